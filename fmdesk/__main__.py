@@ -1,0 +1,3 @@
+from fmdesk.cli.main import main
+
+main()

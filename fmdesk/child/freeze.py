@@ -1,0 +1,54 @@
+"""Live values as flat JSON that keeps identity.
+
+A value is a JSON atom, `[n]` for node n, or `[tag, ...]` for an atom that JSON lacks. A node is
+`[kind, type name, items, keys]`.
+"""
+
+from typing import Any
+
+from .layout import ATOM, SMALL, Layout, layout_of
+
+MOST_ITEMS = 2_000_000
+_CUT = ["opaque", "cut", "<too large to show>"]
+
+
+class Freezer:
+    def __init__(self, room: int = MOST_ITEMS) -> None:
+        self.nodes: list[list[Any]] = []
+        self.oids: dict[int, int] = {}
+        self.objects: list[Any] = []
+        """By node number. Holding them keeps their ids from being reused."""
+        self.room = room
+        self._unread: list[tuple[Any, Layout, list[Any]]] = []
+
+    def freeze(self, value: Any) -> Any:
+        frozen = self._refer(value)
+        unread, refer = self._unread, self._refer
+        while unread:
+            value, layout, node = unread.pop()
+            items, keys = layout.read(value)
+            self.room -= len(items)
+            if self.room < 0:
+                items, keys = items[:100], keys[:100]
+                node += [[*map(refer, items), _CUT], [*map(refer, keys), "..."] if keys else []]
+            else:
+                node += [list(map(refer, items)), list(map(refer, keys))]
+        return frozen
+
+    def _refer(self, value: Any) -> Any:
+        cls = type(value)
+        if (cls is int and -SMALL < value < SMALL) or cls is str or cls is float or cls is bool or value is None:
+            return value
+        oid = self.oids.get(id(value))
+        if oid is None:
+            layout = layout_of(cls)
+            if layout.kind is ATOM:
+                return layout.read(value)
+            if self.room < 0:
+                return _CUT
+            oid = self.oids[id(value)] = len(self.objects)
+            self.objects.append(value)
+            node: list[Any] = [layout.kind, layout.name]
+            self.nodes.append(node)
+            self._unread.append((value, layout, node))
+        return [oid]

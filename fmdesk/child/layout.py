@@ -1,0 +1,183 @@
+"""How to take a value apart without running any code of its class."""
+
+import array
+import collections
+import enum
+import types
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
+ATOM = "atom"
+SMALL = 1 << 63
+
+# Taken from `type` itself, so that a metaclass has no say.
+name_of: Callable[[type], str] = type.__dict__["__name__"].__get__
+_mro_of: Callable[[type], tuple[type, ...]] = type.__dict__["__mro__"].__get__
+_members_of: Callable[[type], Any] = type.__dict__["__dict__"].__get__
+_flags_of: Callable[[type], int] = type.__dict__["__flags__"].__get__
+_HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+
+Parts = tuple[list[Any], list[Any]]
+"""Items, and their keys where there are any."""
+
+
+class Layout:
+    """What is known about one class: its kind, and `read`, which gives Parts or an encoded atom."""
+
+    def __init__(self, cls: type, kind: str, read: Callable[[Any], Any]) -> None:
+        self.cls = cls
+        self.name = name_of(cls)
+        self.kind = kind
+        self.read = read
+
+
+_layouts: dict[int, Layout] = {}
+
+
+def layout_of(cls: type) -> Layout:
+    layout = _layouts.get(id(cls))
+    if layout is None:
+        layout = _layouts[id(cls)] = Layout(cls, *_study(cls))
+    return layout
+
+
+def class_member(cls: type, name: str) -> Any:
+    """What a class or one of its bases holds under a name, with no descriptor run."""
+    return next((members[name] for members in map(_members_of, _mro_of(cls)) if name in members), None)
+
+
+def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
+    bases = set(map(id, _mro_of(cls)))
+    if id(enum.Enum) in bases:
+        return ATOM, _enum_member
+    for atom_type, encode in _ATOMS:
+        if id(atom_type) in bases:
+            return ATOM, encode
+    if id(tuple) in bases:
+        fields = class_member(cls, "_fields")
+        names = list(fields) if type(fields) is tuple else []
+        return TUPLE, lambda value: _with_names(list(tuple.__iter__(value)), names)
+    if id(collections.OrderedDict) in bases:
+        return DICT, _ordered_parts
+    if id(dict) in bases:
+        return DICT, _dict_parts
+    for container, kind in _CONTAINERS:
+        if id(container) in bases:
+            return kind, lambda value, walk=container.__iter__: (list(walk(value)), [])  # type: ignore[misc]
+    if id(BaseException) in bases:
+        return OBJECT, _exception_parts
+    if _flags_of(cls) & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE or cls is types.SimpleNamespace:
+        return OBJECT, _instance_reader(cls)
+    return ATOM, _builtin
+
+
+def _with_names(items: list[Any], names: list[Any]) -> Parts:
+    return items, names if len(names) == len(items) else []
+
+
+def _dict_parts(value: Any) -> Parts:
+    return list(dict.values(value)), list(dict.keys(value))
+
+
+def _ordered_parts(value: Any) -> Parts:
+    items, keys = _dict_parts(value)
+    if not all(map(_hashes_safely, keys)):
+        # Walking it in its own order would hash the keys.
+        return items, keys
+    keys = list(collections.OrderedDict.__iter__(value))
+    return [dict.__getitem__(value, key) for key in keys], keys
+
+
+def _hashes_safely(key: Any) -> bool:
+    if type(key) is tuple:
+        return all(map(_hashes_safely, key))
+    return not _flags_of(type(key)) & _HEAP_TYPE
+
+
+def _exception_parts(value: Any) -> Parts:
+    return [BaseException.__dict__["args"].__get__(value)], ["args"]
+
+
+def _instance_reader(cls: type) -> Callable[[Any], Parts]:
+    slots = {
+        name: member
+        for base in reversed(_mro_of(cls))
+        for name, member in _members_of(base).items()
+        if type(member) is types.MemberDescriptorType and name not in ("__dict__", "__weakref__")
+    }
+    attributes = class_member(cls, "__dict__")
+    has_attributes = type(attributes) in (types.GetSetDescriptorType, types.MemberDescriptorType)
+
+    def read(value: Any) -> Parts:
+        items, keys = _dict_parts(attributes.__get__(value)) if has_attributes else ([], [])
+        for name, slot in slots.items():
+            try:
+                items.append(slot.__get__(value))
+            except AttributeError:
+                continue
+            keys.append(name)
+        return items, keys
+
+    return read
+
+
+def _integer(value: Any) -> Any:
+    number = int.__index__(value)
+    return number if -SMALL < number < SMALL else ["int", hex(number)]
+
+
+def _fraction(value: Any) -> Any:
+    try:
+        parts = [hex(Fraction.__dict__[name].__get__(value)) for name in ("_numerator", "_denominator")]
+    except AttributeError:
+        return _builtin(value)
+    return ["fraction", *parts]
+
+
+def _enum_member(value: Any) -> Any:
+    cls = name_of(type(value))
+    name = object.__getattribute__(value, "__dict__").get("_name_")
+    return ["opaque", cls, f"{cls}.{name}" if type(name) is str else f"<{cls}>"]
+
+
+def _builtin(value: Any) -> Any:
+    cls = type(value)
+    name = name_of(cls)
+    if cls in (types.FunctionType, types.BuiltinFunctionType):
+        return ["opaque", "function", f"<function {value.__name__}>"]
+    if cls is types.GeneratorType:
+        return ["opaque", name, f"<generator {value.__name__}>"]
+    if cls is range or _is_plain_time(value):
+        return ["opaque", name, repr(value)]
+    return ["opaque", name, f"<{name}>"]
+
+
+def _is_plain_time(value: Any) -> bool:
+    if _flags_of(type(value)) & _HEAP_TYPE or type(value).__module__ != "datetime":
+        return False
+    zone = getattr(value, "tzinfo", None)
+    return zone is None or type(zone).__module__ in ("datetime", "zoneinfo")
+
+
+_ATOMS: list[tuple[type, Callable[[Any], Any]]] = [
+    (int, _integer),
+    (float, float.__float__),
+    (str, str.__str__),
+    (bytes, lambda value: ["bytes", bytes.hex(value)]),
+    (complex, lambda value: ["complex", *complex.__getnewargs__(value)]),  # type: ignore[attr-defined]
+    (Fraction, _fraction),
+    (Decimal, lambda value: ["decimal", Decimal.__str__(value)]),
+    (type, lambda value: ["opaque", "class", f"<class {name_of(value)}>"]),
+    (types.ModuleType, lambda value: ["opaque", "module", "<module>"]),
+]
+_CONTAINERS: list[tuple[Any, str]] = [
+    (list, LIST),
+    (collections.deque, LIST),
+    (bytearray, LIST),
+    (array.array, LIST),
+    (set, SET),
+    (frozenset, SET),
+]

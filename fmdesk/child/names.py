@@ -1,0 +1,80 @@
+"""Which global names a top-level statement binds, reads and changes."""
+
+import ast
+from collections.abc import Iterable
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def parameters(arguments: ast.arguments) -> list[str]:
+    every = [*arguments.posonlyargs, *arguments.args, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg]
+    return [argument.arg for argument in every if argument]
+
+
+class Names:
+    """The use of names in one scope, with what the scopes inside it take from outside."""
+
+    def __init__(self, nodes: Iterable[ast.AST]) -> None:
+        self.binds: set[str] = set()
+        self.reads: set[str] = set()
+        self.changes: set[str] = set()
+        """Names whose object is stored into, or handed to a call that is made for its effect."""
+        self.rebinds: set[str] = set()
+        """Names that a function declares `global`."""
+        pending = list(nodes)
+        while pending:
+            pending.extend(self._visit(pending.pop()))
+
+    def _visit(self, node: ast.AST) -> Iterable[ast.AST]:
+        if isinstance(node, ast.Name):
+            (self.reads if isinstance(node.ctx, ast.Load) else self.binds).add(node.id)
+            return ()
+        if isinstance(node, ast.Constant):
+            return ()
+        if isinstance(node, DEFINITIONS):
+            return self._definition(node)
+        if isinstance(node, ast.Lambda):
+            self._nested([node.body], parameters(node.args))
+            return [node.args]
+        if isinstance(node, COMPREHENSIONS):
+            self._nested(ast.iter_child_nodes(node), ())
+            return [node.generators[0].iter]
+        if isinstance(node, ast.alias):
+            self.binds.add((node.asname or node.name).partition(".")[0])
+        elif isinstance(node, ast.Global):
+            self.rebinds.update(node.names)
+        elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+            self.binds.add(node.name)
+        elif isinstance(node, ast.MatchMapping) and node.rest:
+            self.binds.add(node.rest)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            self._changed(node)
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            self._changed(node.value.func)
+            self.changes.update(first.id for first in node.value.args[:1] if isinstance(first, ast.Name))
+        return ast.iter_child_nodes(node)
+
+    def _definition(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[ast.AST]:
+        self.binds.add(node.name)
+        for decorator in node.decorator_list:
+            self._changed(decorator)
+        if isinstance(node, ast.ClassDef):
+            # A class body's names do not hide globals from its methods.
+            body = Names(node.body)
+            self.reads |= body.reads
+            self.rebinds |= body.rebinds
+            return [*node.decorator_list, *node.bases, *node.keywords]
+        self._nested(node.body, parameters(node.args))
+        return [*node.decorator_list, node.args, *([node.returns] if node.returns else [])]
+
+    def _nested(self, body: Iterable[ast.AST], arguments: Iterable[str]) -> None:
+        inner = Names(body)
+        self.reads |= (inner.reads - inner.binds - set(arguments)) | inner.rebinds
+        self.rebinds |= inner.rebinds
+
+    def _changed(self, node: ast.expr) -> None:
+        while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+            node = node.func if isinstance(node, ast.Call) else node.value
+        if isinstance(node, ast.Name):
+            self.changes.add(node.id)

@@ -1,0 +1,74 @@
+"""A script, compiled statement by statement, and the fresh namespaces that it runs in."""
+
+import __future__
+
+import ast
+import decimal
+import linecache
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+from .guards import guard_statement, hook_check
+from .split import VARIANT, Split, Statement
+
+Namespace = dict[str, Any]
+Rewrite = Callable[[ast.stmt], list[ast.stmt]]
+
+_RECURSION_LIMIT = sys.getrecursionlimit()
+
+
+class Program:
+    def __init__(self, source: str, filename: str, rewrite_subject: Rewrite | None, all_subject: bool = False) -> None:
+        self.filename = filename
+        self._source = source
+        self._rewrite_subject = rewrite_subject
+        self.split = Split(source, filename)
+        for part in self.split.statements:
+            part.in_subject |= all_subject
+            if not part.in_subject:
+                hook_check(part.node)
+        self._flags = _future_flags(self.split.statements)
+        self._variant_statement = next((part for part in self.split.statements if part.sets_variant), None)
+        self._code: dict[tuple[Statement, bool], types.CodeType] = {}
+
+    def start(self) -> Namespace:
+        """Undo what an earlier run may have changed in the interpreter, and give the subject's globals."""
+        lines = [line + "\n" for line in self._source.split("\n")]
+        linecache.cache[self.filename] = (len(self._source), None, lines, self.filename)
+        decimal.setcontext(decimal.Context())
+        sys.setrecursionlimit(_RECURSION_LIMIT + _depth() + 2)
+        sys.argv = [self.filename]
+        module = sys.modules["__main__"] = types.ModuleType("__main__")
+        module.__file__ = self.filename
+        return vars(module)
+
+    def execute(self, part: Statement, namespace: Namespace, variant: int, guarded: bool = False) -> None:
+        if part is self._variant_statement:
+            namespace[VARIANT] = variant
+        else:
+            exec(part.data or self._compiled(part, guarded and part.drives), namespace)
+
+    def _compiled(self, part: Statement, guarded: bool) -> types.CodeType:
+        if (part, guarded) not in self._code:
+            if part.in_subject:
+                body = self._rewrite_subject(part.node) if self._rewrite_subject else [part.node]
+            else:
+                body = [guard_statement(part.node) if guarded else part.node]
+            module = ast.Module(body, [])
+            self._code[part, guarded] = compile(module, self.filename, "exec", self._flags, dont_inherit=True)
+        return self._code[part, guarded]
+
+
+def _future_flags(statements: list[Statement]) -> int:
+    features = {name for part in statements if part.imports_future for name in part.names.binds}
+    return sum(getattr(getattr(__future__, name, None), "compiler_flag", 0) for name in features)
+
+
+def _depth() -> int:
+    depth = 0
+    frame: types.FrameType | None = sys._getframe()
+    while frame:
+        depth, frame = depth + 1, frame.f_back
+    return depth

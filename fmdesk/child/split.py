@@ -1,0 +1,178 @@
+"""Sorts a script's top-level statements into the subject (`solve`, its helpers, imports) and the harness.
+
+Nothing here runs the script, so the application uses it too.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Collection
+from types import CodeType
+
+from .names import DEFINITIONS, Names
+
+ENTRY, CHECK, VARIANT = "solve", "check", "N"
+
+_DATA_LINE = re.compile(r"([A-Za-z_]\w*) = [\[({].{500,}")
+
+
+class Statement:
+    def __init__(self, node: ast.stmt, data: CodeType | None) -> None:
+        self.node = node
+        self.data = data
+        """The compiled statement, if it is a long line of data that `node` only stands in for."""
+        self.names = Names([node])
+        if data:
+            self.names.reads |= _names_in(data) - self.names.binds
+        self.in_subject = False
+        self.drives = False
+        """It calls `check` or `solve`, directly or not."""
+
+    @property
+    def lines(self) -> range:
+        """The indexes of its source lines, from 0."""
+        first = min(part.lineno for part in (self.node, *getattr(self.node, "decorator_list", ())))
+        return range(first - 1, self.node.end_lineno or first)
+
+    @property
+    def defines(self) -> bool:
+        return isinstance(self.node, DEFINITIONS)
+
+    @property
+    def imports(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def imports_future(self) -> bool:
+        return isinstance(self.node, ast.ImportFrom) and self.node.module == "__future__"
+
+    @property
+    def sets_variant(self) -> bool:
+        node = self.node
+        return (
+            isinstance(node, ast.Assign | ast.AnnAssign)
+            and self.names.binds == {VARIANT}
+            and isinstance(node.value, ast.Constant)
+            and type(node.value.value) is int
+        )
+
+    def provides(self, helpers: set[str]) -> bool:
+        """It defines one of these names, assigns `solve`, or sets an attribute such as `solve.cache`."""
+        if self.defines:
+            return bool(self.names.binds & helpers)
+        return ENTRY in self.names.binds or (isinstance(self.node, ast.Assign) and ENTRY in self.names.changes)
+
+
+class Split:
+    def __init__(self, source: str, filename: str, withheld: Collection[str] = ()) -> None:
+        """`withheld` names what the subject may not have, however much it asks."""
+        self.source = source
+        self.statements = _parse(source, filename)
+        self._mark_drivers()
+        needed = self._mark_subject({CHECK, *withheld, *self._fixture_names()})
+        self.subject_names = {name for part in self.subject for name in part.names.binds}
+        self.harness_names = {name for part in self.harness for name in part.names.binds} - self.subject_names
+        rebound = {name for part in self.harness for name in part.names.binds} & self.subject_names & needed
+        rebound |= {name for part in self.harness for name in part.names.rebinds} & needed
+        exported = {name for part in self.subject for name in part.names.rebinds}
+        self.entangled = bool(rebound) or any(exported & part.names.reads for part in self.harness)
+        """One side assigns a global that the other reads, so they only work in one namespace."""
+
+    @property
+    def subject(self) -> list[Statement]:
+        return [part for part in self.statements if part.in_subject]
+
+    @property
+    def harness(self) -> list[Statement]:
+        return [part for part in self.statements if not part.in_subject]
+
+    def subject_source(self) -> str:
+        """The script with the harness blanked out, so that line numbers hold."""
+        lines = self.source.split("\n")
+        kept = [""] * len(lines)
+        shared = {index for part in self.harness for index in part.lines}
+        for part in self.subject:
+            first = part.lines[0]
+            if shared.isdisjoint(part.lines):
+                kept[first : part.lines.stop] = lines[first : part.lines.stop]
+            else:
+                kept[first] += ("; " if kept[first] else "") + ast.unparse(part.node)
+        return "\n".join(kept)
+
+    def _mark_drivers(self) -> None:
+        """`solve` and the definitions that it leads to are never drivers, even if they call it back."""
+        rest, helpers = list(self.statements), {ENTRY}
+        while found := [part for part in rest if part.provides(helpers)]:
+            rest = [part for part in rest if part not in found]
+            helpers |= {name for part in found for name in part.names.reads} - {CHECK}
+        driving = {ENTRY, CHECK}
+        while found := [part for part in rest if not part.drives and part.names.reads & driving]:
+            for part in found:
+                part.drives = True
+                driving |= part.names.binds if part.defines else set()
+
+    def _fixture_names(self) -> set[str]:
+        """Data that the drivers read, and that is set up only after `solve` and `check`."""
+        anchors = [i for i, part in enumerate(self.statements) if part.names.binds & {ENTRY, CHECK}]
+        late = self.statements[max(anchors, default=0) + 1 :]
+        looped = {
+            name
+            for part in self.statements
+            if part.drives
+            for node in ast.walk(part.node)
+            if isinstance(node, ast.For)
+            for name in Names([node.iter]).reads
+        }
+        return looped & {name for part in late if not (part.defines or part.imports) for name in part.names.binds}
+
+    def _mark_subject(self, withheld: set[str]) -> set[str]:
+        running = [i for i, part in enumerate(self.statements) if part.drives and not part.defines]
+        first_run = running[0] if running else len(self.statements)
+        needed, bound = {ENTRY}, set[str]()
+        growing = True
+        while growing:
+            growing = False
+            for index, part in enumerate(self.statements):
+                names = part.names
+                if part.in_subject or part.drives or (names.binds & withheld and not part.imports):
+                    continue
+                if index < first_run:
+                    wanted = names.binds & needed or (names.changes & bound and not names.reads & withheld)
+                else:
+                    wanted = names.binds & (needed - bound)
+                if wanted or part.imports or part.sets_variant:
+                    part.in_subject = growing = True
+                    needed |= names.reads
+                    bound |= names.binds
+        return needed
+
+
+def _parse(source: str, filename: str) -> list[Statement]:
+    """Parse around long lines of data: they take most of the time, and every version has the same ones."""
+    lines = source.split("\n")
+    data: dict[int, CodeType] = {}
+    for number, line in enumerate(lines, 1):
+        found = _DATA_LINE.fullmatch(line)
+        code = found and _compile_data(line)
+        if found and code:
+            data[number] = code.replace(co_filename=filename, co_firstlineno=number)
+            lines[number - 1] = f"{found[1]} = ()"
+    body = ast.parse("\n".join(lines), filename).body
+    if not data.keys() <= {node.lineno for node in body}:
+        # One of them was part of something larger, such as a string.
+        body, data = ast.parse(source, filename).body, {}
+    return [Statement(node, data.get(node.lineno)) for node in body]
+
+
+@functools.lru_cache(maxsize=8)
+def _compile_data(line: str) -> CodeType | None:
+    try:
+        code = compile(line, "<data>", "exec", dont_inherit=True)
+    except SyntaxError:
+        return None
+    return None if _names_in(code) & {ENTRY, CHECK} else code
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)

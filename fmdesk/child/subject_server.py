@@ -1,0 +1,106 @@
+"""Runs a subject with no harness: a candidate, or any version on the user's own input."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from .calls import frozen_call
+from .channel import Channel
+from .wire import Message
+from .failure import describe
+from .freeze import Freezer
+from .output import Output
+from .program import Namespace, Program
+from .split import ENTRY
+from .thaw import Thawer
+from .watchers import requested_watcher
+
+_MOST_DRAINED = 100_000
+
+
+def serve(request: Message, channel: Channel, output: Output) -> None:
+    server = _Server(request, channel, output)
+    actions = {"load": server.load, "call": server.call, "next": server.next, "finish": server.finish}
+    while True:
+        message = channel.receive()
+        actions[message["t"]](message)
+
+
+class _Server:
+    def __init__(self, request: Message, channel: Channel, output: Output) -> None:
+        self._channel, self._output = channel, output
+        self._watcher = requested_watcher(request, channel)
+        self._watching = False
+        self._program = Program(request["source"], request["filename"], self._watcher.rewrite, all_subject=True)
+        self._subject: Namespace = {}
+        self._load_error: BaseException | None = None
+        self._iterators: list[Iterator[Any]] = []
+
+    def load(self, message: Message) -> None:
+        self._subject, self._load_error = self._program.start(), None
+        self._watcher.attach(self._subject)
+        self._output.install()
+        try:
+            for part in self._program.split.statements:
+                self._program.execute(part, self._subject, message["variant"])
+            if ENTRY not in self._subject:
+                raise NameError(f"name {ENTRY!r} is not defined")
+        except BaseException as error:
+            self._load_error = error
+
+    def call(self, message: Message) -> None:
+        self._output.next_fixture()
+        thawer = Thawer(message["nodes"], self._subject, {})
+        args, kwargs = thawer.thaw(message["arguments"])
+        solve: Any = self._subject.get(ENTRY)
+        if message.get("alone"):
+            self._channel.send("input", call=frozen_call(solve, args, kwargs))
+        freezer = Freezer()
+        try:
+            if self._load_error:
+                raise self._load_error
+            result = self._watcher.call(solve, args, kwargs) if self._watches(message) else solve(*args, **kwargs)
+            if isinstance(result, Iterator) and message.get("alone"):
+                result = list(itertools.islice(result, _MOST_DRAINED))
+            if isinstance(result, Iterator):
+                reply: Message = {"iterator": len(self._iterators)}
+                self._iterators.append(result)
+            else:
+                reply = {"result": freezer.freeze(result)}
+        except BaseException as error:
+            reply = _raised(error, freezer)
+        changeable = {} if message.get("alone") else thawer.objects
+        reused = [[freezer.freeze(value)[0], oid] for oid, value in changeable.items()]
+        self._channel.send("reply", **reply, reused=reused, nodes=freezer.nodes)
+
+    def next(self, message: Message) -> None:
+        self._watches(message)
+        freezer = Freezer()
+        try:
+            reply: Message = {"result": freezer.freeze(next(self._iterators[message["iterator"]]))}
+        except StopIteration:
+            reply = {"exhausted": True}
+        except BaseException as error:
+            reply = _raised(error, freezer)
+        self._channel.send("reply", **reply, nodes=freezer.nodes)
+
+    def finish(self, message: Message) -> None:
+        self._watches({"watched": True})
+        self._watcher.finish()
+        self._channel.send("reply")
+
+    def _watches(self, message: Message) -> bool:
+        if message.get("watched") and not self._watching:
+            self._watching = True
+            self._watcher.begin()
+        return self._watching
+
+
+def _raised(error: BaseException, freezer: Freezer) -> Message:
+    if isinstance(error, MemoryError):
+        raise error
+    return {
+        "failure": describe(error),
+        "classes": [[cls.__module__, cls.__name__] for cls in type(error).__mro__],
+        "result": freezer.freeze(error.args),
+    }

@@ -1,0 +1,107 @@
+"""Rebuilds frozen values in another process, from plain data and that process's own classes."""
+
+import ast
+import collections
+import datetime
+import enum
+from collections.abc import Mapping
+from typing import Any
+
+from .atoms import ATOM_READERS
+from .layout import DICT, LIST, OBJECT, SET, TUPLE, layout_of
+
+_STANDARD: dict[str, type] = {
+    cls.__name__: cls
+    for cls in (frozenset, bytearray, collections.deque, collections.Counter, collections.OrderedDict)
+}
+_PLAIN: dict[str, type] = {LIST: list, TUPLE: tuple, SET: set, DICT: dict}
+_CONSTRUCTORS: dict[str, Any] = {
+    "range": range,
+    **{f"datetime.{name}": getattr(datetime, name) for name in ("date", "time", "datetime", "timedelta", "timezone")},
+}
+
+
+class Foreign:
+    """An object of a class that this process does not have. It has its fields, and equals only itself."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("a function cannot pass between the harness and a candidate")
+
+
+class Thawer:
+    def __init__(self, nodes: list[Any], classes: Mapping[str, Any], reuse: Mapping[int, Any]) -> None:
+        """`reuse` gives the objects, by node number, that are to be refilled in place."""
+        self._nodes = nodes
+        self._classes = classes
+        self._reuse = reuse
+        self.objects: dict[int, Any] = {}
+        self._unfilled: list[int] = []
+
+    def thaw(self, frozen: Any) -> Any:
+        value = self._value(frozen)
+        while self._unfilled:
+            self._fill(self._unfilled.pop())
+        return value
+
+    def _value(self, frozen: Any, for_hashing: bool = False) -> Any:
+        if type(frozen) is not list:
+            return frozen
+        if len(frozen) > 1:
+            return self._opaque(*frozen[1:]) if frozen[0] == "opaque" else ATOM_READERS[frozen[0]](*frozen[1:])
+        oid = frozen[0]
+        if oid not in self.objects:
+            self.objects[oid] = self._create(oid, for_hashing)
+        if for_hashing and oid in self._unfilled:
+            self._unfilled.remove(oid)
+            self._fill(oid, for_hashing)
+        return self.objects[oid]
+
+    def _create(self, oid: int, for_hashing: bool) -> Any:
+        kind, name, items, keys = self._nodes[oid]
+        cls: Any = self._classes.get(name)
+        if not (isinstance(cls, type) and layout_of(cls).kind == kind):
+            cls = _STANDARD.get(name) or _PLAIN.get(kind) or type(name, (Foreign,), {})
+        if kind == TUPLE:
+            if keys and cls is tuple:
+                cls = collections.namedtuple(name, keys, rename=True)
+            return tuple.__new__(cls, [self._value(item, for_hashing) for item in items])
+        if issubclass(cls, frozenset):
+            return frozenset.__new__(cls, [self._value(item, True) for item in items])
+        self._unfilled.append(oid)
+        if oid in self._reuse and layout_of(type(self._reuse[oid])).kind == kind:
+            return self._reuse[oid]
+        return object.__new__(cls) if kind == OBJECT and not issubclass(cls, BaseException) else cls.__new__(cls)
+
+    def _fill(self, oid: int, for_hashing: bool = False) -> None:
+        kind, _, items, keys = self._nodes[oid]
+        target = self.objects[oid]
+        items = [self._value(item, for_hashing or kind == SET) for item in items]
+        if kind == OBJECT:
+            for name, item in zip(keys, items, strict=True):
+                if not name.startswith("__"):
+                    object.__setattr__(target, name, item)
+            return
+        target.clear()
+        if kind == DICT:
+            for key, item in zip(keys, items, strict=True):
+                target[self._value(key, True)] = item
+        else:
+            (target.update if kind == SET else target.extend)(items)
+
+    def _opaque(self, name: str, text: str) -> Any:
+        cls = self._classes.get(name)
+        member = text.partition(".")[2]
+        if isinstance(cls, enum.EnumType) and member in cls.__members__:
+            return cls.__members__[member]
+        try:
+            return _construct(ast.parse(text, mode="eval").body)
+        except (SyntaxError, ValueError, KeyError, TypeError):
+            return type(name, (Foreign,), {})()
+
+
+def _construct(node: ast.expr) -> Any:
+    """Read the text of a range, date or time."""
+    if isinstance(node, ast.Call):
+        keywords = {str(keyword.arg): _construct(keyword.value) for keyword in node.keywords}
+        return _CONSTRUCTORS[ast.unparse(node.func)](*map(_construct, node.args), **keywords)
+    return datetime.UTC if ast.unparse(node) == "datetime.timezone.utc" else ast.literal_eval(node)

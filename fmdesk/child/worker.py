@@ -1,0 +1,30 @@
+"""A child's life: take one request, carry it out, end."""
+
+import faulthandler
+import os
+import signal
+
+from . import harness, limits, subject_server
+from .channel import Channel
+from .failure import describe
+from .output import Output
+
+
+def main(protocol: int, faults: int) -> None:
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(nothing, standard)
+    os.close(nothing)
+    # These say where the program was when it crashed, or when it was stopped for taking too long.
+    faulthandler.enable(faults, all_threads=False)
+    faulthandler.register(signal.SIGTERM, faults, all_threads=False, chain=True)
+
+    channel = Channel(protocol)
+    request = channel.receive()
+    limits.cap_memory(request["megabytes"])
+    carry_out = harness.run_all if request["t"] == "run" else subject_server.serve
+    try:
+        carry_out(request, channel, Output(channel))
+    except MemoryError as error:
+        limits.release_reserve()
+        channel.send("memory", **describe(error))

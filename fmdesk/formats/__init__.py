@@ -1,0 +1,1 @@
+"""One reader for each form of a case, and the writer."""

@@ -1,0 +1,106 @@
+"""The JSON record, in both directions. Fields that we do not know are kept."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case, Version, canonical_source, declared_variant
+from fmdesk.model.errors import FormatError
+
+_TEXT_FIELDS = {
+    **{
+        name: name
+        for name in (
+            "title",
+            "category",
+            "abstract",
+            "contract",
+            "root_cause",
+            "failed_approach",
+            "repair",
+            "relevance",
+            "limitations",
+        )
+    },
+    "sha256": "digest",
+}
+_KNOWN = {*_TEXT_FIELDS, "id", "variant", "implementations", "verification", "provenance", "member_only"}
+_KIND_NAMES = {str: "text", dict: "an object", list: "a list", int: "a whole number", bool: "true or false"}
+
+
+def case_from_record(record: Any, fallback_id: str) -> Case:
+    if not isinstance(record, dict):
+        raise FormatError("the JSON is not one case record: a record is an object")
+    if "implementations" not in record:
+        found = ", ".join(list(record)[:20]) or "none"
+        raise FormatError(f"not a case record: it has no `implementations` (its keys are: {found})")
+    implementations = _field(record, "implementations", dict) or {}
+    verification = _field(record, "verification", dict) or {}
+    names = dict.fromkeys(name for name in (*OWN_VERSIONS, *implementations) if implementations.get(name) is not None)
+    if BROKEN not in names:
+        raise FormatError("the record has no `implementations.broken`")
+    versions = tuple(_version(name, implementations, verification) for name in names)
+    extra = {key: value for key, value in record.items() if key not in _KNOWN}
+    if unclaimed := {key: value for key, value in verification.items() if key not in names}:
+        extra["verification"] = unclaimed
+    variant = _field(record, "variant", int)
+    return Case(
+        id=_field(record, "id", str) or fallback_id,
+        versions=versions,
+        variant=variant if variant is not None else declared_variant(versions[0].source) or 1,
+        provenance=_field(record, "provenance", dict) or {},
+        member_only=_field(record, "member_only", dict) or {},
+        extra=extra,
+        **{attribute: _field(record, key, str) or "" for key, attribute in _TEXT_FIELDS.items()},
+    )
+
+
+def record_from_case(case: Case) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": case.id, "variant": case.variant}
+    record |= {key: getattr(case, attribute) for key, attribute in _TEXT_FIELDS.items()}
+    for optional in ("repair", "sha256"):
+        if not record[optional]:
+            del record[optional]
+    record["provenance"] = dict(case.provenance)
+    if case.member_only:
+        record["member_only"] = dict(case.member_only)
+    record |= case.extra
+    record["implementations"] = {version.name: _implementation(version) for version in case.versions}
+    recorded = {version.name: dict(version.recorded) for version in case.versions if version.recorded is not None}
+    record["verification"] = case.extra.get("verification", {}) | recorded
+    return record
+
+
+def _version(name: str, implementations: Mapping[str, Any], verification: Mapping[str, Any]) -> Version:
+    entry = _field(implementations, name, dict, "implementations.")
+    place = f"implementations.{name}."
+    source = _field(entry, "source", str, place)
+    if not source or source.isspace():
+        raise FormatError(f"`{place}source` is missing or empty")
+    recorded = _field(verification, name, dict, "verification.")
+    observations = _field(recorded or {}, "observations", list, f"verification.{name}.")
+    if not all(isinstance(observation, dict) for observation in observations or ()):
+        raise FormatError(f"each of `verification.{name}.observations` must be an object")
+    return Version(
+        name,
+        canonical_source(source),
+        _field(entry, "sha256", str, place) or None,
+        recorded,
+        candidate=name not in OWN_VERSIONS or (name != BROKEN and bool(_field(entry, "candidate", bool, place))),
+        extra={key: value for key, value in entry.items() if key not in ("source", "sha256", "candidate")},
+    )
+
+
+def _implementation(version: Version) -> dict[str, Any]:
+    entry = {"source": version.source, **version.extra}
+    if version.sha256:
+        entry["sha256"] = version.sha256
+    if version.candidate:
+        entry["candidate"] = True
+    return entry
+
+
+def _field(holder: Mapping[str, Any], key: str, kind: type, place: str = "") -> Any:
+    value = holder.get(key)
+    if value is not None and type(value) is not kind:
+        raise FormatError(f"`{place}{key}` must be {_KIND_NAMES[kind]}")
+    return value

@@ -1,0 +1,1 @@
+"""Where cases and the user's data are kept."""

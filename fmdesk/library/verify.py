@@ -1,0 +1,45 @@
+"""Checks that a case is what it claims to be."""
+
+from collections.abc import Iterator, Sequence
+
+from fmdesk.model.case import FIXED, Case, source_hash
+from fmdesk.model.outcome import Run
+from fmdesk.runner.checks import finished_runs
+from fmdesk.runner.child import Context
+from fmdesk.runner.reproduce import mismatches
+
+
+def hash_summary(case: Case) -> tuple[bool | None, str]:
+    """Whether the sources match their hashes (None: there is nothing to match), and that in words."""
+    versions = case.own_versions
+    if wrong := [version.name for version in versions if version.hash_matches is False]:
+        return False, f"hash mismatch: {', '.join(wrong)}"
+    unhashed = [version.name for version in versions if version.hash_matches is None]
+    if len(unhashed) == len(versions):
+        return None, "no hash" if any(version.observations for version in versions) else "no hash, nothing recorded"
+    return (None, f"no hash for {', '.join(unhashed)}") if unhashed else (True, "hashes match")
+
+
+def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]:
+    found = [
+        f"{version.name}: the source's SHA-256 is {source_hash(version.source)}, but the case says {version.sha256}"
+        for version in case.own_versions
+        if version.hash_matches is False
+    ]
+    # Recorded checks belong to the case's own variant, so that one always runs.
+    for run in finished_runs(context, case, case.own_versions, sorted({*variants, case.variant}), inputs=False):
+        found += (f"{run.version}, variant {run.variant}: {problem}" for problem in _run_problems(case, run))
+    return found
+
+
+def _run_problems(case: Case, run: Run) -> Iterator[str]:
+    if run.failure and (run.version == FIXED or not run.outcomes):
+        yield run.failure.summary
+        return
+    for index, text in mismatches(case, run).items():
+        yield f"fixture {index} does not reproduce. {text}"
+    failing = [outcome.label for outcome in run.outcomes if not outcome.passed]
+    if run.version == FIXED and failing:
+        yield f"the repair fails {', '.join(failing[:8])}" + (" and more" if len(failing) > 8 else "")
+    if run.version != FIXED and not failing:
+        yield "it passes every check, and should fail at least one"

@@ -1,0 +1,127 @@
+"""A case and its versions."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fmdesk.model.errors import InputError
+
+BROKEN, ATTEMPT, FIXED = "broken", "attempt", "fixed"
+OWN_VERSIONS = (BROKEN, ATTEMPT, FIXED)
+VARIANTS = (1, 2, 3, 4, 5)
+
+_TITLES = {BROKEN: "Broken", ATTEMPT: "Attempt", FIXED: "Repair"}
+_VARIANT_LINE = re.compile(r"^N[ \t]*(?::[ \t]*int[ \t]*)?=[ \t]*(\d{1,4})[ \t]*(?:[#;].*)?$", re.MULTILINE)
+
+
+def canonical_source(text: str) -> str:
+    """The form that is hashed and run: LF line ends and one final newline."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") + "\n"
+
+
+def source_hash(source: str) -> str:
+    return hashlib.sha256(source.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def declared_variant(source: str) -> int | None:
+    """The number in the script's `N = ...` line."""
+    found = _VARIANT_LINE.search(source)
+    return int(found[1]) if found else None
+
+
+@dataclass(frozen=True)
+class Version:
+    """One whole script."""
+
+    name: str
+    source: str
+    sha256: str | None = None
+    """The hash that the file claims."""
+    recorded: Mapping[str, Any] | None = None
+    """The publisher's run, as a record's `verification` entry."""
+    candidate: bool = False
+    """From outside the case: only its `solve` and helpers run, in a process of their own."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return self.name if self.candidate else _TITLES[self.name]
+
+    @property
+    def hash_matches(self) -> bool | None:
+        return None if self.sha256 is None else self.sha256.lower() == source_hash(self.source)
+
+    @property
+    def observations(self) -> list[dict[str, Any]]:
+        return list(self.recorded.get("observations") or ()) if self.recorded else []
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    versions: tuple[Version, ...]
+    variant: int = 1
+    title: str = ""
+    category: str = ""
+    abstract: str = ""
+    contract: str = ""
+    root_cause: str = ""
+    failed_approach: str = ""
+    repair: str = ""
+    relevance: str = ""
+    limitations: str = ""
+    digest: str = ""
+    """The publisher's digest. It cannot be recomputed from the open fields, so it is only shown."""
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    member_only: Mapping[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Every other field of the record, kept so that writing it loses nothing."""
+    origin: str = field(default="", compare=False)
+    """Where it was read from, for messages."""
+
+    @property
+    def where(self) -> str:
+        return self.origin or self.id
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(version.name for version in self.versions)
+
+    @property
+    def own_versions(self) -> tuple[Version, ...]:
+        return tuple(version for version in self.versions if not version.candidate)
+
+    @property
+    def has_repair(self) -> bool:
+        return any(version.name == FIXED for version in self.own_versions)
+
+    @property
+    def withheld(self) -> bool:
+        return not self.has_repair and bool(self.member_only)
+
+    @property
+    def variants(self) -> tuple[int, ...]:
+        if declared_variant(self.version(BROKEN).source) is None:
+            return (self.variant,)
+        return tuple(sorted({*VARIANTS, self.variant}))
+
+    @property
+    def recorded_python(self) -> str:
+        return str(self.provenance.get("python") or "")
+
+    @property
+    def best(self) -> Version:
+        """What to set against the broken version: the user's candidate, else the repair, else the attempt."""
+        return next((version for version in self.versions if version.candidate), self.own_versions[-1])
+
+    def version(self, name: str) -> Version:
+        for version in self.versions:
+            if version.name == name:
+                return version
+        missing = "the repair is withheld" if name == FIXED and self.withheld else f"no version {name!r}"
+        raise InputError(self.where, f"{missing}; choose from {', '.join(self.names)}, or add one with --with")
+
+    def with_version(self, version: Version) -> "Case":
+        return replace(self, versions=(*self.versions, version))

@@ -1,0 +1,18 @@
+"""The errors that a user is meant to read."""
+
+from os import PathLike
+
+
+class FmdeskError(Exception):
+    """Something the user can put right. The message says what."""
+
+
+class InputError(FmdeskError):
+    """Bad input, named by its file and its cause."""
+
+    def __init__(self, where: str | PathLike[str], cause: str) -> None:
+        super().__init__(f"{where}: {cause}")
+
+
+class FormatError(FmdeskError):
+    """The cause alone, from code that does not know which file it is reading."""

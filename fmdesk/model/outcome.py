@@ -1,0 +1,106 @@
+"""What came of running a version."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from fmdesk.model.values import ABSENT, Value
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why there is no result."""
+
+    status: Status
+    summary: str
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    value: Value
+    keyword: bool = False
+
+
+Call = tuple[Argument, ...]
+"""The arguments of one call of `solve`, as they were before it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One fixture in one version: a `check`, and the calls since the one before."""
+
+    index: int
+    label: str
+    status: Status
+    actual: Value = ABSENT
+    expected: Value = ABSENT
+    calls: tuple[Call, ...] = ()
+    failure: Failure | None = None
+    output: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.status is Status.PASSED
+
+    @property
+    def arguments(self) -> Call:
+        """Those of the last call, which is the one that is drawn."""
+        return self.calls[-1] if self.calls else ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One version on one variant, so far."""
+
+    version: str
+    variant: int
+    outcomes: tuple[Outcome, ...] = ()
+    finished: bool = False
+    python: str = ""
+    failure: Failure | None = None
+    """What went wrong outside any fixture, such as a syntax error."""
+    report: str = ""
+    """What the script printed after its last check."""
+
+    @property
+    def passes(self) -> int:
+        return sum(outcome.passed for outcome in self.outcomes)
+
+    @property
+    def passed(self) -> bool:
+        return self.finished and bool(self.outcomes) and self.passes == len(self.outcomes) and not self.failure
+
+    @property
+    def score(self) -> str:
+        return f"{self.passes} / {len(self.outcomes)}"
+
+    def outcome(self, index: int) -> Outcome | None:
+        return self.outcomes[index] if 0 <= index < len(self.outcomes) else None
+
+
+class Change(StrEnum):
+    """A fixture's fate in some version, against its fate in the broken one."""
+
+    PASSES = "passes"
+    FAILS = "fails"
+    FIXED = "fixed"
+    STILL_FAILING = "still failing"
+    NEWLY_BROKEN = "newly broken"
+
+
+def change(outcome: Outcome, baseline: Outcome | None) -> Change:
+    if baseline is None or baseline is outcome:
+        return Change.PASSES if outcome.passed else Change.FAILS
+    if outcome.passed:
+        return Change.PASSES if baseline.passed else Change.FIXED
+    return Change.NEWLY_BROKEN if baseline.passed else Change.STILL_FAILING

@@ -1,0 +1,81 @@
+"""Values as text: Python's notation, exact, and bounded in length."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, order_key
+
+ELLIPSIS = "…"
+MAX_DEPTH = 100
+_LONGEST_DECIMAL_BITS = 200_000
+_BRACKETS = {LIST: ("[", "]"), TUPLE: ("(", ")"), SET: ("{", "}"), DICT: ("{", "}")}
+
+
+def value_text(value: Value, limit: int = 100_000) -> str:
+    if not isinstance(value, Node):
+        return shorten(_atom_text(value), limit)
+    pieces, length = [], 0
+    for piece in _pieces(value, []):
+        pieces.append(piece)
+        length += len(piece)
+        if length > limit:
+            break
+    return shorten("".join(pieces), limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + ELLIPSIS
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def brackets(node: Node) -> tuple[str, str]:
+    """What stands before and after a node's items."""
+    if node.kind == OBJECT or (node.kind == TUPLE and node.keys) or (node.kind == SET and not node.items):
+        return f"{node.type_name}(", ")"
+    opening, closing = _BRACKETS[node.kind]
+    if node.kind == TUPLE and len(node.items) == 1:
+        closing = ",)"
+    return (opening, closing) if node.type_name == node.kind else (f"{node.type_name}({opening}", f"{closing})")
+
+
+def shown_entries(node: Node) -> Iterator[tuple[Value, Value]]:
+    """A node's entries in the order they are shown: sets are sorted, so that two can be compared."""
+    return enumerate(sorted(node.items, key=order_key)) if node.kind == SET else node.entries()
+
+
+def _pieces(value: Value, inside: list[Node]) -> Iterator[str]:
+    if not isinstance(value, Node):
+        yield _atom_text(value)
+        return
+    opening, closing = brackets(value)
+    yield opening
+    if value in inside or len(inside) >= MAX_DEPTH:
+        yield "..."
+    else:
+        inside.append(value)
+        for position, (key, item) in enumerate(shown_entries(value)):
+            if position:
+                yield ", "
+            if value.kind == DICT:
+                yield from _pieces(key, inside)
+                yield ": "
+            elif value.keys:
+                yield f"{key}="
+            yield from _pieces(item, inside)
+        inside.pop()
+    yield closing
+
+
+def _atom_text(value: Value) -> str:
+    if isinstance(value, Opaque):
+        return value.text
+    if isinstance(value, Fraction):
+        return f"Fraction({_atom_text(value.numerator)}, {_atom_text(value.denominator)})"
+    if type(value) is int and value.bit_length() > 2000:
+        # repr refuses long integers. Decimal does not, but its time is quadratic.
+        return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else str(Decimal(value))
+    return repr(value)

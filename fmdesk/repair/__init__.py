@@ -1,0 +1,1 @@
+"""Repairs that come from outside the case."""

@@ -1,0 +1,1 @@
+"""Starts, limits, cancels and reaps the children that run case code."""

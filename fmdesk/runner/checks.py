@@ -1,0 +1,188 @@
+"""Runs a case's fixtures, and carries on past any that hang or kill the child."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from fmdesk.child.wire import SKIP_ACTUAL, Message
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Failure, Outcome, Run, Status
+from fmdesk.model.values import ABSENT
+from fmdesk.runner import decode
+from fmdesk.runner.child import Child, ChildLost, Context
+from fmdesk.runner.subject import SubjectProcess, filename
+
+MOST_FIXTURES = 10_000
+MOST_OUTPUT = 1 << 17
+
+_NO_CHECKS = Failure(Status.ERROR, "The script ended without calling check")
+_TOO_MANY = Failure(Status.ERROR, f"The script makes more than {MOST_FIXTURES:,} checks")
+
+
+def run_checks(
+    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = True
+) -> Iterator[Run]:
+    """Yield each run as it grows, and a last time with `finished` set. `inputs` keeps each call's arguments."""
+    own = [version for version in versions if not version.candidate]
+    groups = [own, *([version] for version in versions if version.candidate)]
+    for group in filter(None, groups):
+        tasks = [Task(version, Run(version.name, variant)) for variant in variants for version in group]
+        yield from Driver(context, case, tasks, inputs).runs()
+
+
+def finished_runs(
+    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = True
+) -> list[Run]:
+    return [run for run in run_checks(context, case, versions, variants, inputs) if run.finished]
+
+
+@dataclass
+class Lost:
+    """A fixture that hung or killed a child."""
+
+    failure: Failure
+    output: str = ""
+    skip: int = 0
+
+
+@dataclass
+class Task:
+    version: Version
+    run: Run
+    lost: dict[int, Lost] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Stop at one fixture, and hand over what a watcher in the child saw of it."""
+
+    fixture: int
+    options: Message
+    overhear: Callable[[Message], None]
+
+
+class Driver:
+    """Works through tasks in one child, and starts another whenever that one is lost."""
+
+    def __init__(
+        self, context: Context, case: Case, tasks: list[Task], inputs: bool, watch: Watch | None = None
+    ) -> None:
+        self._context, self._case, self._tasks, self._inputs, self._watch = context, case, tasks, inputs, watch
+        self._index = 0
+        self._output = ""
+        self._driving = False
+
+    def runs(self) -> Iterator[Run]:
+        while self._tasks:
+            try:
+                yield from self._converse()
+            except ChildLost as lost:
+                if self._is_watched():
+                    raise
+                yield from self._recover(lost.failure)
+
+    def _converse(self) -> Iterator[Run]:
+        self._index, self._output, self._driving = 0, "", False
+        first = self._tasks[0].version
+        options = self._watch and {"fixture": self._watch.fixture, **self._watch.options}
+        scripts = [self._case.version(BROKEN) if task.version.candidate else task.version for task in self._tasks]
+        sources = {filename(script): script.source for script in scripts}
+        with contextlib.ExitStack() as children:
+            subject = None
+            if first.candidate:
+                subject = children.enter_context(SubjectProcess(self._context, self._case, first, options))
+            request = {
+                "t": "run",
+                "sources": sources,
+                "runs": [
+                    {
+                        "file": filename(script),
+                        "variant": task.run.variant,
+                        "skipped": [[index, lost.skip] for index, lost in task.lost.items()],
+                    }
+                    for script, task in zip(scripts, self._tasks, strict=True)
+                ],
+                "inputs": self._inputs,
+                "remote": first.candidate,
+                "watch": options,
+            }
+            harness = children.enter_context(Child(self._context, request, sources))
+            with harness.distrusted():
+                yield from self._listen(harness, subject)
+
+    def _listen(self, harness: Child, subject: SubjectProcess | None) -> Iterator[Run]:
+        deadline = self._context.deadline()
+        while self._tasks:
+            message = harness.receive(deadline)
+            task = self._tasks[0]
+            match message["t"]:
+                case "begin":
+                    self._index, self._output, self._driving = 0, "", False
+                    if subject:
+                        subject.load(task.run.variant)
+                case "driving":
+                    self._driving = True
+                case "call" | "next" if subject:
+                    harness.send(subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear))
+                    continue
+                case "check":
+                    yield from self._checked(task, message)
+                case "watched":
+                    if subject:
+                        subject.ask({"t": "finish"}, self._context.deadline(), self._overhear)
+                    self._tasks.clear()
+                case "end":
+                    yield self._finish(decode.failure(message["failure"]), self._output)
+                case _:
+                    self._overhear(message)
+                    continue
+            deadline = self._context.deadline()
+
+    def _overhear(self, message: Message) -> None:
+        if message["t"] == "output":
+            self._output = (self._output + message["text"])[:MOST_OUTPUT]
+        elif self._watch:
+            self._watch.overhear(message)
+
+    def _is_watched(self) -> bool:
+        return self._driving and self._watch is not None and self._watch.fixture == self._index
+
+    def _checked(self, task: Task, message: Message) -> Iterator[Run]:
+        if self._index >= MOST_FIXTURES:
+            self._driving = False
+            raise ChildLost(_TOO_MANY)
+        # A pass that follows a failure repeats the fixtures before it.
+        if self._index == len(task.run.outcomes):
+            lost = task.lost.get(self._index)
+            failure = lost.failure if lost else decode.failure(message["failure"])
+            heap = decode.Heap(message["nodes"])
+            values = heap.variables(message["values"])
+            outcome = Outcome(
+                self._index,
+                str(message["label"]),
+                failure.status if failure else Status.PASSED if message["passed"] else Status.FAILED,
+                values.get("actual", ABSENT),
+                values.get("expected", ABSENT),
+                tuple(map(decode.call, message["calls"])),
+                failure,
+                lost.output if lost else self._output,
+            )
+            task.run = replace(task.run, outcomes=(*task.run.outcomes, outcome))
+            yield task.run
+        self._index, self._output = self._index + 1, ""
+
+    def _recover(self, failure: Failure) -> Iterator[Run]:
+        lost = self._tasks[0].lost.setdefault(self._index, Lost(failure, self._output))
+        lost.skip += 1
+        if not self._driving or lost.skip > SKIP_ACTUAL:
+            yield self._finish(lost.failure)
+        else:
+            # To the back of the queue, so that a version that keeps hanging does not hold up the others.
+            self._tasks.append(self._tasks.pop(0))
+
+    def _finish(self, failure: Failure | None, report: str = "") -> Run:
+        task = self._tasks.pop(0)
+        unreported = task.lost.get(len(task.run.outcomes))
+        failure = failure or (unreported.failure if unreported else None if task.run.outcomes else _NO_CHECKS)
+        python = self._context.launcher.python_version
+        return replace(task.run, finished=True, python=python, failure=failure, report=report)

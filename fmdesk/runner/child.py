@@ -1,0 +1,167 @@
+"""One child process: talk to it, time it, end it, and say in words how it ended."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import TracebackType
+
+from fmdesk.child.wire import LENGTH, Message, pack
+from fmdesk.model.outcome import Failure, Status
+from fmdesk.runner.launcher import Launcher
+
+DEFAULT_SECONDS = 3.0
+MOST_MESSAGE_BYTES = 128 << 20
+_POLL_SECONDS = 0.02
+_DUMP_SECONDS = 0.25
+_DUMPED_FRAME = re.compile(r'File "([^"/<][^"]*)", line (\d+) in (.*)')
+
+
+class Cancelled(Exception):
+    """The caller no longer wants the result."""
+
+
+class ChildLost(Exception):
+    """The child hung, ran out of memory or died."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+@dataclass(frozen=True)
+class Context:
+    """What every run needs: where children come from, their limits, and a way to be stopped."""
+
+    launcher: Launcher
+    seconds: float = DEFAULT_SECONDS
+    """For each fixture."""
+    megabytes: int = 512
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def deadline(self) -> float:
+        return time.monotonic() + self.seconds
+
+
+class Child:
+    def __init__(self, context: Context, request: Message, sources: dict[str, str]) -> None:
+        """`sources` are by file name, to quote in a traceback."""
+        self._context = context
+        self._sources = sources
+        self._buffer = bytearray()
+        self._socket, protocol = socket.socketpair()
+        self._faults, faults = socket.socketpair()
+        self._socket.settimeout(_POLL_SECONDS)
+        self._faults.settimeout(_DUMP_SECONDS)
+        self._pid = 0
+        try:
+            with protocol, faults:
+                self._pid = context.launcher.fork(protocol.fileno(), faults.fileno())
+            self.send(request | {"megabytes": context.megabytes})
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Child":
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> int | None:
+        pid, self._pid = self._pid, 0
+        code = self._context.launcher.end(pid) if pid else None
+        self._socket.close()
+        self._faults.close()
+        return code
+
+    def send(self, message: Message) -> None:
+        data, deadline = memoryview(pack(message)), self._context.deadline()
+        while data:
+            try:
+                data = data[self._socket.send(data) :]
+            except TimeoutError:
+                self._keep_waiting(deadline)
+            except OSError:
+                return  # What it said before it ended is still there to receive.
+
+    def receive(self, deadline: float) -> Message:
+        self._keep_waiting(deadline)
+        size = LENGTH.unpack(self._read(LENGTH.size, deadline))[0]
+        if size > MOST_MESSAGE_BYTES:
+            raise _garbled("a message that is too large")
+        try:
+            message = json.loads(self._read(size, deadline))
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict) or not isinstance(message.get("t"), str):
+            raise _garbled()
+        if message["t"] == "memory":
+            summary = f"It ran out of memory: the limit is {self._context.megabytes} MB"
+            raise ChildLost(Failure(Status.MEMORY, summary, str(message.get("traceback"))))
+        return message
+
+    @contextlib.contextmanager
+    def distrusted(self) -> Iterator[None]:
+        """Read the child's messages inside this: one of the wrong shape counts as a crash."""
+        try:
+            yield
+        except (KeyError, IndexError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            raise _garbled() from error
+
+    def _read(self, size: int, deadline: float) -> bytes:
+        while len(self._buffer) < size:
+            try:
+                data = self._socket.recv(1 << 18)
+            except TimeoutError:
+                self._keep_waiting(deadline)
+                continue
+            except OSError:
+                data = b""
+            if not data:
+                raise self._died()
+            self._buffer += data
+        data = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        return data
+
+    def _keep_waiting(self, deadline: float) -> None:
+        if self._context.cancel.is_set():
+            raise Cancelled
+        if time.monotonic() > deadline:
+            with contextlib.suppress(OSError):
+                os.kill(self._pid, signal.SIGTERM)
+            summary = f"It was still running after {self._context.seconds:g} s"
+            raise ChildLost(Failure(Status.TIMEOUT, summary, self._where()))
+
+    def _died(self) -> ChildLost:
+        where = self._where()
+        code = self.close()
+        if code is None:
+            how = "was lost"
+        elif code < 0:
+            how = f"was ended by signal {-code} ({signal.strsignal(-code)})"
+        else:
+            how = f"exited with code {code}"
+        return ChildLost(Failure(Status.CRASHED, f"The program's process {how}", where))
+
+    def _where(self) -> str:
+        """The child's last stack, from the dump that a fatal signal makes it write."""
+        dump = b""
+        with contextlib.suppress(OSError):
+            while len(dump) < 1 << 16 and (data := self._faults.recv(1 << 16)):
+                dump += data
+        frames = []
+        for filename, line, function in reversed(_DUMPED_FRAME.findall(dump.decode(errors="replace"))):
+            text = "".join(self._sources.get(filename, "").split("\n")[int(line) - 1 : int(line)])
+            frames.append(f'  File "{filename}", line {line}, in {function}\n    {text.strip()[:300]}\n')
+        return "Stopped at (most recent call last):\n" + "".join(frames) if frames else ""
+
+
+def _garbled(what: str = "something unreadable") -> ChildLost:
+    return ChildLost(Failure(Status.CRASHED, f"The program's process sent {what}"))

@@ -1,0 +1,99 @@
+"""Runs one fixture, or one input of the user's, with a watcher in the child."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fmdesk.child.freeze import Freezer
+from fmdesk.child.wire import SKIP_CALLS, Message
+from fmdesk.model.case import Case, Version
+from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
+from fmdesk.model.snapshot import Snapshot
+from fmdesk.model.values import ABSENT, Value
+from fmdesk.runner import decode
+from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
+from fmdesk.runner.child import ChildLost, Context
+from fmdesk.runner.subject import SubjectProcess
+
+_LOSSES = (Status.TIMEOUT, Status.MEMORY, Status.CRASHED)
+_WATCHED_SLOWDOWN = 3
+
+
+@dataclass(frozen=True)
+class Target:
+    """What to run: a fixture, or `solve` on the given arguments."""
+
+    case: Case
+    version: Version
+    variant: int
+    fixture: int = 0
+    earlier: Sequence[Outcome] = ()
+    """This version's outcomes, where known: a fixture that hung before this one is not waited for again."""
+    arguments: list[Any] | None = None
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Answer:
+    """What `solve` made of the user's own input."""
+
+    call: Call = ()
+    result: Value = ABSENT
+    failure: Failure | None = None
+    output: str = ""
+
+
+def watch(context: Context, target: Target, options: Message, overhear: Callable[[Message], None]) -> Answer:
+    """Run the target, passing on the watcher's messages. For a fixture, the answer only holds a failure."""
+    if target.arguments is not None:
+        return _call(context, target, options, overhear)
+    lost = {
+        outcome.index: Lost(outcome.failure, skip=SKIP_CALLS)
+        for outcome in target.earlier[: target.fixture]
+        if outcome.failure and outcome.status in _LOSSES
+    }
+    task = Task(target.version, Run(target.version.name, target.variant), lost)
+    try:
+        runs = list(Driver(context, target.case, [task], False, Watch(target.fixture, options, overhear)).runs())
+    except ChildLost as loss:
+        return Answer(failure=loss.failure)
+    return Answer(failure=runs[-1].failure if runs else None)
+
+
+def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
+    """The program's values as `solve` returns or raises. They are empty if it never does."""
+    seen = [Snapshot()]
+    if target.arguments is None:
+        if any(outcome.status in _LOSSES for outcome in target.earlier[target.fixture :][:1]):
+            return seen[0], Answer()
+        context = replace(context, seconds=context.seconds * _WATCHED_SLOWDOWN)
+    answer = watch(context, target, {"mode": "snapshot"}, lambda message: seen.append(decode.snapshot(message)))
+    return seen[-1], answer
+
+
+def _call(context: Context, target: Target, options: Message, overhear: Callable[[Message], None]) -> Answer:
+    answer = Answer()
+
+    def hear(message: Message) -> None:
+        if message["t"] == "output":
+            answer.output = (answer.output + message["text"])[:MOST_OUTPUT]
+        elif message["t"] == "input":
+            answer.call = decode.call(message["call"])
+        else:
+            overhear(message)
+
+    freezer = Freezer()
+    arguments = freezer.freeze([target.arguments, target.keywords])
+    request = {"t": "call", "arguments": arguments, "nodes": freezer.nodes, "alone": True, "watched": True}
+    try:
+        with SubjectProcess(context, target.case, target.version, options) as subject:
+            subject.load(target.variant)
+            with subject.distrusted():
+                reply = subject.ask(request, context.deadline(), hear)
+                answer.failure = decode.failure(reply.get("failure"))
+                if not answer.failure:
+                    answer.result = decode.Heap(reply["nodes"]).value(reply["result"])
+                subject.ask({"t": "finish"}, context.deadline(), hear)
+    except ChildLost as loss:
+        answer.failure = loss.failure
+    return answer

@@ -1,0 +1,1 @@
+"""Program state in, shapes out. One file for each scene."""

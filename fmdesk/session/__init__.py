@@ -1,0 +1,1 @@
+"""What is selected and shown, free of Qt."""
