@@ -105,7 +105,7 @@ def _instance_reader(cls: type) -> Callable[[Any], Parts]:
     slots = {
         name: member
         for base in reversed(_mro_of(cls))
-        for name, member in _members_of(base).items()
+        for name, member in _in_declared_order(_members_of(base))
         if type(member) is types.MemberDescriptorType and name not in ("__dict__", "__weakref__")
     }
     attributes = class_member(cls, "__dict__")
@@ -122,6 +122,13 @@ def _instance_reader(cls: type) -> Callable[[Any], Parts]:
         return items, keys
 
     return read
+
+
+def _in_declared_order(members: Any) -> list[tuple[str, Any]]:
+    """Python sorts slots by name, but their order in the source says which is x and which is y."""
+    declared = members.get("__slots__")
+    order = list(declared) if type(declared) in (tuple, list) else []
+    return sorted(members.items(), key=lambda member: order.index(member[0]) if member[0] in order else len(order))
 
 
 def _integer(value: Any) -> Any:

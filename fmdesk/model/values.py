@@ -52,11 +52,19 @@ class Node:
         """Each item with its key, or with its position where there are no keys."""
         return zip(self.keys, self.items, strict=True) if self.keys else enumerate(self.items)
 
+    def position(self, key: "Value") -> int | None:
+        """Where the item with this key or index is."""
+        keys = self.keys
+        if keys and (self.kind != TUPLE or isinstance(key, str)):
+            if isinstance(key, Node):
+                return next((i for i, own in enumerate(keys) if same(own, key)), None)
+            return keys.index(key) if key in keys else None
+        count = len(self.items)
+        return key % count if isinstance(key, int) and -count <= key < count else None
+
     def get(self, key: "Value") -> "Value":
-        if not self.keys:
-            inside = isinstance(key, int) and -len(self.items) <= key < len(self.items)
-            return self.items[key] if inside and isinstance(key, int) else ABSENT
-        return next((item for own, item in self.entries() if same(own, key)), ABSENT)
+        position = self.position(key)
+        return ABSENT if position is None else self.items[position]
 
 
 Number: TypeAlias = int | float | Fraction | Decimal

@@ -1,0 +1,101 @@
+"""Which elements of a value differ from another value's."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fmdesk.diff.inline import changed_spans
+from fmdesk.diff.sequences import chunks
+from fmdesk.model.text import ELLIPSIS, brackets, shown_entries, value_text
+from fmdesk.model.values import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, same
+
+_DEPTH = 12
+_KEPT_EQUAL = 40
+
+
+class Marked(NamedTuple):
+    text: str
+    differs: bool
+
+
+def counterparts(value: Node, other: Node) -> list[Value]:
+    """For each shown entry of `value`, the item of `other` that it stands against, or ABSENT."""
+    entries = list(shown_entries(value))
+    if value.kind not in (LIST, TUPLE):
+        by_item = value.kind == SET
+        theirs = {value_text(item if by_item else key, 500): item for key, item in other.entries()}
+        return [theirs.get(value_text(item if by_item else key, 500), ABSENT) for key, item in entries]
+    left, right = ([value_text(item, 500) for item in node.items] for node in (value, other))
+    found: list[Value] = []
+    for chunk in chunks(left, right, budget=250_000):
+        paired = [other.items[j] for j in chunk.right[: len(chunk.left)]]
+        found += [*paired, *[ABSENT] * (len(chunk.left) - len(paired))]
+    in_place = sum(one == two for one, two in zip(left, right, strict=False))
+    if len(left) == len(right) and in_place >= sum(map(same, value.items, found)):
+        return list(other.items)
+    return found
+
+
+def marked_text(value: Value, others: Sequence[Value], limit: int = 4000) -> list[Marked]:
+    """The value's text in pieces, marked where it differs from any of the others."""
+    pieces, length = [], 0
+    for piece in _pieces(value, others, _DEPTH):
+        pieces.append(piece)
+        length += len(piece.text)
+        if length > limit:
+            return [*pieces, Marked(ELLIPSIS, False)]
+    return pieces
+
+
+def _pieces(value: Value, others: Sequence[Value], depth: int) -> Iterator[Marked]:
+    others = [other for other in others if not same(value, other)]
+    if isinstance(value, str) and len(others) == 1 and isinstance(others[0], str) and len(value) > 24:
+        yield from _string_pieces(repr(value), repr(others[0]))
+        return
+    nodes = [other for other in others if isinstance(other, Node)]
+    if not (isinstance(value, Node) and others and depth and len(nodes) == len(others)) or not all(
+        _alike(value, other) for other in nodes
+    ):
+        yield Marked(value_text(value, 2000), bool(others))
+        return
+    opening, closing = brackets(value)
+    retyped = any(other.kind != value.kind for other in nodes)
+    against = [counterparts(value, other) for other in nodes]
+    yield Marked(opening, retyped)
+    entries = list(shown_entries(value))
+    equal = [all(same(item, theirs[i]) for theirs in against) for i, (_, item) in enumerate(entries)]
+    skipping = False
+    for position, (key, item) in enumerate(entries):
+        # In a long value, only the neighbourhood of a difference is spelled out.
+        if len(entries) > _KEPT_EQUAL and position > 2 and all(equal[position - 2 : position + 3]):
+            if not skipping:
+                yield Marked(f", {ELLIPSIS}", False)
+            skipping = True
+            continue
+        skipping = False
+        if position:
+            yield Marked(", ", False)
+        opposite = [theirs[position] for theirs in against]
+        if value.keys:
+            name = f"{value_text(key, 200)}: " if value.kind == DICT else f"{key}="
+            yield Marked(name, any(item is ABSENT for item in opposite))
+        yield from _pieces(item, opposite, depth - 1)
+    # A closing bracket that comes too soon is the only place to show a missing element.
+    yield Marked(closing, retyped or all(equal))
+
+
+def _alike(value: Node, other: Node) -> bool:
+    return value.kind == other.kind or {value.kind, other.kind} == {LIST, TUPLE}
+
+
+def _string_pieces(text: str, other: str) -> Iterator[Marked]:
+    position = 0
+    for start, end in changed_spans(text, other)[0]:
+        start, end = max(start, position), max(end, start + 1)
+        yield Marked(_abridged(text[position:start]), False)
+        yield Marked(text[start:end], True)
+        position = end
+    yield Marked(_abridged(text[position:]), False)
+
+
+def _abridged(text: str) -> str:
+    return text if len(text) <= 200 else f"{text[:80]}{ELLIPSIS}{text[-80:]}"

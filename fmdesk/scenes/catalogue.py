@@ -1,0 +1,56 @@
+"""The scenes that there are, and the choice between them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Protocol
+
+from fmdesk.model.shape import Picture
+from fmdesk.model.text import plural
+from fmdesk.scenes import quadtree, ring, structure
+from fmdesk.scenes.evidence import Evidence
+from fmdesk.scenes.numbers import real
+
+
+class Scene(Protocol):
+    """What a scene's module holds."""
+
+    NAME: str
+    TITLE: str
+
+    def fit(self, evidence: Evidence) -> float:
+        """0 if there is nothing for this scene to draw, up to 1 if there is no doubt."""
+
+    def variables(self, evidence: Evidence) -> list[str]:
+        """The names that the user can choose between."""
+
+    def draw(self, evidence: Evidence) -> Picture:
+        """Draw what there is, even when that is only part of what the scene looks for."""
+
+
+_MODULES: tuple[Scene, ...] = (quadtree, ring, structure)
+SCENES = {scene.NAME: scene for scene in _MODULES}
+
+
+def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -> str:
+    """The case's other fixtures have a vote, because one small input can look like several things."""
+
+    def score(scene: Scene) -> float:
+        own = max(map(scene.fit, shown), default=0)
+        votes = [fit for fit in map(scene.fit, siblings) if fit or not own] if own < 1 else []
+        return fmean([own, *votes]) if own or not votes else 0.9 * fmean(votes)
+
+    return max(_MODULES, key=score).NAME
+
+
+def draw_scene(name: str, evidence: Evidence) -> Picture:
+    picture = SCENES[name].draw(evidence)
+    if not picture.shapes:
+        note = f"There is nothing here for the {SCENES[name].TITLE.lower()} scene to draw."
+        picture = replace(structure.draw(evidence), notes=[note])
+    lost = sum(math.isnan(real(x) + real(y)) for shape in picture.shapes for x, y in shape.points)
+    if lost:
+        note = f"Left out: {plural(lost, 'point')} with a coordinate that is NaN, infinite or too large."
+        picture = replace(picture, notes=[*picture.notes, note])
+    return picture

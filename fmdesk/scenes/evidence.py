@@ -1,0 +1,109 @@
+"""Everything that a scene may draw from."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from fmdesk.model.outcome import Call
+from fmdesk.model.snapshot import Snapshot
+from fmdesk.model.text import value_text
+from fmdesk.model.values import ABSENT, DICT, Node, Value
+
+Path = tuple[Value, ...]
+"""Keys and positions, from some value down to a part of it."""
+
+_WIDEST_SEARCHED = 64
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+class Found(NamedTuple):
+    name: str
+    """As a programmer would write it, such as `x['channels']`."""
+    value: Value
+    path: Path = ()
+    """Within the arguments, starting with the argument's position."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    arguments: Call = ()
+    expected: Value = ABSENT
+    actual: Value = ABSENT
+    """Absent until `solve` has returned."""
+    state: Snapshot = field(default_factory=Snapshot)
+    source: str = ""
+    about: str = ""
+    """The case's title, category and contract: a hint, never a requirement."""
+    variable: str = ""
+    """The user's choice of what to draw."""
+
+    def inputs(self, depth: int = 2) -> Iterator[Found]:
+        return parts((Found(part.name, part.value, (i,)) for i, part in enumerate(self.arguments)), depth)
+
+    def variables(self, depth: int = 1) -> Iterator[Found]:
+        return parts((Found(name, value) for name, value in self.state.variables()), depth)
+
+    def in_hand(self) -> dict[str, Value]:
+        """The variables of the running call. Nothing is in hand once the run is over."""
+        return {} if self.state.final or not self.state.stack else dict(self.state.stack[-1].variables)
+
+    def chosen(self, candidates: Iterable[Found]) -> list[Found]:
+        """The candidates, or only the one that the user named."""
+        every = list(candidates)
+        return [found for found in every if found.name == self.variable] or every
+
+    @cached_property
+    def index_names(self) -> frozenset[str]:
+        """Variables that the source uses as a subscript."""
+        return frozenset(re.findall(r"[\w\]]\[\(?([A-Za-z_]\w*)", self.source))
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return words(" ".join([self.about, *(found.name for found in self.inputs(1))]))
+
+    def mentions(self, hints: str) -> bool:
+        """Whether the arguments' names or the case's description use one of these words."""
+        return not self._words.isdisjoint(hints.split())
+
+
+def words(text: str) -> frozenset[str]:
+    """In lower case, and also without a plural's s."""
+    found = {word.lower() for word in _WORD.findall(text)}
+    return frozenset(found | {word.removesuffix("s") for word in found if len(word) > 3})
+
+
+def hinted(name: object, hints: str) -> bool:
+    return not words(str(name)).isdisjoint(hints.split())
+
+
+def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:
+    """The values and the containers inside them, outermost first, each container once."""
+    pending = deque((found, depth) for found in roots)
+    seen: set[Node] = set()
+    while pending:
+        found, remaining = pending.popleft()
+        node = found.value
+        if not isinstance(node, Node):
+            yield found
+        elif node not in seen:
+            seen.add(node)
+            yield found
+            if remaining and len(node.items) <= _WIDEST_SEARCHED:
+                pending.extend(
+                    (Found(found.name + accessor(node, key), item, (*found.path, key)), remaining - 1)
+                    for key, item in node.entries()
+                    if node.keys or isinstance(item, Node)
+                )
+
+
+def accessor(node: Node, key: Value) -> str:
+    return f".{key}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
+
+
+def follow(value: Value, path: Path) -> Value:
+    for key in path:
+        value = value.get(key) if isinstance(value, Node) else ABSENT
+    return value

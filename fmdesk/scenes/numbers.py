@@ -1,0 +1,58 @@
+"""Numbers as coordinates."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import TypeGuard
+
+from fmdesk.model.shape import Point
+from fmdesk.model.text import value_text
+from fmdesk.model.values import LIST, TUPLE, Node, Number, Value
+
+LARGEST = 1e18
+"""Past this, a view can no longer tell neighbouring points apart."""
+
+_NUMBER_TYPES = (int, float, Fraction, Decimal)
+
+
+def is_number(value: Value) -> TypeGuard[Number]:
+    return type(value) in _NUMBER_TYPES
+
+
+def real(number: Number) -> float:
+    """A float to compute with. NaN stands for whatever cannot be drawn."""
+    try:
+        converted = float(number)
+    except OverflowError:
+        return math.nan
+    return converted if -LARGEST < converted < LARGEST else math.nan
+
+
+def sequence(value: Value) -> Sequence[Value]:
+    """The items of a list or a plain tuple, and nothing for any other value."""
+    return value.items if is_sequence(value) else ()
+
+
+def is_sequence(value: Value) -> TypeGuard[Node]:
+    return isinstance(value, Node) and value.kind in (LIST, TUPLE) and not value.keys
+
+
+def number_text(number: Value) -> str:
+    """Short, for a label. Hovering gives the exact value."""
+    if isinstance(number, Fraction) and max(abs(number.numerator), number.denominator) < LARGEST:
+        return str(number)
+    if isinstance(number, float):
+        return f"{number:.6g}"
+    return str(number)[:24] if isinstance(number, Decimal) else value_text(number, 24)
+
+
+def point_text(point: Point) -> str:
+    return f"({number_text(point[0])}, {number_text(point[1])})"
+
+
+def label_text(value: Value, limit: int = 24) -> str:
+    """A value as a name: a string without its quotes."""
+    if isinstance(value, str) and value.isprintable() and 0 < len(value) <= limit:
+        return value
+    return number_text(value) if is_number(value) else value_text(value, limit)

@@ -1,0 +1,105 @@
+"""Any values at all: input, expected and actual as nested cells, with the differences marked."""
+
+from fmdesk.diff.values import counterparts
+from fmdesk.model.shape import Anchor, Form, Layer, Picture, Shape, Stroke, Tone
+from fmdesk.model.text import plural, shown_entries, value_text
+from fmdesk.model.values import ABSENT, Node, Value, same
+from fmdesk.scenes.evidence import Evidence
+from fmdesk.scenes.numbers import label_text
+
+NAME, TITLE = "structure", "Structure"
+
+_HEADING = Layer("", Tone.MUTED, Stroke.NONE, anchor=Anchor.LEFT)
+_FRAME = Layer("", Tone.FAINT)
+_INPUT = Layer("input", Tone.MUTED, fill=0.08, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
+_EXPECTED = Layer("expected", Tone.EXPECTED, fill=0.1, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
+_ACTUAL = Layer("actual", Tone.VERSION, fill=0.1, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
+_DIFFERS = Layer("differs", Tone.DIFFERS, width=3, fill=0.22, anchor=Anchor.INSIDE, text=Tone.INK, z=2)
+
+# In widths of one character.
+_ROW, _GAP, _COLUMN = 2.4, 0.5, 26
+_MOST_ITEMS, _MOST_CELLS, _DEPTH = 24, 150, 4
+
+
+def fit(evidence: Evidence) -> float:
+    return 0.1
+
+
+def variables(evidence: Evidence) -> list[str]:
+    return list(dict.fromkeys(name for name, value in evidence.state.variables() if isinstance(value, Node)))
+
+
+def draw(evidence: Evidence) -> Picture:
+    expected, actual = evidence.expected, evidence.actual
+    compared = expected is not ABSENT and actual is not ABSENT
+    given = _Column("input", _INPUT, 0)
+    for part in evidence.arguments:
+        given.section(part.name, part.value, part.value)
+    if not evidence.arguments:
+        given.heading("no arguments")
+    wanted = _Column("expected", _EXPECTED, given.right + 2)
+    wanted.section("expected" if expected is not ABSENT else "expected: unknown", expected, actual if compared else expected)
+    got = _Column("actual", _ACTUAL, wanted.right + 2)
+    chosen = [(name, value) for name, value in evidence.state.variables() if name == evidence.variable][:1]
+    if actual is not ABSENT or not (chosen or evidence.in_hand()):
+        got.section("actual" if actual is not ABSENT else "no result", actual, expected if compared else actual)
+    for name, value in chosen or (evidence.in_hand().items() if actual is ABSENT else ()):
+        got.section(name, value, value)
+    shapes = given.shapes + wanted.shapes + got.shapes
+    marked = sum(shape.layer is _DIFFERS for shape in wanted.shapes + got.shapes)
+    caption = "" if not compared else f"{plural(marked, 'cell')} marked" if marked else "As expected"
+    return Picture(NAME, shapes, caption if marked or same(expected, actual) else "", y_down=True)
+
+
+class _Column:
+    def __init__(self, role: str, layer: Layer, left: float) -> None:
+        self.shapes: list[Shape] = []
+        self.right = left
+        self._role, self._layer, self._left = role, layer, left
+        self._top = 0.0
+
+    def heading(self, text: str) -> None:
+        self._cell("heading", _HEADING, text, self._left, self._top)
+        self._top += _ROW
+
+    def section(self, title: str, value: Value, other: Value) -> None:
+        self.heading(title)
+        if value is not ABSENT:
+            self._top = self._place(value, other, self._left, self._top, _DEPTH)[1] + _GAP
+
+    def _cell(self, role: str, layer: Layer, text: str, x: float, y: float, value: Value = ABSENT) -> float:
+        right = x + len(text) + 1.2
+        self.shapes.append(Shape(role, layer, Form.BOX, ((x, y), (right, y + _ROW)), text, value=value))
+        self.right = max(self.right, right)
+        return right
+
+    def _place(self, value: Value, other: Value, x: float, y: float, depth: int) -> tuple[float, float]:
+        """Lay a value out from its top left corner, and give its bottom right one."""
+        differs = not same(value, other)
+        alike = isinstance(other, Node) and isinstance(value, Node) and other.kind == value.kind
+        if not isinstance(value, Node) or _is_one_cell(value, depth) or len(self.shapes) > _MOST_CELLS:
+            layer = _DIFFERS if differs else self._layer
+            return self._cell(self._role, layer, value_text(value, _COLUMN + 6), x, y, value), y + _ROW
+        entries = list(zip(range(_MOST_ITEMS), shown_entries(value), strict=False))
+        against = counterparts(value, other) if differs and alike and isinstance(other, Node) else None
+        cursor, top, right, bottom = x + _GAP, y + _GAP, x, y + _GAP
+        for position, (key, item) in entries:
+            simple = not value.keys and (not isinstance(item, Node) or _is_one_cell(item, depth - 1))
+            if position and (not simple or cursor + len(value_text(item, _COLUMN)) > self._left + _COLUMN):
+                cursor, top = x + _GAP, bottom + _GAP
+            if value.keys:
+                cursor = self._cell("key", _HEADING, label_text(key, 14), cursor, top)
+            opposite = against[position] if against else ABSENT if differs else item
+            cursor, end = self._place(item, opposite, cursor, top, depth - 1)
+            cursor += _GAP
+            right, bottom = max(right, cursor), max(bottom, end)
+        if len(value.items) > len(entries):
+            right = max(right, self._cell("more", _HEADING, f"{len(value.items) - len(entries):,} more", x, bottom))
+            bottom += _ROW
+        self.shapes.append(Shape("container", _FRAME, Form.BOX, ((x, y), (right, bottom + _GAP)), value=value))
+        self.right = max(self.right, right)
+        return right, bottom + _GAP
+
+
+def _is_one_cell(node: Node, depth: int) -> bool:
+    return not node.items or depth <= 0 or (depth < _DEPTH and len(value_text(node, 24)) < 24)
