@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .wire import Message
 from .freeze import Freezer
+from .wire import Message
 
 
 def frozen_call(function: Any, args: Any, kwargs: dict[str, Any]) -> Message:

@@ -37,7 +37,13 @@ class Freezer:
 
     def _refer(self, value: Any) -> Any:
         cls = type(value)
-        if (cls is int and -SMALL < value < SMALL) or cls is str or cls is float or cls is bool or value is None:
+        if (
+            (cls is int and -SMALL < value < SMALL)
+            or cls is str
+            or cls is float
+            or cls is bool
+            or value is None
+        ):
             return value
         oid = self.oids.get(id(value))
         if oid is None:

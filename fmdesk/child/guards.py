@@ -42,7 +42,11 @@ def hook_check(statement: ast.stmt) -> None:
     for node in ast.walk(statement):
         if isinstance(node, ast.FunctionDef) and node.name == CHECK:
             node.decorator_list.insert(0, _template(f"{HARNESS}.observe", node).value)
-        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda) and CHECK in Names([node]).binds:
+        elif (
+            isinstance(node, ast.Assign)
+            and isinstance(node.value, ast.Lambda)
+            and CHECK in Names([node]).binds
+        ):
             call = _template(f"{HARNESS}.observe()", node).value
             call.args.append(node.value)
             node.value = call
@@ -65,7 +69,9 @@ class _Guards(ast.NodeTransformer):
         if isinstance(node, ast.FunctionDef) and (node.name == CHECK or CHECK not in Names(node.body).reads):
             return node
         uncaught = self._uncaught
-        self._uncaught &= not isinstance(node, ast.Try | ast.TryStar | ast.With | ast.FunctionDef | ast.Lambda)
+        self._uncaught &= not isinstance(
+            node, ast.Try | ast.TryStar | ast.With | ast.FunctionDef | ast.Lambda
+        )
         self.generic_visit(node)
         self._uncaught = uncaught
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == CHECK:

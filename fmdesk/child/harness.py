@@ -7,7 +7,6 @@ from typing import Any
 
 from .calls import frozen_call
 from .channel import Channel
-from .wire import SKIP_ACTUAL, Message
 from .failure import describe
 from .freeze import Freezer
 from .guards import HARNESS, MISSING
@@ -18,6 +17,7 @@ from .split import ENTRY
 from .verdict import Verdict
 from .watch import Watcher
 from .watchers import requested_watcher
+from .wire import SKIP_ACTUAL, Message
 
 _MOST_CALLS_KEPT = 20
 
@@ -207,7 +207,9 @@ class Harness:
             self._stop_watching()
         failed = self._has_failed()
         freezer = Freezer()
-        values = {"expected": verdict.expected, "actual": MISSING if failed else verdict.actual} if verdict else {}
+        values = (
+            {"expected": verdict.expected, "actual": MISSING if failed else verdict.actual} if verdict else {}
+        )
         self._channel.send(
             "check",
             label=label,
@@ -218,7 +220,10 @@ class Harness:
             failure=self._failure,
         )
         if failed:
-            self._last_failure = self._failure or {"summary": "An earlier call gave no result", "traceback": ""}
+            self._last_failure = self._failure or {
+                "summary": "An earlier call gave no result",
+                "traceback": "",
+            }
         self._index += 1
         self._calls, self._call_count, self._failure = [], 0, None
         self._start_fixture()

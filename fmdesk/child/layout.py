@@ -128,7 +128,9 @@ def _in_declared_order(members: Any) -> list[tuple[str, Any]]:
     """Python sorts slots by name, but their order in the source says which is x and which is y."""
     declared = members.get("__slots__")
     order = list(declared) if type(declared) in (tuple, list) else []
-    return sorted(members.items(), key=lambda member: order.index(member[0]) if member[0] in order else len(order))
+    return sorted(
+        members.items(), key=lambda member: order.index(member[0]) if member[0] in order else len(order)
+    )
 
 
 def _integer(value: Any) -> Any:

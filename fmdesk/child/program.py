@@ -20,7 +20,9 @@ _RECURSION_LIMIT = sys.getrecursionlimit()
 
 
 class Program:
-    def __init__(self, source: str, filename: str, rewrite_subject: Rewrite | None, all_subject: bool = False) -> None:
+    def __init__(
+        self, source: str, filename: str, rewrite_subject: Rewrite | None, all_subject: bool = False
+    ) -> None:
         self.filename = filename
         self._source = source
         self._rewrite_subject = rewrite_subject

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from .channel import Channel
-from .wire import Message
 from .failure import REMOTE_FAILURE
 from .freeze import Freezer
 from .program import Namespace
 from .thaw import Thawer
+from .wire import Message
 
 
 class RemoteSolve:

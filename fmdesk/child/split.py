@@ -60,7 +60,9 @@ class Statement:
         """It defines one of these names, assigns `solve`, or sets an attribute such as `solve.cache`."""
         if self.defines:
             return bool(self.names.binds & helpers)
-        return ENTRY in self.names.binds or (isinstance(self.node, ast.Assign) and ENTRY in self.names.changes)
+        return ENTRY in self.names.binds or (
+            isinstance(self.node, ast.Assign) and ENTRY in self.names.changes
+        )
 
 
 class Split:
@@ -123,7 +125,9 @@ class Split:
             if isinstance(node, ast.For)
             for name in Names([node.iter]).reads
         }
-        return looped & {name for part in late if not (part.defines or part.imports) for name in part.names.binds}
+        return looped & {
+            name for part in late if not (part.defines or part.imports) for name in part.names.binds
+        }
 
     def _mark_subject(self, withheld: set[str]) -> set[str]:
         running = [i for i, part in enumerate(self.statements) if part.drives and not part.defines]

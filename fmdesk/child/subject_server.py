@@ -6,7 +6,6 @@ from typing import Any
 
 from .calls import frozen_call
 from .channel import Channel
-from .wire import Message
 from .failure import describe
 from .freeze import Freezer
 from .output import Output
@@ -14,6 +13,7 @@ from .program import Namespace, Program
 from .split import ENTRY
 from .thaw import Thawer
 from .watchers import requested_watcher
+from .wire import Message
 
 _MOST_DRAINED = 100_000
 
@@ -31,7 +31,9 @@ class _Server:
         self._channel, self._output = channel, output
         self._watcher = requested_watcher(request, channel)
         self._watching = False
-        self._program = Program(request["source"], request["filename"], self._watcher.rewrite, all_subject=True)
+        self._program = Program(
+            request["source"], request["filename"], self._watcher.rewrite, all_subject=True
+        )
         self._subject: Namespace = {}
         self._load_error: BaseException | None = None
         self._iterators: list[Iterator[Any]] = []
@@ -59,7 +61,9 @@ class _Server:
         try:
             if self._load_error:
                 raise self._load_error
-            result = self._watcher.call(solve, args, kwargs) if self._watches(message) else solve(*args, **kwargs)
+            result = (
+                self._watcher.call(solve, args, kwargs) if self._watches(message) else solve(*args, **kwargs)
+            )
             if isinstance(result, Iterator) and message.get("alone"):
                 result = list(itertools.islice(result, _MOST_DRAINED))
             if isinstance(result, Iterator):

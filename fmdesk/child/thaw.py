@@ -17,7 +17,10 @@ _STANDARD: dict[str, type] = {
 _PLAIN: dict[str, type] = {LIST: list, TUPLE: tuple, SET: set, DICT: dict}
 _CONSTRUCTORS: dict[str, Any] = {
     "range": range,
-    **{f"datetime.{name}": getattr(datetime, name) for name in ("date", "time", "datetime", "timedelta", "timezone")},
+    **{
+        f"datetime.{name}": getattr(datetime, name)
+        for name in ("date", "time", "datetime", "timedelta", "timezone")
+    },
 }
 
 
@@ -47,7 +50,9 @@ class Thawer:
         if type(frozen) is not list:
             return frozen
         if len(frozen) > 1:
-            return self._opaque(*frozen[1:]) if frozen[0] == "opaque" else ATOM_READERS[frozen[0]](*frozen[1:])
+            return (
+                self._opaque(*frozen[1:]) if frozen[0] == "opaque" else ATOM_READERS[frozen[0]](*frozen[1:])
+            )
         oid = frozen[0]
         if oid not in self.objects:
             self.objects[oid] = self._create(oid, for_hashing)
@@ -70,7 +75,9 @@ class Thawer:
         self._unfilled.append(oid)
         if oid in self._reuse and layout_of(type(self._reuse[oid])).kind == kind:
             return self._reuse[oid]
-        return object.__new__(cls) if kind == OBJECT and not issubclass(cls, BaseException) else cls.__new__(cls)
+        return (
+            object.__new__(cls) if kind == OBJECT and not issubclass(cls, BaseException) else cls.__new__(cls)
+        )
 
     def _fill(self, oid: int, for_hashing: bool = False) -> None:
         kind, _, items, keys = self._nodes[oid]

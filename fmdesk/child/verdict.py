@@ -64,4 +64,6 @@ def _asserts(check: types.FunctionType) -> bool:
     """A `check` that asserts has given its verdict by returning."""
     import dis
 
-    return any("ASSERTION" in step.opname or step.argrepr == "AssertionError" for step in dis.get_instructions(check))
+    return any(
+        "ASSERTION" in step.opname or step.argrepr == "AssertionError" for step in dis.get_instructions(check)
+    )

@@ -13,7 +13,9 @@ from . import limits, worker
 from .wire import FORK, GREETING_SIZE, ORDER, REPLY
 
 # Imported once here, and not in every child.
-_COMMON_MODULES = "bisect collections copy dataclasses decimal fractions functools heapq itertools math re typing"
+_COMMON_MODULES = (
+    "bisect collections copy dataclasses decimal fractions functools heapq itertools math re typing"
+)
 
 
 def serve() -> None:

@@ -82,4 +82,6 @@ class SnapshotWatcher(Watcher):
 
 
 def freeze_variables(freezer: Freezer, variables: Namespace) -> dict[str, Any]:
-    return {name: freezer.freeze(value) for name, value in variables.items() if not name.startswith(("__", "."))}
+    return {
+        name: freezer.freeze(value) for name, value in variables.items() if not name.startswith(("__", "."))
+    }

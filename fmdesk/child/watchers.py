@@ -1,8 +1,8 @@
 """The watchers that a request can name."""
 
 from .channel import Channel
-from .wire import Message
 from .watch import SnapshotWatcher, Watcher
+from .wire import Message
 
 
 def requested_watcher(request: Message, channel: Channel) -> Watcher:

@@ -16,7 +16,9 @@ def changed_spans(left: str, right: str) -> tuple[list[Span], list[Span]]:
     """Character ranges on each side. An empty one shows where the other side inserts."""
     sides = _TOKEN.findall(left), _TOKEN.findall(right)
     changes = _changes(*sides)
-    return _spans(sides[0], [change[0] for change in changes]), _spans(sides[1], [change[1] for change in changes])
+    return _spans(sides[0], [change[0] for change in changes]), _spans(
+        sides[1], [change[1] for change in changes]
+    )
 
 
 def likeness(left: str, right: str) -> float:

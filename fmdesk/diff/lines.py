@@ -51,7 +51,9 @@ def _changed_rows(left: list[str], right: list[str], chunk: Chunk) -> Iterator[R
             i, j = -i, -j
             yield from _changed_rows(left, right, Chunk(False, range(ours.start, i), range(theirs.start, j)))
             yield Row(i, j, True)
-            yield from _changed_rows(left, right, Chunk(False, range(i + 1, ours.stop), range(j + 1, theirs.stop)))
+            yield from _changed_rows(
+                left, right, Chunk(False, range(i + 1, ours.stop), range(j + 1, theirs.stop))
+            )
             return
     yield from (Row(i, j, True) for i, j in itertools.zip_longest(ours, theirs))
 

@@ -13,7 +13,9 @@ class Chunk(NamedTuple):
     right: range
 
 
-def chunks(left: Sequence[Hashable], right: Sequence[Hashable], budget: int = _MOST_COMPARISONS) -> list[Chunk]:
+def chunks(
+    left: Sequence[Hashable], right: Sequence[Hashable], budget: int = _MOST_COMPARISONS
+) -> list[Chunk]:
     """Stretches that cover both sequences, in order. Past the budget, the middle counts as one change."""
     shortest = min(len(left), len(right))
     head = next((i for i in range(shortest) if left[i] != right[i]), shortest)

@@ -27,7 +27,9 @@ def is_zip(data: bytes) -> bool:
 
 def read_folder(folder: Path) -> Case:
     paths = [*folder.glob("*"), *([] if (folder / "broken.py").exists() else folder.glob("*/*"))]
-    files = {PurePosixPath(path.relative_to(folder)): partial(read_bytes, path) for path in paths if path.is_file()}
+    files = {
+        PurePosixPath(path.relative_to(folder)): partial(read_bytes, path) for path in paths if path.is_file()
+    }
     return _read(files, folder.resolve().name)
 
 
@@ -83,12 +85,16 @@ def _record(files: Mapping[str, Callable[[], bytes]]) -> dict[str, Any]:
             if name.startswith("."):
                 continue
             raise FormatError(f"{name}: {error}") from error
-        if isinstance(document, dict) and (name == RECORD_NAME or document.keys() & {"id", "implementations"}):
+        if isinstance(document, dict) and (
+            name == RECORD_NAME or document.keys() & {"id", "implementations"}
+        ):
             records[name] = document
         elif name == RECORD_NAME:
             raise FormatError(f"{name} is not a case record")
     if len(records) > 1:
-        raise FormatError(f"it holds several records ({', '.join(sorted(records))}); name the right one {RECORD_NAME}")
+        raise FormatError(
+            f"it holds several records ({', '.join(sorted(records))}); name the right one {RECORD_NAME}"
+        )
     record = next(iter(records.values()), {})
     if not isinstance(record.setdefault("implementations", {}), dict):
         raise FormatError("`implementations` must be an object")

@@ -13,7 +13,9 @@ from fmdesk.model.errors import FormatError
 
 def _line(pattern: str) -> re.Pattern[str]:
     """A whole line, in any letter case and with any kind of space."""
-    return re.compile(r"^[^\S\n]*" + pattern.replace(" ", r"[^\S\n]+") + r"[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
+    return re.compile(
+        r"^[^\S\n]*" + pattern.replace(" ", r"[^\S\n]+") + r"[^\S\n]*$", re.IGNORECASE | re.MULTILINE
+    )
 
 
 _STAGES = {
@@ -69,7 +71,9 @@ def _require(pattern: re.Pattern[str], text: str, start: int, what: str) -> re.M
 
 def _introduction(text: str) -> dict[str, Any]:
     identity = _require(_IDENTITY, text, 0, 'the line "FA-... / category / access"')
-    headings = {name: found for name, pattern in _PROSE.items() if (found := pattern.search(text, identity.end()))}
+    headings = {
+        name: found for name, pattern in _PROSE.items() if (found := pattern.search(text, identity.end()))
+    }
     banner = _BANNER.search(text, identity.end())
     starts = sorted(found.start() for found in (*headings.values(), banner) if found)
 
@@ -96,7 +100,9 @@ def _read_stage(text: str, start: int, name: str, record: dict[str, Any]) -> int
     source = re.sub(r"\A\s*\n", "", text[exit_line.end() : table.start()]).rstrip()
     rows = [row for row in text[table.end() : digest.start()].split("\n") if row.strip()]
     if len(rows) != record.get("checks", len(rows)):
-        raise FormatError(f"the {name} version's table has {len(rows)} rows, but the page says {record['checks']}")
+        raise FormatError(
+            f"the {name} version's table has {len(rows)} rows, but the page says {record['checks']}"
+        )
     record["implementations"][name] = {"source": source, "sha256": digest[1].lower()}
     observations = [_observation(row) for row in rows]
     record["verification"][name] = {

@@ -35,7 +35,9 @@ def case_from_record(record: Any, fallback_id: str) -> Case:
         raise FormatError(f"not a case record: it has no `implementations` (its keys are: {found})")
     implementations = _field(record, "implementations", dict) or {}
     verification = _field(record, "verification", dict) or {}
-    names = dict.fromkeys(name for name in (*OWN_VERSIONS, *implementations) if implementations.get(name) is not None)
+    names = dict.fromkeys(
+        name for name in (*OWN_VERSIONS, *implementations) if implementations.get(name) is not None
+    )
     if BROKEN not in names:
         raise FormatError("the record has no `implementations.broken`")
     versions = tuple(_version(name, implementations, verification) for name in names)
@@ -65,7 +67,9 @@ def record_from_case(case: Case) -> dict[str, Any]:
         record["member_only"] = dict(case.member_only)
     record |= case.extra
     record["implementations"] = {version.name: _implementation(version) for version in case.versions}
-    recorded = {version.name: dict(version.recorded) for version in case.versions if version.recorded is not None}
+    recorded = {
+        version.name: dict(version.recorded) for version in case.versions if version.recorded is not None
+    }
     record["verification"] = case.extra.get("verification", {}) | recorded
     return record
 
@@ -85,7 +89,8 @@ def _version(name: str, implementations: Mapping[str, Any], verification: Mappin
         canonical_source(source),
         _field(entry, "sha256", str, place) or None,
         recorded,
-        candidate=name not in OWN_VERSIONS or (name != BROKEN and bool(_field(entry, "candidate", bool, place))),
+        candidate=name not in OWN_VERSIONS
+        or (name != BROKEN and bool(_field(entry, "candidate", bool, place))),
         extra={key: value for key, value in entry.items() if key not in ("source", "sha256", "candidate")},
     )
 

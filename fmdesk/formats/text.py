@@ -33,7 +33,9 @@ def decode(data: bytes) -> str:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise FormatError(f"line {line} is not {error.encoding.upper()} text; save the file as UTF-8") from error
+        raise FormatError(
+            f"line {line} is not {error.encoding.upper()} text; save the file as UTF-8"
+        ) from error
 
 
 def parse_json(text: str) -> Any:

@@ -16,7 +16,9 @@ def hash_summary(case: Case) -> tuple[bool | None, str]:
         return False, f"hash mismatch: {', '.join(wrong)}"
     unhashed = [version.name for version in versions if version.hash_matches is None]
     if len(unhashed) == len(versions):
-        return None, "no hash" if any(version.observations for version in versions) else "no hash, nothing recorded"
+        return None, "no hash" if any(
+            version.observations for version in versions
+        ) else "no hash, nothing recorded"
     return (None, f"no hash for {', '.join(unhashed)}") if unhashed else (True, "hashes match")
 
 
@@ -27,7 +29,9 @@ def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]
         if version.hash_matches is False
     ]
     # Recorded checks belong to the case's own variant, so that one always runs.
-    for run in finished_runs(context, case, case.own_versions, sorted({*variants, case.variant}), inputs=False):
+    for run in finished_runs(
+        context, case, case.own_versions, sorted({*variants, case.variant}), inputs=False
+    ):
         found += (f"{run.version}, variant {run.variant}: {problem}" for problem in _run_problems(case, run))
     return found
 

@@ -121,7 +121,9 @@ class Case:
             if version.name == name:
                 return version
         missing = "the repair is withheld" if name == FIXED and self.withheld else f"no version {name!r}"
-        raise InputError(self.where, f"{missing}; choose from {', '.join(self.names)}, or add one with --with")
+        raise InputError(
+            self.where, f"{missing}; choose from {', '.join(self.names)}, or add one with --with"
+        )
 
     def with_version(self, version: Version) -> "Case":
         return replace(self, versions=(*self.versions, version))

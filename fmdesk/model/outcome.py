@@ -78,7 +78,9 @@ class Run:
 
     @property
     def passed(self) -> bool:
-        return self.finished and bool(self.outcomes) and self.passes == len(self.outcomes) and not self.failure
+        return (
+            self.finished and bool(self.outcomes) and self.passes == len(self.outcomes) and not self.failure
+        )
 
     @property
     def score(self) -> str:

@@ -39,7 +39,9 @@ def brackets(node: Node) -> tuple[str, str]:
     opening, closing = _BRACKETS[node.kind]
     if node.kind == TUPLE and len(node.items) == 1:
         closing = ",)"
-    return (opening, closing) if node.type_name == node.kind else (f"{node.type_name}({opening}", f"{closing})")
+    return (
+        (opening, closing) if node.type_name == node.kind else (f"{node.type_name}({opening}", f"{closing})")
+    )
 
 
 def shown_entries(node: Node) -> Iterator[tuple[Value, Value]]:

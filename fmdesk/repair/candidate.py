@@ -27,7 +27,9 @@ def whole_program(case: Case, text: str, where: str) -> str:
     host = _split(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
     lines: list[str | None] = list(host.source.split("\n"))
     replaced = [
-        part for part in host.subject if part.names.binds & defined and not (part.imports or part.sets_variant)
+        part
+        for part in host.subject
+        if part.names.binds & defined and not (part.imports or part.sets_variant)
     ]
     for part in replaced:
         for index in part.lines:
@@ -44,7 +46,9 @@ def _own_lines(given: Split) -> tuple[list[str], list[str]]:
     """Its `__future__` imports, which must come first, and the rest without any trial calls of its own."""
     lines = given.source.split("\n")
     future = {i for part in given.statements if part.imports_future for i in part.lines}
-    dropped = future | {i for part in given.statements if part.drives or part.sets_variant for i in part.lines}
+    dropped = future | {
+        i for part in given.statements if part.drives or part.sets_variant for i in part.lines
+    }
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
 
 

@@ -67,7 +67,13 @@ class Driver:
     def __init__(
         self, context: Context, case: Case, tasks: list[Task], inputs: bool, watch: Watch | None = None
     ) -> None:
-        self._context, self._case, self._tasks, self._inputs, self._watch = context, case, tasks, inputs, watch
+        self._context, self._case, self._tasks, self._inputs, self._watch = (
+            context,
+            case,
+            tasks,
+            inputs,
+            watch,
+        )
         self._index = 0
         self._output = ""
         self._driving = False
@@ -85,7 +91,9 @@ class Driver:
         self._index, self._output, self._driving = 0, "", False
         first = self._tasks[0].version
         options = self._watch and {"fixture": self._watch.fixture, **self._watch.options}
-        scripts = [self._case.version(BROKEN) if task.version.candidate else task.version for task in self._tasks]
+        scripts = [
+            self._case.version(BROKEN) if task.version.candidate else task.version for task in self._tasks
+        ]
         sources = {filename(script): script.source for script in scripts}
         with contextlib.ExitStack() as children:
             subject = None
@@ -123,7 +131,9 @@ class Driver:
                 case "driving":
                     self._driving = True
                 case "call" | "next" if subject:
-                    harness.send(subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear))
+                    harness.send(
+                        subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear)
+                    )
                     continue
                 case "check":
                     yield from self._checked(task, message)

@@ -50,7 +50,9 @@ def from_python(value: Any) -> Value:
 
 def call(message: Message) -> Call:
     heap = Heap(message["nodes"])
-    return tuple(Argument(str(name), heap.value(value), bool(named)) for name, value, named in message["arguments"])
+    return tuple(
+        Argument(str(name), heap.value(value), bool(named)) for name, value, named in message["arguments"]
+    )
 
 
 def failure(message: Message | None) -> Failure | None:

@@ -102,7 +102,9 @@ class Launcher:
         if not self.python_version:
             self._process.kill()
             said = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
-            raise InputError(self._interpreter, f"cannot run case code: {said or 'it is not a Python interpreter'}")
+            raise InputError(
+                self._interpreter, f"cannot run case code: {said or 'it is not a Python interpreter'}"
+            )
 
     def _reply(self) -> int:
         data = self._control.recv(wire.REPLY.size)

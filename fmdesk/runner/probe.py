@@ -54,7 +54,9 @@ def watch(context: Context, target: Target, options: Message, overhear: Callable
     }
     task = Task(target.version, Run(target.version.name, target.variant), lost)
     try:
-        runs = list(Driver(context, target.case, [task], False, Watch(target.fixture, options, overhear)).runs())
+        runs = list(
+            Driver(context, target.case, [task], False, Watch(target.fixture, options, overhear)).runs()
+        )
     except ChildLost as loss:
         return Answer(failure=loss.failure)
     return Answer(failure=runs[-1].failure if runs else None)
@@ -67,7 +69,9 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
         if any(outcome.status in _LOSSES for outcome in target.earlier[target.fixture :][:1]):
             return seen[0], Answer()
         context = replace(context, seconds=context.seconds * _WATCHED_SLOWDOWN)
-    answer = watch(context, target, {"mode": "snapshot"}, lambda message: seen.append(decode.snapshot(message)))
+    answer = watch(
+        context, target, {"mode": "snapshot"}, lambda message: seen.append(decode.snapshot(message))
+    )
     return seen[-1], answer
 
 

@@ -42,10 +42,17 @@ def _matches(observation: dict[str, Any], outcome: Outcome, printed: list[dict[s
         yield from (entry[name] for entry in printed if name in entry)
 
     def spellings(name: str) -> list[str]:
-        return [value_text(getattr(outcome, name)), *(value_text(from_python(value)) for value in after_json(name))]
+        return [
+            value_text(getattr(outcome, name)),
+            *(value_text(from_python(value)) for value in after_json(name)),
+        ]
 
     if "row" in observation:
-        rows = {outcome.label + actual + expected for actual in spellings("actual") for expected in spellings("expected")}
+        rows = {
+            outcome.label + actual + expected
+            for actual in spellings("actual")
+            for expected in spellings("expected")
+        }
         return str(observation["row"]) in rows
     if str(observation.get("check", outcome.label)) != outcome.label:
         return False
