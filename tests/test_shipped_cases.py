@@ -1,4 +1,4 @@
-"""The shipped cases, checked with plain Python so that a fault in the runner cannot hide a fault in a case."""
+"""The shipped cases under plain Python, so that a fault in the runner cannot hide one in a case."""
 
 import hashlib
 import json

@@ -143,7 +143,7 @@ def _problem_with(plugin: str) -> str | None:
         if not name:
             return f"There is no display: DISPLAY is not set.\n{_WITHOUT_A_SCREEN}"
         if _loads("libxcb.so.1") and not _x_answers(name):
-            return f"There is no display: DISPLAY={name} does not answer, or refuses this user.\n{_WITHOUT_A_SCREEN}"
+            return f"The display DISPLAY={name} does not answer, or denies access.\n{_WITHOUT_A_SCREEN}"
     elif not _may_exist(plugin):
         return f"Qt has no platform called {plugin}."
     missing = missing_libraries(plugin)
