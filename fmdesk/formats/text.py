@@ -1,12 +1,14 @@
 """Files as bytes and as text."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from fmdesk.model.errors import FormatError, InputError
 
 MOST_FILE_BYTES = 64 << 20
+_HALF_TOKEN = re.compile(r"|[-.]|[eE][-+]?|t|tru?|f|fa|fals?|n|nul?|\\?u[0-9a-fA-F]{0,4}")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -42,7 +44,7 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        cut = _HALF_TOKEN.fullmatch(text[error.pos :].rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON is cut short" if cut else f"not valid JSON ({error.msg})"
         raise FormatError(f"{cause} at line {error.lineno}, column {error.colno}") from error
     except RecursionError as error:

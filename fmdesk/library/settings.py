@@ -20,7 +20,7 @@ def home() -> Path:
 
 
 def read_store(path: Path) -> dict[str, Any]:
-    """One of our own JSON files. One that is damaged, or newer than us, is refused and so never overwritten."""
+    """One of our own JSON files. A damaged or newer one is refused, and so never overwritten."""
     if not path.exists():
         return {"format": FORMAT}
     try:

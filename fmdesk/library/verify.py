@@ -24,7 +24,8 @@ def hash_summary(case: Case) -> tuple[bool | None, str]:
 
 def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]:
     found = [
-        f"{version.name}: the source's SHA-256 is {source_hash(version.source)}, but the case says {version.sha256}"
+        f"{version.name}: the source's SHA-256 is {source_hash(version.source)}, "
+        f"but the case says {version.sha256}"
         for version in case.own_versions
         if version.hash_matches is False
     ]

@@ -66,7 +66,7 @@ def _pieces(value: Value, inside: list[Node]) -> Iterator[str]:
                 yield from _pieces(key, inside)
                 yield ": "
             elif value.keys:
-                yield f"{key}="
+                yield f"{key!s}="
             yield from _pieces(item, inside)
         inside.pop()
     yield closing

@@ -1,0 +1,27 @@
+import pytest
+
+from fmdesk.library.settings import Settings
+from fmdesk.model.errors import InputError
+
+
+def test_two_windows_keep_each_others_changes():
+    one, two = Settings(), Settings()
+    one.set("zoom", 2)
+    two.set("theme", "dark")
+    assert (two.get("zoom", 0), one.get("theme", ""), one.get("theme", 0)) == (2, "dark", 0)
+
+
+def test_recent_files_are_few_unique_and_newest_first(tmp_path):
+    for number in (*range(12), 5):
+        Settings().add_recent_file(tmp_path / str(number))
+    assert Settings().recent_files() == [str(tmp_path / str(n)) for n in (5, 11, 10, 9, 8, 7, 6, 4, 3, 2)]
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"format": 99, "zoom": 3}'])
+def test_a_damaged_or_newer_file_is_left_alone(home, text):
+    home.mkdir()
+    (home / "settings.json").write_text(text)
+    assert Settings().get("zoom", 1) == 1
+    with pytest.raises(InputError, match=r"settings\.json"):
+        Settings().set("zoom", 2)
+    assert (home / "settings.json").read_text() == text
