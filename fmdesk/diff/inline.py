@@ -31,7 +31,7 @@ def _changes(left: Sequence[str], right: Sequence[str]) -> list[tuple[range, ran
     changes = [(chunk.left, chunk.right) for chunk in chunks(left, right, _BUDGET) if not chunk.equal]
     if len(left) == len(right) and sum(len(ours) * len(theirs) for ours, theirs in changes) > _BUDGET:
         # Too long to match, but scattered edits to a line of data leave its tokens in step.
-        return [(range(i, i + 1),) * 2 for i in range(len(left)) if left[i] != right[i]]  # type: ignore[misc]
+        return [(range(i, i + 1),) * 2 for i in range(len(left)) if left[i] != right[i]]
     return changes
 
 

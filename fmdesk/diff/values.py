@@ -6,10 +6,12 @@ from typing import NamedTuple
 from fmdesk.diff.inline import changed_spans
 from fmdesk.diff.sequences import chunks
 from fmdesk.model.text import ELLIPSIS, brackets, shown_entries, value_text
-from fmdesk.model.values import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, same
+from fmdesk.model.values import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 
 _DEPTH = 12
 _KEPT_EQUAL = 40
+_WIDTH = 2000
+_EQUAL_WIDTHS = (_WIDTH, 60)
 
 
 class Marked(NamedTuple):
@@ -21,9 +23,17 @@ def counterparts(value: Node, other: Node) -> list[Value]:
     """For each shown entry of `value`, the item of `other` that it stands against, or ABSENT."""
     entries = list(shown_entries(value))
     if value.kind not in (LIST, TUPLE):
-        by_item = value.kind == SET
-        theirs = {value_text(item if by_item else key, 500): item for key, item in other.entries()}
-        return [theirs.get(value_text(item if by_item else key, 500), ABSENT) for key, item in entries]
+        side = 1 if value.kind == SET else 0
+        theirs: dict[object, list[tuple[Value, Value]]] = {}
+        for entry in other.entries():
+            theirs.setdefault(order_key(entry[side]), []).append(entry)
+        return [
+            next(
+                (them[1] for them in theirs.get(order_key(ours[side]), ()) if same(them[side], ours[side])),
+                ABSENT,
+            )
+            for ours in entries
+        ]
     left, right = ([value_text(item, 500) for item in node.items] for node in (value, other))
     found: list[Value] = []
     for chunk in chunks(left, right, budget=250_000):
@@ -37,16 +47,22 @@ def counterparts(value: Node, other: Node) -> list[Value]:
 
 def marked_text(value: Value, others: Sequence[Value], limit: int = 4000) -> list[Marked]:
     """The value's text in pieces, marked where it differs from any of the others."""
-    pieces, length = [], 0
-    for piece in _pieces(value, others, _DEPTH):
-        pieces.append(piece)
-        length += len(piece.text)
-        if length > limit:
-            return [*pieces, Marked(ELLIPSIS, False)]
-    return pieces
+    # Equal parts shrink until the differences after them fit.
+    for width in _EQUAL_WIDTHS:
+        pieces, length = [], 0
+        for piece in _pieces(value, others, _DEPTH, width):
+            pieces.append(piece)
+            length += len(piece.text)
+            if length > limit:
+                break
+        else:
+            return pieces
+        if not others or all(same(value, other) for other in others):
+            break
+    return [*pieces, Marked(ELLIPSIS, False)]
 
 
-def _pieces(value: Value, others: Sequence[Value], depth: int) -> Iterator[Marked]:
+def _pieces(value: Value, others: Sequence[Value], depth: int, equal_width: int) -> Iterator[Marked]:
     others = [other for other in others if not same(value, other)]
     if isinstance(value, str) and len(others) == 1 and isinstance(others[0], str) and len(value) > 24:
         yield from _string_pieces(repr(value), repr(others[0]))
@@ -55,7 +71,7 @@ def _pieces(value: Value, others: Sequence[Value], depth: int) -> Iterator[Marke
     if not (isinstance(value, Node) and others and depth and len(nodes) == len(others)) or not all(
         _alike(value, other) for other in nodes
     ):
-        yield Marked(value_text(value, 2000), bool(others))
+        yield Marked(value_text(value, _WIDTH if others else equal_width), bool(others))
         return
     opening, closing = brackets(value)
     retyped = any(other.kind != value.kind for other in nodes)
@@ -76,9 +92,9 @@ def _pieces(value: Value, others: Sequence[Value], depth: int) -> Iterator[Marke
             yield Marked(", ", False)
         opposite = [theirs[position] for theirs in against]
         if value.keys:
-            name = f"{value_text(key, 200)}: " if value.kind == DICT else f"{key}="
+            name = f"{value_text(key, 200)}: " if value.kind == DICT else f"{key!s}="
             yield Marked(name, any(item is ABSENT for item in opposite))
-        yield from _pieces(item, opposite, depth - 1)
+        yield from _pieces(item, opposite, depth - 1, equal_width)
     # A closing bracket that comes too soon is the only place to show a missing element.
     yield Marked(closing, retyped or all(equal))
 
