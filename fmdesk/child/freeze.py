@@ -1,7 +1,7 @@
 """Live values as flat JSON that keeps identity.
 
 A value is a JSON atom, `[n]` for node n, or `[tag, ...]` for an atom that JSON lacks. A node is
-`[kind, type name, items, keys]`.
+`[kind, type name, items, keys]`, followed by a deque's bound or a default dict's factory.
 """
 
 from typing import Any
@@ -33,6 +33,8 @@ class Freezer:
                 node += [[*map(refer, items), _CUT], [*map(refer, keys), "..."] if keys else []]
             else:
                 node += [list(map(refer, items)), list(map(refer, keys))]
+            if layout.setting:
+                node.append(refer(layout.setting(value)))
         return frozen
 
     def _refer(self, value: Any) -> Any:

@@ -10,6 +10,7 @@ from .split import CHECK
 HARNESS = "__fmdesk_harness__"
 """The global through which rewritten code reaches the running Harness."""
 
+_CHECK_ARGUMENTS = 3
 _LEFT_ALONE = (ast.Global, ast.Nonlocal, ast.Pass, ast.Break, ast.Continue, ast.Import, ast.ImportFrom)
 
 
@@ -75,7 +76,13 @@ class _Guards(ast.NodeTransformer):
         self.generic_visit(node)
         self._uncaught = uncaught
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == CHECK:
-            node.args = [self._argument(part, position == 1) for position, part in enumerate(node.args)]
+            unfilled = _CHECK_ARGUMENTS - (len(node.args) - 1) - len(node.keywords)
+            node.args = [
+                self._starred(part, unfilled)
+                if isinstance(part, ast.Starred)
+                else self._argument(part, position == 1)
+                for position, part in enumerate(node.args)
+            ]
             for keyword in node.keywords:
                 if keyword.arg:
                     keyword.value = self._argument(keyword.value, keyword.arg == "actual")
@@ -83,8 +90,14 @@ class _Guards(ast.NodeTransformer):
             return self._statement(node)
         return node
 
+    def _starred(self, node: ast.Starred, count: int) -> ast.expr:
+        call = _template(f"{HARNESS}.spread(0, {count})", node).value
+        call.args[0] = self._argument(node.value, False)
+        node.value = call
+        return node
+
     def _argument(self, node: ast.expr, is_actual: bool) -> ast.expr:
-        if any(isinstance(part, ast.Starred if part is node else ast.NamedExpr) for part in ast.walk(node)):
+        if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node)):
             return node
         call: ast.Call = _template(f"{HARNESS}.attempt(lambda: 0, {self._uncaught}, {is_actual})", node).value
         call.args[0].body = node  # type: ignore[attr-defined]
@@ -94,7 +107,9 @@ class _Guards(ast.NodeTransformer):
         # What a failed assignment would have set must not keep the last fixture's value.
         targets = sorted(Names([node]).binds) if isinstance(node, ast.Assign | ast.AnnAssign) else []
         forget = "".join(f"{name} = " for name in targets) + f"{HARNESS}.missing"
-        holds_check = isinstance(node, ast.For | ast.While | ast.If) and CHECK in Names([node]).reads
+        holds_check = (
+            isinstance(node, ast.For | ast.While | ast.If | ast.Expr) and CHECK in Names([node]).reads
+        )
         handler = f"if not {HARNESS}.absorb({self._uncaught}, {holds_check}): raise\n {forget}"
         guarded: ast.Try = _template(f"try: pass\nexcept:\n {handler}", node)
         guarded.body = [node]

@@ -77,7 +77,7 @@ class Harness:
         self._watched: int | None = request["watch"]["fixture"] if request.get("watch") else None
         self._keep_inputs: bool = request["inputs"]
         self._remote: bool = request["remote"]
-        self._subject: Namespace = {}
+        self._globals: Namespace = {}
         self._index = 0
         self._calls: list[Message] = []
         self._call_count = 0
@@ -109,8 +109,8 @@ class Harness:
 
     def _execute(self) -> None:
         program = self._program
-        subject = self._subject = program.start()
-        harness = subject if program.split.entangled else dict(subject)
+        subject = program.start()
+        harness = self._globals = subject if program.split.entangled else dict(subject)
         harness[HARNESS] = self
         self._watcher.attach(subject)
         self._output.install()
@@ -140,7 +140,7 @@ class Harness:
         self._in_call = True
         try:
             if self._remote:
-                return RemoteSolve(self._channel, self._subject)(args, kwargs)
+                return RemoteSolve(self._channel, self._globals)(args, kwargs)
             if self._index == self._watched:
                 return self._watcher.call(function, args, kwargs)
             return function(*args, **kwargs)
@@ -182,6 +182,10 @@ class Harness:
             if self.absorb(uncaught):
                 return MISSING
             raise
+
+    def spread(self, values: Any, count: int) -> Any:
+        """The values of a starred argument of `check`, or stand-ins for them."""
+        return [MISSING] * count if values is MISSING else values
 
     def absorb(self, uncaught: bool, holds_check: bool = False) -> bool:
         """Whether the exception being handled ends here, as the current fixture's failure."""

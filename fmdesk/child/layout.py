@@ -23,6 +23,11 @@ _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 Parts = tuple[list[Any], list[Any]]
 """Items, and their keys where there are any."""
 
+_SETTINGS = {
+    id(collections.deque): collections.deque.__dict__["maxlen"],
+    id(collections.defaultdict): collections.defaultdict.__dict__["default_factory"],
+}
+
 
 class Layout:
     """What is known about one class: its kind, and `read`, which gives Parts or an encoded atom."""
@@ -32,6 +37,10 @@ class Layout:
         self.name = name_of(cls)
         self.kind = kind
         self.read = read
+        self.setting: Callable[[Any], Any] | None = next(
+            (_SETTINGS[id(base)].__get__ for base in _mro_of(cls) if id(base) in _SETTINGS), None
+        )
+        """Reads what shapes a container's behaviour, and is not among its items."""
 
 
 _layouts: dict[int, Layout] = {}
@@ -66,7 +75,7 @@ def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
         return DICT, _dict_parts
     for container, kind in _CONTAINERS:
         if id(container) in bases:
-            return kind, lambda value, walk=container.__iter__: (list(walk(value)), [])  # type: ignore[misc]
+            return kind, lambda value, walk=container.__iter__: (list(walk(value)), [])
     if id(BaseException) in bases:
         return OBJECT, _exception_parts
     if _flags_of(cls) & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE or cls is types.SimpleNamespace:
@@ -187,6 +196,9 @@ _CONTAINERS: list[tuple[Any, str]] = [
     (collections.deque, LIST),
     (bytearray, LIST),
     (array.array, LIST),
+    (type({}.keys()), LIST),
+    (type({}.values()), LIST),
+    (type({}.items()), LIST),
     (set, SET),
     (frozenset, SET),
 ]

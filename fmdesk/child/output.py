@@ -10,6 +10,8 @@ MOST_BYTES = 64 << 10
 
 
 class Output(io.RawIOBase):
+    name = "<stdout>"
+
     def __init__(self, channel: Channel) -> None:
         super().__init__()
         self._channel = channel

@@ -42,12 +42,13 @@ class RemoteSolve:
             return thawer.thaw(reply["result"])
         cls = self._exception_class(reply["classes"])
         error = cls.__new__(cls)
-        error.args = tuple(thawer.thaw(reply["result"]))
+        error.args, fields = thawer.thaw(reply["result"])
+        vars(error).update(fields)
         setattr(error, REMOTE_FAILURE, reply["failure"])
         raise error
 
     def _exception_class(self, lineage: list[list[str]]) -> type[BaseException]:
-        """The same class if this process has it, and otherwise one of its name with the nearest known base."""
+        """The same class if this process has it, or else one of its name with the nearest known base."""
         for position, (module, name) in enumerate(lineage):
             home = self._classes if module == "__main__" else vars(sys.modules.get(module, builtins))
             cls = home.get(name)

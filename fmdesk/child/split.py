@@ -13,6 +13,7 @@ from .names import DEFINITIONS, Names
 
 ENTRY, CHECK, VARIANT = "solve", "check", "N"
 
+_TYPE_MAKERS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "namedtuple", "NamedTuple", "make_dataclass"}
 _DATA_LINE = re.compile(r"([A-Za-z_]\w*) = [\[({].{500,}")
 
 
@@ -37,6 +38,13 @@ class Statement:
     @property
     def defines(self) -> bool:
         return isinstance(self.node, DEFINITIONS)
+
+    @property
+    def makes_type(self) -> bool:
+        node = self.node
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
+            return ast.unparse(node.value.func).rpartition(".")[2] in _TYPE_MAKERS
+        return isinstance(node, ast.ClassDef)
 
     @property
     def imports(self) -> bool:
@@ -66,12 +74,17 @@ class Statement:
 
 
 class Split:
-    def __init__(self, source: str, filename: str, withheld: Collection[str] = ()) -> None:
-        """`withheld` names what the subject may not have, however much it asks."""
+    def __init__(
+        self, source: str, filename: str, withheld: Collection[str] = (), host: "Split | None" = None
+    ) -> None:
+        """`withheld` names what the subject may not have, however much it asks.
+
+        `host` is the script whose harness will call this subject from another process.
+        """
         self.source = source
         self.statements = _parse(source, filename)
         self._mark_drivers()
-        needed = self._mark_subject({CHECK, *withheld, *self._fixture_names()})
+        needed = self._mark_subject({CHECK, *withheld, *self._fixture_names()}, self._offered(host))
         self.subject_names = {name for part in self.subject for name in part.names.binds}
         self.harness_names = {name for part in self.harness for name in part.names.binds} - self.subject_names
         rebound = {name for part in self.harness for name in part.names.binds} & self.subject_names & needed
@@ -115,8 +128,7 @@ class Split:
 
     def _fixture_names(self) -> set[str]:
         """Data that the drivers read, and that is set up only after `solve` and `check`."""
-        anchors = [i for i, part in enumerate(self.statements) if part.names.binds & {ENTRY, CHECK}]
-        late = self.statements[max(anchors, default=0) + 1 :]
+        late = self.statements[self._last_anchor() + 1 :]
         looped = {
             name
             for part in self.statements
@@ -129,7 +141,23 @@ class Split:
             name for part in late if not (part.defines or part.imports) for name in part.names.binds
         }
 
-    def _mark_subject(self, withheld: set[str]) -> set[str]:
+    def _offered(self, host: "Split | None") -> list[Statement]:
+        """What stands beside `solve` and is no secret, even if the host's harness uses the same name."""
+        if host is None:
+            return []
+        secret = {host._text(part) for part in host.harness if not part.makes_type}
+        early = self.statements[: self._last_anchor() + 1]
+        return [part for part in early if not part.drives and self._text(part) not in secret]
+
+    def _text(self, part: Statement) -> str:
+        return "\n".join(self.source.split("\n")[part.lines.start : part.lines.stop])
+
+    def _last_anchor(self) -> int:
+        return max(
+            (i for i, part in enumerate(self.statements) if part.names.binds & {ENTRY, CHECK}), default=0
+        )
+
+    def _mark_subject(self, withheld: set[str], offered: list[Statement]) -> set[str]:
         running = [i for i, part in enumerate(self.statements) if part.drives and not part.defines]
         first_run = running[0] if running else len(self.statements)
         needed, bound = {ENTRY}, set[str]()
@@ -138,13 +166,15 @@ class Split:
             growing = False
             for index, part in enumerate(self.statements):
                 names = part.names
-                if part.in_subject or part.drives or (names.binds & withheld and not part.imports):
+                is_secret = names.binds & withheld and not part.imports and part not in offered
+                if part.in_subject or part.drives or is_secret:
                     continue
                 if index < first_run:
                     wanted = names.binds & needed or (names.changes & bound and not names.reads & withheld)
                 else:
                     wanted = names.binds & (needed - bound)
-                if wanted or part.imports or part.sets_variant:
+                # An argument may be of a class that `solve` never names.
+                if wanted or part.imports or part.sets_variant or (part.makes_type and part in offered):
                     part.in_subject = growing = True
                     needed |= names.reads
                     bound |= names.binds

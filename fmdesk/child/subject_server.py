@@ -106,5 +106,5 @@ def _raised(error: BaseException, freezer: Freezer) -> Message:
     return {
         "failure": describe(error),
         "classes": [[cls.__module__, cls.__name__] for cls in type(error).__mro__],
-        "result": freezer.freeze(error.args),
+        "result": freezer.freeze([error.args, vars(error)]),
     }

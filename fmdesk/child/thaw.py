@@ -1,10 +1,11 @@
 """Rebuilds frozen values in another process, from plain data and that process's own classes."""
 
 import ast
+import builtins
 import collections
 import datetime
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .atoms import ATOM_READERS
@@ -12,7 +13,20 @@ from .layout import DICT, LIST, OBJECT, SET, TUPLE, layout_of
 
 _STANDARD: dict[str, type] = {
     cls.__name__: cls
-    for cls in (frozenset, bytearray, collections.deque, collections.Counter, collections.OrderedDict)
+    for cls in (
+        frozenset,
+        bytearray,
+        collections.deque,
+        collections.Counter,
+        collections.OrderedDict,
+        collections.defaultdict,
+    )
+}
+_named_tuple: Any = collections.namedtuple
+_VIEWS: dict[str, Callable[[list[Any]], Any]] = {
+    "dict_keys": lambda items: dict.fromkeys(items).keys(),
+    "dict_values": lambda items: dict(enumerate(items)).values(),
+    "dict_items": lambda items: dict(items).items(),
 }
 _PLAIN: dict[str, type] = {LIST: list, TUPLE: tuple, SET: set, DICT: dict}
 _CONSTRUCTORS: dict[str, Any] = {
@@ -62,25 +76,35 @@ class Thawer:
         return self.objects[oid]
 
     def _create(self, oid: int, for_hashing: bool) -> Any:
-        kind, name, items, keys = self._nodes[oid]
+        kind, name, items, keys, *setting = self._nodes[oid]
+        if kind == LIST and name in _VIEWS:
+            return _VIEWS[name]([self._value(item, name != "dict_values") for item in items])
         cls: Any = self._classes.get(name)
         if not (isinstance(cls, type) and layout_of(cls).kind == kind):
             cls = _STANDARD.get(name) or _PLAIN.get(kind) or type(name, (Foreign,), {})
         if kind == TUPLE:
             if keys and cls is tuple:
-                cls = collections.namedtuple(name, keys, rename=True)
+                cls = _named_tuple(name, keys, rename=True)
             return tuple.__new__(cls, [self._value(item, for_hashing) for item in items])
         if issubclass(cls, frozenset):
             return frozenset.__new__(cls, [self._value(item, True) for item in items])
         self._unfilled.append(oid)
         if oid in self._reuse and layout_of(type(self._reuse[oid])).kind == kind:
             return self._reuse[oid]
+        if setting and issubclass(cls, collections.deque):
+            queue = cls.__new__(cls)
+            collections.deque.__init__(queue, (), self._value(setting[0]))
+            return queue
+        if setting and issubclass(cls, collections.defaultdict):
+            table = cls.__new__(cls)
+            table.default_factory = self._value(setting[0])
+            return table
         return (
             object.__new__(cls) if kind == OBJECT and not issubclass(cls, BaseException) else cls.__new__(cls)
         )
 
     def _fill(self, oid: int, for_hashing: bool = False) -> None:
-        kind, _, items, keys = self._nodes[oid]
+        kind, _, items, keys, *_ = self._nodes[oid]
         target = self.objects[oid]
         items = [self._value(item, for_hashing or kind == SET) for item in items]
         if kind == OBJECT:
@@ -96,6 +120,11 @@ class Thawer:
             (target.update if kind == SET else target.extend)(items)
 
     def _opaque(self, name: str, text: str) -> Any:
+        if name == "class":
+            named = text.removeprefix("<class ").removesuffix(">")
+            found = self._classes.get(named) or _STANDARD.get(named) or getattr(builtins, named, None)
+            if isinstance(found, type):
+                return found
         cls = self._classes.get(name)
         member = text.partition(".")[2]
         if isinstance(cls, enum.EnumType) and member in cls.__members__:

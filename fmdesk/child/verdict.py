@@ -13,7 +13,7 @@ class Verdict:
     """The label and values of one `check`. They come from its arguments until `reach` learns better."""
 
     def __init__(self, check: types.FunctionType, args: Any, kwargs: dict[str, Any]) -> None:
-        self._call = lambda: check(*args, **kwargs)
+        self._call: Callable[[], Any] = lambda: check(*args, **kwargs)
         self._check = check
         names = argument_names(check, len(args))
         named = dict(zip(names, args, strict=True)) | kwargs

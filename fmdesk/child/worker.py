@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import signal
+from typing import NoReturn
 
 from . import harness, limits, subject_server
 from .channel import Channel
@@ -18,6 +19,7 @@ def main(protocol: int, faults: int) -> None:
     # These say where the program was when it crashed, or when it was stopped for taking too long.
     faulthandler.enable(faults, all_threads=False)
     faulthandler.register(signal.SIGTERM, faults, all_threads=False, chain=True)
+    _locate_exits(faults)
 
     channel = Channel(protocol)
     request = channel.receive()
@@ -28,3 +30,15 @@ def main(protocol: int, faults: int) -> None:
     except MemoryError as error:
         limits.release_reserve()
         channel.send("memory", **describe(error))
+
+
+def _locate_exits(faults: int) -> None:
+    """`os._exit` raises no signal, so it has to write its own dump."""
+    real_exit, pid = os._exit, os.getpid()
+
+    def dump_and_exit(status: int) -> NoReturn:
+        if os.getpid() == pid:
+            faulthandler.dump_traceback(faults, all_threads=False)
+        real_exit(status)
+
+    os._exit = dump_and_exit

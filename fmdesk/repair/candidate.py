@@ -22,7 +22,8 @@ def whole_program(case: Case, text: str, where: str) -> str:
     defined = {name for part in given.statements for name in part.names.binds}
     if ENTRY not in defined:
         raise InputError(where, f"it defines no `{ENTRY}`")
-    if CHECK in defined:
+    # A `check` that `solve` uses is a helper, not a harness.
+    if CHECK in defined and not any(CHECK in part.names.reads for part in given.subject):
         return given.source
     host = _split(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
     lines: list[str | None] = list(host.source.split("\n"))
@@ -56,6 +57,6 @@ def _split(source: str, where: str) -> Split:
     try:
         return Split(source, where)
     except SyntaxError as error:
-        raise InputError(where, f"line {error.lineno}: {error.msg}") from error
+        raise InputError(where, f"line {error.lineno}: {error.msg}" if error.lineno else error.msg) from error
     except UNPARSABLE as error:
         raise InputError(where, f"not valid Python: {error}") from error

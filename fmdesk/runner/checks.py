@@ -4,13 +4,15 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from fmdesk.child.failure import describe
 from fmdesk.child.wire import SKIP_ACTUAL, Message
 from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
 from fmdesk.model.values import ABSENT
 from fmdesk.runner import decode
 from fmdesk.runner.child import Child, ChildLost, Context
-from fmdesk.runner.subject import SubjectProcess, filename
+from fmdesk.runner.subject import SubjectProcess, filename, subject_source
 
 MOST_FIXTURES = 10_000
 MOST_OUTPUT = 1 << 17
@@ -22,12 +24,25 @@ _TOO_MANY = Failure(Status.ERROR, f"The script makes more than {MOST_FIXTURES:,}
 def run_checks(
     context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = True
 ) -> Iterator[Run]:
-    """Yield each run as it grows, and a last time with `finished` set. `inputs` keeps each call's arguments."""
+    """Yield each run as it grows, and lastly with `finished` set. `inputs` keeps each call's arguments."""
     own = [version for version in versions if not version.candidate]
     groups = [own, *([version] for version in versions if version.candidate)]
     for group in filter(None, groups):
         tasks = [Task(version, Run(version.name, variant)) for variant in variants for version in group]
-        yield from Driver(context, case, tasks, inputs).runs()
+        if failure := _unparsable(case, group[0]):
+            yield from (replace(task.run, finished=True, failure=failure) for task in tasks)
+        else:
+            yield from Driver(context, case, tasks, inputs).runs()
+
+
+def _unparsable(case: Case, version: Version) -> Failure | None:
+    """A candidate is parsed here, before any child could report that it is not Python."""
+    try:
+        if version.candidate:
+            subject_source(case, version)
+    except InputError as error:
+        return decode.failure(describe(error.__cause__ or error))
+    return None
 
 
 def finished_runs(
@@ -90,7 +105,7 @@ class Driver:
     def _converse(self) -> Iterator[Run]:
         self._index, self._output, self._driving = 0, "", False
         first = self._tasks[0].version
-        options = self._watch and {"fixture": self._watch.fixture, **self._watch.options}
+        options = {"fixture": self._watch.fixture, **self._watch.options} if self._watch else None
         scripts = [
             self._case.version(BROKEN) if task.version.candidate else task.version for task in self._tasks
         ]

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import TracebackType
+from typing import Self
 
 from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.outcome import Failure, Status
@@ -67,7 +68,7 @@ class Child:
             self.close()
             raise
 
-    def __enter__(self) -> "Child":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:

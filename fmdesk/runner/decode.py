@@ -27,7 +27,7 @@ class Heap:
     def __init__(self, table: list[Any]) -> None:
         self._nodes = [Node(oid, KINDS[KINDS.index(row[0])], str(row[1])) for oid, row in enumerate(table)]
         value = self.value
-        for node, (_, _, items, keys) in zip(self._nodes, table, strict=True):
+        for node, (_, _, items, keys, *_) in zip(self._nodes, table, strict=True):
             if keys and len(keys) != len(items):
                 raise ValueError("keys and items differ in number")
             node.fill(list(map(value, items)), list(map(value, keys)) if keys else ())

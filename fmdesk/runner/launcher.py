@@ -84,7 +84,7 @@ class Launcher:
             with theirs:
                 self._process = subprocess.Popen(
                     [self._interpreter, "-S", "-s", "-W", "ignore", str(_BOOT)],
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.PIPE,
                     env=inherited | _ENVIRONMENT,

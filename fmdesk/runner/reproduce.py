@@ -27,7 +27,8 @@ def mismatches(case: Case, run: Run) -> dict[int, str]:
         if observation and outcome and _matches(observation, outcome, printed[index:][:1]):
             continue
         found[index] = (
-            f"Recorded on {then}: {_recorded_text(observation)}. Now, on Python {run.python}: {_fresh_text(outcome)}."
+            f"Recorded on {then}: {_recorded_text(observation)}. "
+            f"Now, on Python {run.python}: {_fresh_text(outcome)}."
         )
     return found
 

@@ -22,15 +22,18 @@ def filename(version: Version) -> str:
 
 def subject_source(case: Case, version: Version) -> str:
     try:
-        return _subject_source(version.source, case.version(BROKEN).source if version.candidate else None)
+        return _subject_source(
+            version.source, filename(version), case.version(BROKEN).source if version.candidate else None
+        )
     except UNPARSABLE as error:
-        raise InputError(case.where, f"{version.name} is not valid Python: {error}") from error
+        culprit = getattr(error, "filename", None) or filename(version)
+        raise InputError(case.where, f"{culprit} is not valid Python: {error}") from error
 
 
 @functools.lru_cache(maxsize=32)
-def _subject_source(source: str, harness_source: str | None) -> str:
-    withheld = Split(harness_source, "broken.py").harness_names if harness_source else set()
-    return Split(source, "the script", withheld).subject_source()
+def _subject_source(source: str, name: str, harness_source: str | None) -> str:
+    host = Split(harness_source, "broken.py") if harness_source else None
+    return Split(source, name, host.harness_names if host else (), host).subject_source()
 
 
 class SubjectProcess(Child):

@@ -1,0 +1,32 @@
+import pytest
+
+from fmdesk.model.case import Version
+from fmdesk.model.text import value_text
+from fmdesk.runner.probe import Target, final_state
+from tests.support import make_case, script
+
+SOURCE = script(
+    "def solve(x):\n pair = [[x]] * 2\n return 6 // x", "for x in (0, 2, 3): check(str(x), solve(x), 3)"
+)
+CASE = make_case(SOURCE).with_version(Version("mine", SOURCE, candidate=True))
+each_version = pytest.mark.parametrize("version", CASE.versions, ids=CASE.names)
+
+
+@each_version
+def test_the_state_after_a_failed_fixture_keeps_identity(context, version):
+    snapshot, answer = final_state(context, Target(CASE, version, 1, fixture=2))
+    pair = snapshot.stack[0].variables["pair"]
+    assert (value_text(pair), snapshot.result, answer.failure) == ("[[3], [3]]", 2, None)
+    assert pair.items[0] is pair.items[1]
+
+
+@each_version
+def test_the_state_of_a_call_that_raises(context, version):
+    snapshot, _ = final_state(context, Target(CASE, version, 1, fixture=0))
+    assert value_text(snapshot.stack[0].variables["pair"]) == "[[0], [0]]"
+
+
+@each_version
+def test_the_users_own_input(context, version):
+    assert final_state(context, Target(CASE, version, 1, arguments=[6]))[1].result == 1
+    assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=[]))[1].failure.summary
