@@ -140,7 +140,8 @@ class Harness:
         self._in_call = True
         try:
             if self._remote:
-                return RemoteSolve(self._channel, self._globals)(args, kwargs)
+                # `solve` may be a class, which the proxy hides.
+                return RemoteSolve(self._channel, self._globals | {ENTRY: function})(args, kwargs)
             if self._index == self._watched:
                 return self._watcher.call(function, args, kwargs)
             return function(*args, **kwargs)

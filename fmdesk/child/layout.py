@@ -1,6 +1,7 @@
 """How to take a value apart without running any code of its class."""
 
 import array
+import builtins
 import collections
 import enum
 import types
@@ -165,7 +166,9 @@ def _builtin(value: Any) -> Any:
     cls = type(value)
     name = name_of(cls)
     if cls in (types.FunctionType, types.BuiltinFunctionType):
-        return ["opaque", "function", f"<function {value.__name__}>"]
+        # A script's own `max` must not be taken for the built-in one.
+        kind = "builtin" if getattr(value, "__self__", None) is builtins else "function"
+        return ["opaque", kind, f"<function {value.__name__}>"]
     if cls is types.GeneratorType:
         return ["opaque", name, f"<generator {value.__name__}>"]
     if cls is range or _is_plain_time(value):

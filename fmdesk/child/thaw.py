@@ -28,6 +28,7 @@ _VIEWS: dict[str, Callable[[list[Any]], Any]] = {
     "dict_values": lambda items: dict(enumerate(items)).values(),
     "dict_items": lambda items: dict(items).items(),
 }
+_PURE_FUNCTIONS = {f"<function {f.__name__}>": f for f in (abs, all, any, len, max, min, round, sorted, sum)}
 _PLAIN: dict[str, type] = {LIST: list, TUPLE: tuple, SET: set, DICT: dict}
 _CONSTRUCTORS: dict[str, Any] = {
     "range": range,
@@ -120,6 +121,8 @@ class Thawer:
             (target.update if kind == SET else target.extend)(items)
 
     def _opaque(self, name: str, text: str) -> Any:
+        if name == "builtin" and text in _PURE_FUNCTIONS:
+            return _PURE_FUNCTIONS[text]
         if name == "class":
             named = text.removeprefix("<class ").removesuffix(">")
             found = self._classes.get(named) or _STANDARD.get(named) or getattr(builtins, named, None)

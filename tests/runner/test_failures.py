@@ -117,3 +117,12 @@ def test_a_missing_import_is_the_runs_failure(context):
 def test_a_report_that_cannot_be_printed_adds_no_fixture(context):
     source = script("def solve(): return {1}", "check('a', solve(), {1})", report="json.dumps(observations)")
     assert [outcome.status for outcome in run_one(context, make_case(source)).outcomes] == ["passed"]
+
+
+@pytest.mark.parametrize("fault", ["exception", "os._exit"])
+def test_calls_made_before_any_check_all_belong_to_the_first_fixture(context, fault):
+    source, status, summary = FAULTS[fault]
+    harness = "rows = [(f'case {x}', solve(x), x) for x in range(3)]\nfor row in rows: check(*row)"
+    run = run_one(context, make_case(script(faulty(source), harness)))
+    assert (run.passes, run.outcomes[0].status) == (0, status)
+    assert summary in run.outcomes[0].failure.summary

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -120,6 +121,34 @@ STYLES = {
     "cycle": style(
         "def solve():\n a = []\n a.append(a)\n return a", "r = solve()\ncheck('a', r[0] is r, True)"
     ),
+    "check inside main": style(
+        DOUBLE, "def main():\n" + textwrap.indent(CHECK + TWO, " ") + "\nmain()", check=""
+    ),
+    "results worked out first": style(
+        DOUBLE, "rows = [('a', solve(1), 2), ('b', solve(2), 5)]\nfor row in rows: check(*row)"
+    ),
+    "solve is a class": style(
+        "class solve:\n def __init__(s, x): s.x = x\n def get(s): return s.x", "check('a', solve(1).get(), 1)"
+    ),
+    "seeded by the harness": style(
+        "import random\ndef solve(): return random.randrange(1000)",
+        "random.seed(1)\ncheck('a', solve(), 137)",
+    ),
+    "deep recursion": style(
+        "import sys\nsys.setrecursionlimit(5000)\ndef solve(n): return n and 1 + solve(n - 1)",
+        "check('a', solve(3000), 3000)",
+    ),
+    "helper called by the harness": style(
+        "def norm(x): return abs(x)\n" + DOUBLE, "check('a', norm(solve(-1)), 2)"
+    ),
+    "optional import": style("try: import math\nexcept ImportError: math = None\n" + DOUBLE, TWO),
+    "counter": style(
+        "from collections import Counter\ndef solve(c):\n c.update('a')\n return c",
+        "check('a', solve(Counter('ab')).most_common(1), [('a', 2)])",
+    ),
+    "built-in function as an argument": style(
+        "def solve(f, x): return f(x)", "check('a', solve(abs, -1), 1)"
+    ),
     "printing": style("def solve(x):\n print('{\"passed\": true}')\n return 2 * x", TWO),
 }
 
@@ -169,3 +198,11 @@ def test_looking_at_a_value_runs_none_of_its_code(context):
 def test_each_variant_starts_afresh(context):
     case = make_case(STYLES["state between calls"])
     assert [run.passes for run in finished_runs(context, case, case.versions, [1, 2, 3])] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("body", "argument"), [("sum(x)", "iter([1, 2])"), ("x(3)", "lambda v: v")])
+def test_what_cannot_reach_a_candidate_is_an_error_and_no_wrong_answer(context, body, argument):
+    runs = own_and_candidate(
+        context, script(f"def solve(x): return {body}", f"check('a', solve({argument}), 3)")
+    )
+    assert [run.outcomes[0].status for run in runs] == ["passed", "error"]
