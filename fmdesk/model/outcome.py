@@ -86,6 +86,12 @@ class Run:
     def score(self) -> str:
         return f"{self.passes} / {len(self.outcomes)}"
 
+    def find(self, fixture: str) -> int | None:
+        """A fixture's index, given that or its label."""
+        if fixture.isdecimal() and len(fixture) < 10 and int(fixture) < len(self.outcomes):
+            return int(fixture)
+        return next((outcome.index for outcome in self.outcomes if outcome.label == fixture), None)
+
     def outcome(self, index: int) -> Outcome | None:
         return self.outcomes[index] if 0 <= index < len(self.outcomes) else None
 

@@ -123,6 +123,8 @@ class Picture:
     """A word across the picture, where there is nothing to draw for the result."""
     notes: Sequence[str] = field(default=())
     y_down: bool = False
+    axes: bool = True
+    """False for a diagram, whose coordinates are only layout."""
 
 
 def corners(box: Box) -> tuple[Point, Point]:
