@@ -1,10 +1,8 @@
 """Runs one fixture, or one input of the user's, with a watcher in the child."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
-from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import SKIP_CALLS, Message
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
@@ -13,6 +11,7 @@ from fmdesk.model.values import ABSENT, Value
 from fmdesk.runner import decode
 from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
 from fmdesk.runner.child import ChildLost, Context
+from fmdesk.runner.encode import frozen_arguments
 from fmdesk.runner.subject import SubjectProcess
 
 _LOSSES = (Status.TIMEOUT, Status.MEMORY, Status.CRASHED)
@@ -29,8 +28,7 @@ class Target:
     fixture: int = 0
     earlier: Sequence[Outcome] = ()
     """This version's outcomes, where known: a fixture that hung before this one is not waited for again."""
-    arguments: list[Any] | None = None
-    keywords: dict[str, Any] = field(default_factory=dict)
+    arguments: Call | None = None
 
 
 @dataclass
@@ -86,9 +84,7 @@ def _call(context: Context, target: Target, options: Message, overhear: Callable
         else:
             overhear(message)
 
-    freezer = Freezer()
-    arguments = freezer.freeze([target.arguments, target.keywords])
-    request = {"t": "call", "arguments": arguments, "nodes": freezer.nodes, "alone": True, "watched": True}
+    request = {"t": "call", "alone": True, "watched": True, **frozen_arguments(target.arguments or ())}
     try:
         with SubjectProcess(context, target.case, target.version, options) as subject:
             subject.load(target.variant)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from fmdesk.model.shape import Picture
 from fmdesk.model.text import plural
-from fmdesk.scenes import quadtree, ring, structure
+from fmdesk.scenes import quadtree, ring, signals, structure
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.numbers import real
 
@@ -29,7 +29,7 @@ class Scene(Protocol):
         """Draw what there is, even when that is only part of what the scene looks for."""
 
 
-_MODULES: tuple[Scene, ...] = (quadtree, ring, structure)
+_MODULES: tuple[Scene, ...] = (quadtree, signals, ring, structure)
 SCENES = {scene.NAME: scene for scene in _MODULES}
 
 
@@ -38,8 +38,7 @@ def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -
 
     def score(scene: Scene) -> float:
         own = max(map(scene.fit, shown), default=0)
-        votes = [fit for fit in map(scene.fit, siblings) if fit or not own] if own < 1 else []
-        return fmean([own, *votes]) if own or not votes else 0.9 * fmean(votes)
+        return own if own >= 1 else fmean([own, *map(scene.fit, siblings)])
 
     return max(_MODULES, key=score).NAME
 

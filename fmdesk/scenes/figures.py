@@ -105,7 +105,11 @@ def read_figures(container: Value, judge: Judge | None = None) -> list[Figure]:
 
 def figure(value: Value, reading: Reading) -> Figure | None:
     box = reading.box(value)
-    return Figure(box, follow(value, reading.ident) if reading.ident else ABSENT, value, reading) if box else None
+    return (
+        Figure(box, follow(value, reading.ident) if reading.ident else ABSENT, value, reading)
+        if box
+        else None
+    )
 
 
 def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: bool = False) -> Reading | None:
@@ -118,7 +122,9 @@ def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: boo
         boxes = [reading.box(value) for value in sample]
         if not all(boxes):
             continue
-        upright = sum(not (real(b[0]) > real(b[2]) or real(b[1]) > real(b[3])) for b in boxes if b) / len(boxes)
+        upright = sum(not (real(b[0]) > real(b[2]) or real(b[1]) > real(b[3])) for b in boxes if b) / len(
+            boxes
+        )
         idents = [follow(value, reading.ident) for value in sample] if reading.ident else []
         unlike_ids = len(set(idents)) < len(idents) or any(isinstance(ident, float) for ident in idents)
         score = prior + 2 * upright**4 - 0.5 * unlike_ids + (judge(reading) if judge else 0)
@@ -134,7 +140,11 @@ def fields(value: Value, depth: int = 3, path: Path = ()) -> Iterator[tuple[Path
     elif depth and value.kind != SET and len(value.items) <= _MOST_FIELDS:
         for key, item in value.entries():
             # Below the top, a list of records is the record's contents and not its geometry.
-            held = isinstance(item, Node) and not item.keys and any(isinstance(part, Node) for part in item.items)
+            held = (
+                isinstance(item, Node)
+                and not item.keys
+                and any(isinstance(part, Node) for part in item.items)
+            )
             if not (held and value.keys) or _is_corner_pair(item, key):
                 yield from fields(item, depth - 1, (*path, key))
 
@@ -160,7 +170,9 @@ def _readings(value: Node, loose: bool) -> Iterator[tuple[Reading, float]]:
         for start in range(len(numbers) - count + 1):
             window, spare = numbers[start : start + count], numbers[:start] + numbers[start + count :]
             ident = () if loose else (*names, *spare, ())[0]
-            together = all(path[:-1] == window[0][:-1] for path in window) or len(window[0]) == len(window[-1])
+            together = all(path[:-1] == window[0][:-1] for path in window) or len(window[0]) == len(
+                window[-1]
+            )
             # An id usually comes first, and a node's geometry before its other numbers.
             place = -0.02 * start if loose or names else 0.1 * start
             for x, y, prior in _positional_axes(window):
@@ -220,7 +232,9 @@ def _named_axes(numbers: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
         yield Axis(Extent.ENDS, xs[0], xs[1]), Axis(Extent.ENDS, ys[0], ys[1]), 0.7
         yield Axis(Extent.ENDS, xs[0], xs[1]), Axis(Extent.ENDS, ys[1], ys[0]), 0.6
     elif sizes:
-        width, height = (next((path for path in sizes if axis_named(path) == axis), sizes[0]) for axis in "xy")
+        width, height = (
+            next((path for path in sizes if axis_named(path) == axis), sizes[0]) for axis in "xy"
+        )
         likely = Extent.START_SIZE
         if _HALF_NAME.fullmatch(_squashed(width[-1:])):
             likely = Extent.CENTRE_HALF

@@ -11,14 +11,20 @@ from fmdesk.scenes.evidence import Evidence
 _VOTERS = 8
 
 
-def evidence_of(case: Case, version: Version, outcome: Outcome, state: Snapshot, variable: str = "") -> Evidence:
+def evidence_of(
+    case: Case, version: Version, outcome: Outcome, state: Snapshot, variable: str = ""
+) -> Evidence:
     actual = outcome.actual if state.final else ABSENT
-    return Evidence(outcome.arguments, outcome.expected, actual, state, version.source, _about(case), variable)
+    return Evidence(
+        outcome.arguments, outcome.expected, actual, state, version.source, _about(case), variable
+    )
 
 
 def sibling_evidence(case: Case, outcomes: Sequence[Outcome]) -> list[Evidence]:
     """The same fixtures whichever one is selected, so that the scene does not flicker between them."""
-    return [Evidence(outcome.arguments, outcome.expected, about=_about(case)) for outcome in outcomes[:_VOTERS]]
+    return [
+        Evidence(outcome.arguments, outcome.expected, about=_about(case)) for outcome in outcomes[:_VOTERS]
+    ]
 
 
 def _about(case: Case) -> str:

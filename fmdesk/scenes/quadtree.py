@@ -59,7 +59,9 @@ def variables(evidence: Evidence) -> list[str]:
 
 def draw(evidence: Evidence) -> Picture:
     ranked = trees(evidence)
-    tree = max(ranked, key=lambda tree: (tree.name == evidence.variable, len(tree.cells), tree.certain), default=None)
+    tree = max(
+        ranked, key=lambda tree: (tree.name == evidence.variable, len(tree.cells), tree.certain), default=None
+    )
     cells = tree.cells if tree else []
     held = held_figures(tree) if tree else []
     given = _given_objects(evidence, [shape for _, _, shape in held if shape])
@@ -146,7 +148,9 @@ def _queries(
     taken = [given[0].path] if given else []
     singles = [found for found in evidence.inputs(2) if isinstance(found.value, Node)]
     # A query is most likely spelled the way the world is.
-    worlds = [read_figure(found.value, lambda r, v=found.value: 5.0 * (r.box(v) == world)) for found in singles[:12]]  # type: ignore[misc]
+    worlds = [
+        read_figure(found.value, lambda r, v=found.value: 5.0 * (r.box(v) == world)) for found in singles[:12]
+    ]  # type: ignore[misc]
     extent = next((shape.reading.x.extent for shape in worlds if shape and shape.box == world), None)
     for found in singles:
         if any(found.path[: len(path)] == path for path in taken):
@@ -192,7 +196,8 @@ def _node_shape(cell: Cell, queries: list[tuple[Found, Figure]]) -> Shape:
         Form.BOX,
         corners(cell.box),
         str(count) if count or not cell.children else "",
-        f"Node at depth {cell.depth}, holding {plural(count, 'object')}" + (", hit by the query" if hit else ""),
+        f"Node at depth {cell.depth}, holding {plural(count, 'object')}"
+        + (", hit by the query" if hit else ""),
         cell.node,
         key=("node", cell.box),
         facts={"depth": cell.depth, "holds": count, "leaf": not cell.children, "hit": hit},
@@ -234,11 +239,14 @@ def _straddles(box: Box, node: Box) -> bool:
 
 def _objects_in_hand(hand: set[Node], objects: list[_Object]) -> list[Box]:
     readings = {item.figure.reading for item in objects[:1]}
-    names = {(_name(shape), shape.box) for node in hand for reading in readings if (shape := figure(node, reading))}
+    names = {
+        (_name(shape), shape.box) for node in hand for reading in readings if (shape := figure(node, reading))
+    }
     return [
         item.figure.box
         for item in objects
-        if (item.name, item.figure.box) in names or any(isinstance(v, Node) and v in hand for v in item.values)
+        if (item.name, item.figure.box) in names
+        or any(isinstance(v, Node) and v in hand for v in item.values)
     ]
 
 

@@ -50,7 +50,9 @@ class Tree:
 
 def trees(evidence: Evidence) -> Iterator[Tree]:
     """Every quadtree in reach. A subtree may come before the tree that holds it."""
-    roots = [Found(name, value) for name, value in evidence.state.variables()] + [Found("result", evidence.actual)]
+    roots = [Found(name, value) for name, value in evidence.state.variables()] + [
+        Found("result", evidence.actual)
+    ]
     inside: set[Node] = set()
     refused: set[tuple[object, ...]] = set()
     for found in parts(roots, 2):
@@ -69,10 +71,14 @@ def trees(evidence: Evidence) -> Iterator[Tree]:
 
 def held_figures(tree: Tree) -> list[tuple[Cell, Value, Figure | None]]:
     """Each held item with its node, and its geometry unless the node only holds an id."""
-    held = [(cell, key, item) for cell in tree.cells for key, item in zip(cell.held_keys, cell.held, strict=True)]
+    held = [
+        (cell, key, item) for cell in tree.cells for key, item in zip(cell.held_keys, cell.held, strict=True)
+    ]
 
     def lies_in_its_node(reading: Reading) -> float:
-        return sum(overlaps(reading.box(item) or cell.box, cell.box) for cell, _, item in held[:40]) / len(held[:40])
+        return sum(overlaps(reading.box(item) or cell.box, cell.box) for cell, _, item in held[:40]) / len(
+            held[:40]
+        )
 
     reading = best_reading([item for _, _, item in held], lies_in_its_node)
     found: list[tuple[Cell, Value, Figure | None]] = []
@@ -83,14 +89,22 @@ def held_figures(tree: Tree) -> list[tuple[Cell, Value, Figure | None]]:
 
 
 def _could_be_node(node: Node) -> bool:
-    if node.kind == SET or not 2 <= len(node.items) <= 24 or not all(isinstance(key, str) for key in node.keys):
+    if (
+        node.kind == SET
+        or not 2 <= len(node.items) <= 24
+        or not all(isinstance(key, str) for key in node.keys)
+    ):
         return False
     has_room = any(item is None or isinstance(item, Node) for item in node.items)
     return has_room and sum(is_number(atom) for _, atom in fields(node)) >= 3
 
 
 def _alike(node: Node, other: Value) -> bool:
-    if not isinstance(other, Node) or other is node or (other.kind, other.type_name) != (node.kind, node.type_name):
+    if (
+        not isinstance(other, Node)
+        or other is node
+        or (other.kind, other.type_name) != (node.kind, node.type_name)
+    ):
         return False
     if not node.keys:
         kinds = [[is_number(item) for item in record.items] for record in (node, other)]
@@ -105,7 +119,9 @@ def _children(node: Node) -> list[Node]:
         if _alike(node, item):
             found += [] if hinted(key, "parent up root owner") else [item]
         elif isinstance(item, Node) and len(item.items) <= 4:
-            rows = [row.items if isinstance(row, Node) and not _alike(node, row) else [row] for row in item.items]
+            rows = [
+                row.items if isinstance(row, Node) and not _alike(node, row) else [row] for row in item.items
+            ]
             found += [part for row in rows if len(row) <= 2 for part in row if _alike(node, part)]
     return [child for child in found if isinstance(child, Node)]
 
@@ -121,7 +137,9 @@ def _walk(root: Node) -> list[tuple[Node, int, list[Node]]]:
 
 def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
     first_splits = [(root, child) for child in _children(root)]
-    first_splits += [(node, child) for _, node in first_splits for child in _children(node) if child is not root]
+    first_splits += [
+        (node, child) for _, node in first_splits for child in _children(node) if child is not root
+    ]
     by_splits = _reading_from_splits(root, first_splits[:_SAMPLED_SPLITS])
     if first_splits and not by_splits and not evidence.mentions("quadtree quad"):
         return None
@@ -152,7 +170,9 @@ def _collect_held(cell: Cell, geometry: set[Value]) -> None:
     for key, item in cell.node.entries():
         if key in geometry or not isinstance(item, Node) or is_structure(item):
             continue
-        single = item.kind == OBJECT or (item.kind != SET and bool(item.items) and not _is_collection(item, key))
+        single = item.kind == OBJECT or (
+            item.kind != SET and bool(item.items) and not _is_collection(item, key)
+        )
         if single:
             entries: list[tuple[Value, Value]] = [(ABSENT, item)] if best_reading([item]) else []
         else:
@@ -168,7 +188,9 @@ def _is_collection(node: Node, key: Value) -> bool:
     """As opposed to one point or box."""
     if all(isinstance(item, Node) or item is None for item in node.items):
         return True
-    return node.kind == LIST and not (isinstance(key, str) and key.lower() in ("point", "pt", "p", "item", "body"))
+    return node.kind == LIST and not (
+        isinstance(key, str) and key.lower() in ("point", "pt", "p", "item", "body")
+    )
 
 
 def _reading_of_one(root: Node) -> Reading | None:
@@ -180,7 +202,11 @@ def _reading_of_one(root: Node) -> Reading | None:
 
     def plausible(reading: Reading) -> float:
         bounds = reading.box(root)
-        if not bounds or reading.is_point or not (real(bounds[0]) < real(bounds[2]) and real(bounds[1]) < real(bounds[3])):
+        if (
+            not bounds
+            or reading.is_point
+            or not (real(bounds[0]) < real(bounds[2]) and real(bounds[1]) < real(bounds[3]))
+        ):
             return -10
         width, height = real(bounds[2]) - real(bounds[0]), real(bounds[3]) - real(bounds[1])
         inside = sum(overlaps(box, bounds) for box in boxes) / len(boxes) if boxes else 0
@@ -238,5 +264,7 @@ def _halving(extent: Extent, firsts: list[tuple[float, float]], seconds: list[tu
 def _naming(x: Axis, y: Axis, order: list[Path]) -> float:
     """A nudge that settles which axis is which: by name, and failing that by order."""
     named = sum(axis_named(path) == name for name, axis in (("x", x), ("y", y)) for path in axis[1:])  # type: ignore[arg-type]
-    in_order = (order.index(x.first) < order.index(y.first)) + 0.5 * (order.index(x.second) < order.index(y.second))
+    in_order = (order.index(x.first) < order.index(y.first)) + 0.5 * (
+        order.index(x.second) < order.index(y.second)
+    )
     return 0.01 * named + 0.001 * in_order + 0.0001 * (x.extent in (Extent.ENDS, Extent.START_SIZE))

@@ -17,7 +17,9 @@ NAME, TITLE = "ring", "Rings"
 
 _INPUT = Layer("input", Tone.MUTED, marker=Marker.DOT, size=5, numbered=True, z=2)
 _EXPECTED = Layer("expected", Tone.EXPECTED, width=8, opacity=0.35, z=1)
-_ACTUAL = Layer("actual", Tone.VERSION, width=2, fill=0.07, marker=Marker.DOT, arrows=True, numbered=True, z=4)
+_ACTUAL = Layer(
+    "actual", Tone.VERSION, width=2, fill=0.07, marker=Marker.DOT, arrows=True, numbered=True, z=4
+)
 _WORKING = replace(_ACTUAL, name="working")
 _LAYERS = {"input": _INPUT, "expected": _EXPECTED, "actual": _ACTUAL, "working": _WORKING}
 _SPIKE = Layer("spikes", Tone.DIFFERS, width=3, z=5)
@@ -67,11 +69,14 @@ def variables(evidence: Evidence) -> list[str]:
 def draw(evidence: Evidence) -> Picture:
     inputs = _rings(evidence.inputs(3), 3) or _rings(evidence.inputs(3), 1)
     expected, actual = (_rings(parts([Found(name, value)], 3), 1) for name, value in _results(evidence))
-    working = _working(evidence, inputs) if evidence.actual is ABSENT or evidence.variable or not actual else []
+    working = (
+        _working(evidence, inputs) if evidence.actual is ABSENT or evidence.variable or not actual else []
+    )
     shapes: list[Shape] = []
+    starts = [ring.points[0] for ring in actual or working]
     for role, rings in (("input", inputs), ("expected", expected), ("working", working), ("actual", actual)):
         for number, ring in enumerate(rings):
-            shapes += _ring_shapes(role, ring, number)
+            shapes += _ring_shapes(role, ring, number, starts)
     faults: list[str] = []
     if evidence.expected is not ABSENT and len(actual) == len(expected):
         for got, wanted in zip(actual, expected, strict=True):
@@ -97,7 +102,11 @@ def _rings(candidates: Iterator[Found], fewest: int) -> list[Ring]:
 
 def _read(found: Found, node: Node) -> Ring | None:
     reading = best_reading(node.items[:4])
-    if not reading or not reading.is_point or (reading.ident and not hinted(reading.x.first[-1], "x lon lng")):
+    if (
+        not reading
+        or not reading.is_point
+        or (reading.ident and not hinted(reading.x.first[-1], "x lon lng"))
+    ):
         return None
     points: list[Point] = []
     for item in node.items:
@@ -118,23 +127,39 @@ def _working(evidence: Evidence, inputs: list[Ring]) -> list[Ring]:
         return chosen[:1]
     given = [ring.points for ring in inputs]
     names = {part.name for part in evidence.arguments}
-    own = [ring for ring in rings if ring.points not in given or ring.found.name.partition("[")[0] not in names]
+    own = [
+        ring for ring in rings if ring.points not in given or ring.found.name.partition("[")[0] not in names
+    ]
     own = [ring for ring in own if ring.points not in given] or own
     if evidence.state.final:
         return own[-max(1, len(inputs)) :] if evidence.actual is not None else own[-1:]
     return (own or rings)[-max(1, len(inputs)) :]
 
 
-def _ring_shapes(role: str, ring: Ring, number: int) -> Iterator[Shape]:
+def _ring_shapes(role: str, ring: Ring, number: int, marked_starts: list[Point]) -> Iterator[Shape]:
     layer = _LAYERS[role]
     detail = f"{role.capitalize()} ring, {plural(len(ring.points), 'point')}"
     if role == "working":
         layer, detail = replace(layer, name=f"working: {ring.found.name}"), f"{detail}: {ring.found.name}"
-    key = (role, number, tuple(ring.points)) if role in ("actual", "working") and len(ring.points) < 500 else None
+    key = (
+        (role, number, tuple(ring.points))
+        if role in ("actual", "working") and len(ring.points) < 500
+        else None
+    )
     yield Shape(role, layer, Form.LOOP, ring.points, detail=detail, value=ring.found.value, key=key)
-    start = Layer(layer.name, layer.tone, width=2, marker=Marker.SQUARE, size=9 + 2 * (5 - layer.z), z=layer.z)
+    start = Layer(
+        layer.name,
+        layer.tone,
+        width=2,
+        marker=Marker.SQUARE,
+        size={"input": 16, "expected": 21}.get(role, 11),
+        z=layer.z,
+    )
     label = "start" if role in ("actual", "working") else ""
-    yield Shape("start", start, Form.MARK, ring.points[:1], label, f"Start of the {role} ring", facts={"of": role})
+    if label or ring.points[0] not in marked_starts:
+        yield Shape(
+            "start", start, Form.MARK, ring.points[:1], label, f"Start of the {role} ring", facts={"of": role}
+        )
     if role != "expected":
         yield from itertools.islice(_blemishes(role, ring), _MOST_MARKS)
 
@@ -148,15 +173,23 @@ def _blemishes(role: str, ring: Ring) -> Iterator[Shape]:
     for i, (point, count) in enumerate(runs):
         if count > 1:
             label, detail = "" if given else f"×{count}", f"{point_text(point)} stands {count} times in a row"
-            yield Shape("repeat", _INPUT_REPEAT if given else _REPEAT, Form.MARK, [point], label, detail, facts=facts)
+            yield Shape(
+                "repeat", _INPUT_REPEAT if given else _REPEAT, Form.MARK, [point], label, detail, facts=facts
+            )
         if len(runs) > 2 and runs[i - 1][0] == runs[(i + 1) % len(runs)][0]:
             depth = 1
-            while 2 * depth + 2 < len(runs) and runs[i - depth - 1][0] == runs[(i + depth + 1) % len(runs)][0]:
+            while (
+                2 * depth + 2 < len(runs) and runs[i - depth - 1][0] == runs[(i + depth + 1) % len(runs)][0]
+            ):
                 depth += 1
             stalk = [runs[i - back][0] for back in range(depth + 1)]
             detail = f"A spike out to {point_text(point)} and back"
-            yield Shape("spike", _INPUT_SPIKE if given else _SPIKE, Form.PATH, stalk, detail=detail, facts=facts)
-            yield Shape("spike_tip", _INPUT_TIP if given else _SPIKE_TIP, Form.MARK, [point], "", detail, facts=facts)
+            yield Shape(
+                "spike", _INPUT_SPIKE if given else _SPIKE, Form.PATH, stalk, detail=detail, facts=facts
+            )
+            yield Shape(
+                "spike_tip", _INPUT_TIP if given else _SPIKE_TIP, Form.MARK, [point], "", detail, facts=facts
+            )
 
 
 def _differences(actual: Ring, expected: Ring, faults: list[str]) -> Iterator[Shape]:
@@ -179,7 +212,9 @@ def _differences(actual: Ring, expected: Ring, faults: list[str]) -> Iterator[Sh
         missing = [point for point in wanted if point not in present]
     for point, repeated in extra[:_MOST_MARKS]:
         if not repeated:
-            yield Shape("extra", _EXTRA, Form.MARK, [point], detail=f"{point_text(point)} is not expected here")
+            yield Shape(
+                "extra", _EXTRA, Form.MARK, [point], detail=f"{point_text(point)} is not expected here"
+            )
     for point in missing[:_MOST_MARKS]:
         yield Shape("missing", _MISSING, Form.MARK, [point], detail=f"{point_text(point)} is missing")
     if len(extra) == 1:
@@ -187,7 +222,9 @@ def _differences(actual: Ring, expected: Ring, faults: list[str]) -> Iterator[Sh
     elif extra:
         faults.append(f"{len(extra):,} extra")
     if missing:
-        faults.append(f"{point_text(missing[0])} is missing" if len(missing) == 1 else f"{len(missing):,} missing")
+        faults.append(
+            f"{point_text(missing[0])} is missing" if len(missing) == 1 else f"{len(missing):,} missing"
+        )
 
 
 def _starting_at(cycle: list[Point], start: Point) -> list[Point]:

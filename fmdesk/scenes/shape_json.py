@@ -10,15 +10,27 @@ from fmdesk.scenes.numbers import real
 
 def picture_json(picture: Picture) -> dict[str, Any]:
     shapes = [_shape_json(shape) for shape in picture.shapes]
-    return {"scene": picture.scene, "caption": picture.caption, "notes": list(picture.notes), "shapes": shapes}
+    return {
+        "scene": picture.scene,
+        "caption": picture.caption,
+        "notes": list(picture.notes),
+        "shapes": shapes,
+    }
 
 
 def _shape_json(shape: Shape) -> dict[str, Any]:
     points = [[_coordinate(x), _coordinate(y)] for x, y in shape.points]
     geometry = {"box": points[0] + points[1]} if shape.form in (Form.BOX, Form.OVAL) else {"points": points}
-    return {"role": shape.role, **geometry, **({"label": shape.label} if shape.label else {}), **(shape.facts or {})}
+    return {
+        "role": shape.role,
+        **geometry,
+        **({"label": shape.label} if shape.label else {}),
+        **(shape.facts or {}),
+    }
 
 
 def _coordinate(number: Number) -> Any:
     """JSON has no fractions, so one becomes the nearest float."""
-    return to_json(number if isinstance(number, int | float) or real(number) != real(number) else real(number))
+    return to_json(
+        number if isinstance(number, int | float) or real(number) != real(number) else real(number)
+    )

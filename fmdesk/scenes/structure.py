@@ -38,17 +38,23 @@ def draw(evidence: Evidence) -> Picture:
     if not evidence.arguments:
         given.heading("no arguments")
     wanted = _Column("expected", _EXPECTED, given.right + 2)
-    wanted.section("expected" if expected is not ABSENT else "expected: unknown", expected, actual if compared else expected)
+    wanted.section(
+        "expected" if expected is not ABSENT else "expected: unknown",
+        expected,
+        actual if compared else expected,
+    )
     got = _Column("actual", _ACTUAL, wanted.right + 2)
     chosen = [(name, value) for name, value in evidence.state.variables() if name == evidence.variable][:1]
     if actual is not ABSENT or not (chosen or evidence.in_hand()):
-        got.section("actual" if actual is not ABSENT else "no result", actual, expected if compared else actual)
+        got.section(
+            "actual" if actual is not ABSENT else "no result", actual, expected if compared else actual
+        )
     for name, value in chosen or (evidence.in_hand().items() if actual is ABSENT else ()):
         got.section(name, value, value)
     shapes = given.shapes + wanted.shapes + got.shapes
     marked = sum(shape.layer is _DIFFERS for shape in wanted.shapes + got.shapes)
     caption = "" if not compared else f"{plural(marked, 'cell')} marked" if marked else "As expected"
-    return Picture(NAME, shapes, caption if marked or same(expected, actual) else "", y_down=True)
+    return Picture(NAME, shapes, caption if marked or same(expected, actual) else "", y_down=True, axes=False)
 
 
 class _Column:
@@ -94,9 +100,13 @@ class _Column:
             cursor += _GAP
             right, bottom = max(right, cursor), max(bottom, end)
         if len(value.items) > len(entries):
-            right = max(right, self._cell("more", _HEADING, f"{len(value.items) - len(entries):,} more", x, bottom))
+            right = max(
+                right, self._cell("more", _HEADING, f"{len(value.items) - len(entries):,} more", x, bottom)
+            )
             bottom += _ROW
-        self.shapes.append(Shape("container", _FRAME, Form.BOX, ((x, y), (right, bottom + _GAP)), value=value))
+        self.shapes.append(
+            Shape("container", _FRAME, Form.BOX, ((x, y), (right, bottom + _GAP)), value=value)
+        )
         self.right = max(self.right, right)
         return right, bottom + _GAP
 

@@ -1,6 +1,7 @@
 import pytest
 
 from fmdesk.model.case import Version
+from fmdesk.model.outcome import Argument
 from fmdesk.model.text import value_text
 from fmdesk.runner.probe import Target, final_state
 from tests.support import make_case, script
@@ -28,5 +29,5 @@ def test_the_state_of_a_call_that_raises(context, version):
 
 @each_version
 def test_the_users_own_input(context, version):
-    assert final_state(context, Target(CASE, version, 1, arguments=[6]))[1].result == 1
-    assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=[]))[1].failure.summary
+    assert final_state(context, Target(CASE, version, 1, arguments=(Argument("x", 6),)))[1].result == 1
+    assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=()))[1].failure.summary

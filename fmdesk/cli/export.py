@@ -1,0 +1,51 @@
+"""`export`: write a case out."""
+
+from pathlib import Path
+
+import click
+
+from fmdesk.cli import options
+from fmdesk.cli.output import print_json, say
+from fmdesk.formats.write import FOLDER, FORMS, form_for, write_case
+from fmdesk.library.rerecord import rerecorded
+from fmdesk.model.errors import InputError
+
+
+@click.command()
+@options.case
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="PATH")
+@click.option(
+    "--format", "form", type=click.Choice(FORMS), help="Default: by the name (.json, .zip, or a folder)."
+)
+@click.option("--rerecord", is_flag=True, help="Replace the hashes and recorded results with fresh ones.")
+@click.option("--force", is_flag=True, help="Replace a file that is already there.")
+@options.candidates
+@options.timeout
+@options.python
+@options.as_json
+def export(
+    reference: str,
+    output: Path,
+    form: str | None,
+    rerecord: bool,
+    force: bool,
+    candidates: tuple[Path, ...],
+    timeout: float,
+    python: str | None,
+    as_json: bool,
+) -> None:
+    """Write a case as a JSON record, a zip or a folder."""
+    case = options.load_case(reference, candidates)
+    form = form or form_for(output)
+    if output.is_dir() and (form != FOLDER or any(output.iterdir())):
+        raise InputError(output, "this folder is in the way; choose a new or empty one")
+    if output.is_file() and not force:
+        raise InputError(output, "it already exists; choose another name, or add --force")
+    if rerecord:
+        with options.running(python, timeout) as context:
+            case = rerecorded(context, case)
+    write_case(case, output, form)
+    if as_json:
+        print_json({"id": case.id, "path": str(output), "format": form})
+    else:
+        say(f"Wrote {case.id} to {output}")

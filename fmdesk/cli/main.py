@@ -1,0 +1,52 @@
+"""The entry point. With no command named, it opens the window."""
+
+import io
+import sys
+
+import click
+
+from fmdesk import __version__
+from fmdesk.cli import draw, export, read, run, verify, window
+from fmdesk.cli.output import complain
+from fmdesk.model.errors import FmdeskError
+
+_EXAMPLES = """\b
+Examples:
+  fmdesk                          the window, on the shipped cases
+  fmdesk FA-70801.txt             the window, on a case saved from the archive
+  fmdesk FD-001 --with mine.py    your own repair on the right
+  fmdesk run FD-002 --variant all
+  fmdesk draw FD-001 --version broken --fixture 0 -o tree.png
+
+CASE is a JSON record, a page saved as text, a source bundle, or the id of a shipped case.
+Exit 0: all is well. Exit 1: a check failed. Exit 2: bad input."""
+
+
+class _WindowByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
+            args = ["window", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    cls=_WindowByDefault,
+    commands=[window.window, read.show, read.diff, run.run, verify.verify, draw.draw, export.export],
+    epilog=_EXAMPLES,
+    subcommand_metavar="[CASE... | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="fmdesk")
+def commands() -> None:
+    """An offline explorer of bug cases: compare the versions, run them, and see why one is wrong."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        commands(prog_name="fmdesk")
+    except FmdeskError as error:
+        complain(str(error))
+        sys.exit(2)

@@ -1,0 +1,77 @@
+"""The arguments and options that several commands share."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from fmdesk.library.shipped import find_case
+from fmdesk.model.case import Case
+from fmdesk.model.errors import InputError
+from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.runner.child import DEFAULT_SECONDS, Context
+from fmdesk.runner.launcher import Launcher
+
+ALL = "all"
+PATH = click.Path(path_type=Path)
+
+case = click.argument("reference", metavar="CASE")
+candidates = click.option(
+    "--with",
+    "candidates",
+    type=PATH,
+    multiple=True,
+    metavar="FILE.py",
+    help="Add a version named after the file: a whole program, or only solve and its helpers.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON and nothing else.")
+variant = click.option("--variant", metavar="N", help="Default: the case's own.")
+variants = click.option("--variant", metavar="N|all", help="Default: the case's own.")
+fixture = click.option(
+    "--fixture", metavar="K", help="An index from 0, or a label. Default: the first failing."
+)
+own_input = click.option(
+    "--input",
+    "input_file",
+    type=PATH,
+    metavar="FILE",
+    help="A JSON list of arguments for solve, in place of a fixture.",
+)
+left = click.option("--left", default="broken", metavar="V", show_default=True)
+right = click.option("--right", metavar="V", help="Default: the first --with, else fixed, else attempt.")
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=DEFAULT_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each fixture.",
+)
+python = click.option("--python", metavar="PATH", help="The interpreter that runs case code.")
+
+
+def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
+    loaded = find_case(reference)
+    for path in files:
+        loaded = with_candidate_file(loaded, path)
+    return loaded
+
+
+def one_variant(chosen: Case, text: str | None) -> int:
+    if text is None:
+        return chosen.variant
+    numbers = {str(number): number for number in chosen.variants}
+    if text not in numbers:
+        raise InputError(chosen.where, f"no variant {text}; choose from {', '.join(numbers)}")
+    return numbers[text]
+
+
+def some_variants(chosen: Case, text: str | None) -> Sequence[int]:
+    return chosen.variants if text == ALL else [one_variant(chosen, text)]
+
+
+@contextlib.contextmanager
+def running(interpreter: str | None, seconds: float) -> Iterator[Context]:
+    with Launcher(interpreter) as launcher:
+        yield Context(launcher, seconds)

@@ -1,0 +1,61 @@
+"""Printing for people and for scripts."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from fmdesk.model.plain import strict_json
+
+Styled = tuple[str, str]
+"""Text, and a Rich style."""
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def literal(text: str) -> str:
+    """Text from a case, with anything that a terminal would act on spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
+    click.secho(literal(text), sys.stdout, fg=colour, bold=bold or None)
+
+
+def complain(text: str) -> None:
+    click.echo(f"fmdesk: {literal(text)}", sys.stderr)
+
+
+def print_json(document: Any) -> None:
+    click.echo(strict_json(document))
+
+
+def print_table(headers: Sequence[str], rows: Sequence[Sequence[Styled]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(literal(header)), overflow="fold")
+    for cells in rows:
+        table.add_row(*(Text(literal(text), style) for text, style in cells))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int, wanted: bool) -> Iterator[Callable[[], None]]:
+    """Gives a function to call for each finished item. The bar is only ever shown on a terminal."""
+    if not (wanted and sys.stderr.isatty() and sys.stdout.isatty()):
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)

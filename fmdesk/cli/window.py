@@ -1,0 +1,61 @@
+"""The window's command line."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fmdesk.cli import options
+from fmdesk.formats.read import read_case
+from fmdesk.library.shipped import shipped_paths
+from fmdesk.model.errors import InputError
+
+if TYPE_CHECKING:
+    from fmdesk.session.session import Session
+
+
+@click.command()
+@click.argument("references", nargs=-1, metavar="[CASE]...")
+@options.variant
+@options.fixture
+@options.candidates
+@click.option(
+    "--screenshot", type=options.PATH, metavar="FILE.png", help="Save the window once it is drawn, and exit."
+)
+@options.timeout
+@options.python
+def window(
+    references: tuple[str, ...],
+    variant: str | None,
+    fixture: str | None,
+    candidates: tuple[Path, ...],
+    screenshot: Path | None,
+    timeout: float,
+    python: str | None,
+) -> None:
+    """Open the window. The word `window` can be left out."""
+    if candidates and not references:
+        raise InputError(candidates[0], "name the case that this is a version of")
+    named = [
+        options.load_case(name, () if position else candidates) for position, name in enumerate(references)
+    ]
+    shipped = list(map(read_case, shipped_paths()))
+    first = (named or shipped)[0]
+    chosen_variant = options.one_variant(first, variant)
+
+    def prepare(session: "Session") -> None:
+        session.add_cases([*named, *shipped, *named])
+        session.results.wanted_fixture = fixture
+        session.selection.select_case(first, chosen_variant)
+        for case in () if screenshot else named:
+            if Path(case.origin) not in shipped_paths():
+                session.remember_file(case)
+
+    from fmdesk.gui.display import prepare_display
+
+    prepare_display(needs_screen=screenshot is None)
+    # The warm parent starts up while Qt is being imported.
+    with options.running(python, timeout) as context:
+        from fmdesk.gui.application import run_window
+
+        run_window(context, prepare, screenshot)

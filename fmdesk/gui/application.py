@@ -1,0 +1,93 @@
+"""Starts Qt, and runs the window or draws to a file."""
+
+import gc
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from fmdesk.gui.canvas.export import export_picture, write_png
+from fmdesk.gui.theme import LIGHT, Theme, version_colour
+from fmdesk.gui.window import Window
+from fmdesk.library.shipped import shipped_folder
+from fmdesk.model.case import Case, Version
+from fmdesk.model.errors import FmdeskError
+from fmdesk.model.shape import Picture
+from fmdesk.runner.child import Context
+from fmdesk.session.session import Session
+
+_SETTLE_MS = 40
+
+
+def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
+    application = _application()
+    window = Window(context)
+    collect_garbage_on_this_thread(window)
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        own = isinstance(error, FmdeskError)
+        window.session.report(
+            str(error) if own else f"Something went wrong in fmdesk itself: {kind.__name__}: {error}"
+        )
+
+    sys.excepthook = report
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    try:
+        prepare(window.session)
+        window.show()
+        if screenshot:
+            _exit_when_drawn(window)
+        application.exec()
+        if screenshot:
+            write_png(window.grab().toImage(), screenshot)
+    finally:
+        window.close()
+
+
+def draw_to_file(picture: Picture, case: Case, version: Version, label: str, path: Path) -> None:
+    _application()
+    title = f"{case.id} · {version.title} · {label}"
+    export_picture(picture, title, version_colour(case, version.name), Theme(LIGHT), path)
+
+
+def collect_garbage_on_this_thread(owner: QObject) -> None:
+    """Left alone, a collection can start on a worker thread and destroy Qt objects there.
+
+    The timer also gives Python a turn in which to handle Ctrl+C.
+    """
+
+    def collect() -> None:
+        young, middle, old = gc.get_count()
+        if young > 2000:
+            gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(owner, interval=250)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def _application() -> QApplication:
+    application = QApplication.instance()
+    if not isinstance(application, QApplication):
+        application = QApplication(["fmdesk"])
+    application.setWindowIcon(QIcon(str(shipped_folder("resources") / "icons" / "fmdesk.svg")))
+    return application
+
+
+def _exit_when_drawn(window: Window) -> None:
+    settled = QTimer(window, singleShot=True, interval=_SETTLE_MS)
+    settled.timeout.connect(QApplication.exit)
+    window.session.jobs.changed.connect(
+        lambda: settled.stop() if window.session.jobs.busy() else settled.start()
+    )
+    window.session.jobs.changed.emit()

@@ -1,0 +1,153 @@
+"""Places labels, the most important first, and leaves out those that would cover another."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QPainter
+
+from fmdesk.gui.canvas.batch import Batch, Floats, Indexes, View, one_for_each_cell
+from fmdesk.gui.canvas.ink import Ink
+from fmdesk.model.shape import Anchor, Form, Layer, Marker, Tone
+
+_CELL = 4
+_MOST_TRIED, _SPARSE = 120, 90
+_SMALLEST_POINTS = 4.5
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+
+
+class Labels:
+    def __init__(self, painter: QPainter, view: View, ink: Ink) -> None:
+        self._painter, self._view, self._ink = painter, view, ink
+        self._font = ink.theme.font()
+        self._metrics = QFontMetricsF(self._font)
+        self._height = self._metrics.height() - 2
+        self._area = QRectF(*view.low, *(view.high - view.low))
+        self._taken: set[tuple[int, int]] = set()
+
+    def paint(self, every: Sequence[Batch]) -> None:
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, True)
+        self._painter.setFont(self._font)
+        # Badges have one place each, so they choose before labels that can go round them.
+        for batch in sorted(reversed(every), key=lambda batch: batch.layer.anchor is Anchor.BESIDE):
+            if batch.labelled.any():
+                self._shape_labels(batch)
+            if batch.layer.numbered:
+                self._vertex_numbers(batch)
+
+    def banner(self, text: str) -> None:
+        font = self._ink.theme.font(4, bold=True)
+        area = QFontMetricsF(font).boundingRect(text).adjusted(-10, -4, 10, 4)
+        area.moveCenter(self._area.center())
+        self._painter.setFont(font)
+        self._badge(area, text, Tone.VERSION)
+
+    def _shape_labels(self, batch: Batch) -> None:
+        layer, view = batch.layer, self._view
+        low, high = batch.boxes(view)
+        if batch.form is Form.PATH:
+            ends = np.append(batch.starts[1:], len(batch.points)) - 1
+            middles = batch.points[(batch.starts + ends) // 2] + batch.points[(batch.starts + ends + 1) // 2]
+            low = high = view.pixels(middles / 2)
+        shown = batch.labelled & (high >= view.low).all(axis=1) & (low <= view.high).all(axis=1)
+        fitted = layer.anchor in (Anchor.INSIDE, Anchor.LEFT)
+        if batch.is_boxes and layer.anchor is not Anchor.BESIDE:
+            shown &= (high - low).min(axis=1) >= (_SMALLEST_POINTS if fitted else self._height + 3)
+        chosen = np.flatnonzero(shown)
+        for position in chosen[:2000] if fitted else self._thinned(chosen, low[chosen]):
+            text = batch.shape_at(batch.starts[position]).label
+            box = QRectF(*low[position], *(high[position] - low[position]))
+            if fitted:
+                self._inside(box, text, layer)
+            elif layer.anchor is Anchor.BESIDE:
+                reach = layer.size / 2 if layer.marker is not Marker.NONE else 3
+                self._beside(box, reach, text, layer.text or layer.tone)
+            else:
+                self._anchored(box, text, layer)
+
+    def _vertex_numbers(self, batch: Batch) -> None:
+        pixels = self._view.pixels(batch.points)
+        shown = np.flatnonzero(self._view.holds(pixels))
+        shown = shown[:: max(1, len(shown) // 1000)]
+        numbers: dict[tuple[float, ...], list[str]] = {}
+        for point in self._thinned(shown, pixels[shown]):
+            vertex, points = batch.vertices[point], batch.shape_at(point).points
+            if not (vertex and vertex == len(points) - 1 and points[0] == points[-1]):
+                numbers.setdefault(tuple(pixels[point]), []).append(str(vertex))
+        for (x, y), together in numbers.items():
+            text = ",".join(together[:4]) + ("…" if len(together) > 4 else "")
+            # Brackets, so that the input's numbers differ from the result's by more than colour.
+            text = f"({text})" if batch.layer.tone is Tone.MUTED else text
+            self._beside(QRectF(x, y, 0, 0), 7, text, batch.layer.tone)
+
+    def _thinned(self, positions: Indexes, pixels: Floats) -> Indexes:
+        if len(positions) <= _MOST_TRIED:
+            return positions
+        stride = max(1, len(positions) // 1000)
+        return positions[::stride][one_for_each_cell(pixels[::stride], _SPARSE)]
+
+    def _beside(self, box: QRectF, reach: float, text: str, tone: Tone) -> None:
+        area = self._claim(self._around(box, reach, self._metrics.horizontalAdvance(text) + 2))
+        if area:
+            self._painter.fillRect(area, self._ink.theme.colour("base", 0.6))
+            self._painter.setPen(self._ink.colour(tone))
+            self._painter.drawText(area, _CENTRED, text)
+
+    def _around(self, box: QRectF, reach: float, width: float) -> Iterator[QRectF]:
+        height = self._height
+        x, y = box.center().x() - width / 2, box.center().y() - height / 2
+        if box.width() >= width + 2 and box.height() >= height + 2:
+            yield QRectF(x, y, width, height)
+        for gap in (reach + 1, reach + 9):
+            right, left = box.right() + gap, box.left() - gap - width
+            above, below = box.top() - gap - height, box.bottom() + gap
+            slack = gap / 3
+            corners = [(right - slack, above + slack), (left + slack, below - slack)]
+            corners += [(right - slack, below - slack), (left + slack, above + slack)]
+            sides = [(right, y), (left, y), (x, above), (x, below)]
+            for place in corners + sides if box.isNull() else sides + corners:
+                yield QRectF(*place, width, height)
+
+    def _anchored(self, box: QRectF, text: str, layer: Layer) -> None:
+        area = QRectF(0, 0, max(self._height, self._metrics.horizontalAdvance(text) + 6), self._height)
+        if layer.anchor is Anchor.CENTRE:
+            area.moveCenter(box.center())
+        else:
+            area.moveTopLeft(box.intersected(self._area).topLeft())
+            area.translate(2, 2)
+        if text == "0":
+            self._painter.setPen(self._ink.colour(layer.tone, 0.55))
+            self._painter.drawText(area, _CENTRED, text)
+        elif self._claim([area]):
+            self._badge(area, text, layer.tone)
+
+    def _badge(self, area: QRectF, text: str, tone: Tone) -> None:
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(self._ink.colour(tone))
+        self._painter.drawRoundedRect(area, 4, 4)
+        self._painter.setPen(self._ink.theme.colour("base"))
+        self._painter.drawText(area, _CENTRED, text)
+
+    def _inside(self, box: QRectF, text: str, layer: Layer) -> None:
+        room = min(
+            0.92 * box.width() / (self._metrics.horizontalAdvance(text) or 1), box.height() / self._height
+        )
+        font = QFont(self._font)
+        font.setPointSizeF(self._font.pointSizeF() * min(room, 1.1))
+        if font.pointSizeF() >= _SMALLEST_POINTS:
+            left = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+            self._painter.setFont(font)
+            self._painter.setPen(self._ink.colour(layer.text or layer.tone))
+            self._painter.drawText(box, left if layer.anchor is Anchor.LEFT else _CENTRED, text)
+            self._painter.setFont(self._font)
+
+    def _claim(self, options: Iterable[QRectF]) -> QRectF | None:
+        for area in options:
+            if self._area.contains(area):
+                across = range(int(area.left() + 1) // _CELL, int(area.right() - 1) // _CELL + 1)
+                down = range(int(area.top() + 2) // _CELL, int(area.bottom() - 2) // _CELL + 1)
+                if self._taken.isdisjoint(itertools.product(across, down)):
+                    self._taken.update(itertools.product(across, down))
+                    return area
+        return None

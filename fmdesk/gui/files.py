@@ -1,0 +1,62 @@
+"""The ways that files come in and go out: dialogs and drops."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from fmdesk.session.session import Session
+
+_EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class Files:
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self._session, self._parent = session, parent
+
+    def open_files(self) -> None:
+        kinds = "Cases (*.json *.txt *.zip);;All files (*)"
+        if names := QFileDialog.getOpenFileNames(self._parent, "Open cases", self._folder(), kinds)[0]:
+            self._session.open_files([Path(name) for name in names])
+
+    def open_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self._parent, "Open a bundle folder", self._folder()):
+            self._session.open_files([Path(name)])
+
+    def add_versions(self) -> None:
+        if names := QFileDialog.getOpenFileNames(
+            self._parent, "Add a version", self._folder(), "Python (*.py)"
+        )[0]:
+            self._session.add_candidates([Path(name) for name in names])
+
+    def export_case(self) -> None:
+        if path := self._save_as("Export the case", _EXPORT_KINDS):
+            self._session.export(path)
+
+    def drop(self, paths: list[Path]) -> None:
+        """Scripts become versions of the selected case. Anything else is opened."""
+        scripts = [path for path in paths if path.suffix == ".py" and self._session.selection.case]
+        if cases := [path for path in paths if path not in scripts]:
+            self._session.open_files(cases)
+        if scripts:
+            self._session.add_candidates(scripts)
+
+    def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
+        case = self._session.selection.case
+        dialog = QFileDialog(self._parent, title, self._folder(), ";;".join(kinds))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(re.sub(r"[^\w-]", "_", case.id)[:60] if case else "")
+        # Through the dialog, so that its warning about replacing a file is about the real name.
+        dialog.setDefaultSuffix(next(iter(kinds.values())))
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        return chosen
+
+    def _folder(self) -> str:
+        return next((str(Path(path).parent) for path in self._session.settings.recent_files()), "")

@@ -1,0 +1,93 @@
+"""The selected fixture's expected, actual and input values, with the contract below them."""
+
+from fmdesk.diff.values import marked_text
+from fmdesk.gui.document import Document
+from fmdesk.gui.theme import Theme, version_colour
+from fmdesk.gui.widgets import Soon
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Outcome, change
+from fmdesk.model.text import value_text
+from fmdesk.model.values import ABSENT
+from fmdesk.session.session import Session
+
+
+class FixturePane(Document):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(theme, "Fixture values and contract")
+        self._session = session
+        self._shown: list[object] = []
+        self._soon = Soon(self, self._refresh)
+        for signal in (session.selection.changed, session.results.changed, session.jobs.changed):
+            signal.connect(self._soon.request)
+        theme.changed.connect(self._rewrite)
+
+    def _refresh(self) -> None:
+        """Rewrite only for news, so that results for other fixtures do not disturb the reader."""
+        selection, results = self._session.selection, self._session.results
+        news: list[object] = [selection.case, results.running and selection.fixture is None]
+        for name in selection.sides:
+            outcome = results.outcome(name)
+            news += [name, outcome, results.run(name).failure, results.mismatch(name, selection.fixture or 0)]
+            news.append(results.outcome(BROKEN) if outcome else results.running)
+        if news != self._shown:
+            self._shown = news
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        self.clear()
+        selection, results = self._session.selection, self._session.results
+        if not selection.case:
+            return
+        versions = list({version.name: version for version in selection.versions}.values())
+        outcomes = [outcome for version in versions if (outcome := results.outcome(version.name))]
+        known = next((outcome for outcome in outcomes if outcome.expected is not ABSENT), None)
+        if outcomes:
+            self.heading("Expected", "expected")
+        if known:
+            wrong = [outcome.actual for outcome in outcomes if not outcome.passed and not outcome.failure]
+            self.code(marked_text(known.expected, wrong))
+        elif outcomes:
+            self.prose("unknown", "muted")
+        for version in versions:
+            self._version(selection.case, version, results.outcome(version.name))
+        if outcomes:
+            self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
+        self.section("Contract", selection.case.contract)
+
+    def _version(self, case: Case, version: Version, outcome: Outcome | None) -> None:
+        results = self._session.results
+        self.heading(version.title, version_colour(case, version.name))
+        run = results.run(version.name)
+        if outcome:
+            verdict = outcome.status if outcome.failure else change(outcome, results.outcome(BROKEN))
+            self.aside(verdict, "good" if outcome.passed else "bad")
+            if not outcome.failure:
+                compared = not outcome.passed and outcome.expected is not ABSENT
+                self.code(marked_text(outcome.actual, [outcome.expected] if compared else []))
+            if mismatch := results.mismatch(version.name, outcome.index):
+                self.prose(f"≠ {mismatch}", "differs")
+        elif not run.failure:
+            self.aside(
+                "has no such fixture" if run.finished else "running…" if results.running else "not run"
+            )
+        for failure in filter(None, (outcome and outcome.failure, run.failure)):
+            self.prose(
+                failure.summary if failure is not run.failure else f"Outside any fixture: {failure.summary}",
+                "bad",
+            )
+            if failure.traceback:
+                self.code(failure.traceback.rstrip())
+        if outcome and outcome.output:
+            self.prose("Output", "muted")
+            self.code(outcome.output.rstrip())
+
+    def _input(self, outcome: Outcome) -> None:
+        for number, call in enumerate(outcome.calls, 1):
+            self.heading("Input" if len(outcome.calls) == 1 else f"Input of call {number}")
+            for argument in call:
+                self.code(f"{argument.name} = {value_text(argument.value, 3000)}")
+            if not call:
+                self.aside("no arguments")
+        if not outcome.calls:
+            self.heading("Input")
+            self.aside("this check makes no call of solve")

@@ -1,0 +1,62 @@
+"""Builds the menu bar from the table of commands, and keeps it up to date."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from fmdesk.gui.commands import MENUS, Command
+
+if TYPE_CHECKING:
+    from fmdesk.gui.window import Window
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._commands: dict[QAction, Command] = {}
+        self.actions: dict[str, QAction] = {}
+        self.recent = QMenu(window)
+        self.recent.aboutToShow.connect(self._list_recent)
+        for title, entries in MENUS.items():
+            menu = window.menuBar().addMenu(title)
+            menu.aboutToShow.connect(self.refresh)
+            for entry in entries:
+                if entry is None:
+                    menu.addSeparator()
+                elif isinstance(entry, str):
+                    self.recent.setTitle(entry)
+                    menu.addMenu(self.recent)
+                else:
+                    self._add(menu, entry)
+
+    def refresh(self) -> None:
+        for action, command in self._commands.items():
+            if command.enabled:
+                action.setEnabled(command.enabled(self._window))
+            if command.checked:
+                action.setChecked(command.checked(self._window))
+
+    def _add(self, menu: QMenu, command: Command) -> None:
+        action = self.actions[command.text] = menu.addAction(command.text)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys.split(", ") if keys])
+        action.setToolTip(f"{command.text} ({command.keys})" if command.keys else command.text)
+        action.setCheckable(command.checked is not None)
+        action.triggered.connect(partial(self._run, command))
+        self._commands[action] = command
+
+    def _run(self, command: Command) -> None:
+        command.run(self._window)
+        self.refresh()
+
+    def _list_recent(self) -> None:
+        session = self._window.session
+        self.recent.clear()
+        for path in session.settings.recent_files():
+            self.recent.addAction(path.replace("&", "&&"), partial(session.open_files, [Path(path)]))
+        if self.recent.isEmpty():
+            self.recent.addAction("None yet").setEnabled(False)

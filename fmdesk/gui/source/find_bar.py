@@ -1,0 +1,35 @@
+"""The field for finding text in the two sources."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from fmdesk.gui.widgets import Label, row
+
+
+class FindBar(QWidget):
+    step_requested = Signal(int)
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.field = QLineEdit(placeholderText="Find in both sources: Enter for the next, Esc to close")
+        self.field.setAccessibleName("Find")
+        self.count = Label()
+        self.setLayout(row((self.field, 1), self.count))
+        self.hide()
+
+    def open(self) -> None:
+        self.show()
+        self.field.setFocus()
+        self.field.selectAll()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.step_requested.emit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.field.clear()
+            self.hide()
+            self.closed.emit()
+        else:
+            super().keyPressEvent(event)

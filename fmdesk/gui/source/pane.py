@@ -1,0 +1,182 @@
+"""The comparison: two views that fold, scroll and search as one."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from fmdesk.diff.folding import Comparison, Piece, pieces
+from fmdesk.diff.lines import unified_diff
+from fmdesk.gui.source.find_bar import FindBar
+from fmdesk.gui.source.shown import ShownRow
+from fmdesk.gui.source.view import SourceView
+from fmdesk.gui.theme import Theme, version_colour
+from fmdesk.gui.version_picker import VersionPicker
+from fmdesk.gui.widgets import Soon, column, row
+from fmdesk.model.text import plural
+from fmdesk.session.selection import LEFT, RIGHT
+from fmdesk.session.session import Session
+
+_SIDES = (LEFT, RIGHT)
+_MOST_MATCHES = 2000
+
+
+class _Match(NamedTuple):
+    row: int
+    side: int
+    start: int
+    end: int
+
+
+class SourcePane(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session = session
+        self.pickers = [VersionPicker(session, theme, side) for side in _SIDES]
+        self.views = [SourceView(theme, "Left source"), SourceView(theme, "Right source")]
+        self.find_bar = FindBar()
+        sides = [(column(self.pickers[side], self.views[side], spacing=3), 1) for side in _SIDES]
+        self.setLayout(column(row(*sides), self.find_bar, spacing=3))
+
+        self.folded = True
+        self._shown: list[object] = []
+        self._comparison = Comparison("", "")
+        self._opened: set[int] = set()
+        self._spelled_out: set[int] = set()
+        self._matches: list[_Match] = []
+        self._match = self._change = 0
+        self._scrolling = False
+        self._recentre = Soon(self, self._show_change)
+
+        for view, other in itertools.permutations(self.views):
+            view.verticalScrollBar().valueChanged.connect(other.verticalScrollBar().setValue)
+            view.horizontalScrollBar().valueChanged.connect(self._scroll_across)
+            view.unfold_requested.connect(self._unfold)
+        self.find_bar.field.textChanged.connect(self._search)
+        self.find_bar.step_requested.connect(self.step_match)
+        self.find_bar.closed.connect(self.views[LEFT].setFocus)
+        session.selection.changed.connect(self._follow)
+        theme.changed.connect(self._rebuild)
+
+    def set_folded(self, folded: bool) -> None:
+        self.folded, self._opened, self._spelled_out = folded, set(), set()
+        self._rebuild()
+        self._show_change()
+
+    def step_change(self, by: int) -> None:
+        if self._comparison.changes:
+            self._change = (self._change + by) % len(self._comparison.changes)
+            self._show_change()
+
+    def step_match(self, by: int) -> None:
+        if self._matches:
+            self._match = (self._match + by) % len(self._matches)
+            match = self._matches[self._match]
+            self._opened.add(match.row)
+            self._rebuild()
+            self._centre(match.row)
+            self.views[match.side].select(self._position(match.row), match.start, match.end)
+        told = f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
+        self.find_bar.count.setText(told if self.find_bar.field.text() else "")
+
+    def copy_diff(self) -> None:
+        left, right = self._session.selection.versions[:2]
+        QGuiApplication.clipboard().setText(
+            unified_diff(left.source, right.source, f"{left.name}.py", f"{right.name}.py")
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if not event.oldSize().isValid():
+            self._recentre.request()
+
+    def _follow(self) -> None:
+        versions = self._session.selection.versions[:2]
+        if versions != self._shown:
+            self._shown = list(versions)
+            self._comparison = Comparison(versions[LEFT].source, versions[RIGHT].source)
+            self._change, self._matches = 0, []
+            self.set_folded(self.folded)
+            if self.find_bar.field.text():
+                self._search()
+
+    def _search(self) -> None:
+        text = self.find_bar.field.text()
+        pattern = re.compile(re.escape(text), re.IGNORECASE)
+        matches = (
+            _Match(index, side, *found.span())
+            for index, pair in enumerate(self._comparison.rows if text else ())
+            for side in _SIDES
+            if (line := pair.line(side)) is not None
+            for found in pattern.finditer(self._comparison.lines[side][line])
+        )
+        self._matches, self._match = list(itertools.islice(matches, _MOST_MATCHES)), 0
+        if not self._matches:
+            self._rebuild()
+        self.step_match(0)
+
+    def _unfold(self, shown: ShownRow) -> None:
+        (self._opened if shown.fold else self._spelled_out).update(shown.rows)
+        self._rebuild()
+        for view in self.views:
+            view.select(self._position(shown.rows.start))
+
+    def _rebuild(self) -> None:
+        selection = self._session.selection
+        if not selection.case:
+            return
+        items = self._comparison.shown(self._opened if self.folded else range(len(self._comparison.rows)))
+        top = self.views[LEFT].verticalScrollBar().value()
+        for side, view in enumerate(self.views):
+            rows = [
+                self._fold(item, side) if isinstance(item, range) else self._row(item, side) for item in items
+            ]
+            view.show_rows(
+                rows, self._comparison.lines[side], version_colour(selection.case, selection.sides[side])
+            )
+        self.views[LEFT].verticalScrollBar().setValue(top)
+
+    def _fold(self, rows: range, side: int) -> ShownRow:
+        lines = [line for index in rows if (line := self._comparison.rows[index].line(side)) is not None]
+        source = [self._comparison.lines[side][line] for line in lines]
+        harness = any(line.startswith("def check(") for line in source)
+        text = plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
+        return ShownRow(rows, lines, text, [Piece(0, len(text), False)], fold=True)
+
+    def _row(self, index: int, side: int) -> ShownRow:
+        pair, rows = self._comparison.rows[index], range(index, index + 1)
+        line = pair.line(side)
+        if line is None:
+            return ShownRow(rows, changed=True)
+        text, marks = self._comparison.lines[side][line], self._comparison.spans(pair, side)
+        matches = [match[2:] for match in self._matches if match[:2] == (index, side)]
+        current = [match[2:] for match in self._matches[self._match :][:1] if match[:2] == (index, side)]
+        whole = index in self._spelled_out or not self.folded
+        parts = [Piece(0, len(text), False)] if whole else pieces(text, [*marks, *current])
+        return ShownRow(rows, [line], text, parts, changed=pair.changed, marks=marks, matches=matches)
+
+    def _position(self, index: int) -> int:
+        return next(position for position, shown in enumerate(self.views[LEFT].rows) if index in shown.rows)
+
+    def _show_change(self) -> None:
+        for change in self._comparison.changes[self._change :][:1]:
+            self._centre(change.start)
+            for view in self.views:
+                # Moving the cursor to the change scrolls sideways to it, if the line is that long.
+                position = self._position(change.start)
+                ends = view.rows[position].marks[:1]
+                view.select(position, *(2 * [ends[0][1]] if ends else ()))
+
+    def _centre(self, index: int) -> None:
+        bar = self.views[LEFT].verticalScrollBar()
+        bar.setValue(self._position(index) - (bar.pageStep() - 1) // 2)
+
+    def _scroll_across(self, value: int) -> None:
+        """A side with shorter lines stops at its end, without pulling the other back."""
+        if not self._scrolling:
+            self._scrolling = True
+            for view in self.views:
+                view.horizontalScrollBar().setValue(value)
+            self._scrolling = False

@@ -1,0 +1,55 @@
+"""One row of one side as it appears on screen, and the way back from there to the source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fmdesk.diff.folding import Piece
+from fmdesk.diff.inline import Span
+
+# Qt would take these for line ends, or not show them at all.
+_VISIBLE = dict.fromkeys((*range(9), *range(11, 32), 133, 8232, 8233, 64976, 64977, 65532), "␣")
+
+
+@dataclass(frozen=True)
+class ShownRow:
+    rows: range
+    """The rows of the comparison that it stands for: several if it is a fold."""
+    lines: Sequence[int] = ()
+    """The source lines that it stands for, from 0. None for a gap."""
+    text: str = ""
+    """The source line, or what a fold says."""
+    pieces: Sequence[Piece] = ()
+    fold: bool = False
+    changed: bool = False
+    marks: Sequence[Span] = ()
+    matches: Sequence[Span] = ()
+
+    @property
+    def line(self) -> int | None:
+        return self.lines[0] if self.lines and not self.fold else None
+
+    def parts(self) -> Iterator[tuple[Piece, str]]:
+        for piece in self.pieces:
+            hidden = f" ⋯ {piece.end - piece.start:,} characters ⋯ "
+            yield piece, hidden if piece.hidden else self.text[piece.start : piece.end].translate(_VISIBLE)
+
+    def offset_at(self, position: int) -> tuple[int, bool]:
+        """The source offset of a position on screen, which counts UTF-16 units, and whether it is hidden."""
+        for piece, text in self.parts():
+            units = text.encode("utf-16-le", "surrogatepass")
+            if 2 * position < len(units):
+                before = len(units[: 2 * position].decode("utf-16-le", "surrogatepass"))
+                return (
+                    (piece.start if not position else piece.end, True)
+                    if piece.hidden
+                    else (piece.start + before, False)
+                )
+            position -= len(units) // 2
+        return len(self.text), False
+
+    def position_of(self, offset: int) -> int:
+        position = 0
+        for piece, text in self.parts():
+            shown = text if offset >= piece.end or piece.hidden else text[: max(0, offset - piece.start)]
+            position += len(shown.encode("utf-16-le", "surrogatepass")) // 2 if offset > piece.start else 0
+        return position

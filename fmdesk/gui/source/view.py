@@ -1,0 +1,184 @@
+"""One side's source, with its gutter."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QMimeData, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from fmdesk.diff.folding import Piece
+from fmdesk.gui.source.shown import ShownRow
+from fmdesk.gui.source.syntax import Colouring, colouring
+from fmdesk.gui.theme import GAP, Theme
+
+
+class SourceView(QPlainTextEdit):
+    unfold_requested = Signal(object)
+    """With the ShownRow that is folded, or that has a hidden part."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(readOnly=True)
+        self.setAccessibleName(name)
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setTextInteractionFlags(
+            self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.setUndoRedoEnabled(False)
+        # Both sides keep the bar, or one would be a row shorter than the other.
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.document().setDocumentMargin(2)
+        self.rows: Sequence[ShownRow] = ()
+        self.colour = "ink"
+        self._theme = theme
+        self._lines: tuple[str, ...] = ()
+        self.gutter = _Gutter(self, theme)
+        self.updateRequest.connect(self._scrolled)
+
+    def show_rows(self, rows: Sequence[ShownRow], lines: Sequence[str], colour: str) -> None:
+        self.rows, self._lines, self.colour = rows, tuple(lines), colour
+        self.setFont(self._theme.code_font())
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self._place_gutter()
+        self.clear()
+        colours = colouring(self._lines)
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        for position, row in enumerate(rows):
+            (cursor.insertBlock if position else cursor.setBlockFormat)(self._block_format(row))
+            for piece, text in row.parts():
+                if row.line is None or piece.hidden:
+                    cursor.insertText(text, self._char_format("muted", "window" if piece.hidden else None))
+                else:
+                    self._insert_code(cursor, row, piece, text, colours[row.line])
+        cursor.endEditBlock()
+
+    def select(self, position: int, start: int = 0, end: int = 0) -> None:
+        """Put the cursor on a shown row, over the given source offsets."""
+        block, row = self.document().findBlockByNumber(position), self.rows[position]
+        cursor = QTextCursor(block)
+        cursor.setPosition(block.position() + row.position_of(start))
+        cursor.setPosition(block.position() + row.position_of(end), QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
+
+    def visible_rows(self) -> Iterator[tuple[ShownRow, QRect]]:
+        block = self.firstVisibleBlock()
+        while block.isValid() and block.blockNumber() < len(self.rows):
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
+            if area.top() > self.height():
+                return
+            yield self.rows[block.blockNumber()], area
+            block = block.next()
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """The source's own text: folds opened, gaps left out."""
+        cursor = self.textCursor()
+        (first, start), (last, end) = map(self._locate, (cursor.selectionStart(), cursor.selectionEnd()))
+        lines: list[str] = []
+        for position in range(first, last + 1):
+            row = self.rows[position]
+            if row.line is None:
+                lines += [self._lines[line] for line in row.lines] if position < last or end else [""]
+            else:
+                lines.append(row.text[start if position == first else 0 : end if position == last else None])
+        data = QMimeData()
+        data.setText("\n".join(lines))
+        return data
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self._unfold_at_cursor(anywhere=False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._unfold_at_cursor(anywhere=True)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def _unfold_at_cursor(self, anywhere: bool) -> None:
+        cursor = self.textCursor()
+        for row in self.rows[cursor.blockNumber() :][:1]:
+            if row.fold or anywhere or row.offset_at(cursor.positionInBlock())[1]:
+                self.unfold_requested.emit(row)
+
+    def _locate(self, position: int) -> tuple[int, int]:
+        block = self.document().findBlock(position)
+        return block.blockNumber(), self.rows[block.blockNumber()].offset_at(position - block.position())[0]
+
+    def _insert_code(
+        self, cursor: QTextCursor, row: ShownRow, piece: Piece, text: str, colours: Colouring
+    ) -> None:
+        marks = row.marks
+        edges = {
+            edge
+            for span in (*colours, *marks, *row.matches)
+            for edge in span[:2]
+            if piece.start < edge < piece.end
+        }
+        for start, end in itertools.pairwise(sorted({piece.start, piece.end, *edges})):
+            colour = next((name for low, high, name in colours if low <= start < high), "ink")
+            found, marked = (
+                any(low <= start < high for low, high in spans) for spans in (row.matches, marks)
+            )
+            style = self._char_format(colour, "focus" if found else "differs" if marked else None)
+            style.setFontWeight(700 if marked else 400)
+            cursor.insertText(text[start - piece.start : end - piece.start], style)
+
+    def _char_format(self, colour: str, behind: str | None) -> QTextCharFormat:
+        style = QTextCharFormat()
+        style.setForeground(self._theme.colour(colour))
+        if behind:
+            style.setBackground(self._theme.tint(behind, 1 if behind == "window" else 0.3))
+        return style
+
+    def _block_format(self, row: ShownRow) -> QTextBlockFormat:
+        block = QTextBlockFormat()
+        if row.line is None:
+            block.setBackground(self._theme.colour("window"))
+        elif row.changed:
+            block.setBackground(self._theme.tint(self.colour, 0.12))
+        return block
+
+    def _place_gutter(self) -> None:
+        width = self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(len(self._lines)))) + 2)) + 2 * GAP
+        self.setViewportMargins(width, 0, 0, 0)
+        self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
+
+    def _scrolled(self) -> None:
+        self.gutter.update()
+
+
+class _Gutter(QWidget):
+    def __init__(self, view: SourceView, theme: Theme) -> None:
+        super().__init__(view)
+        self._view, self._theme = view, theme
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour = self._theme.colour
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), colour("window"))
+            painter.setFont(self._view.font())
+            for row, area in self._view.visible_rows():
+                if row.changed:
+                    painter.fillRect(
+                        self.width() - 3, area.top(), 3, area.height(), colour(self._view.colour)
+                    )
+                painter.setPen(colour(self._view.colour if row.changed else "muted"))
+                text = "▸" if row.fold else "" if row.line is None else str(row.line + 1)
+                painter.drawText(
+                    0, area.top(), self.width() - GAP - 2, area.height(), Qt.AlignmentFlag.AlignRight, text
+                )

@@ -1,0 +1,40 @@
+"""Progress, and the way to stop it."""
+
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
+
+from fmdesk.gui.widgets import ElidedLabel
+from fmdesk.model.case import BROKEN
+from fmdesk.session.session import Session
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.message = ElidedLabel()
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedSize(140, 10)
+        self.cancel = QToolButton(autoRaise=True)
+        self.cancel.setText("Cancel")
+        self.cancel.clicked.connect(session.cancel)
+        self.addWidget(self.message, 1)
+        self.addPermanentWidget(self.progress)
+        self.addPermanentWidget(self.cancel)
+        # The panes above must not jump when the button comes and goes.
+        self.setMinimumHeight(self.sizeHint().height())
+        session.results.changed.connect(self._refresh)
+        session.jobs.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        results = self._session.results
+        done, total = results.progress
+        self.progress.setRange(0, total)
+        self.progress.setValue(done)
+        self.progress.setVisible(results.running)
+        self.cancel.setVisible(results.running)
+        if results.running:
+            self.message.setText(f"Running: {done} of {total} runs done")
+        elif done < total:
+            self.message.setText(f"Stopped after {done} of {total} runs. F5 runs them again.")
+        elif total:
+            self.message.setText(f"{total} runs done on Python {results.run(BROKEN).python}")

@@ -1,0 +1,119 @@
+"""A compact read-only table that is refilled from a function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from fmdesk.gui.theme import Theme
+from fmdesk.gui.widgets import tooltip
+
+_Index = QModelIndex | QPersistentModelIndex
+_Data = Qt.ItemDataRole
+_ROOT = QModelIndex()
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    colour: str = "ink"
+    tip: str = ""
+    tinted: bool = False
+    bold: bool = False
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, theme: Theme, cell: Callable[[int, int], Cell], parent: QTableView) -> None:
+        super().__init__(parent)
+        self._theme, self._cell = theme, cell
+        self.rows = 0
+        self.headers: Sequence[Cell] = ()
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return self.rows
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.headers)
+
+    def data(self, index: _Index, role: int = _Data.DisplayRole) -> Any:
+        return self._aspect(lambda: self._cell(index.row(), index.column()), index.column(), role)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
+            return self._aspect(lambda: self.headers[section], section, role)
+        return None
+
+    def _aspect(self, cell: Callable[[], Cell], column: int, role: int) -> Any:
+        match role:
+            case _Data.DisplayRole:
+                return cell().text
+            case _Data.ForegroundRole:
+                return self._theme.colour(cell().colour)
+            case _Data.ToolTipRole:
+                return tooltip(cell().tip)
+            case _Data.BackgroundRole if cell().tinted:
+                return self._theme.tint(cell().colour, 0.13)
+            case _Data.FontRole if cell().bold:
+                return self._theme.font(bold=True)
+            case _Data.TextAlignmentRole:
+                across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
+                return across | Qt.AlignmentFlag.AlignVCenter
+        return None
+
+
+class Table(QTableView):
+    """The first column takes the room that the others leave."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__()
+        self._cells = _Cells(theme, self.cell, self)
+        self.setModel(self._cells)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionsClickable(False)
+        self._filling = False
+        self.selectionModel().currentChanged.connect(self._moved)
+
+    def cell(self, row: int, column: int) -> Cell:
+        raise NotImplementedError
+
+    def choose(self, row: int, column: int) -> None:
+        """The user moved to this cell."""
+        raise NotImplementedError
+
+    def _moved(self, current: QModelIndex) -> None:
+        if current.isValid() and not self._filling:
+            self.choose(current.row(), current.column())
+
+    def fill(self, headers: Sequence[Cell], rows: int, current: tuple[int, int] | None, widest: str) -> None:
+        """`widest` is the longest text that a cell is expected to hold."""
+        self._filling = True
+        cells, header, metrics = self._cells, self.horizontalHeader(), self.fontMetrics()
+        if (rows, headers) != (cells.rows, cells.headers):
+            cells.beginResetModel()
+            cells.rows, cells.headers = rows, headers
+            cells.endResetModel()
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
+        for column, title in enumerate(headers):
+            header.setSectionResizeMode(
+                column, QHeaderView.ResizeMode.Fixed if column else QHeaderView.ResizeMode.Stretch
+            )
+            if column:
+                wanted = max(
+                    metrics.horizontalAdvance(widest), min(100, metrics.horizontalAdvance(title.text) * 1.2)
+                )
+                header.resizeSection(column, int(wanted) + 12)
+        header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
+        if current is None:
+            self.selectionModel().clear()
+        elif (self.currentIndex().row(), self.currentIndex().column()) != current:
+            self.setCurrentIndex(cells.index(*current))
+        self.viewport().update()
+        self._filling = False

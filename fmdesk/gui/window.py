@@ -1,0 +1,115 @@
+"""The window: where the panes go."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
+
+from fmdesk.gui.about_pane import AboutPane
+from fmdesk.gui.canvas.pane import CanvasPane
+from fmdesk.gui.case_list import CaseList
+from fmdesk.gui.files import Files, dropped_paths
+from fmdesk.gui.fixture_pane import FixturePane
+from fmdesk.gui.header import Header
+from fmdesk.gui.matrix import Matrix
+from fmdesk.gui.menus import Menus
+from fmdesk.gui.problem_bar import ProblemBar
+from fmdesk.gui.scores import Scores
+from fmdesk.gui.source.pane import SourcePane
+from fmdesk.gui.status_bar import StatusBar
+from fmdesk.gui.theme import GAP, SYSTEM, Theme
+from fmdesk.gui.widgets import column, panel, splitter
+from fmdesk.runner.child import Context
+from fmdesk.session.session import Session
+
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+
+
+class Window(QMainWindow):
+    _woken = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        session = self.session = Session(context, self._woken.emit)
+        self._woken.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
+        theme.setParent(self)
+
+        self.files = Files(session, self)
+        self.menus = Menus(self)
+        self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
+        self.cases, self.scores, self.matrix = (
+            CaseList(session),
+            Scores(session, theme),
+            Matrix(session, theme),
+        )
+        self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
+        self.sources, self.pictures = SourcePane(session, theme), CanvasPane(session, theme)
+        self.details = QTabWidget()
+        self.details.addTab(self.fixture, "Fixture and contract")
+        self.details.addTab(self.about, "About the case")
+        self.status = StatusBar(session)
+        self.setStatusBar(self.status)
+
+        results = panel(column(self.scores, (self.matrix, 1)))
+        self._sidebar = splitter(_DOWN, (self.cases, 11), (results, 40), (self.details, 49))
+        self._work = splitter(_DOWN, (self.sources, 33), (self.pictures, 67))
+        self._main = panel(column(self.header, (self._work, 1)))
+        body = splitter(_ACROSS, (self._sidebar, 25), (self._main, 75))
+        self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
+        self._panes = [self.cases, results, self.details, self.sources, self.pictures]
+        self._put_away: list[QWidget] = []
+
+        self.setAcceptDrops(True)
+        for widget in (self, *self.findChildren(QWidget)):
+            if widget.acceptDrops():
+                widget.installEventFilter(self)
+        for signal in (session.selection.changed, session.jobs.changed):
+            signal.connect(self.menus.refresh)
+        session.selection.case_changed.connect(self._retitle)
+        theme.changed.connect(self._remember_theme)
+        self._retitle()
+        self.menus.refresh()
+        self.resize(1366, 768)
+        self.matrix.setFocus()
+
+    @property
+    def has_maximised(self) -> bool:
+        return bool(self._put_away)
+
+    def toggle_maximised(self) -> None:
+        """Give the pane with the keyboard focus the whole window, or put the others back."""
+        others: list[QWidget] = []
+        if not self._put_away:
+            focus = QApplication.focusWidget() or self.pictures
+            chosen = next(
+                (pane for pane in self._panes if pane is focus or pane.isAncestorOf(focus)), self.pictures
+            )
+            parts = (*self._panes, self._sidebar, self._main)
+            others = [part for part in parts if part is not chosen and not part.isAncestorOf(chosen)]
+        for part in self._put_away or others:
+            part.setVisible(not others)
+        self._put_away = others
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Files can be dropped anywhere, even on a pane that would take the drop for text."""
+        if isinstance(event, QDropEvent) and (paths := dropped_paths(event.mimeData())):
+            event.acceptProposedAction()
+            if event.type() == QEvent.Type.Drop:
+                self.files.drop(paths)
+            return True
+        return False
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.session.close()
+        super().closeEvent(event)
+
+    def _deliver(self) -> None:
+        self.session.jobs.deliver()
+
+    def _retitle(self) -> None:
+        case = self.session.selection.case
+        self.setWindowTitle(f"{case.id} – fmdesk" if case else "fmdesk")
+
+    def _remember_theme(self) -> None:
+        self.session.remember("theme", self.theme.mode)
+        self.session.remember("zoom", self.theme.zoom)

@@ -1,0 +1,109 @@
+"""Work on worker threads, with its results handed back on the session's thread."""
+
+import logging
+import queue
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+from fmdesk.model.errors import FmdeskError
+from fmdesk.runner.child import Cancelled, Context
+from fmdesk.session.signal import Signal
+
+T = TypeVar("T")
+Key = tuple[Hashable, ...]
+"""Starts with the name of the job's group."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Job:
+    key: Key
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+
+class Jobs:
+    """One job for each key. A new one replaces the old, whose late results are dropped."""
+
+    def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
+        """`wake` is called from any thread, and must lead to `deliver` on the session's."""
+        self.changed = Signal()
+        self._context, self._wake, self._report = context, wake, report
+        self._current: dict[Key, _Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._mail: queue.SimpleQueue[tuple[_Job, Callable[[], None]]] = queue.SimpleQueue()
+        self._woken = threading.Event()
+
+    def busy(self, group: str | None = None) -> bool:
+        return any(group in (None, key[0]) for key in self._current)
+
+    def running(self, key: Key) -> bool:
+        return key in self._current
+
+    def stream(self, key: Key, work: Callable[[Context], Iterable[T]], each: Callable[[T], None]) -> None:
+        def body(job: _Job, context: Context) -> None:
+            for item in work(context):
+                self._post(job, partial(each, item))
+
+        self._start(key, body)
+
+    def call(self, key: Key, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
+        def body(job: _Job, context: Context) -> None:
+            result = work(context)
+            self._post(job, partial(self._finish, job, partial(then, result)))
+
+        self._start(key, body)
+
+    def cancel(self, *groups: str) -> None:
+        for key in [key for key in self._current if not groups or key[0] in groups]:
+            self._current.pop(key).cancel.set()
+        self.changed.emit()
+
+    def deliver(self) -> None:
+        self._woken.clear()
+        while not self._mail.empty():
+            job, action = self._mail.get()
+            if self._current.get(job.key) is job:
+                action()
+
+    def close(self) -> None:
+        self.cancel()
+        for thread in self._threads:
+            thread.join()
+
+    def _start(self, key: Key, body: Callable[[_Job, Context], None]) -> None:
+        if key in self._current:
+            self._current[key].cancel.set()
+        job = self._current[key] = _Job(key)
+        thread = threading.Thread(target=self._work, args=(job, body), name=f"fmdesk {key[0]}", daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+        self.changed.emit()
+
+    def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
+        problem = ""
+        try:
+            body(job, replace(self._context, cancel=job.cancel))
+        except Cancelled:
+            pass
+        except FmdeskError as error:
+            problem = str(error)
+        except Exception as error:
+            _log.exception("the job %s failed", job.key)
+            problem = f"Something went wrong in fmdesk itself: {type(error).__name__}: {error}"
+        self._post(job, partial(self._finish, job, partial(self._report, problem) if problem else None))
+
+    def _finish(self, job: _Job, last: Callable[[], None] | None) -> None:
+        del self._current[job.key]
+        if last:
+            last()
+        self.changed.emit()
+
+    def _post(self, job: _Job, action: Callable[[], None]) -> None:
+        self._mail.put((job, action))
+        if not self._woken.is_set():
+            self._woken.set()
+            self._wake()

@@ -1,0 +1,104 @@
+"""Every version's results on every variant of the selected case."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Outcome, Run
+from fmdesk.runner.checks import run_checks
+from fmdesk.runner.child import Context
+from fmdesk.runner.reproduce import mismatches
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
+
+GROUP = "checks"
+
+
+class Results:
+    def __init__(self, selection: Selection, jobs: Jobs) -> None:
+        self.changed = Signal()
+        self.wanted_fixture: str | None = None
+        """An index or label to select once it is known, in place of the first failing fixture."""
+        self._selection, self._jobs = selection, jobs
+        self._runs: dict[tuple[str, int], Run] = {}
+        self._mismatches: dict[str, dict[int, str]] = {}
+        selection.case_changed.connect(self.run_all)
+        selection.changed.connect(self._pick_fixture)
+
+    @property
+    def running(self) -> bool:
+        return self._jobs.busy(GROUP)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Finished runs, and runs in all."""
+        return sum(run.finished for run in self._runs.values()), len(self._runs)
+
+    def run(self, version: str, variant: int | None = None) -> Run:
+        variant = variant or self._selection.variant
+        return self._runs.get((version, variant)) or Run(version, variant)
+
+    def outcome(self, version: str) -> Outcome | None:
+        fixture = self._selection.fixture
+        return None if fixture is None else self.run(version).outcome(fixture)
+
+    def labels(self) -> list[str]:
+        """Of the selected variant's fixtures, from whichever version has got furthest."""
+        runs = [run for (_, variant), run in self._runs.items() if variant == self._selection.variant]
+        return [outcome.label for outcome in max((run.outcomes for run in runs), key=len, default=())]
+
+    def mismatch(self, version: str, fixture: int) -> str:
+        """How this result differs from the recorded one, if it does."""
+        case = self._selection.case
+        on_record = case and case.variant == self._selection.variant
+        return self._mismatches.get(version, {}).get(fixture, "") if on_record else ""
+
+    def reproduction(self) -> tuple[bool | None, str]:
+        """Whether the recorded results came out again (None: not known), and that in words."""
+        case = self._selection.case
+        recorded = [version.name for version in case.versions if version.observations] if case else []
+        if differing := sum(map(len, self._mismatches.values())):
+            return False, f"{differing} not as recorded"
+        return (True, "reproduces") if recorded and self._mismatches.keys() >= set(recorded) else (None, "")
+
+    def run_all(self) -> None:
+        self._jobs.cancel(GROUP)
+        case = self._selection.case
+        if not case:
+            return
+        variants = sorted(case.variants, key=lambda variant: variant != self._selection.variant)
+        self._runs = {(name, variant): Run(name, variant) for name in case.names for variant in variants}
+        self._mismatches = {}
+        # A child for each version, so that one that hangs does not hold up the others.
+        for version in case.versions:
+            self._jobs.stream((GROUP, version.name), partial(_runs, case, version, variants), self._update)
+        self.changed.emit()
+
+    def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:
+        run, differing = update
+        self._runs[run.version, run.variant] = run
+        if differing is not None:
+            self._mismatches[run.version] = differing
+        self._pick_fixture()
+        if run.finished or run.variant == self._selection.variant:
+            self.changed.emit()
+
+    def _pick_fixture(self) -> None:
+        if self._selection.fixture is not None or not self._selection.case:
+            return
+        broken = self.run(BROKEN)
+        if self.wanted_fixture is not None:
+            fixture = broken.find(self.wanted_fixture) if broken.finished else None
+        else:
+            fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)
+        if fixture is not None or (broken.finished and self.labels()):
+            self.wanted_fixture = None
+            self._selection.select_fixture(fixture or 0)
+
+
+def _runs(
+    case: Case, version: Version, variants: list[int], context: Context
+) -> Iterator[tuple[Run, dict[int, str] | None]]:
+    for run in run_checks(context, case, [version], variants):
+        yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None

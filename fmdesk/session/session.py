@@ -1,0 +1,108 @@
+"""Everything that one window holds. Panes talk to this, never to one another."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from fmdesk.formats.read import read_case
+from fmdesk.formats.write import form_for, write_case
+from fmdesk.library.settings import Settings
+from fmdesk.model.case import Case
+from fmdesk.model.errors import FmdeskError
+from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.runner.child import Context
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.pictures import Pictures
+from fmdesk.session.results import Results
+from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
+from fmdesk.session.states import States
+
+
+class Session:
+    def __init__(self, context: Context, wake: Callable[[], None]) -> None:
+        self.cases_changed = Signal()
+        self.problem_changed = Signal()
+        self.cases: list[Case] = []
+        self.problem = ""
+        self.settings = Settings()
+        self.jobs = Jobs(context, wake, self.report)
+        self.selection = Selection()
+        self.results = Results(self.selection, self.jobs)
+        self.states = States(self.selection, self.results, self.jobs)
+        self.pictures = Pictures(self.selection, self.results, self.states, self.jobs)
+
+    def report(self, problem: str) -> None:
+        """Show a problem in the window, or with no text clear it."""
+        self.problem = problem
+        self.problem_changed.emit()
+
+    def add_cases(self, cases: Sequence[Case]) -> None:
+        """A case from a file that is already listed takes the old one's place."""
+        self.cases = list({Path(case.where).resolve(): case for case in (*self.cases, *cases)}.values())
+        self.cases_changed.emit()
+
+    def open_files(self, paths: Sequence[Path]) -> None:
+        self.jobs.call(("open", *paths), partial(_read_all, paths), self._opened)
+
+    def add_candidates(self, paths: Sequence[Path]) -> None:
+        case = self.selection.case
+        if case:
+            self.jobs.call(
+                ("open", *paths), partial(_with_candidates, case, paths), partial(self._extended, case)
+            )
+
+    def export(self, path: Path) -> None:
+        case = self.selection.case
+        if case:
+            self.jobs.call(("save", path), lambda _: write_case(case, path, form_for(path)), lambda _: None)
+
+    def remember(self, key: str, value: object) -> None:
+        self.saving(partial(self.settings.set, key, value))
+
+    def remember_file(self, case: Case) -> None:
+        self.saving(partial(self.settings.add_recent_file, Path(case.origin)))
+
+    def saving(self, save: Callable[[], None]) -> None:
+        try:
+            save()
+        except FmdeskError as error:
+            self.report(str(error))
+
+    def cancel(self) -> None:
+        """Stop whatever runs case code."""
+        self.jobs.cancel("checks", "state")
+
+    def close(self) -> None:
+        self.jobs.close()
+
+    def _opened(self, result: tuple[list[Case], list[str]]) -> None:
+        cases, problems = result
+        self.report("\n".join(problems))
+        if cases:
+            self.add_cases(cases)
+            self.selection.select_case(cases[0])
+        for case in cases:
+            self.remember_file(case)
+
+    def _extended(self, before: Case, after: Case) -> None:
+        self.report("")
+        self.add_cases([after])
+        if self.selection.case is before:
+            self.selection.extend_case(after)
+
+
+def _read_all(paths: Sequence[Path], context: Context) -> tuple[list[Case], list[str]]:
+    cases, problems = [], []
+    for path in paths:
+        try:
+            cases.append(read_case(path))
+        except FmdeskError as error:
+            problems.append(str(error))
+    return cases, problems
+
+
+def _with_candidates(case: Case, paths: Sequence[Path], context: Context) -> Case:
+    for path in paths:
+        case = with_candidate_file(case, path)
+    return case
