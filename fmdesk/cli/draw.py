@@ -62,7 +62,9 @@ def draw(
         print_json(picture_json(picture) | failure)
         return
     say(f"{outcome.label}, {version.name}: {picture.scene}", bold=True)
-    for line in filter(None, (outcome.failure and outcome.failure.summary, picture.caption, *picture.notes)):
+    for line in filter(
+        None, (outcome.failure.summary if outcome.failure else "", picture.caption, *picture.notes)
+    ):
         say(line)
     roles = Counter(shape.role for shape in picture.shapes)
     say(

@@ -87,7 +87,7 @@ def _on_input(context: Context, wanted: Wanted, version: Version) -> Run:
 def _run_json(one: Run, differing: dict[int, str]) -> dict[str, Any]:
     checks = []
     for outcome in one.outcomes:
-        check = {"label": outcome.label, "status": outcome.status}
+        check: dict[str, Any] = {"label": outcome.label, "status": outcome.status}
         check |= {"actual": to_json(outcome.actual), "expected": to_json(outcome.expected)}
         if outcome.expected is ABSENT:
             check["expected_known"] = False
@@ -104,7 +104,8 @@ def _print_runs(runs: list[Run], differing: list[dict[int, str]]) -> None:
         columns = [one for one in runs if one.variant == variant]
         broken = next((one.outcomes for one in columns if one.version == BROKEN), ())
         rows: list[list[Styled]] = []
-        for position, labelled in enumerate(max((one.outcomes for one in columns), key=len)):
+        longest = max(columns, key=lambda one: len(one.outcomes))
+        for position, labelled in enumerate(longest.outcomes):
             cells = [_cell(one.outcome(position), next(iter(broken[position:]), None)) for one in columns]
             rows.append([(labelled.label, ""), *cells])
         rows.append([("passed", "bold"), *((one.score, "bold") for one in columns)])

@@ -70,7 +70,7 @@ class FixturePane(Document):
             self.aside(
                 "has no such fixture" if run.finished else "running…" if results.running else "not run"
             )
-        for failure in filter(None, (outcome and outcome.failure, run.failure)):
+        for failure in filter(None, (outcome.failure if outcome else None, run.failure)):
             self.prose(
                 failure.summary if failure is not run.failure else f"Outside any fixture: {failure.summary}",
                 "bad",

@@ -51,7 +51,7 @@ class Matrix(Table):
         mismatch = results.mismatch(name, row)
         text = _TEXTS[fate] if not outcome.failure else outcome.status
         tip = "\n".join(
-            filter(None, (fate.capitalize(), outcome.failure and outcome.failure.summary, mismatch))
+            filter(None, (fate.capitalize(), outcome.failure.summary if outcome.failure else "", mismatch))
         )
         news = fate in (Change.FIXED, Change.NEWLY_BROKEN)
         colour = "differs" if mismatch else "good" if outcome.passed else "bad"

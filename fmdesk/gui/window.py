@@ -27,6 +27,17 @@ _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 class Window(QMainWindow):
     _woken = Signal()
 
+    # Declared for the table of commands, which this module imports and which refers back to it.
+    session: Session
+    theme: Theme
+    files: Files
+    cases: CaseList
+    scores: Scores
+    matrix: Matrix
+    sources: SourcePane
+    pictures: CanvasPane
+    details: QTabWidget
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         session = self.session = Session(context, self._woken.emit)

@@ -29,6 +29,6 @@ def run_input(
 
 
 def judged(outcome: Outcome, expected: Value) -> Outcome:
-    """There is no `check` for such an input, so plain equality decides. With nothing expected, returning passes."""
+    """Such an input has no `check`, so equality decides. With nothing expected, returning passes."""
     failed = not outcome.failure and expected is not ABSENT and not same(outcome.actual, expected)
     return replace(outcome, expected=expected, status=Status.FAILED if failed else outcome.status)

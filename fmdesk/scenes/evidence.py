@@ -100,7 +100,7 @@ def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:
 
 
 def accessor(node: Node, key: Value) -> str:
-    return f".{key}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
+    return f".{key!s}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
 
 
 def follow(value: Value, path: Path) -> Value:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Anchor, Box, Form, Layer, Marker, Picture, Shape, Stroke, Tone, corners
@@ -102,8 +103,7 @@ def _given_objects(evidence: Evidence, stored: list[Figure]) -> tuple[Found, lis
     options = [
         (found, figures)
         for found in evidence.inputs(1)
-        if isinstance(node := found.value, Node)
-        and (figures := read_figures(node, lambda reading, node=node: agrees(node, reading)))  # type: ignore[misc]
+        if isinstance(node := found.value, Node) and (figures := read_figures(node, partial(agrees, node)))
     ]
     return max(
         options,
@@ -147,10 +147,12 @@ def _queries(
     world = tree.cells[0].box if tree and tree.cells else None
     taken = [given[0].path] if given else []
     singles = [found for found in evidence.inputs(2) if isinstance(found.value, Node)]
+
+    def spells_world(value: Value, reading: Reading) -> float:
+        return 5.0 * (reading.box(value) == world)
+
     # A query is most likely spelled the way the world is.
-    worlds = [
-        read_figure(found.value, lambda r, v=found.value: 5.0 * (r.box(v) == world)) for found in singles[:12]
-    ]  # type: ignore[misc]
+    worlds = [read_figure(found.value, partial(spells_world, found.value)) for found in singles[:12]]
     extent = next((shape.reading.x.extent for shape in worlds if shape and shape.box == world), None)
     for found in singles:
         if any(found.path[: len(path)] == path for path in taken):

@@ -263,7 +263,7 @@ def _halving(extent: Extent, firsts: list[tuple[float, float]], seconds: list[tu
 
 def _naming(x: Axis, y: Axis, order: list[Path]) -> float:
     """A nudge that settles which axis is which: by name, and failing that by order."""
-    named = sum(axis_named(path) == name for name, axis in (("x", x), ("y", y)) for path in axis[1:])  # type: ignore[arg-type]
+    named = sum(axis_named(path) == name for name, axis in (("x", x), ("y", y)) for path in axis[1:])
     in_order = (order.index(x.first) < order.index(y.first)) + 0.5 * (
         order.index(x.second) < order.index(y.second)
     )

@@ -93,10 +93,8 @@ def _judged_faults(evidence: Evidence, channels: list[Channel]) -> list[tuple[Fa
     held = [(name, reader.faults(value, channels)) for name, value in evidence.state.variables()]
     chosen = [faults for name, faults in held if faults and name == evidence.variable]
     returned = evidence.actual is not ABSENT
-    options = chosen or (
-        [reader.faults(evidence.actual, channels)] if returned else [faults for _, faults in held]
-    )
-    reported = next(filter(None, options), [])
+    others = [reader.faults(evidence.actual, channels)] if returned else [faults for _, faults in held]
+    reported = next(filter(None, [*chosen, *others]), [])
     expected = reader.faults(evidence.expected, channels)
     judged = []
     wanted = list(expected or ())

@@ -59,7 +59,7 @@ def _draw(
     evidence: list[Evidence | None], siblings: list[Evidence], context: Context
 ) -> list[Picture | None]:
     scene = choose_scene([side for side in evidence if side], siblings)
-    pictures = [side and draw_scene(scene, side) for side in evidence]
+    pictures = [draw_scene(scene, side) if side else None for side in evidence]
     others = [pictures[1], pictures[0], pictures[0]]
     return [
         with_differences(picture, other) if picture and other else picture

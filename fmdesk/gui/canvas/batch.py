@@ -28,7 +28,8 @@ class View(NamedTuple):
     def holds(self, pixels: Floats, margin: float = 0) -> NDArray[np.bool_]:
         x, y = pixels[:, 0], pixels[:, 1]
         (left, top), (right, bottom) = self.low - margin, self.high + margin
-        return (x >= left) & (x <= right) & (y >= top) & (y <= bottom)
+        inside: NDArray[np.bool_] = (x >= left) & (x <= right) & (y >= top) & (y <= bottom)
+        return inside
 
 
 class Batch:
@@ -56,7 +57,7 @@ class Batch:
         return self.form in (Form.BOX, Form.OVAL)
 
     def shape_at(self, point: int) -> Shape:
-        return self.shapes[self.owners[point]]
+        return self.shapes[int(self.owners[point])]
 
     def boxes(self, view: View) -> tuple[Floats, Floats]:
         """Each shape's top left and bottom right, in pixels."""

@@ -30,7 +30,8 @@ class Labels:
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, True)
         self._painter.setFont(self._font)
         # Badges have one place each, so they choose before labels that can go round them.
-        for batch in sorted(reversed(every), key=lambda batch: batch.layer.anchor is Anchor.BESIDE):
+        highest_first = every[::-1]
+        for batch in sorted(highest_first, key=lambda batch: batch.layer.anchor is Anchor.BESIDE):
             if batch.labelled.any():
                 self._shape_labels(batch)
             if batch.layer.numbered:

@@ -29,7 +29,7 @@ def colouring(lines: tuple[str, ...]) -> list[Colouring]:
     found: list[Colouring] = [[]]
     column = 0
     for _, token, value in PythonLexer().get_tokens_unprocessed(text):
-        colour = next((name for kind, name in _COLOURS if token in kind), None)
+        colour = next((name for kind, name in _COLOURS if token[: len(kind)] == kind), None)
         for position, part in enumerate(value.split("\n")):
             if position:
                 found.append([])

@@ -123,12 +123,8 @@ class SourceView(QPlainTextEdit):
         self, cursor: QTextCursor, row: ShownRow, piece: Piece, text: str, colours: Colouring
     ) -> None:
         marks = row.marks
-        edges = {
-            edge
-            for span in (*colours, *marks, *row.matches)
-            for edge in span[:2]
-            if piece.start < edge < piece.end
-        }
+        spans = [*((low, high) for low, high, _ in colours), *marks, *row.matches]
+        edges = {edge for span in spans for edge in span if piece.start < edge < piece.end}
         for start, end in itertools.pairwise(sorted({piece.start, piece.end, *edges})):
             colour = next((name for low, high, name in colours if low <= start < high), "ink")
             found, marked = (
