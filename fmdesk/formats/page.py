@@ -7,7 +7,7 @@ import warnings
 from typing import Any
 
 from fmdesk.formats.record import case_from_record
-from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case
+from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case, canonical_source, source_hash
 from fmdesk.model.errors import FormatError
 
 
@@ -44,6 +44,7 @@ _PROSE = {
 
 
 def is_page(text: str) -> bool:
+    text = text.replace("\r", "\n")
     return any(pattern.search(text) for pattern in (_STAGES[BROKEN], _IDENTITY))
 
 
@@ -103,7 +104,8 @@ def _read_stage(text: str, start: int, name: str, record: dict[str, Any]) -> int
         raise FormatError(
             f"the {name} version's table has {len(rows)} rows, but the page says {record['checks']}"
         )
-    record["implementations"][name] = {"source": source, "sha256": digest[1].lower()}
+    sha256 = digest[1].lower()
+    record["implementations"][name] = {"source": _as_published(source, sha256), "sha256": sha256}
     observations = [_observation(row) for row in rows]
     record["verification"][name] = {
         "exit_code": int(exit_line[1]),
@@ -111,6 +113,12 @@ def _read_stage(text: str, start: int, name: str, record: dict[str, Any]) -> int
         "passed": all(observation["passed"] for observation in observations),
     }
     return digest.end()
+
+
+def _as_published(source: str, sha256: str) -> str:
+    """Copying a page can pad its lines. The padding goes only if the hash proves that it was added."""
+    trimmed = "\n".join(line.rstrip() for line in source.split("\n"))
+    return trimmed if source_hash(canonical_source(trimmed)) == sha256 else source
 
 
 def _observation(row: str) -> dict[str, Any]:
