@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,6 +16,14 @@ from fmdesk.runner.launcher import Launcher
 
 ALL = "all"
 PATH = click.Path(path_type=Path)
+
+
+def _not_nan(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
+    """NaN passes any test of range."""
+    if math.isnan(seconds):
+        raise click.BadParameter("give a number of seconds")
+    return seconds
+
 
 case = click.argument("reference", metavar="CASE")
 candidates = click.option(
@@ -43,6 +52,7 @@ right = click.option("--right", metavar="V", help="Default: the first --with, el
 timeout = click.option(
     "--timeout",
     type=click.FloatRange(0, 86_400, min_open=True),
+    callback=_not_nan,
     default=DEFAULT_SECONDS,
     show_default=True,
     metavar="SECONDS",

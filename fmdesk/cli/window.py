@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from fmdesk.cli import options
+from fmdesk.cli.targets import Wanted
 from fmdesk.formats.read import read_case
 from fmdesk.library.shipped import shipped_paths
+from fmdesk.model.case import BROKEN
 from fmdesk.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,6 +58,9 @@ def window(
     prepare_display(needs_screen=screenshot is None)
     # The warm parent starts up while Qt is being imported.
     with options.running(python, timeout) as context:
+        if screenshot and fixture is not None:
+            # No one is there to read the window's message, so a wrong fixture must fail the command.
+            Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))
         from fmdesk.gui.application import run_window
 
         run_window(context, prepare, screenshot)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QMessageLogContext, QObject, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -79,9 +79,16 @@ def collect_garbage_on_this_thread(owner: QObject) -> None:
 def _application() -> QApplication:
     application = QApplication.instance()
     if not isinstance(application, QApplication):
+        qInstallMessageHandler(_print_qt_message)
         application = QApplication(["fmdesk"])
     application.setWindowIcon(QIcon(str(shipped_folder("resources") / "icons" / "fmdesk.svg")))
     return application
+
+
+def _print_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str) -> None:
+    """With no display, Qt remarks on each thing that a window manager would have done."""
+    if not text.startswith("This plugin does not support"):
+        print(text, file=sys.stderr)
 
 
 def _exit_when_drawn(window: Window) -> None:

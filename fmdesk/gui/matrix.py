@@ -35,8 +35,10 @@ class Matrix(Table):
 
     def step(self, by: int) -> None:
         fixture = self._session.selection.fixture
-        if fixture is not None and self._labels:
-            self._session.selection.select_fixture((fixture + by) % len(self._labels))
+        if self._labels:
+            self._session.selection.select_fixture(
+                0 if fixture is None else (fixture + by) % len(self._labels)
+            )
 
     def cell(self, row: int, column: int) -> Cell:
         if column == 0:

@@ -79,6 +79,7 @@ class Table(QTableView):
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionsClickable(False)
         self._filling = False
+        self._theme = theme
         self.selectionModel().currentChanged.connect(self._moved)
 
     def cell(self, row: int, column: int) -> Cell:
@@ -95,6 +96,9 @@ class Table(QTableView):
     def fill(self, headers: Sequence[Cell], rows: int, current: tuple[int, int] | None, widest: str) -> None:
         """`widest` is the longest text that a cell is expected to hold."""
         self._filling = True
+        # The application's new font reaches widgets only later, and sizes are measured now.
+        for widget in (self, self.horizontalHeader()):
+            widget.setFont(self._theme.font())
         cells, header, metrics = self._cells, self.horizontalHeader(), self.fontMetrics()
         if (rows, headers) != (cells.rows, cells.headers):
             cells.beginResetModel()

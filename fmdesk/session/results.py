@@ -1,6 +1,6 @@
 """Every version's results on every variant of the selected case."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from fmdesk.model.case import BROKEN, Case, Version
@@ -16,11 +16,11 @@ GROUP = "checks"
 
 
 class Results:
-    def __init__(self, selection: Selection, jobs: Jobs) -> None:
+    def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
         self.changed = Signal()
         self.wanted_fixture: str | None = None
         """An index or label to select once it is known, in place of the first failing fixture."""
-        self._selection, self._jobs = selection, jobs
+        self._selection, self._jobs, self._report = selection, jobs, report
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
         selection.case_changed.connect(self.run_all)
@@ -88,12 +88,18 @@ class Results:
         if self._selection.fixture is not None or not self._selection.case:
             return
         broken = self.run(BROKEN)
+        fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)
         if self.wanted_fixture is not None:
-            fixture = broken.find(self.wanted_fixture) if broken.finished else None
-        else:
-            fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)
+            if not broken.finished:
+                return
+            wanted, self.wanted_fixture = self.wanted_fixture, None
+            if (found := broken.find(wanted)) is not None:
+                fixture = found
+            else:
+                self._report(
+                    f"{self._selection.case.where}: no fixture {wanted!r} in variant {broken.variant}"
+                )
         if fixture is not None or (broken.finished and self.labels()):
-            self.wanted_fixture = None
             self._selection.select_fixture(fixture or 0)
 
 

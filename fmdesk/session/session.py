@@ -28,7 +28,7 @@ class Session:
         self.settings = Settings()
         self.jobs = Jobs(context, wake, self.report)
         self.selection = Selection()
-        self.results = Results(self.selection, self.jobs)
+        self.results = Results(self.selection, self.jobs, self.report)
         self.states = States(self.selection, self.results, self.jobs)
         self.pictures = Pictures(self.selection, self.results, self.states, self.jobs)
 

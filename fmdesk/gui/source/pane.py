@@ -58,7 +58,7 @@ class SourcePane(QWidget):
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
-        theme.changed.connect(self._rebuild)
+        theme.changed.connect(self._restyle)
 
     def set_folded(self, folded: bool) -> None:
         self.folded, self._opened, self._spelled_out = folded, set(), set()
@@ -90,6 +90,12 @@ class SourcePane(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if not event.oldSize().isValid():
+            self._recentre.request()
+
+    def _restyle(self) -> None:
+        self._rebuild()
+        # Larger text can push the change out of view. Someone who has unfolded lines is reading elsewhere.
+        if self.folded and not self._opened:
             self._recentre.request()
 
     def _follow(self) -> None:
