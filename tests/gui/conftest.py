@@ -1,0 +1,46 @@
+import gc
+import os
+import threading
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
+
+from fmdesk.gui.window import Window
+from fmdesk.runner.child import Context
+from tests.gui.user import User
+from tests.support import descendants, live_processes
+
+
+def case_processes():
+    """Those below a warm parent, which itself lives as long as the test session."""
+    parents = live_processes()
+    return {pid for pid in descendants(os.getpid()) if parents.get(pid) not in (None, os.getpid())}
+
+
+@pytest.fixture
+def window(qtbot, launcher):
+    """The real window with real children. Fails if it leaves a thread or a child behind."""
+    # As in the application: a collection on a worker thread would destroy Qt objects there.
+    gc.disable()
+    threads, children = set(threading.enumerate()), case_processes()
+    # So long that only Cancel or closing can end a hung run.
+    shown = Window(Context(launcher, seconds=600))
+    shown.show()
+    shown.activateWindow()
+    qtbot.waitUntil(shown.isActiveWindow)
+    try:
+        yield shown
+        shown.close()
+        assert set(threading.enumerate()) <= threads
+        qtbot.waitUntil(lambda: case_processes() <= children)
+    finally:
+        shown.close()
+        shown.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        gc.enable()
+
+
+@pytest.fixture
+def user(window, qtbot, tmp_path):
+    return User(window, qtbot, tmp_path)
