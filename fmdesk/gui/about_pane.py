@@ -27,6 +27,7 @@ class AboutPane(Document):
         for version in case.own_versions:
             self._version(case, version)
         self.section("File", case.origin)
+        self.rewind()
 
     def _version(self, case: Case, version: Version) -> None:
         self.heading(version.title, version_colour(case, version.name))

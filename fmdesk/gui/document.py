@@ -27,12 +27,9 @@ class Document(QTextEdit):
         self.document().setUndoRedoEnabled(False)
         self._theme = theme
 
-    def clear(self) -> None:
-        super().clear()
-        # Otherwise the cursor is pushed along by what is written, and the page opens at its end.
-        cursor = self.textCursor()
-        cursor.setKeepPositionOnInsert(True)
-        self.setTextCursor(cursor)
+    def rewind(self) -> None:
+        """Writing pushes the cursor along, so without this a page would open at its end."""
+        self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def heading(self, text: str, colour: str = "muted") -> None:
         self._paragraph(GAP).insertText(text, self._style(colour, bold=True))

@@ -53,6 +53,7 @@ class FixturePane(Document):
         if outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
         self.section("Contract", selection.case.contract)
+        self.rewind()
 
     def _version(self, case: Case, version: Version, outcome: Outcome | None) -> None:
         results = self._session.results

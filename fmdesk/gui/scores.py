@@ -17,7 +17,7 @@ class Scores(Table):
         self.horizontalHeader().setSectionsClickable(True)
         self._session = session
         session.selection.changed.connect(self._refresh)
-        session.results.changed.connect(self.viewport().update)
+        session.results.changed.connect(self._refresh)
         session.jobs.changed.connect(self.viewport().update)
         theme.changed.connect(self._refresh)
 
@@ -56,11 +56,15 @@ class Scores(Table):
             Cell("Variant"),
             *(Cell(str(variant), tip=f"Variant {variant}") for variant in case.variants),
         ]
-
         current = (
             max(0, min(self.currentIndex().row(), len(case.versions) - 1)),
             case.variants.index(selection.variant) + 1,
         )
-        self.fill(headers, len(case.versions), current, "10/10")
+        texts = [
+            self.cell(row, column).text
+            for row in range(len(case.versions))
+            for column in range(1, len(headers))
+        ]
+        self.fill(headers, len(case.versions), current, "0" * max(3, *map(len, texts)))
         rows = min(len(case.versions), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())

@@ -61,4 +61,4 @@ class VersionPicker(QWidget):
     def _rescore(self) -> None:
         for name in self._session.selection.sides[self._side :][:1]:
             run = self._session.results.run(name)
-            self.score.setText(run.score if run.finished else "")
+            self.score.setText(run.score if run.finished and run.outcomes else "")

@@ -42,6 +42,7 @@ def test_an_original_shows_every_field_and_says_what_is_withheld(user, window, n
     assert window.header.reproduces.text() == "✓ reproduces"
     user.press("About the case")
     assert window.about.isVisible() and window.about.verticalScrollBar().value() == 0
+    assert not window.about.textCursor().hasSelection()
     for _, text in prose_fields(user.selection.case):
         assert text in window.about.toPlainText()
 
