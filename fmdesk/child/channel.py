@@ -16,10 +16,13 @@ class Channel:
         self._descriptor = descriptor
         self._reader = open(descriptor, "rb", closefd=False)  # noqa: SIM115 - lives as long as the process
 
-    def send(self, kind: str, **fields: Any) -> None:
+    def send(self, kind: str, **fields: Any) -> int:
+        """Give the number of bytes sent."""
         data = memoryview(pack({"t": kind, **fields}))
+        size = len(data)
         while data:
             data = data[_write(self._descriptor, data) :]
+        return size
 
     def receive(self) -> Message:
         head = self._reader.read(LENGTH.size)

@@ -44,6 +44,11 @@ def brackets(node: Node) -> tuple[str, str]:
     )
 
 
+def accessor(node: Node, key: Value) -> str:
+    """What follows a node's name to reach one of its items."""
+    return f".{key}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
+
+
 def shown_entries(node: Node) -> Iterator[tuple[Value, Value]]:
     """A node's entries in the order they are shown: sets are sorted, so that two can be compared."""
     return enumerate(sorted(node.items, key=order_key)) if node.kind == SET else node.entries()

@@ -1,0 +1,1 @@
+"""Records a run step by step, by rewriting the subject so that it reports on itself."""

@@ -1,0 +1,83 @@
+"""What has been recorded and not yet sent."""
+
+import binascii
+import json
+import weakref
+from array import array
+from typing import Any
+
+from ..channel import Channel
+from ..freeze import Freezer
+from ..layout import class_member
+from .codes import PAGE
+
+MOST_BYTES = 160 << 20
+_LONG_TEXT = 200
+_WEIGHT_OF_A_CHUNK = 100_000
+_COLUMNS = ("steps", "runs", "frames", "stores", "changes", "births")
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Log(Freezer):
+    """Each column is rows of integers, end to end.
+
+    steps: code, run. runs: frame, the caller's step. frames: function, enclosing frame, first variable.
+    stores: step, author, variable. changes: step, author, node, operation. births: first node, author.
+    A write's step is the first that shows it, and its author is the step that made it.
+    """
+
+    def __init__(self, channel: Channel, weak_references: bool) -> None:
+        super().__init__(room=1 << 62)
+        self._channel, self._weak_references = channel, weak_references
+        self.steps, self.runs, self.frames, self.stores, self.changes, self.births = (
+            array("i") for _ in _COLUMNS
+        )
+        self.stored: list[Any] = []
+        self.changed: list[Any] = []
+        """A key and a value for each change."""
+        self.count = 0
+        """Of steps, sent ones included."""
+        self.author = 0
+        self.due = 0
+        """The count at which the recorder must look up from its work."""
+        self.sent_bytes = 0
+        self._room_when_sent = self.room
+
+    def value(self, value: Any) -> Any:
+        known = len(self.objects)
+        frozen = self.freeze(value)
+        if len(self.objects) > known:
+            self.births.extend((known, self.author))
+            self._loosen(known)
+        elif type(value) is str and len(value) > _LONG_TEXT:
+            self.room -= len(value) // 8
+        if self._room_when_sent - self.room > _WEIGHT_OF_A_CHUNK:
+            self.due = 0
+        return frozen
+
+    def change(self, oid: int, operation: int, key: Any = None, value: Any = None) -> None:
+        """`key` and `value` are frozen already."""
+        self.changes.extend((self.count, self.author, oid, operation))
+        self.changed += (key, value)
+
+    def send(self, **more: Any) -> None:
+        columns = {
+            name: binascii.b2a_base64(getattr(self, name), newline=False).decode() for name in _COLUMNS
+        }
+        pages = [self.nodes[start : start + PAGE] for start in range(0, len(self.nodes), PAGE)]
+        texts = [[len(page), _encode(page)] for page in pages]
+        self.sent_bytes += self._channel.send(
+            "steps", **columns, stored=self.stored, changed=self.changed, pages=texts, **more
+        )
+        for column in (self.nodes, self.stored, self.changed, *(getattr(self, name) for name in _COLUMNS)):
+            del column[:]
+        self._room_when_sent = self.room
+
+    def _loosen(self, first: int) -> None:
+        """Let go of objects whose end the program can notice, so that they end when they would have."""
+        if self._weak_references:
+            for oid in range(first, len(self.objects)):
+                value = self.objects[oid]
+                if class_member(type(value), "__weakref__") is not None:
+                    self.objects[oid] = weakref.ref(value, lambda _, key=id(value): self.oids.pop(key, None))  # type: ignore[misc]

@@ -1,0 +1,94 @@
+"""The watcher that records: it installs the hooks, sends the log in chunks, and keeps to the limits."""
+
+import builtins
+import os
+import signal
+import types
+from collections.abc import Callable
+from typing import Any
+
+from ..channel import Channel
+from ..program import Namespace
+from ..watch import Watcher
+from ..wire import Message
+from .changes import Changes
+from .log import MOST_BYTES, Log
+from .rewrite import Rewriter, hook_name
+from .scopes import Tables
+from .step_hooks import StepHooks
+from .write_hooks import WriteHooks
+
+_CHUNK_STEPS = 4000
+_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
+
+
+class Recorder(Watcher):
+    def __init__(self, channel: Channel, options: Message) -> None:
+        self._channel, self._options = channel, options
+        self._tables = Tables()
+        self.rewrite = Rewriter(self._tables, options["loads_can_write"])
+        self._log = Log(channel, options["weak_references"])
+        self._changes = Changes(self._log)
+        self._steps = StepHooks(self._log, self._changes, self._tables, self._when_due)
+        self._writes = WriteHooks(self._changes)
+        self._sites_sent = 0
+        for hooks in (self._steps, self._writes):
+            for name in vars(type(hooks)):
+                if not name.startswith("_"):
+                    setattr(builtins, hook_name(name), getattr(hooks, name))
+
+    def attach(self, subject: Namespace) -> None:
+        self._writes.subject = subject
+
+    def begin(self) -> None:
+        shown = self._steps.globals
+        shown.clear()
+        shown.update(
+            {name: value for name, value in self._writes.subject.items() if not name.startswith("__")}
+        )
+        self._log.value(shown)  # The first value, and so node 0.
+        self._steps.active = True
+        signal.signal(signal.SIGALRM, self._out_of_time)
+        signal.setitimer(signal.ITIMER_REAL, self._options["seconds"], 0.003)
+
+    def call(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+        if self._log.count:
+            self._changes.reset_within([*args, *kwargs.values()])
+        return function(*args, **kwargs)
+
+    def finish(self) -> None:
+        self._end("complete")
+
+    def _when_due(self) -> None:
+        log, options = self._log, self._options
+        if log.count >= options["steps"]:
+            self._end("steps")
+        self._send()
+        if log.sent_bytes > MOST_BYTES:
+            self._end("size")
+        # A run that is known to kill the child is sent a step at a time, from where the last try got to.
+        log.due = min(
+            log.count + _CHUNK_STEPS, options["steps"] - 1, options.get("singly_from", options["steps"])
+        )
+
+    def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
+        # Inside a hook the log may be half-written. The timer repeats, so the next try will do.
+        while frame and not frame.f_code.co_filename.startswith(_OWN_FOLDER):
+            if frame.f_globals is self._writes.subject or frame.f_back is None:
+                self._end("time")
+            frame = frame.f_back
+
+    def _send(self, **more: Any) -> None:
+        if len(self._tables.sites) > self._sites_sent:
+            self._sites_sent = len(self._tables.sites)
+            functions = [
+                [scope.name, scope.site, scope.variables, scope.free] for scope in self._tables.scopes
+            ]
+            more |= {"sites": self._tables.sites, "functions": functions}
+        self._log.send(**more)
+
+    def _end(self, why: str) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._send(end=why)
+        while True:
+            self._channel.receive()  # The application ends this process.

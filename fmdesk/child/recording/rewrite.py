@@ -1,0 +1,220 @@
+"""Rewrites the subject so that it calls the recorder's hooks.
+
+`sys.settrace` would cost a rescan of the heap to find what a line changed, sees different steps in each Python
+version, and is switched off by a RecursionError. Rewritten code reports each write as it makes it.
+"""
+
+import ast
+import copy
+from typing import Any
+
+from ..names import DEFINITIONS, Names
+from .codes import BRANCH, FUNCTION, LOOP, PLAIN
+from .scopes import Function, Scope, Tables
+
+_IN_PLACE = {
+    ast.Add: "iadd", ast.Sub: "isub", ast.Mult: "imul", ast.BitOr: "ior", ast.BitAnd: "iand", ast.BitXor: "ixor",
+}  # fmt: skip
+_SITE_KINDS = {ast.If: BRANCH, ast.Match: BRANCH, ast.For: LOOP, ast.AsyncFor: LOOP, ast.While: LOOP}
+_BINDING = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)
+_NOT_EXPRESSIONS = ("annotation", "returns", "type_params", "pattern")
+_NO_PARENT = -1
+
+
+def hook_name(name: str) -> str:
+    return f"__fmdesk_{name}__"
+
+
+def _hook(name: str, *arguments: ast.expr | int | str | None) -> ast.Call:
+    values = [part if isinstance(part, ast.expr) else ast.Constant(part) for part in arguments]
+    return ast.Call(_load(hook_name(name)), values, [])
+
+
+def _do(name: str, *arguments: ast.expr | int | str | None) -> ast.stmt:
+    return ast.Expr(_hook(name, *arguments))
+
+
+def _load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def _bound(*targets: ast.AST | None) -> list[str]:
+    """The names that these targets bind, in the order they are written."""
+    nodes = [node for target in targets if target for node in ast.walk(target)]
+    order = [node.id for node in nodes if isinstance(node, ast.Name)]
+    names = Names(filter(None, targets)).binds
+    return sorted(names, key=lambda name: (order.index(name) if name in order else 0, name))
+
+
+class Rewriter:
+    def __init__(self, tables: Tables, loads_can_write: bool) -> None:
+        """`loads_can_write` is for programs with a defaultdict, where `d[k]` may add a key."""
+        self._tables, self._loads_can_write = tables, loads_can_write
+        self._scope: Scope | None = None
+        self._stepped = False  # False in a module's or a class's own statements, which run as one step.
+
+    def __call__(self, statement: ast.stmt) -> list[ast.stmt]:
+        return self._block([copy.deepcopy(statement)], _NO_PARENT, 0)
+
+    @property
+    def _frame(self) -> ast.expr:
+        return _load(self._scope.token) if self._scope else ast.Constant(None)
+
+    def _block(self, statements: list[ast.stmt], parent: int, block: int) -> list[ast.stmt]:
+        result = []
+        for statement in statements:
+            for part in self._statement(statement, parent, block):
+                result.append(ast.fix_missing_locations(ast.copy_location(part, statement)))
+        return result
+
+    def _statement(self, node: ast.stmt, parent: int, block: int) -> list[ast.stmt]:
+        declares = isinstance(node, ast.AnnAssign) and node.value is None
+        if declares or isinstance(node, ast.Global | ast.Nonlocal):
+            return [node]
+        site = self._tables.site(node, _SITE_KINDS.get(type(node), PLAIN), parent, block)
+        step = _hook("line", self._frame, site)
+        if isinstance(node, DEFINITIONS):
+            after = self._note([node.name])
+        elif isinstance(node, _BINDING):
+            after = self._note(_bound(node))
+        else:
+            after = self._note(_bound(node), deleted=True) if isinstance(node, ast.Delete) else []
+        self._expressions_in(node)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            self._function(node)
+        elif isinstance(node, ast.ClassDef):
+            stepped, self._stepped = self._stepped, False
+            node.body = self._block(node.body, _NO_PARENT, 0)
+            self._stepped = stepped
+        else:
+            self._blocks_in(node, site)
+        if not self._stepped:
+            return [node]
+        if isinstance(node, ast.While):
+            node.test = ast.BoolOp(ast.Or(), [step, node.test])
+            return [node]
+        if isinstance(node, ast.For):
+            node.iter = _hook("loop", self._frame, site, node.iter)
+        elif isinstance(node, ast.Return):
+            node.value = node.value and _hook("result", self._frame, node.value)
+        elif (
+            isinstance(node, ast.AugAssign)
+            and isinstance(node.target, ast.Name)
+            and type(node.op) in _IN_PLACE
+        ):
+            value = _hook("in_place", _IN_PLACE[type(node.op)], _load(node.target.id), node.value)
+            node = ast.Assign([node.target], value)
+        return [ast.Expr(step), node, *after]
+
+    def _blocks_in(self, node: Any, site: int) -> None:
+        entering = self._note(_bound(node.target)) if isinstance(node, ast.For | ast.AsyncFor) else []
+        if isinstance(node, ast.With | ast.AsyncWith):
+            entering = self._note(_bound(*(item.optional_vars for item in node.items)))
+        for block, field in enumerate(("body", "orelse", "finalbody"), 1):
+            if statements := getattr(node, field, None):
+                setattr(node, field, self._block(statements, site, block))
+        if entering:
+            node.body[:0] = entering
+        if self._stepped and isinstance(node, ast.Try | ast.TryStar | ast.With | ast.AsyncWith):
+            node.body = [self._reporting_exceptions(node.body, [])]
+        for block, case in enumerate(getattr(node, "cases", ()), 1):
+            case.body = self._note(_bound(case.pattern)) + self._block(case.body, site, block)
+        for block, handler in enumerate(getattr(node, "handlers", ()), 4):
+            own_site = self._tables.site(handler, PLAIN, site, block)
+            handler.body = self._block(handler.body, site, block)
+            if self._stepped and handler.name:
+                forget = self._note([handler.name], deleted=True)
+                handler.body = [ast.Try(self._note([handler.name]) + handler.body, [], [], forget)]
+            if self._stepped:
+                handler.body.insert(0, _do("handle", self._frame, own_site))
+
+    def _reporting_exceptions(self, body: list[ast.stmt], final: list[ast.stmt]) -> ast.Try:
+        return ast.Try(
+            body, [ast.ExceptHandler(None, None, [_do("raised", self._frame), ast.Raise()])], [], final
+        )
+
+    def _note(self, names: list[str], deleted: bool = False) -> list[ast.stmt]:
+        """Statements that report these variables' values."""
+        if not self._stepped:
+            return []
+        return [
+            ast.Expr(self._store(name, _hook("unbound") if deleted else _load(name)))
+            for name in names
+            if name != "*"
+        ]
+
+    def _store(self, name: str, value: ast.expr) -> ast.expr:
+        holder = self._scope and self._scope.holder(name)
+        if not holder:
+            return _hook("store_global", name, value)
+        return _hook("store", _load(holder.token), holder.slot(name), value)
+
+    def _function(self, node: Function) -> ast.expr:
+        """Rewrite a function's body in place. For a lambda, give the body that replaces it."""
+        outer, stepped, parent = self._scope, self._stepped, self._frame
+        site = self._tables.site(node, FUNCTION, _NO_PARENT, 0)
+        scope = self._scope = self._tables.scope(node, site, outer)
+        self._stepped = True
+        enter = _hook("enter", scope.number, parent, *map(_load, scope.parameters))
+        if isinstance(node, ast.Lambda):
+            token = ast.arguments([], [ast.arg(scope.token)], None, [], [], None, [])
+            line = self._tables.site(node.body, PLAIN, site, 1)
+            enter = _hook("run_lambda", enter, line, ast.Lambda(token, self._expression(node.body)))
+        else:
+            documented = ast.get_docstring(node, clean=False) is not None
+            body = self._block(node.body[documented:], site, 1) or [ast.Pass()]
+            start = ast.Assign([ast.Name(scope.token, ast.Store())], enter)
+            node.body[documented:] = [start, self._reporting_exceptions(body, [_do("leave", self._frame)])]
+        self._scope, self._stepped = outer, stepped
+        return enter
+
+    def _expressions_in(self, node: ast.AST) -> None:
+        """Rewrite the expressions below a node, but not the statements."""
+        for field, value in ast.iter_fields(node):
+            if field in _NOT_EXPRESSIONS or (field == "body" and isinstance(node, ast.Lambda)):
+                continue
+            if isinstance(value, list):
+                value[:] = map(self._part, value)
+            else:
+                setattr(node, field, self._part(value))
+
+    def _part(self, value: Any) -> Any:
+        if isinstance(value, ast.expr):
+            return self._expression(value)
+        if isinstance(value, ast.AST) and not isinstance(value, ast.stmt):
+            self._expressions_in(value)
+        return value
+
+    def _expression(self, node: ast.expr) -> ast.expr:
+        self._expressions_in(node)
+        return ast.copy_location(self._hooked(node), node)
+
+    def _hooked(self, node: ast.expr) -> ast.expr:
+        match node:
+            case ast.Call(func=ast.Name(id="locals" | "vars" | "dir"), args=[]):
+                return _hook("own_names", node)
+            case ast.Call():
+                node.func = _hook("callee", node.func)
+                node.args = [
+                    _hook("callback", part) if isinstance(part, ast.Attribute) else part for part in node.args
+                ]
+            case ast.Subscript(ctx=ast.Load()) if self._loads_can_write:
+                node.value = _hook("loaded", node.value)
+            case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                node.value = _hook("items", node.value)
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                node.value = _hook("attributes", node.value)
+            case ast.Attribute(attr="__dict__"):
+                return _hook("fields", node.value)
+            case ast.Lambda() if not any(
+                isinstance(part, ast.Yield | ast.YieldFrom) for part in ast.walk(node)
+            ):
+                node.body = self._function(node)
+            case ast.NamedExpr() if self._stepped:
+                node.value = self._store(node.target.id, node.value)
+            case ast.Yield() if self._stepped:
+                node.value = _hook("suspend", self._frame, node.value)
+                return _hook("resume", self._frame, node)
+            case ast.YieldFrom() if self._stepped:
+                node.value = _hook("delegate", self._frame, node.value)
+        return node

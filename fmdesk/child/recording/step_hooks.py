@@ -1,0 +1,221 @@
+"""The hooks through which rewritten code reports its lines, calls, returns, exceptions and variables."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any
+
+from .changes import Changes
+from .codes import CALL, EXCEPTION, KINDS, OUTCOME_SLOT, RESUME, RETURN, UNBOUND, YIELD
+from .log import Log
+from .scopes import Scope, Tables
+
+_UNBOUND = object()
+_OWN_FRAMES_PER_CALL, _SPARE_FRAMES = 4, 200
+
+
+class Frame:
+    __slots__ = ("base", "early", "exception", "number", "outer", "result", "run", "scope", "site", "step")
+
+    def __init__(self, scope: Scope, outer: "Frame | None") -> None:
+        self.scope, self.outer, self.site = scope, outer, scope.site
+        self.number = self.base = self.run = self.step = -1
+        self.early: dict[int, Any] = {}
+        """Its variables from before the recording began."""
+        self.result: Any = None
+        self.exception = 0
+        """The id of the exception that is on its way through, which is reported once."""
+
+
+class StepHooks:
+    def __init__(self, log: Log, changes: Changes, tables: Tables, when_due: Callable[[], None]) -> None:
+        self._log, self._changes, self._scopes, self._when_due = log, changes, tables.scopes, when_due
+        self.active = False
+        self.globals: dict[str, Any] = {}
+        """A copy of the subject's globals, which the log knows as it does any dict."""
+        self._stack: list[Frame] = []
+        self._top: Frame | None = None
+        self._frames = self._runs = self._variables = 0
+        self._deepest = self._raised_limit = 0
+
+    def line(self, frame: Frame, site: int) -> None:
+        frame.site = site
+        if frame is not self._top:
+            if not self.active:
+                return
+            self._switch(frame, RESUME)
+        log = self._log
+        log.steps.extend((site * KINDS, frame.run))
+        frame.step = log.author = count = log.count
+        log.count = count + 1
+        if count >= log.due:
+            self._when_due()
+
+    def store(self, frame: Frame, slot: int, value: Any) -> Any:
+        if frame.base < 0:
+            frame.early[slot] = value
+            return value
+        log = self._log
+        log.stores.extend((log.count, log.author, frame.base + slot))
+        cls = type(value)
+        if cls is float or cls is bool or value is None or (cls is int and -1 << 62 < value < 1 << 62):
+            log.stored.append(value)
+        else:
+            log.stored.append(UNBOUND if value is _UNBOUND else log.value(value))
+        return value
+
+    def store_global(self, name: str, value: Any) -> Any:
+        if value is not _UNBOUND:
+            self._changes.store_item(self.globals, name, value)
+        elif name in self.globals:
+            self._changes.delete_item(self.globals, name)
+        return value
+
+    def unbound(self) -> object:
+        return _UNBOUND
+
+    def enter(self, function: int, outer: Frame | None, *arguments: Any) -> Frame:
+        if sys.getrecursionlimit() != self._raised_limit:
+            self._take_over_recursion_limit()
+        if len(self._stack) >= self._deepest:
+            raise RecursionError("maximum recursion depth exceeded")
+        frame = Frame(self._scopes[function], outer)
+        frame.early.update(enumerate(arguments, 1))
+        if self.active:
+            self._switch(frame, CALL)
+        return frame
+
+    def result(self, frame: Frame, value: Any) -> Any:
+        frame.result, frame.exception = value, 0
+        return value
+
+    def leave(self, frame: Frame) -> None:
+        if self.active:
+            if not frame.exception:
+                self._event(frame, RETURN, frame.result)
+            self._pop(frame)
+        frame.result = None
+
+    def raised(self, frame: Frame) -> None:
+        error = sys.exception()
+        if frame.exception != id(error):
+            frame.exception = id(error)
+            # Closing a generator that was left half-way is not the program's doing.
+            if self.active and type(error) is not GeneratorExit:
+                self._event(frame, EXCEPTION, error)
+
+    def handle(self, frame: Frame, site: int) -> None:
+        frame.exception = 0
+        self.line(frame, site)
+
+    def loop(self, frame: Frame, site: int, items: Iterable[Any]) -> Iterator[Any]:
+        for item in items:
+            yield item
+            self.line(frame, site)
+
+    def suspend(self, frame: Frame, value: Any) -> Any:
+        if self.active:
+            self._event(frame, YIELD, value)
+            self._pop(frame)
+        return value
+
+    def resume(self, frame: Frame, sent: Any) -> Any:
+        if self.active and frame is not self._top:
+            self._switch(frame, RESUME)
+        return sent
+
+    def delegate(self, frame: Frame, items: Any) -> Generator[Any, Any, Any]:
+        """`yield from`, with the frame leaving the stack at each item and coming back for the next."""
+        iterator = iter(items)
+        advance, argument = next, iterator
+        while True:
+            try:
+                item = advance(argument)
+            except StopIteration as stop:
+                return stop.value
+            try:
+                sent = yield self.suspend(frame, item)
+            except GeneratorExit:
+                getattr(iterator, "close", lambda: None)()
+                raise
+            except BaseException as error:
+                if not hasattr(iterator, "throw"):
+                    raise
+                advance, argument = iterator.throw, error
+            else:
+                advance, argument = (next, iterator) if sent is None else (iterator.send, sent)
+            self.resume(frame, None)
+
+    def run_lambda(self, frame: Frame, site: int, body: Callable[[Frame], Any]) -> Any:
+        try:
+            self.line(frame, site)
+            return self.result(frame, body(frame))
+        except BaseException:
+            self.raised(frame)
+            raise
+        finally:
+            self.leave(frame)
+
+    def own_names(self, names: Any) -> Any:
+        """The result of `locals()` or `dir()`, without the variables that rewriting added."""
+        kept = [name for name in names if not name.startswith("__fmdesk_")]
+        return {name: names[name] for name in kept} if isinstance(names, dict) else kept
+
+    def _event(self, frame: Frame, kind: int, value: Any = _UNBOUND) -> None:
+        if frame is not self._top:
+            self._switch(frame, RESUME)
+        if value is not _UNBOUND:
+            self.store(frame, OUTCOME_SLOT, value)
+        log = self._log
+        log.steps.extend((frame.site * KINDS + kind, frame.run))
+        log.count += 1
+        if log.count > log.due:
+            self._when_due()
+
+    def _switch(self, frame: Frame, kind: int) -> None:
+        """Put a frame on top: by a call, by resuming it, or because those above it were suspended unseen."""
+        if frame.run >= 0:
+            while self._top is not frame:
+                self._pop(self._stack[-1])
+            return
+        log, caller = self._log, self._top
+        if not caller:
+            log.author = log.count
+        self._announce(frame)
+        frame.run, self._runs = self._runs, self._runs + 1
+        log.runs.extend((frame.number, caller.step if caller else -1))
+        self._stack.append(frame)
+        self._top = frame
+        frame.step = log.author = log.count
+        self._event(frame, kind)
+
+    def _pop(self, frame: Frame) -> None:
+        if frame.run >= 0:
+            self._stack.remove(frame) if self._top is not frame else self._stack.pop()
+            frame.run = -1
+            self._top = self._stack[-1] if self._stack else None
+            if self._top:
+                self._log.author = self._top.step
+
+    def _announce(self, frame: Frame) -> None:
+        if frame.number < 0:
+            if frame.outer:
+                self._announce(frame.outer)
+            frame.number, frame.base = self._frames, self._variables
+            self._frames += 1
+            self._variables += len(frame.scope.variables)
+            self._log.frames.extend(
+                (frame.scope.number, frame.outer.number if frame.outer else -1, frame.base)
+            )
+            for slot, value in frame.early.items():
+                self.store(frame, slot, value)
+            frame.early.clear()
+
+    def _take_over_recursion_limit(self) -> None:
+        """Count the program's calls ourselves, so that the hooks always have room and never count against it."""
+        limit = sys.getrecursionlimit()
+        below, frame = 0, sys._getframe(2).f_back
+        while frame:
+            below, frame = below + 1, frame.f_back
+        self._deepest = limit - below + len(self._stack)
+        self._raised_limit = min(limit * _OWN_FRAMES_PER_CALL + _SPARE_FRAMES, 2**31 - 1)
+        sys.setrecursionlimit(self._raised_limit)

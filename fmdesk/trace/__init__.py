@@ -1,0 +1,1 @@
+"""Recordings: seeking in one, aligning two, and explaining what they show."""

@@ -1,0 +1,45 @@
+"""Two recordings with everything that is worked out from the pair."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from fmdesk.model.text import plural
+from fmdesk.trace.align import Alignment
+from fmdesk.trace.differences import Difference, differences
+from fmdesk.trace.explain import explain
+from fmdesk.trace.lasting import Lasting, first_lasting
+from fmdesk.trace.recording import Recording
+
+MOST_DIFFERENCES = 2000
+
+
+class RunComparison:
+    def __init__(
+        self,
+        recordings: Sequence[Recording],
+        names: Sequence[str],
+        pause: Callable[[], None] = lambda: None,
+        most: int = MOST_DIFFERENCES,
+    ) -> None:
+        self.names = names
+        self.alignment = Alignment(recordings[0], recordings[1], pause)
+        found = list(itertools.islice(differences(self.alignment, pause), most))
+        self.first = found[0] if found else None
+        self.differences = sorted(found, key=lambda difference: difference.position)
+        self.capped = len(found) == most
+
+    def explain(self, difference: Difference) -> str:
+        return explain(self.alignment, difference, self.names)
+
+    def lasting(self) -> Lasting | None:
+        return first_lasting(self.alignment, self.differences, self.names)
+
+    def agreement(self) -> str:
+        """What to say when no difference, or no lasting one, is found."""
+        both = " and ".join(self.names)
+        if self.differences:
+            return f"{both} part along the way, but nothing of that is left at the end."
+        cut = [recording for recording in self.alignment.recordings if not recording.complete]
+        if cut:
+            return f"{both} behave the same for the {plural(len(cut[0]), 'step')} recorded. {cut[0].ending}."
+        return f"{both} behave the same on this input."

@@ -1,0 +1,248 @@
+"""Finds each place where two aligned runs part: a branch, a value or an exception."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fmdesk.child.recording.codes import BRANCH, EXCEPTION, KINDS, LINE, LOOP, RESET, RETURN, UNBOUND, YIELD
+from fmdesk.diff.lines import source_lines
+from fmdesk.model.values import same
+from fmdesk.trace.align import BOTH, Alignment
+from fmdesk.trace.recording import GLOBALS
+from fmdesk.trace.twins import Steps, Twins
+
+_POSITIONS_BETWEEN_PAUSES = 1 << 13
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    """`branch`, `value` or `exception`."""
+    position: int
+    steps: Steps
+    """The deciding step of each side, or where it waits."""
+    side: int | None = None
+    """The side that acts, when the other has no such step."""
+    name: str = ""
+    """For a value: the expression that differs. Empty for what is returned or yielded."""
+    seen_at: Steps = (0, 0)
+    """For a value: the steps that first show it."""
+
+
+def differences(alignment: Alignment, pause: Callable[[], None] = lambda: None) -> Iterator[Difference]:
+    """In the order they come to light. Something that already differs is not reported again."""
+    return _Scan(alignment).run(pause) if all(map(len, alignment.recordings)) else iter(())
+
+
+class _Scan:
+    def __init__(self, alignment: Alignment) -> None:
+        self._alignment, self._sides = alignment, alignment.sides
+        self._recordings = alignment.recordings
+        self._lines = [source_lines(recording.source) for recording in self._recordings]
+        self._twins = Twins(*self._recordings)
+        self._frames: tuple[dict[int, int], dict[int, int]] = ({}, {})
+        """Each side's frames, to their partners."""
+        self._stores, self._changes = [0, 0], [0, 0]
+        """How many of each side's writes have been compared."""
+        self._unequal: set[object] = set()
+        self._explained = False
+        """Whether a difference already accounts for the stretch in which the sides are apart."""
+        self._lone_branch: Difference | None = None
+
+    def run(self, pause: Callable[[], None]) -> Iterator[Difference]:
+        alignment = self._alignment
+        left, right = self._recordings
+        last = [-1 if recording.complete else len(recording) - 1 for recording in self._recordings]
+        for position, (mover, i, j) in enumerate(zip(alignment.movers, *alignment.steps, strict=True)):
+            if not position % _POSITIONS_BETWEEN_PAUSES:
+                pause()
+            if mover == BOTH:
+                ours, theirs = left.frame(i), right.frame(j)
+                self._frames[0][ours], self._frames[1][theirs] = theirs, ours
+                yield from self._values((i, j))
+                self._explained, self._lone_branch = False, None
+                found = self._together(position, (i, j))
+            else:
+                found = self._alone(position, (i, j), mover - 1)
+            if found:
+                self._explained = True
+                yield found
+            cut = [
+                side for side, step in enumerate((i, j)) if step == last[side] and mover in (BOTH, side + 1)
+            ]
+            if cut:
+                if self._recordings[1 - cut[0]].complete:
+                    yield Difference("exception", position, (i, j), cut[0])
+                return
+
+    def _together(self, position: int, steps: Steps) -> Difference | None:
+        left, right = self._recordings
+        kind = left.kind(steps[0])
+        if kind == LINE:
+            if left.site(steps[0]).kind not in (BRANCH, LOOP):
+                return None
+            taken = self._sides[0].block_taken(steps[0]), self._sides[1].block_taken(steps[1])
+            differs = None not in taken and taken[0] != taken[1] and self._goes_on_differently(steps)
+            # An `if` that was only rephrased goes on to the same statement, wherever that now stands.
+            self._explained = None not in taken and taken[0] != taken[1]
+            return Difference("branch", position, steps) if differs else None
+        if kind in (RETURN, YIELD, EXCEPTION):
+            frozen = [
+                one.frozen(one.frame_bases[one.frame(step)], step)
+                for one, step in zip((left, right), steps, strict=True)
+            ]
+            # The final answer is compared afresh, so that it is reported even if its parts already were.
+            outermost = left.depth(steps[0]) == 0 and kind == RETURN
+            if not self._twins.equal(*frozen, steps) or (outermost and not self._same_outcome(steps)):
+                return Difference(
+                    "exception" if kind == EXCEPTION else "value", position, steps, seen_at=steps
+                )
+        return None
+
+    def _same_outcome(self, steps: Steps) -> bool:
+        return same(
+            *(one.outcome(one.moment(step)) for one, step in zip(self._recordings, steps, strict=True))
+        )
+
+    def _goes_on_differently(self, steps: Steps) -> bool:
+        def next_statement(side: int) -> tuple[int, str]:
+            recording, after = self._recordings[side], self._sides[side].following[steps[side]]
+            # Past any further tests, as when one `if a and b` has become two.
+            while recording.kind(after) == LINE and self._is_lone_branch(side, after):
+                if self._sides[side].following[after] < 0:
+                    break
+                after = self._sides[side].following[after]
+            site = recording.site(after)
+            kind = recording.kind(after)
+            return kind, self._lines[side][site.line - 1][site.column :].strip() if kind == LINE else ""
+
+        ours, theirs = next_statement(0), next_statement(1)
+        return ours != theirs or self._recordings[0].site(steps[0]).kind == LOOP
+
+    def _is_lone_branch(self, side: int, step: int) -> bool:
+        recording = self._recordings[side]
+        return (
+            recording.site(step).kind == BRANCH
+            and self._sides[side].partners[recording.codes[step] // KINDS] < 0
+        )
+
+    def _alone(self, position: int, steps: Steps, side: int) -> Difference | None:
+        recording, step = self._recordings[side], steps[side]
+        if recording.frame(step) not in self._frames[side]:
+            return None
+        kind = recording.kind(step)
+        if kind == EXCEPTION:
+            passing_through = (
+                recording.kind(step - 1) == EXCEPTION and recording.frame(step - 1) in self._frames[side]
+            )
+            return None if passing_through else Difference("exception", position, steps, side)
+        if kind != LINE or self._explained:
+            return None
+        if self._sides[side].partners[recording.codes[step] // KINDS] >= 0:
+            # A statement that both versions have, and only one runs. A test of one side's own led here.
+            return self._lone_branch
+        if recording.site(step).kind in (BRANCH, LOOP) and (
+            self._sides[side].block_taken(step) or not self._lone_branch
+        ):
+            self._lone_branch = Difference("branch", position, steps, side)
+        return None
+
+    def _values(self, steps: Steps) -> Iterator[Difference]:
+        stores, changes = [], []
+        for side, (recording, step) in enumerate(zip(self._recordings, steps, strict=True)):
+            for done, times, fresh in (
+                (self._stores, recording.store_steps, stores),
+                (self._changes, recording.heap.steps, changes),
+            ):
+                start = done[side]
+                if start < len(times) and times[start] <= step:
+                    done[side] = bisect_right(times, step, start)
+                fresh.append(range(start, done[side]))
+        if stores[0] or stores[1]:
+            yield from self._variables(stores, steps)
+        if changes[0] or changes[1]:
+            yield from self._containers(changes, steps)
+
+    def _variables(self, stores: list[range], steps: Steps) -> Iterator[Difference]:
+        written: dict[tuple[int, str], list[int | None]] = {}
+        for side, recording in enumerate(self._recordings):
+            for store in stores[side]:
+                frame, name = recording.owner(recording.store_variables[store])
+                if name and frame in self._frames[side]:
+                    key = (self._frames[1][frame] if side else frame, name)
+                    written.setdefault(key, [None, None])[side] = recording.store_authors[store]
+        for (frame, name), authors in written.items():
+            values = []
+            for recording, own, step in zip(
+                self._recordings, (frame, self._frames[0][frame]), steps, strict=True
+            ):
+                names = recording.function(own).variables
+                values.append(
+                    recording.frozen(recording.frame_bases[own] + names.index(name), step)
+                    if name in names
+                    else UNBOUND
+                )
+            equal = UNBOUND in values or self._twins.equal(values[0], values[1], steps)
+            if self._becomes_unequal((frame, name), equal):
+                yield self._value_difference(name, authors, steps)
+
+    def _containers(self, changes: list[range], steps: Steps) -> Iterator[Difference]:
+        heaps = [recording.heap for recording in self._recordings]
+        if len(changes[0]) == len(changes[1]) and all(
+            self._same_change(*pair, steps) for pair in zip(*changes, strict=True)
+        ):
+            return
+        touched: dict[tuple[int, int], list[int | None]] = {}
+        for side, heap in enumerate(heaps):
+            for oid, author in {heap.oids[change]: heap.authors[change] for change in changes[side]}.items():
+                for pair in [(GLOBALS, GLOBALS)] if oid == GLOBALS else self._twins.of(side, oid):
+                    touched.setdefault(pair, [None, None])[side] = author
+        for pair, authors in touched.items():
+            if pair == (GLOBALS, GLOBALS):
+                yield from self._globals(authors, steps)
+            elif (
+                pair in self._unequal
+                and len(heaps[0].histories.get(pair[0], heaps[1].histories.get(pair[1])).live) > 200
+            ):  # type: ignore[union-attr]
+                continue  # Checking at every change whether they are equal again would take quadratic time.
+            elif self._becomes_unequal(pair, self._twins.contents_equal(pair, steps)):
+                if named := self._twins.name(pair, steps):
+                    yield self._value_difference(named[0], authors, steps)
+                else:
+                    self._twins.part(pair)
+
+    def _globals(self, authors: list[int | None], steps: Steps) -> Iterator[Difference]:
+        ours, theirs = (
+            dict(zip(*reversed(one.heap.contents(GLOBALS, step)), strict=True))
+            for one, step in zip(self._recordings, steps, strict=True)
+        )
+        for name in ours:
+            if name in theirs and self._becomes_unequal(
+                name, self._twins.equal(ours[name], theirs[name], steps)
+            ):
+                yield self._value_difference(name, authors, steps)
+
+    def _same_change(self, ours: int, theirs: int, steps: Steps) -> bool:
+        left, right = (recording.heap for recording in self._recordings)
+        pair = (left.oids[ours], right.oids[theirs])
+        return (
+            self._twins.of(0, pair[0]) == [pair] == self._twins.of(1, pair[1])
+            and left.operations[ours] == right.operations[theirs] != RESET
+            and left.indexes[ours] == right.indexes[theirs]
+            and self._twins.equal(left.values[ours], right.values[theirs], steps)
+            and self._twins.equal(left.key_of(ours), right.key_of(theirs), steps)
+        )
+
+    def _becomes_unequal(self, key: object, equal: bool) -> bool:
+        new = not equal and key not in self._unequal
+        (self._unequal.discard if equal else self._unequal.add)(key)
+        return new
+
+    def _value_difference(self, name: str, authors: list[int | None], seen_at: Steps) -> Difference:
+        position_of = self._alignment.position_of
+        position, side = max(
+            (position_of(side, step), side) for side, step in enumerate(authors) if step is not None
+        )
+        waiting = self._alignment.at(position)
+        ours, theirs = (waiting[i] if authors[i] is None else authors[i] or 0 for i in (0, 1))
+        return Difference("value", position, (ours, theirs), side if None in authors else None, name, seen_at)

@@ -1,0 +1,248 @@
+"""The history of every container in a recording, and any of them as it was at any step."""
+
+import functools
+import itertools
+import json
+import operator
+from array import array
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
+from fmdesk.model.values import KINDS, LIST, OBJECT, SET, TUPLE, Node, Value
+from fmdesk.runner.decode import atom
+
+GONE = object()
+"""Keeps the place of a removed key, so that dicts and sets replay as lists do."""
+
+_LEAST_SPACING = 512
+_EAGER_ITEMS = 64
+
+
+class Checkpoint(NamedTuple):
+    changes: int
+    """How many of the node's changes it includes."""
+    items: list[Any]
+    keys: list[Any]
+    """Only ever appended to, and so shared between checkpoints."""
+
+
+class History:
+    """One node's changes, each as an operation on a list of frozen values."""
+
+    __slots__ = ("checkpoints", "has_gaps", "live", "positions", "slots", "steps")
+
+    def __init__(self, items: list[Any], keys: list[Any]) -> None:
+        self.positions = array("i")
+        """Of its changes, among all the heap's."""
+        self.steps = array("i")
+        self.checkpoints = [Checkpoint(0, items, list(keys))]
+        self.live = list(items)
+        self.slots: dict[Hashable, int] | None = None
+        self.has_gaps = False
+
+
+class Heap:
+    def __init__(self) -> None:
+        self.count = 0
+        self._page_starts: list[int] = []
+        self._pages: list[str] = []
+        self._page = functools.lru_cache(maxsize=512)(functools.partial(_decode_page, self._pages))
+        self._birth_oids, self._birth_authors = array("i"), array("i")
+        self.histories: dict[int, History] = {}
+        # One entry for each change, in the order they were made.
+        self.steps, self.authors, self.oids, self.operations = (array("i") for _ in range(4))
+        self.indexes = array("q")
+        self.values: list[Any] = []
+        self._keys: dict[int, Any] = {}
+
+    def add_nodes(self, pages: list[Any], births: "array[int]") -> None:
+        for count, text in pages:
+            self._page_starts.append(self.count)
+            self._pages.append(str(text))
+            self.count += count
+        self._birth_oids.extend(births[::2])
+        self._birth_authors.extend(births[1::2])
+
+    def add_changes(self, rows: "array[int]", data: list[Any]) -> None:
+        self.steps.extend(rows[::4])
+        self.authors.extend(rows[1::4])
+        self.oids.extend(rows[2::4])
+        for step, oid, operation, key, value in zip(
+            rows[::4], rows[2::4], rows[3::4], data[::2], data[1::2], strict=True
+        ):
+            history = self.histories.get(oid)
+            if history is None:
+                history = self.histories[oid] = History(*self._initial(oid))
+            history.positions.append(len(self.values))
+            history.steps.append(step)
+            if operation == APPEND:
+                history.live.append(value)
+                key = 0
+            elif operation == RESET:
+                keys = list(value if self.row(oid)[0] == SET else key)
+                history.checkpoints.append(Checkpoint(len(history.steps), value, keys))
+                history.live, history.slots, key = list(value), None, 0
+            else:
+                if operation in (PUT, REMOVE):
+                    self._keys[len(self.values)] = key
+                    operation, key, value = self._as_list_change(oid, history, operation, key, value)
+                apply(history.live, operation, key, value)
+            self.operations.append(operation)
+            self.indexes.append(key)
+            self.values.append(value)
+            last = history.checkpoints[-1]
+            if len(history.steps) - last.changes >= _LEAST_SPACING + len(history.live) // 8:
+                history.checkpoints.append(Checkpoint(len(history.steps), list(history.live), last.keys))
+
+    def row(self, oid: int) -> list[Any]:
+        """Kind, type name, items and keys, as the node was first seen."""
+        page = bisect_right(self._page_starts, oid) - 1
+        row: list[Any] = self._page(page)[oid - self._page_starts[page]]
+        return row
+
+    def birth(self, oid: int) -> int:
+        """The step that first put the node within the recording's sight."""
+        return self._birth_authors[bisect_right(self._birth_oids, oid) - 1]
+
+    def key_of(self, change: int) -> Any:
+        """The frozen key that a change to a dict, set or object is about."""
+        return self._keys.get(change)
+
+    def slots(self, oid: int, step: int) -> tuple[list[Any], list[Any]]:
+        """Frozen items and keys at a step, with GONE for each removed key. They must not be changed."""
+        history = self.histories.get(oid)
+        if history is None:
+            return self._initial(oid)
+        count = bisect_right(history.steps, step)
+        start = history.checkpoints[bisect_right(history.checkpoints, count, key=operator.itemgetter(0)) - 1]
+        items = list(start.items)
+        operations, indexes, values = self.operations, self.indexes, self.values
+        for position in history.positions[start.changes : count]:
+            if operations[position] == APPEND:
+                items.append(values[position])
+            else:
+                apply(items, operations[position], indexes[position], values[position])
+        return items, start.keys
+
+    def contents(self, oid: int, step: int) -> tuple[list[Any], list[Any]]:
+        items, keys = self.slots(oid, step)
+        keys = [] if self.row(oid)[0] == SET else keys if len(keys) == len(items) else keys[: len(items)]
+        if oid in self.histories and self.histories[oid].has_gaps:
+            present = list(map(operator.is_not, items, itertools.repeat(GONE)))
+            return list(itertools.compress(items, present)), list(itertools.compress(keys, present))
+        return items, keys
+
+    def _initial(self, oid: int) -> tuple[list[Any], list[Any]]:
+        kind, _, items, keys = self.row(oid)[:4]
+        return items, items if kind == SET else keys
+
+    def _as_list_change(
+        self, oid: int, history: History, operation: int, key: Any, value: Any
+    ) -> tuple[int, int, Any]:
+        keys = history.checkpoints[-1].keys
+        if history.slots is None:
+            history.slots = {self._identity(one): slot for slot, one in enumerate(keys)}
+        identity = self._identity(key)
+        if operation == REMOVE:
+            history.has_gaps = True
+            return STORE, history.slots.pop(identity), GONE
+        if identity in history.slots:
+            return STORE, history.slots[identity], value
+        history.slots[identity] = len(keys)
+        keys.append(key)
+        return APPEND, 0, key if self.row(oid)[0] == SET else value
+
+    def _identity(self, key: Any) -> Hashable:
+        """Equal for keys that are equal in the program. Where that cannot be told, the child resends the lot."""
+        if type(key) is not list:
+            return key if key == key else object()
+        if len(key) > 1:
+            return object() if key[0] == "opaque" else atom(key)
+        kind, _, items = self.row(key[0])[:3]
+        if kind == TUPLE:
+            return tuple(map(self._identity, items))
+        return frozenset(map(self._identity, items)) if kind == SET else (OBJECT, Ellipsis, key[0])
+
+
+def apply(items: list[Any], operation: int, index: int, value: Any) -> None:
+    if operation == APPEND:
+        items.append(value)
+    elif operation == DELETE:
+        del items[index]
+    elif operation == INSERT:
+        items.insert(index, value)
+    else:
+        items[index] = value
+
+
+def _decode_page(pages: list[str], number: int) -> Any:
+    return json.loads(pages[number])
+
+
+class Moment:
+    """The heap at one step. Nothing is rebuilt until it is looked at."""
+
+    def __init__(self, heap: Heap, step: int) -> None:
+        self.heap, self.step = heap, step
+        self._nodes: dict[int, Node] = {}
+
+    def value(self, frozen: Any) -> Value:
+        if type(frozen) is not list or len(frozen) > 1:
+            return atom(frozen)
+        return self.node(frozen[0])
+
+    def node(self, oid: int) -> Node:
+        node = self._nodes.get(oid)
+        if node is None:
+            node = self._nodes[oid] = _RecordedNode(self, oid)
+        return node
+
+    def values(self, frozen: list[Any]) -> Sequence[Value]:
+        return list(map(self.value, frozen)) if len(frozen) <= _EAGER_ITEMS else _Values(self, frozen)
+
+
+class _RecordedNode(Node):
+    __slots__ = ("_moment",)
+
+    def __init__(self, moment: Moment, oid: int) -> None:
+        kind, name = moment.heap.row(oid)[:2]
+        super().__init__(oid, kind if kind in KINDS else LIST, str(name))
+        self._moment: Moment | None = moment
+
+    @property
+    def items(self) -> Sequence[Value]:
+        if self._moment:
+            self._load(self._moment)
+        return self._items
+
+    @property
+    def keys(self) -> Sequence[Value]:
+        if self._moment:
+            self._load(self._moment)
+        return self._keys
+
+    def _load(self, moment: Moment) -> None:
+        self.fill(*map(moment.values, moment.heap.contents(self.oid, moment.step)))
+        self._moment = None
+
+
+class _Values(Sequence[Value]):
+    def __init__(self, moment: Moment, frozen: list[Any]) -> None:
+        self._moment, self._frozen = moment, frozen
+
+    def __len__(self) -> int:
+        return len(self._frozen)
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(self._moment.value, self._frozen)
+
+    @overload
+    def __getitem__(self, index: int) -> Value: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Value]: ...
+    def __getitem__(self, index: int | slice) -> Value | Sequence[Value]:
+        if isinstance(index, slice):
+            return self._moment.values(self._frozen[index])
+        return self._moment.value(self._frozen[index])

@@ -1,0 +1,196 @@
+"""The first lasting difference: the earliest step that makes something which the other side lacks at the end."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fmdesk.child.recording.codes import DELETE, RESET
+from fmdesk.diff.values import counterparts
+from fmdesk.model.text import accessor, shown_entries, value_text
+from fmdesk.model.values import ABSENT, SET, Node, Value, same
+from fmdesk.trace.align import Alignment
+from fmdesk.trace.differences import Difference
+from fmdesk.trace.evaluate import names_in_reach, statement_at
+from fmdesk.trace.explain import explain
+from fmdesk.trace.heap import GONE
+from fmdesk.trace.origin import writes
+
+_MOST_REMOVALS_TRIED = 200
+
+
+class Lasting(NamedTuple):
+    difference: Difference
+    explanation: str
+
+
+class _Surplus(NamedTuple):
+    """An item that one side's container holds at the end, and the other's does not."""
+
+    side: int
+    name: str
+    holder: Node
+    position: int
+    other_holder: Node
+    counterpart: Value
+
+
+def first_lasting(alignment: Alignment, found: Sequence[Difference], names: Sequence[str]) -> Lasting | None:
+    if not found:
+        return None
+    first = min(found, key=lambda difference: difference.position)
+    if not all(recording.complete for recording in alignment.recordings):
+        # A run that never ends has no final state. What lasts is that it went the other way.
+        last = [difference for difference in found if difference.kind == "branch"][-1:] or [first]
+        return Lasting(last[0], explain(alignment, last[0], names))
+    ends = [
+        {"the result": one.outcome(one.moment(len(one) - 1))} | names_in_reach(one, len(one) - 1)
+        for one in alignment.recordings
+    ]
+    made = list(_made(alignment, ends, first.position, found, names))
+    options = [*made, *_assigned(alignment, ends, found, names)]
+    return min(options, key=lambda option: option.difference.position, default=None)
+
+
+def _assigned(
+    alignment: Alignment, ends: list[dict[str, Value]], found: Sequence[Difference], names: Sequence[str]
+) -> Iterator[Lasting]:
+    """Plain values in the result that never agree again, and whatever ends the runs differently."""
+    if same(ends[0]["the result"], ends[1]["the result"]):
+        return
+    left = alignment.recordings[0]
+    returns = [statement_at(one, len(one) - 1) for one in alignment.recordings]
+    returned = {part.id for node in returns if node for part in ast.walk(node) if isinstance(part, ast.Name)}
+    onsets = {one.name: one for one in found if one.name in returned and left.depth(one.seen_at[0]) == 0}
+    for name, difference in onsets.items():
+        values = [end.get(name, ABSENT) for end in ends]
+        if not any(isinstance(value, Node) or value is ABSENT for value in values) and not same(*values):
+            yield Lasting(difference, explain(alignment, difference, names))
+    ending = [difference for difference in found if difference.kind == "exception"][-1:] or found[-1:]
+    yield Lasting(ending[0], explain(alignment, ending[0], names))
+
+
+def _made(
+    alignment: Alignment,
+    ends: list[dict[str, Value]],
+    since: int,
+    found: Sequence[Difference],
+    names: Sequence[str],
+) -> Iterator[Lasting]:
+    best: tuple[int, int, int, _Surplus] | None = None
+    authors: dict[tuple[int, int], list[int]] = {}
+    removals_tried = 0
+    for surplus in _surpluses(ends):
+        side, recording = surplus.side, alignment.recordings[surplus.side]
+        key = (side, surplus.holder.oid)
+        if key not in authors:
+            authors[key] = [write.step for write in writes(recording, surplus.holder.oid, len(recording) - 1)]
+        step: int | None = authors[key][surplus.position]
+        if step is not None and alignment.position_of(side, step) < since:
+            # Both had it before they parted, so the other side took it out.
+            removals_tried += 1
+            side = 1 - side
+            step = _removal(alignment, surplus, since) if removals_tried < _MOST_REMOVALS_TRIED else None
+        if step is not None and (best is None or alignment.position_of(side, step) < best[0]):
+            best = (alignment.position_of(side, step), side, step, surplus)
+    if best:
+        position, side, step, surplus = best
+        difference = Difference("value", position, alignment.at(position), side, surplus.name)
+        yield Lasting(difference, _sentence(alignment, difference, surplus, found, names))
+
+
+def _surpluses(ends: list[dict[str, Value]]) -> Iterator[_Surplus]:
+    """Each container is compared once, under its first name: a loop variable that points into a tree adds nothing."""
+    seen: tuple[set[int], set[int]] = (set(), set())
+    shared = [name for name in ends[0] if name in ends[1]]
+    # The result last, so that a structure is named after the variable that holds it.
+    for root in (*shared[1:], shared[0]):
+        pending: list[tuple[str, Value, Value]] = [(root, ends[0][root], ends[1][root])]
+        while pending:
+            name, ours, theirs = pending.pop()
+            if not (isinstance(ours, Node) and isinstance(theirs, Node) and _alike(ours, theirs)):
+                continue
+            if ours.oid in seen[0] or theirs.oid in seen[1]:
+                continue
+            seen[0].add(ours.oid)
+            seen[1].add(theirs.oid)
+            for side, (holder, other) in enumerate(((ours, theirs), (theirs, ours))):
+                for position, key, item, counterpart in _against(holder, other):
+                    if not _alike(item, counterpart) and not same(item, counterpart):
+                        _mark(item, seen[side])
+                        path = name + (accessor(holder, key) if holder.keys else "")
+                        yield _Surplus(side, path, holder, position, other, counterpart)
+                    elif side == 0 and isinstance(item, Node):
+                        pending.append((name + accessor(holder, key), item, counterpart))
+
+
+def _against(holder: Node, other: Node) -> Iterator[tuple[int, Value, Value, Value]]:
+    places = {id(item): position for position, item in enumerate(holder.items)} if holder.kind == SET else {}
+    for position, ((key, item), counterpart) in enumerate(
+        zip(shown_entries(holder), counterparts(holder, other), strict=True)
+    ):
+        yield places.get(id(item), position), key, item, counterpart
+
+
+def _alike(first: Value, second: Value) -> bool:
+    """Containers that are worth comparing part by part. A point or a short record is one thing."""
+    if not (isinstance(first, Node) and isinstance(second, Node)) or first.kind != second.kind:
+        return False
+    return first.kind != "tuple" or same(first, second) or any(isinstance(item, Node) for item in first.items)
+
+
+def _mark(value: Value, seen: set[int]) -> None:
+    pending = [value]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Node) and node.oid not in seen:
+            seen.add(node.oid)
+            pending += node.items
+
+
+def _removal(alignment: Alignment, surplus: _Surplus, since: int) -> int | None:
+    """The other side's first step, since they parted, that leaves its container with fewer such items."""
+    side = 1 - surplus.side
+    recording, oid, item = (
+        alignment.recordings[side],
+        surplus.other_holder.oid,
+        surplus.holder.items[surplus.position],
+    )
+    heap = recording.heap
+    kept = sum(same(item, own) for own in surplus.holder.items)
+    changes = heap.histories[oid].positions if oid in heap.histories else ()
+    removals = [
+        change
+        for change in changes
+        if (heap.operations[change] in (DELETE, RESET) or heap.values[change] is GONE)
+        and alignment.position_of(side, heap.authors[change]) >= since
+    ]
+    for change in removals[:_MOST_REMOVALS_TRIED]:
+        if sum(same(item, own) for own in recording.moment(heap.steps[change]).node(oid).items) < kept:
+            return heap.authors[change]
+    return None
+
+
+def _sentence(
+    alignment: Alignment,
+    difference: Difference,
+    surplus: _Surplus,
+    found: Sequence[Difference],
+    names: Sequence[str],
+) -> str:
+    side = difference.side or 0
+    actor, other = names[side], names[1 - side]
+    line = alignment.recordings[side].line(difference.steps[side])
+    item = value_text(surplus.holder.items[surplus.position], 70)
+    if side != surplus.side:
+        said = f"{actor} takes {item} out of {surplus.name}, and {other} still has it at the end"
+    elif surplus.holder.keys and surplus.counterpart is not ABSENT:
+        said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {value_text(surplus.counterpart, 50)}"
+    else:
+        said = f"{actor} puts {item} in {surplus.name}, which {other} still lacks at the end"
+    causes = [one for one in found if one.kind == "branch" and one.position <= difference.position]
+    cause = (
+        f" They last parted at line {alignment.recordings[side].line(causes[-1].steps[side])}."
+        if causes
+        else ""
+    )
+    return f"Line {line} of {actor}: {said}.{cause}"

@@ -1,0 +1,77 @@
+"""Makes a recording."""
+
+import re
+from dataclasses import replace
+
+from fmdesk.child.recording.codes import EXCEPTION
+from fmdesk.child.wire import Message
+from fmdesk.model.outcome import Failure, Status
+from fmdesk.runner.child import Context
+from fmdesk.runner.probe import Target, watch
+from fmdesk.trace.recording import Recording
+from fmdesk.trace.wording import exception_text
+
+MOST_STEPS = 2_000_000
+MOST_STEPS_OF_A_HANG = 200_000
+"""A run that is known not to end has shown its loop long before this."""
+
+_SLOWDOWN = 10
+_SPARE_MEGABYTES = 1024
+
+
+class _Ended(Exception):
+    """The child has sent its last chunk."""
+
+
+def record(
+    context: Context, target: Target, known: Failure | None = None, steps: int | None = None
+) -> Recording:
+    """`known` is how the run failed when it was not being recorded."""
+    endless = known is not None and known.status in (Status.TIMEOUT, Status.MEMORY)
+    source = target.version.source
+    options = {
+        "mode": "record",
+        "steps": steps or (MOST_STEPS_OF_A_HANG if endless else MOST_STEPS),
+        "seconds": context.seconds * (1 if endless else _SLOWDOWN),
+        "loads_can_write": "defaultdict" in source,
+        "weak_references": bool(re.search(r"__del__|weakref", source)),
+    }
+    patient = replace(context, seconds=options["seconds"] + 1, megabytes=context.megabytes + _SPARE_MEGABYTES)
+    recording, failure = _attempt(patient, target, options)
+    if failure and failure.status is not Status.ERROR:
+        # The child was lost with its last steps unsent.
+        recording, failure = _attempt(patient, target, options | {"singly_from": len(recording)})
+    if failure:
+        recording.ending = (known or failure).summary
+    return recording
+
+
+def _attempt(context: Context, target: Target, options: Message) -> tuple[Recording, Failure | None]:
+    recording = Recording(target.version.source)
+
+    def hear(chunk: Message) -> None:
+        recording.add(chunk)
+        if "end" in chunk:
+            recording.complete = chunk["end"] == "complete"
+            recording.ending = _ending(recording, chunk["end"], options["seconds"])
+            raise _Ended
+
+    try:
+        answer = watch(context, target, options, hear)
+    except _Ended:
+        return recording, None
+    return recording, answer.failure or Failure(Status.ERROR, "The script never reached this fixture")
+
+
+def _ending(recording: Recording, why: str, seconds: float) -> str:
+    last = len(recording) - 1
+    if why == "complete" and last < 0:
+        return "This fixture runs none of `solve` or its helpers"
+    if why == "complete":
+        raised = recording.kind(last) == EXCEPTION
+        return f"It raised {exception_text(recording.outcome(recording.moment(last)))}" if raised else ""
+    return {
+        "steps": f"It was still running at the limit of {len(recording):,} steps",
+        "size": "Its values filled the space that a recording may take",
+        "time": f"It was still running after {seconds:g} s",
+    }[why]

@@ -1,0 +1,19 @@
+"""Recorded values in words."""
+
+from fmdesk.model.text import value_text
+from fmdesk.model.values import Node, Value
+
+
+def exception_text(error: Value) -> str:
+    arguments = error.get("args") if isinstance(error, Node) else None
+    if not (isinstance(error, Node) and isinstance(arguments, Node)):
+        return value_text(error, 200)
+    said = [
+        item if isinstance(item, str) and error.type_name != "KeyError" else value_text(item, 80)
+        for item in arguments.items
+    ]
+    return f"{error.type_name}: {', '.join(said)[:200]}" if said else error.type_name
+
+
+def listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
