@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from fmdesk.model.handle import Handle
 from fmdesk.model.values import ABSENT, Number, Value
 
 Point = tuple[Number, Number]
@@ -112,6 +113,8 @@ class Shape:
     """Keys of the shapes that light up when this one is selected."""
     facts: Mapping[str, Any] | None = None
     """Further keys of its JSON."""
+    handle: Handle | None = None
+    """How to change the input through it."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from fmdesk.model.outcome import Call
 from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, DICT, Node, Value
+from fmdesk.model.text import accessor
+from fmdesk.model.values import ABSENT, Node, Value
 
 Path = tuple[Value, ...]
 """Keys and positions, from some value down to a part of it."""
@@ -97,10 +97,6 @@ def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:
                     for key, item in node.entries()
                     if node.keys or isinstance(item, Node)
                 )
-
-
-def accessor(node: Node, key: Value) -> str:
-    return f".{key!s}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
 
 
 def follow(value: Value, path: Path) -> Value:

@@ -11,6 +11,7 @@ from fmdesk.model.text import plural, value_text
 from fmdesk.model.values import ABSENT, Node, Value
 from fmdesk.scenes.evidence import Evidence, Found, hinted, parts
 from fmdesk.scenes.figures import Reading, best_reading
+from fmdesk.scenes.handles import RingHandle
 from fmdesk.scenes.numbers import is_number, is_sequence, point_text, real
 
 NAME, TITLE = "ring", "Rings"
@@ -39,7 +40,7 @@ _MOST_MARKS = 2000
 class Ring(NamedTuple):
     found: Found
     points: list[Point]
-    reading: Reading | None
+    reading: Reading
 
     @property
     def closed(self) -> bool:
@@ -146,7 +147,10 @@ def _ring_shapes(role: str, ring: Ring, number: int, marked_starts: list[Point])
         if role in ("actual", "working") and len(ring.points) < 500
         else None
     )
-    yield Shape(role, layer, Form.LOOP, ring.points, detail=detail, value=ring.found.value, key=key)
+    handle = RingHandle(ring.found.path, ring.reading) if role == "input" else None
+    yield Shape(
+        role, layer, Form.LOOP, ring.points, detail=detail, value=ring.found.value, key=key, handle=handle
+    )
     start = Layer(
         layer.name,
         layer.tone,
@@ -238,7 +242,7 @@ def _in_hand(evidence: Evidence, working: list[Ring]) -> Iterator[Shape]:
         for name, value in hand.items():
             if type(value) is int and name in evidence.index_names and 0 <= value < len(ring.points):
                 yield Shape("in_hand", _IN_HAND, Form.MARK, [ring.points[value]], f"{name} = {value}")
-            elif isinstance(value, Node) and ring.reading and len(value.items) <= 4:
+            elif isinstance(value, Node) and len(value.items) <= 4:
                 box = ring.reading.box(value)
                 if box:
                     yield Shape("in_hand", _IN_HAND, Form.MARK, [box[:2]], name)
