@@ -11,6 +11,7 @@ from fmdesk.model.text import plural
 from fmdesk.model.values import ABSENT, Node, Value
 from fmdesk.scenes.evidence import Evidence, Found, follow, hinted, parts
 from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figure, read_figures
+from fmdesk.scenes.handles import FigureHandle
 from fmdesk.scenes.numbers import label_text, real
 from fmdesk.scenes.quadtree_reader import Cell, Tree, held_figures, trees
 
@@ -40,6 +41,7 @@ class _Object:
     homes: list[Cell] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
     """What the nodes hold for it."""
+    handle: FigureHandle | None = None
 
     @property
     def name(self) -> Hashable:
@@ -67,6 +69,9 @@ def draw(evidence: Evidence) -> Picture:
     held = held_figures(tree) if tree else []
     given = _given_objects(evidence, [shape for _, _, shape in held if shape])
     objects = _place(given[1] if given else [], held)
+    if given:
+        for item, shape in zip(objects, given[1], strict=False):
+            item.handle = FigureHandle((*given[0].path, shape.key), shape.reading)
     queries = list(_queries(evidence, tree, given))
     verdicts = _verdicts(evidence, objects)
 
@@ -77,7 +82,16 @@ def draw(evidence: Evidence) -> Picture:
         if not cell.children and any(overlaps(cell.box, query.box) for _, query in queries)
     ]
     shapes += [
-        Shape("query", _QUERY, Form.BOX, corners(query.box), "query", found.name, query.value)
+        Shape(
+            "query",
+            _QUERY,
+            Form.BOX,
+            corners(query.box),
+            "query",
+            found.name,
+            query.value,
+            handle=FigureHandle(found.path, query.reading, listed=False),
+        )
         for found, query in queries
     ]
     for item in objects:
@@ -229,6 +243,7 @@ def _object_shapes(item: _Object, verdict: int, complete: bool) -> Iterator[Shap
         key=("object", item.name),
         lights=tuple(("node", home.box) for home in item.homes),
         facts={"id": to_json(item.figure.ident), "straddles": layer is _STRADDLER, "nodes": len(item.homes)},
+        handle=item.handle,
     )
     if verdict:
         role, mark = ("wrong", _WRONG) if verdict > 0 else ("missed", _MISSED)

@@ -10,6 +10,7 @@ from fmdesk.model.text import plural
 from fmdesk.model.values import ABSENT, Node, Number, Value
 from fmdesk.scenes import signals_reader as reader
 from fmdesk.scenes.evidence import Evidence
+from fmdesk.scenes.handles import Switch
 from fmdesk.scenes.numbers import label_text, number_text, real
 from fmdesk.scenes.signals_reader import Channel, Fault
 
@@ -67,7 +68,9 @@ def draw(evidence: Evidence) -> Picture:
     strangers = [ident for ident in dict.fromkeys(named) if ident not in places]
     places |= {ident: (len(channels) + position) * _PITCH for position, ident in enumerate(strangers)}
 
-    shapes = [shape for position, one in enumerate(channels) for shape in _head(one, position * _PITCH)]
+    shapes = [
+        shape for position, one in enumerate(channels) for shape in _head(one, position * _PITCH, channels)
+    ]
     shapes += [_caption(f"{label_text(ident)} unlisted", places[ident]) for ident in strangers]
     for pair in pairs:
         if all(ident in places for ident in pair):
@@ -106,13 +109,22 @@ def _judged_faults(evidence: Evidence, channels: list[Channel]) -> list[tuple[Fa
     return judged + [(fault, "missed") for fault in wanted if returned]
 
 
-def _head(channel: Channel, x: float) -> Iterator[Shape]:
+def _head(channel: Channel, x: float, others: list[Channel]) -> Iterator[Shape]:
     name = label_text(channel.ident)
     detail = f"Channel {name}: {channel.lit or 'dark'}" + ("" if channel.enabled else ", disabled")
     facts = {"channel": to_json(channel.ident), "lit": channel.lit, "enabled": channel.enabled}
     layer = _HEAD if channel.enabled else _DISABLED
+    switch = Switch(channel.enabled_path, not channel.flag) if channel.enabled_path else None
     yield Shape(
-        "channel", layer, Form.BOX, ((x - 0.6, 0), (x + 0.6, 3.2)), "", detail, channel.value, facts=facts
+        "channel",
+        layer,
+        Form.BOX,
+        ((x - 0.6, 0), (x + 0.6, 3.2)),
+        "",
+        detail,
+        channel.value,
+        facts=facts,
+        handle=switch,
     )
     for row, letter in enumerate(_COLOURS):
         lit, y = letter in channel.lit, 2.6 - row
@@ -120,7 +132,15 @@ def _head(channel: Channel, x: float) -> Iterator[Shape]:
         layer = _LIT[letter, channel.enabled] if lit else _UNLIT
         about = {"of": to_json(channel.ident), "colour": letter, "lit": lit}
         yield Shape(
-            "lamp", layer, Form.OVAL, corners, letter if lit else "", detail, channel.value, facts=about
+            "lamp",
+            layer,
+            Form.OVAL,
+            corners,
+            letter if lit else "",
+            detail,
+            channel.value,
+            facts=about,
+            handle=Switch(channel.lit_path, reader.with_lamp_toggled(channel, letter, others)),
         )
     yield _caption(name if channel.enabled else f"{name} off", x)
 

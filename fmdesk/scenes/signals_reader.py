@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value
 from fmdesk.scenes.evidence import Evidence, Found, Path, hinted, parts
 from fmdesk.scenes.numbers import is_number, label_text, real
+from fmdesk.scenes.rebuild import refilled
 
 _LETTERS = re.compile(r"[RYGryg]{0,3}")
 _COLOUR_WORDS = {"red": "R", "yellow": "Y", "amber": "Y", "green": "G", "dark": "", "off": ""}
@@ -23,6 +24,9 @@ class Channel(NamedTuple):
     lit_path: Path
     enabled_path: Path | None
     """Both within the arguments."""
+    spelling: Value
+    flag: bool = True
+    """The values at those two paths."""
 
 
 class Fault(NamedTuple):
@@ -98,10 +102,39 @@ def faults(value: Value, known: list[Channel]) -> list[Fault] | None:
     return None
 
 
+def with_lamp_toggled(channel: Channel, letter: str, known: list[Channel]) -> Value:
+    """The channel's colours with one lamp switched, spelled as the input spells them."""
+    spelled = [
+        text
+        for one in (channel, *known)
+        for text in (one.spelling.items if isinstance(one.spelling, Node) else [one.spelling])
+        if isinstance(text, str) and text
+    ]
+    model = spelled[0] if spelled else "R"
+    in_words = model.lower() in _COLOUR_WORDS
+
+    def spell(lamp: str) -> str:
+        if not in_words:
+            return lamp.lower() if model.islower() else lamp
+        word = next(word for word, own in _COLOUR_WORDS.items() if own == lamp)
+        cased = word.upper() if model.isupper() else word.title() if model.istitle() else word
+        return next((text for text in spelled if _lit(text) == lamp), cased)
+
+    held, lit = channel.spelling, letter in channel.lit
+    if isinstance(held, Node):
+        kept = [item for item in held.items if _lit(item) != letter]
+        return refilled(held, kept if lit else [*kept, spell(letter)])
+    if in_words:
+        return spell("" if lit else letter)
+    return "".join(map(spell, channel.lit.replace(letter, "") if lit else channel.lit + letter))
+
+
 def _channel(item: Value, key: Value, path: Path) -> Channel | None:
     if not isinstance(item, Node):
         lit = _lit(item)
-        return Channel(key, lit, True, item, path, None) if lit is not None and key is not None else None
+        return (
+            Channel(key, lit, True, item, path, None, item) if lit is not None and key is not None else None
+        )
     entries = list(item.entries())[:8]
     colours = [(name, lit) for name, part in entries if (lit := _lit(part)) is not None]
     if not colours:
@@ -113,9 +146,11 @@ def _channel(item: Value, key: Value, path: Path) -> Channel | None:
     if ident is ABSENT:
         return None
     if not switch:
-        return Channel(ident, lit, True, item, (*path, lit_key), None)
+        return Channel(ident, lit, True, item, (*path, lit_key), None, item.get(lit_key))
     enabled = switch[1] != hinted(switch[0], "disabled off unused masked ignored")
-    return Channel(ident, lit, enabled, item, (*path, lit_key), (*path, switch[0]))
+    return Channel(
+        ident, lit, enabled, item, (*path, lit_key), (*path, switch[0]), item.get(lit_key), switch[1]
+    )
 
 
 def _lit(value: Value) -> str | None:
