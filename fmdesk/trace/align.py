@@ -33,7 +33,7 @@ class _Side:
         sites = recording.sites
         self.rows = [row_of.get(site.line - 1, 0) for site in sites]
         self.ranks = [row + site.column / 1e4 for row, site in zip(self.rows, sites, strict=True)]
-        # Going round a loop again counts as being at the end of its body. Inner loops start later, so end first.
+        # Going round again counts as the end of a loop's body. Inner loops start later, so end first.
         self.round_again = [row_of.get(site.body_end - 1, 0) + 0.9 - site.line / 1e7 for site in sites]
         self.partners = [-1] * len(sites)
         """The other version's site for each of these."""
@@ -109,7 +109,7 @@ class Alignment:
             position += length
 
     def _match_sites(self) -> None:
-        """Sites match if the diff puts them in one row and they are of one sort. Functions also match by name."""
+        """Sites of one sort match if the diff puts them in one row. Functions also match by name."""
 
         def sort_of(site: Site) -> int:
             return site.kind if site.kind in (PLAIN, FUNCTION) else LOOP

@@ -8,10 +8,12 @@ from fmdesk.child.recording.codes import BRANCH, EXCEPTION, KINDS, LINE, LOOP, R
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.values import same
 from fmdesk.trace.align import BOTH, Alignment
+from fmdesk.trace.heap import Heap
 from fmdesk.trace.recording import GLOBALS
 from fmdesk.trace.twins import Steps, Twins
 
 _POSITIONS_BETWEEN_PAUSES = 1 << 13
+_MOST_RECHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,9 @@ class _Scan:
             ]
             # The final answer is compared afresh, so that it is reported even if its parts already were.
             outermost = left.depth(steps[0]) == 0 and kind == RETURN
-            if not self._twins.equal(*frozen, steps) or (outermost and not self._same_outcome(steps)):
+            if not self._twins.equal(frozen[0], frozen[1], steps) or (
+                outermost and not self._same_outcome(steps)
+            ):
                 return Difference(
                     "exception" if kind == EXCEPTION else "value", position, steps, seen_at=steps
                 )
@@ -148,7 +152,8 @@ class _Scan:
         return None
 
     def _values(self, steps: Steps) -> Iterator[Difference]:
-        stores, changes = [], []
+        stores: list[range] = []
+        changes: list[range] = []
         for side, (recording, step) in enumerate(zip(self._recordings, steps, strict=True)):
             for done, times, fresh in (
                 (self._stores, recording.store_steps, stores),
@@ -189,7 +194,7 @@ class _Scan:
     def _containers(self, changes: list[range], steps: Steps) -> Iterator[Difference]:
         heaps = [recording.heap for recording in self._recordings]
         if len(changes[0]) == len(changes[1]) and all(
-            self._same_change(*pair, steps) for pair in zip(*changes, strict=True)
+            self._same_change(ours, theirs, steps) for ours, theirs in zip(*changes, strict=True)
         ):
             return
         touched: dict[tuple[int, int], list[int | None]] = {}
@@ -200,10 +205,7 @@ class _Scan:
         for pair, authors in touched.items():
             if pair == (GLOBALS, GLOBALS):
                 yield from self._globals(authors, steps)
-            elif (
-                pair in self._unequal
-                and len(heaps[0].histories.get(pair[0], heaps[1].histories.get(pair[1])).live) > 200
-            ):  # type: ignore[union-attr]
+            elif pair in self._unequal and max(map(Heap.size, heaps, pair)) > _MOST_RECHECKED:
                 continue  # Checking at every change whether they are equal again would take quadratic time.
             elif self._becomes_unequal(pair, self._twins.contents_equal(pair, steps)):
                 if named := self._twins.name(pair, steps):

@@ -31,7 +31,7 @@ def _statements(source: str) -> dict[tuple[int, int], ast.AST]:
         except UNPARSABLE:
             continue
         bodies = [node.body for node in nodes if isinstance(node, ast.Lambda)]
-        places = [*bodies, *(node for node in nodes if isinstance(node, ast.stmt))]
+        places: list[ast.expr | ast.stmt] = [*bodies, *(node for node in nodes if isinstance(node, ast.stmt))]
         return {(node.lineno, node.col_offset): node for node in places}
     return {}
 

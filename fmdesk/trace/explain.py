@@ -35,7 +35,7 @@ def _acting(difference: Difference) -> tuple[int, ...]:
 
 
 def _given(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
-    """The values that the deciding statement looks at. A part of the test that both sides share is left out."""
+    """The values that the deciding statement looks at, without a part of the test that both sides share."""
     sides = _acting(difference)
     tests = {side: header(statement_at(alignment.recordings[side], difference.steps[side])) for side in sides}
     parts = {
@@ -79,7 +79,8 @@ def _branch(alignment: Alignment, difference: Difference, names: Sequence[str]) 
 
     given = _given(alignment, difference, names)
     if difference.side is not None:
-        return f"{given}{names[difference.side]} {action(difference.side)}, and {names[1 - difference.side]} has no such test"
+        actor, other = names[difference.side], names[1 - difference.side]
+        return f"{given}{actor} {action(difference.side)}, and {other} has no such test"
     actions = [action(0), action(1)]
     if sorted(actions) == ["does not take the branch", "takes the branch"]:
         taker = actions.index("takes the branch")
@@ -137,7 +138,8 @@ def _narrowed(name: str, first: Value, second: Value) -> tuple[str, Value, Value
 def _exception(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
     def raises(side: int) -> str:
         recording = alignment.recordings[side]
-        return f"{names[side]} raises {exception_text(recording.outcome(recording.moment(difference.steps[side])))}"
+        error = recording.outcome(recording.moment(difference.steps[side]))
+        return f"{names[side]} raises {exception_text(error)}"
 
     side = difference.side
     if side is None:

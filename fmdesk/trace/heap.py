@@ -102,6 +102,10 @@ class Heap:
         row: list[Any] = self._page(page)[oid - self._page_starts[page]]
         return row
 
+    def size(self, oid: int) -> int:
+        """How many places the node has in the end."""
+        return len(self.histories[oid].live if oid in self.histories else self.row(oid)[2])
+
     def birth(self, oid: int) -> int:
         """The step that first put the node within the recording's sight."""
         return self._birth_authors[bisect_right(self._birth_oids, oid) - 1]
@@ -155,7 +159,7 @@ class Heap:
         return APPEND, 0, key if self.row(oid)[0] == SET else value
 
     def _identity(self, key: Any) -> Hashable:
-        """Equal for keys that are equal in the program. Where that cannot be told, the child resends the lot."""
+        """Equal for keys that are equal in the program. If that cannot be told, the child resends the lot."""
         if type(key) is not list:
             return key if key == key else object()
         if len(key) > 1:

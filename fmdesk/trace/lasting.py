@@ -1,4 +1,4 @@
-"""The first lasting difference: the earliest step that makes something which the other side lacks at the end."""
+"""The first lasting difference: the earliest step to make something that the other side ends without."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -99,7 +99,7 @@ def _made(
 
 
 def _surpluses(ends: list[dict[str, Value]]) -> Iterator[_Surplus]:
-    """Each container is compared once, under its first name: a loop variable that points into a tree adds nothing."""
+    """Each container is compared once, under its first name: a variable that points into it adds nothing."""
     seen: tuple[set[int], set[int]] = (set(), set())
     shared = [name for name in ends[0] if name in ends[1]]
     # The result last, so that a structure is named after the variable that holds it.
@@ -184,7 +184,8 @@ def _sentence(
     if side != surplus.side:
         said = f"{actor} takes {item} out of {surplus.name}, and {other} still has it at the end"
     elif surplus.holder.keys and surplus.counterpart is not ABSENT:
-        said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {value_text(surplus.counterpart, 50)}"
+        instead = value_text(surplus.counterpart, 50)
+        said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {instead}"
     else:
         said = f"{actor} puts {item} in {surplus.name}, which {other} still lacks at the end"
     causes = [one for one in found if one.kind == "branch" and one.position <= difference.position]

@@ -56,7 +56,7 @@ def variable_origin(recording: Recording, variable: int, step: int) -> int:
 
 
 def result_origin(recording: Recording, step: int) -> int:
-    """For what is returned at a step: the assignment of the variable that is returned, or else the `return`."""
+    """For what a step returns: the assignment of the variable that is returned, or else the `return`."""
     statement = variable_origin(recording, recording.frame_bases[recording.frame(step)], step)
     returned = getattr(statement_at(recording, statement), "value", None)
     variable = (

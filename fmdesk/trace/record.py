@@ -29,7 +29,7 @@ def record(
     """`known` is how the run failed when it was not being recorded."""
     endless = known is not None and known.status in (Status.TIMEOUT, Status.MEMORY)
     source = target.version.source
-    options = {
+    options: Message = {
         "mode": "record",
         "steps": steps or (MOST_STEPS_OF_A_HANG if endless else MOST_STEPS),
         "seconds": context.seconds * (1 if endless else _SLOWDOWN),

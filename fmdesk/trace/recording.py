@@ -1,4 +1,4 @@
-"""One recorded run, and its state at any step. The state depends on the step alone, never on earlier seeks."""
+"""One recorded run, and its state at any step. That depends on the step alone, never on earlier seeks."""
 
 import binascii
 from array import array

@@ -1,4 +1,4 @@
-"""Compares values across two recordings. Containers found equal once are twins, and are not compared again."""
+"""Compares values across two recordings. Containers compared once are twins, and are not compared again."""
 
 from collections import defaultdict, deque
 from typing import Any

@@ -1,4 +1,4 @@
-"""Logs writes into containers and objects: exactly where the operation is known, by comparison where it is not."""
+"""Logs writes into containers and objects: exactly if the operation is known, and else by comparison."""
 
 import collections
 import itertools
@@ -127,8 +127,8 @@ class Changes:
             return function(*args, **kwargs)
         finally:
             self._watching -= 1
-            for target, parts, count in before:
-                self._compare(target, *parts, self._counts[self._oids[id(target)]] != count)
+            for target, (items, keys), count in before:
+                self._compare(target, items, keys, self._counts[self._oids[id(target)]] != count)
 
     def _compare(self, target: Any, items: list[Any], keys: list[Any], logged_meanwhile: bool) -> None:
         layout = layout_of(type(target))

@@ -1,6 +1,7 @@
 """What has been recorded and not yet sent."""
 
 import binascii
+import functools
 import json
 import weakref
 from array import array
@@ -80,4 +81,7 @@ class Log(Freezer):
             for oid in range(first, len(self.objects)):
                 value = self.objects[oid]
                 if class_member(type(value), "__weakref__") is not None:
-                    self.objects[oid] = weakref.ref(value, lambda _, key=id(value): self.oids.pop(key, None))  # type: ignore[misc]
+                    self.objects[oid] = weakref.ref(value, functools.partial(self._forget, id(value)))
+
+    def _forget(self, address: int, reference: object) -> None:
+        self.oids.pop(address, None)

@@ -67,9 +67,8 @@ class Recorder(Watcher):
         if log.sent_bytes > MOST_BYTES:
             self._end("size")
         # A run that is known to kill the child is sent a step at a time, from where the last try got to.
-        log.due = min(
-            log.count + _CHUNK_STEPS, options["steps"] - 1, options.get("singly_from", options["steps"])
-        )
+        singly_from: int = options.get("singly_from", options["steps"])
+        log.due = min(log.count + _CHUNK_STEPS, options["steps"] - 1, singly_from)
 
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         # Inside a hook the log may be half-written. The timer repeats, so the next try will do.

@@ -1,7 +1,7 @@
 """Rewrites the subject so that it calls the recorder's hooks.
 
-`sys.settrace` would cost a rescan of the heap to find what a line changed, sees different steps in each Python
-version, and is switched off by a RecursionError. Rewritten code reports each write as it makes it.
+`sys.settrace` would cost a rescan of the heap to find what a line changed, sees different steps in each
+Python version, and is switched off by a RecursionError. Rewritten code reports each write as it makes it.
 """
 
 import ast
@@ -13,7 +13,8 @@ from .codes import BRANCH, FUNCTION, LOOP, PLAIN
 from .scopes import Function, Scope, Tables
 
 _IN_PLACE = {
-    ast.Add: "iadd", ast.Sub: "isub", ast.Mult: "imul", ast.BitOr: "ior", ast.BitAnd: "iand", ast.BitXor: "ixor",
+    ast.Add: "iadd", ast.Sub: "isub", ast.Mult: "imul",
+    ast.BitOr: "ior", ast.BitAnd: "iand", ast.BitXor: "ixor",
 }  # fmt: skip
 _SITE_KINDS = {ast.If: BRANCH, ast.Match: BRANCH, ast.For: LOOP, ast.AsyncFor: LOOP, ast.While: LOOP}
 _BINDING = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)

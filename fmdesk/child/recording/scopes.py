@@ -14,7 +14,7 @@ class Scope:
         self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
         self.depth: int = outer.depth + 1 if outer else 0
         self.token = f"__fmdesk_frame{self.depth}__"
-        """The local that holds the recorder's Frame. Inner functions reach it as they do any closure variable."""
+        """The local that holds the recorder's Frame. Inner functions reach it through their closure."""
         body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
         declarations = list(_declarations(body))
         self.globals = {name for one in declarations if isinstance(one, ast.Global) for name in one.names}
@@ -46,7 +46,7 @@ class Tables:
     def __init__(self) -> None:
         self.scopes: list[Scope] = []
         self.sites: list[list[int]] = []
-        """Line, column, kind, the enclosing site, which of its blocks this is in, and the body's last line."""
+        """Line, column, kind, the enclosing site, which of its blocks holds this, and the body's last line."""
 
     def site(self, node: ast.stmt | ast.expr, kind: int, parent: int, block: int) -> int:
         body = getattr(node, "body", None)

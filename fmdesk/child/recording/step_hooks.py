@@ -211,7 +211,7 @@ class StepHooks:
             frame.early.clear()
 
     def _take_over_recursion_limit(self) -> None:
-        """Count the program's calls ourselves, so that the hooks always have room and never count against it."""
+        """Count the program's calls ourselves, so that the hooks have room and do not count against it."""
         limit = sys.getrecursionlimit()
         below, frame = 0, sys._getframe(2).f_back
         while frame:

@@ -70,7 +70,7 @@ class WriteHooks:
         self.subject: Namespace = {}
 
     def callee(self, function: Any) -> Any:
-        """The function itself if it reports its own writes or makes none, and otherwise a logging stand-in."""
+        """The function itself if it reports its own writes or makes none, and else a logging stand-in."""
         cls = type(function)
         if cls is types.BuiltinFunctionType or cls is types.MethodWrapperType:
             owner = function.__self__
