@@ -72,3 +72,19 @@ def _within(values: Iterable[Value]) -> set[int]:
             found.add(node.oid)
             pending += node.items[:_MOST_FOLLOWED]
     return found
+
+
+def to_item_change(recording: Recording, step: int, direction: int, oid: int, position: int) -> int | None:
+    """The nearest step that shows another value under the key or index that an item has now."""
+    history, holder = recording.heap.histories.get(oid), recording.moment(step).node(oid)
+    if history is None:
+        return None
+    key = holder.keys[position] if holder.keys else position
+
+    def held(at: int) -> object:
+        item = recording.moment(at).node(oid).get(key)
+        return (item.oid,) if isinstance(item, Node) else item
+
+    later = history.steps[bisect_right(history.steps, step) :]
+    tried = later if direction > 0 else history.steps[: bisect_left(history.steps, step)][::-1]
+    return next((at for at in tried[:_MOST_FOLLOWED] if at < len(recording) and held(at) != held(at - 1)), None)
