@@ -8,6 +8,8 @@ import click
 from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.cli.targets import Wanted
+from fmdesk.cli.trace import step_number, step_option
+from fmdesk.formats.write import picture_kind
 from fmdesk.model.errors import InputError
 
 
@@ -17,6 +19,9 @@ from fmdesk.model.errors import InputError
 @options.variant
 @options.fixture
 @options.own_input
+@step_option
+@click.option("--scene", metavar="NAME", help="Default: the one that fits best.")
+@click.option("--variable", default="", metavar="NAME", help="Which of the program's variables to draw.")
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write a PNG or an SVG. Needs no display."
 )
@@ -30,6 +35,9 @@ def draw(
     variant: str | None,
     fixture: str | None,
     input_file: Path | None,
+    step: int | None,
+    scene: str | None,
+    variable: str,
     output: Path | None,
     candidates: tuple[Path, ...],
     timeout: float,
@@ -38,18 +46,28 @@ def draw(
 ) -> None:
     """Draw a fixture from the program's own values."""
     from fmdesk.runner.probe import final_state
-    from fmdesk.scenes.catalogue import choose_scene, draw_scene
+    from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
     from fmdesk.scenes.gather import evidence_of, sibling_evidence
     from fmdesk.scenes.shape_json import picture_json
+    from fmdesk.trace.record import record
 
-    if output and output.suffix.lower() not in (".png", ".svg"):
-        raise InputError(output, "a picture's name must end in .png or .svg")
+    if output:
+        picture_kind(output)
+    if scene and scene not in SCENES:
+        raise InputError("--scene", f"no scene {scene!r}; choose from {', '.join(SCENES)}")
     case = options.load_case(reference, candidates)
     version = case.version(name)
     with options.running(python, timeout) as context:
         target, outcome = Wanted(case, variant, fixture, input_file).resolve(context, version)
-        evidence = evidence_of(case, version, outcome, final_state(context, target)[0])
-    picture = draw_scene(choose_scene([evidence], sibling_evidence(case, target.earlier)), evidence)
+        final = shown = final_state(context, target)[0]
+        if step is not None:
+            recording = record(context, target, outcome.failure)
+            shown = recording.snapshot(step_number(case, recording, step))
+    states = [final] if shown is final else [final, shown]
+    evidence = [evidence_of(case, version, outcome, state, variable) for state in states]
+    picture = draw_scene(
+        scene or choose_scene(evidence, sibling_evidence(case, target.earlier)), evidence[-1]
+    )
     if output:
         from fmdesk.gui.display import prepare_display
 

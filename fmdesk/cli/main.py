@@ -6,7 +6,7 @@ import sys
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import draw, export, read, run, verify, window
+from fmdesk.cli import draw, export, read, run, trace, verify, window
 from fmdesk.cli.output import complain
 from fmdesk.model.errors import FmdeskError
 
@@ -16,6 +16,7 @@ Examples:
   fmdesk FA-70801.txt             the window, on a case saved from the archive
   fmdesk FD-001 --with mine.py    your own repair on the right
   fmdesk run FD-002 --variant all
+  fmdesk why FD-002 --fixture 1
   fmdesk draw FD-001 --version broken --fixture 0 -o tree.png
 
 CASE is a JSON record, a page saved as text, a source bundle, or the id of a shipped case.
@@ -31,7 +32,17 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[window.window, read.show, read.diff, run.run, verify.verify, draw.draw, export.export],
+    commands=[
+        window.window,
+        read.show,
+        read.diff,
+        run.run,
+        verify.verify,
+        trace.trace,
+        trace.why,
+        draw.draw,
+        export.export,
+    ],
     epilog=_EXAMPLES,
     subcommand_metavar="[CASE... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fmdesk.cli import options
-from fmdesk.cli.targets import Wanted
+from fmdesk.cli.targets import Wanted, read_arguments
 from fmdesk.formats.read import read_case
 from fmdesk.library.shipped import shipped_paths
 from fmdesk.model.case import BROKEN
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @click.argument("references", nargs=-1, metavar="[CASE]...")
 @options.variant
 @options.fixture
+@options.own_input
 @options.candidates
 @click.option(
     "--screenshot", type=options.PATH, metavar="FILE.png", help="Save the window once it is drawn, and exit."
@@ -30,6 +31,7 @@ def window(
     references: tuple[str, ...],
     variant: str | None,
     fixture: str | None,
+    input_file: Path | None,
     candidates: tuple[Path, ...],
     screenshot: Path | None,
     timeout: float,
@@ -44,11 +46,14 @@ def window(
     shipped = list(map(read_case, shipped_paths()))
     first = (named or shipped)[0]
     chosen_variant = options.one_variant(first, variant)
+    arguments = read_arguments(input_file) if input_file else ()
 
     def prepare(session: "Session") -> None:
         session.add_cases([*named, *shipped, *named])
         session.results.wanted_fixture = fixture
         session.selection.select_case(first, chosen_variant)
+        if input_file:
+            session.own.add(arguments, input_file.name)
         for case in () if screenshot else named:
             if Path(case.origin) not in shipped_paths():
                 session.remember_file(case)

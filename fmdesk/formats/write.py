@@ -23,6 +23,12 @@ def form_for(path: Path) -> str:
     return {".json": RECORD, ".zip": ZIP}.get(path.suffix.lower(), FOLDER)
 
 
+def picture_kind(path: Path) -> str:
+    if path.suffix.lower() not in (".png", ".svg"):
+        raise InputError(path, "a picture's name must end in .png or .svg")
+    return path.suffix.lower()
+
+
 def write_case(case: Case, path: Path, form: str) -> None:
     if case.origin and path.resolve() == Path(case.origin).resolve():
         raise InputError(path, "this is the case's own file, which is never changed; choose another name")

@@ -12,7 +12,8 @@ from PySide6.QtCore import QMessageLogContext, QObject, QTimer, QtMsgType, qInst
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.gui.canvas.export import export_picture, write_png
+from fmdesk.gui.canvas.export import Panel, Sheet, write_png
+from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
 from fmdesk.library.shipped import shipped_folder
@@ -29,6 +30,8 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
     application = _application()
     window = Window(context)
     collect_garbage_on_this_thread(window)
+    # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
+    sys.setswitchinterval(0.0003)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(error)
@@ -54,8 +57,11 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
 
 def draw_to_file(picture: Picture, case: Case, version: Version, label: str, path: Path) -> None:
     _application()
-    title = f"{case.id} · {version.title} · {label}"
-    export_picture(picture, title, version_colour(case, version.name), Theme(LIGHT), path)
+    theme = Theme(LIGHT)
+    caption = " · ".join(filter(None, (case.id, version.title, label, picture.caption, *picture.notes)))
+    panel = Panel(picture, caption, Ink(theme, version_colour(case, version.name)), picture.y_down)
+    with Sheet([panel], theme) as sheet:
+        sheet.save(path)
 
 
 def collect_garbage_on_this_thread(owner: QObject) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
 
 if TYPE_CHECKING:
+    from fmdesk.gui.stepping.variable_tree import VariableTree
     from fmdesk.gui.window import Window
 
 Test = Callable[["Window"], bool]
@@ -36,6 +37,28 @@ def _shows_third(window: "Window") -> bool:
     return len(window.session.selection.sides) > 2
 
 
+def _stepping(window: "Window") -> bool:
+    return window.session.stepper.comparison is not None
+
+
+def _has_picture(window: "Window") -> bool:
+    return any(window.session.pictures.drawn)
+
+
+def _both_ways(
+    texts: tuple[str, str], keys: str, run: Callable[["Window", int], object], enabled: Test
+) -> list[Command]:
+    """Forward, and with Shift, back."""
+    return [
+        Command(texts[0], keys, lambda w: run(w, 1), enabled),
+        Command(texts[1], f"Shift+{keys}", lambda w: run(w, -1), enabled),
+    ]
+
+
+def _tree(window: "Window") -> "VariableTree":
+    return window.pictures.trees[window.session.stepper.leader]
+
+
 def _theme(text: str, mode: str) -> Command:
     return Command(text, "", lambda w: w.theme.set_mode(mode), checked=lambda w: w.theme.mode == mode)
 
@@ -51,8 +74,24 @@ MENUS: dict[str, list[Command | str | None]] = {
         None,
         Command("Quit", "Ctrl+Q", lambda w: w.close()),
     ],
+    "&Input": [
+        Command("Undo", "Ctrl+Z", lambda w: w.session.own.undo(), lambda w: w.session.own.can_undo),
+        Command(
+            "Redo", "Ctrl+Shift+Z, Ctrl+Y", lambda w: w.session.own.redo(), lambda w: w.session.own.can_redo
+        ),
+        None,
+        Command("Edit the arguments as text", "Ctrl+E", lambda w: w.edit_arguments(), _has_case),
+        Command("Paste a ring", "Ctrl+V", lambda w: w.files.paste_rings(), _has_picture),
+        Command("Open a ring…", "Ctrl+Shift+R", lambda w: w.files.open_rings(), _has_picture),
+        Command(
+            "Delete this fixture of mine",
+            "Ctrl+Del",
+            lambda w: w.session.own.delete(),
+            lambda w: w.session.selection.own is not None,
+        ),
+    ],
     "&Run": [
-        Command("Run again", "F5", lambda w: w.session.results.run_all(), _has_case),
+        Command("Run again", "F5", lambda w: w.session.run_again(), _has_case),
         Command("Cancel", "Shift+F5", lambda w: w.session.cancel(), lambda w: w.session.jobs.busy()),
         None,
         Command("Next fixture", "Ctrl+Down", lambda w: w.matrix.step(1), _has_case),
@@ -79,7 +118,87 @@ MENUS: dict[str, list[Command | str | None]] = {
         Command("Find previous", "Shift+F3", lambda w: w.sources.step_match(-1), _has_case),
         Command("Copy the diff", "Ctrl+Shift+D", lambda w: w.sources.copy_diff(), _has_case),
     ],
+    "&Step": [
+        Command("First difference", "F2", lambda w: w.session.stepper.first_difference(), _has_case),
+        Command(
+            "First lasting difference",
+            "Shift+F2",
+            lambda w: w.session.stepper.lasting_difference(),
+            _has_case,
+        ),
+        *_both_ways(
+            ("Next difference", "Previous difference"),
+            "F4",
+            lambda w, by: w.session.stepper.next_difference(by),
+            _has_case,
+        ),
+        None,
+        *_both_ways(("Step into", "Step back"), "F7", lambda w, by: w.session.seeking.step(by), _has_case),
+        *_both_ways(
+            ("Step over", "Back over"), "F8", lambda w, by: w.session.stepper.step_over(by), _has_case
+        ),
+        *_both_ways(
+            ("Step out", "Back out"), "F9", lambda w, by: w.session.stepper.step_over(by, 1), _has_case
+        ),
+        Command("To the start", "Alt+Home", lambda w: w.session.stepper.go_to(0), _has_case),
+        Command("To the end", "Alt+End", lambda w: w.session.stepper.go_to_end(), _has_case),
+        None,
+        Command("Play", "Ctrl+P", lambda w: w.steps.toggle_play(), _has_case, lambda w: w.steps.playing),
+        Command("Faster", "Alt+.", lambda w: w.steps.change_speed(1)),
+        Command("Slower", "Alt+,", lambda w: w.steps.change_speed(-1)),
+        None,
+        Command("Breakpoint", "Ctrl+B", lambda w: w.sources.toggle_breakpoint(), _has_case),
+        *_both_ways(
+            ("Run to a breakpoint", "Run back to a breakpoint"),
+            "F6",
+            lambda w, by: w.session.stepper.run_to_breakpoint(by),
+            _has_case,
+        ),
+        *_both_ways(
+            ("Next change of the variable", "Previous change of the variable"),
+            "Ctrl+J",
+            lambda w, by: _tree(w).to_change(by),
+            _stepping,
+        ),
+        Command("Where did this come from?", "Ctrl+G", lambda w: _tree(w).to_origin(), _stepping),
+        None,
+        Command(
+            "Changes in the picture only",
+            "Ctrl+K",
+            lambda w: w.session.seeking.toggle_pictures_only(),
+            checked=lambda w: w.session.seeking.pictures_only,
+        ),
+        Command(
+            "Lock the sides together",
+            "Ctrl+L",
+            lambda w: w.session.stepper.set_locked(not w.session.stepper.locked),
+            checked=lambda w: w.session.stepper.locked,
+        ),
+        Command(
+            "Move the other side",
+            "Ctrl+Shift+L",
+            lambda w: w.session.stepper.lead_with(1 - w.session.stepper.leader),
+            _stepping,
+        ),
+        Command(
+            "Stop stepping", "Esc", lambda w: w.session.stepper.stop(), lambda w: w.session.stepper.active
+        ),
+    ],
     "&Picture": [
+        Command(
+            "Overlay the sides",
+            "Ctrl+T",
+            lambda w: w.session.pictures.set_overlaying(not w.session.pictures.overlaying),
+            _has_case,
+            lambda w: w.session.pictures.overlaying,
+        ),
+        Command(
+            "Flip the y axis",
+            "Ctrl+Shift+Y",
+            lambda w: w.pictures.flip(),
+            _has_case,
+            lambda w: w.pictures.flipped,
+        ),
         Command("Fit to view", "Ctrl+Home", lambda w: w.pictures.link.fit(), _has_case),
         Command(
             "Third version",
@@ -87,6 +206,16 @@ MENUS: dict[str, list[Command | str | None]] = {
             lambda w: w.session.selection.show_third(not _shows_third(w)),
             _has_third,
             _shows_third,
+        ),
+        None,
+        Command(
+            "Copy the picture", "Ctrl+Shift+C", lambda w: w.files.copy_picture(w.pictures.sheet), _has_picture
+        ),
+        Command(
+            "Export the picture…",
+            "Ctrl+Shift+E",
+            lambda w: w.files.export_picture(w.pictures.sheet),
+            _has_picture,
         ),
     ],
     "&View": [

@@ -1,14 +1,20 @@
 """The ways that files come in and go out: dialogs and drops."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from fmdesk.gui.canvas.export import Sheet
 from fmdesk.session.session import Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
+_PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
+_RING_SUFFIXES = (".wkt", ".geojson")
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
@@ -38,8 +44,28 @@ class Files:
         if path := self._save_as("Export the case", _EXPORT_KINDS):
             self._session.export(path)
 
+    def open_rings(self) -> None:
+        kinds = "Rings (*.json *.geojson *.wkt *.txt);;All files (*)"
+        if name := QFileDialog.getOpenFileName(self._parent, "Open a ring", self._folder(), kinds)[0]:
+            self._session.load_rings(Path(name))
+
+    def paste_rings(self) -> None:
+        self._session.load_rings(QGuiApplication.clipboard().text())
+
+    def export_picture(self, sheet: Callable[[], Sheet]) -> None:
+        if path := self._save_as("Export the picture", _PICTURE_KINDS):
+            with sheet() as drawn:
+                self._session.saving(partial(drawn.save, path))
+
+    def copy_picture(self, sheet: Callable[[], Sheet]) -> None:
+        with sheet() as drawn:
+            QGuiApplication.clipboard().setImage(drawn.image())
+
     def drop(self, paths: list[Path]) -> None:
-        """Scripts become versions of the selected case. Anything else is opened."""
+        """Scripts become versions of the selected case, and a ring its input. The rest are opened."""
+        if len(paths) == 1 and paths[0].suffix.lower() in _RING_SUFFIXES:
+            self._session.load_rings(paths[0])
+            return
         scripts = [path for path in paths if path.suffix == ".py" and self._session.selection.case]
         if cases := [path for path in paths if path not in scripts]:
             self._session.open_files(cases)

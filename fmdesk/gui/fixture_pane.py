@@ -17,39 +17,48 @@ class FixturePane(Document):
         self._session = session
         self._shown: list[object] = []
         self._soon = Soon(self, self._refresh)
-        for signal in (session.selection.changed, session.results.changed, session.jobs.changed):
+        for signal in (
+            session.selection.changed,
+            session.results.changed,
+            session.states.changed,
+            session.jobs.changed,
+        ):
             signal.connect(self._soon.request)
         theme.changed.connect(self._rewrite)
 
     def _refresh(self) -> None:
         """Rewrite only for news, so that results for other fixtures do not disturb the reader."""
-        selection, results = self._session.selection, self._session.results
+        selection, results, states = self._session.selection, self._session.results, self._session.states
+        if selection.own and self._session.own.editing and not any(map(states.outcome, selection.sides)):
+            return  # The newest position of a drag is still running, and an empty pane would flicker.
         news: list[object] = [selection.case, results.running and selection.fixture is None]
         for name in selection.sides:
-            outcome = results.outcome(name)
+            outcome = states.outcome(name)
             news += [name, outcome, results.run(name).failure, results.mismatch(name, selection.fixture or 0)]
-            news.append(results.outcome(BROKEN) if outcome else results.running)
+            news.append(states.outcome(BROKEN) if outcome else self._session.jobs.busy())
         if news != self._shown:
             self._shown = news
             self._rewrite()
 
     def _rewrite(self) -> None:
         self.clear()
-        selection, results = self._session.selection, self._session.results
+        selection, states = self._session.selection, self._session.states
         if not selection.case:
             return
         versions = list({version.name: version for version in selection.versions}.values())
-        outcomes = [outcome for version in versions if (outcome := results.outcome(version.name))]
+        outcomes = [outcome for version in versions if (outcome := states.outcome(version.name))]
         known = next((outcome for outcome in outcomes if outcome.expected is not ABSENT), None)
         if outcomes:
             self.heading("Expected", "expected")
+        if outcomes and selection.own:
+            self.aside("what the repair returns" if known else "there is no result from a repair")
         if known:
             wrong = [outcome.actual for outcome in outcomes if not outcome.passed and not outcome.failure]
             self.code(marked_text(known.expected, wrong))
         elif outcomes:
             self.prose("unknown", "muted")
         for version in versions:
-            self._version(selection.case, version, results.outcome(version.name))
+            self._version(selection.case, version, states.outcome(version.name))
         if outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
         self.section("Contract", selection.case.contract)
@@ -59,18 +68,22 @@ class FixturePane(Document):
         results = self._session.results
         self.heading(version.title, version_colour(case, version.name))
         run = results.run(version.name)
+        own = self._session.selection.own
         if outcome:
-            verdict = outcome.status if outcome.failure else change(outcome, results.outcome(BROKEN))
-            self.aside(verdict, "good" if outcome.passed else "bad")
+            verdict = (
+                outcome.status if outcome.failure else change(outcome, self._session.states.outcome(BROKEN))
+            )
+            if outcome.failure or not own or outcome.expected is not ABSENT:
+                self.aside(verdict, "good" if outcome.passed else "bad")
             if not outcome.failure:
                 compared = not outcome.passed and outcome.expected is not ABSENT
                 self.code(marked_text(outcome.actual, [outcome.expected] if compared else []))
-            if mismatch := results.mismatch(version.name, outcome.index):
+            if not own and (mismatch := results.mismatch(version.name, outcome.index)):
                 self.prose(f"≠ {mismatch}", "differs")
-        elif not run.failure:
-            self.aside(
-                "has no such fixture" if run.finished else "running…" if results.running else "not run"
-            )
+        elif run.finished and not own:
+            self.aside("" if run.failure else "has no such fixture")
+        else:
+            self.aside("running…" if self._session.jobs.busy() else "not run")
         for failure in filter(None, (outcome.failure if outcome else None, run.failure)):
             self.prose(
                 failure.summary if failure is not run.failure else f"Outside any fixture: {failure.summary}",

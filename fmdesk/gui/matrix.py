@@ -5,8 +5,10 @@ from PySide6.QtCore import QModelIndex
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Soon
+from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
-from fmdesk.model.outcome import Change, change
+from fmdesk.model.outcome import Change, Outcome, change
+from fmdesk.model.values import ABSENT
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 
@@ -26,21 +28,23 @@ class Matrix(Table):
         self._session = session
         self._labels: list[str] = []
         self._names: tuple[str, ...] = ()
+        self._own: list[OwnFixture] = []
         self._soon = Soon(self, self._refresh, 15)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._soon.request)
+        session.own.changed.connect(self._refresh)
         session.jobs.changed.connect(self._soon.request)
         theme.changed.connect(self._refresh)
         self.doubleClicked.connect(self._compare)
 
     def step(self, by: int) -> None:
-        fixture = self._session.selection.fixture
-        if self._labels:
-            self._session.selection.select_fixture(
-                0 if fixture is None else (fixture + by) % len(self._labels)
-            )
+        if count := len(self._labels) + len(self._own):
+            row = self._selected_row()
+            self.choose(0 if row is None else (row + by) % count, 0)
 
     def cell(self, row: int, column: int) -> Cell:
+        if row >= len(self._labels):
+            return self._own_cell(self._own[row - len(self._labels)], column)
         if column == 0:
             return Cell(" ".join(self._labels[row].split()), tip=f"Fixture {row}: {self._labels[row]}")
         results, name = self._session.results, self._names[column - 1]
@@ -49,18 +53,33 @@ class Matrix(Table):
         if not outcome:
             waiting = results.running and not run.finished
             return Cell("…" if waiting else "–", "muted", run.failure.summary if run.failure else "Not run")
-        fate = change(outcome, results.run(BROKEN).outcome(row))
-        mismatch = results.mismatch(name, row)
-        text = _TEXTS[fate] if not outcome.failure else outcome.status
-        tip = "\n".join(
-            filter(None, (fate.capitalize(), outcome.failure.summary if outcome.failure else "", mismatch))
-        )
-        news = fate in (Change.FIXED, Change.NEWLY_BROKEN)
-        colour = "differs" if mismatch else "good" if outcome.passed else "bad"
-        return Cell(f"≠ {text}" if mismatch else text, colour, tip, tinted=news or bool(mismatch), bold=news)
+        return _result(outcome, results.run(BROKEN).outcome(row), results.mismatch(name, row))
 
     def choose(self, row: int, column: int) -> None:
-        self._session.selection.select_fixture(row)
+        if row < len(self._labels):
+            self._session.selection.select_fixture(row)
+        else:
+            self._session.selection.select_own(self._session.own.fixtures[row - len(self._labels)])
+
+    def _own_cell(self, fixture: OwnFixture, column: int) -> Cell:
+        if column == 0:
+            return Cell(f"✎ {fixture.label}", tip="Your own fixture. It does not count towards the scores.")
+        answers = self._session.own_runs.latest(fixture)
+        states = answers.states if answers else {}
+        state, baseline = states.get(self._names[column - 1]), states.get(BROKEN)
+        if not state:
+            return Cell("…" if self._session.jobs.busy("own") else "–", "muted")
+        if state.outcome.expected is ABSENT and not state.outcome.failure:
+            return Cell("?", "muted", "It returned. With no result from a repair, what to expect is unknown.")
+        return _result(state.outcome, baseline.outcome if baseline else None)
+
+    def _selected_row(self) -> int | None:
+        own, keys = self._session.selection.own, [fixture.key for fixture in self._own]
+        return (
+            len(self._labels) + keys.index(own.key)
+            if own and own.key in keys
+            else self._session.selection.fixture
+        )
 
     def _compare(self, index: QModelIndex) -> None:
         if index.column():
@@ -75,5 +94,18 @@ class Matrix(Table):
         headers = [Cell(f"Variant {selection.variant}")]
         headers += [Cell(v.title, version_colour(case, v.name), v.title, bold=True) for v in case.versions]
         column = max(0, self.currentIndex().column())
-        current = None if selection.fixture is None else (selection.fixture, min(column, len(case.names)))
-        self.fill(headers, len(self._labels), current, "✓ fixed ")
+        self._own = self._session.own.fixtures
+        row = self._selected_row()
+        current = None if row is None else (row, min(column, len(case.names)))
+        self.fill(headers, len(self._labels) + len(self._own), current, "✓ fixed ")
+
+
+def _result(outcome: Outcome, baseline: Outcome | None, mismatch: str = "") -> Cell:
+    fate = change(outcome, baseline)
+    text = _TEXTS[fate] if not outcome.failure else outcome.status
+    tip = "\n".join(
+        filter(None, (fate.capitalize(), outcome.failure.summary if outcome.failure else "", mismatch))
+    )
+    news = fate in (Change.FIXED, Change.NEWLY_BROKEN)
+    colour = "differs" if mismatch else "good" if outcome.passed else "bad"
+    return Cell(f"≠ {text}" if mismatch else text, colour, tip, tinted=news or bool(mismatch), bold=news)

@@ -28,10 +28,12 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         results = self._session.results
         done, total = results.progress
-        self.progress.setRange(0, total)
+        jobs = self._session.jobs
+        recording = jobs.busy("record") and self._session.stepper.active
+        self.progress.setRange(0, total if results.running or not recording else 0)
         self.progress.setValue(done)
-        self.progress.setVisible(results.running)
-        self.cancel.setVisible(results.running)
+        self.progress.setVisible(results.running or recording)
+        self.cancel.setVisible(results.running or recording)
         if results.running:
             self.message.setText(f"Running: {done} of {total} runs done")
         elif done < total:

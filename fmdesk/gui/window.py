@@ -10,12 +10,14 @@ from fmdesk.gui.case_list import CaseList
 from fmdesk.gui.files import Files, dropped_paths
 from fmdesk.gui.fixture_pane import FixturePane
 from fmdesk.gui.header import Header
+from fmdesk.gui.input_editor import InputEditor
 from fmdesk.gui.matrix import Matrix
 from fmdesk.gui.menus import Menus
 from fmdesk.gui.problem_bar import ProblemBar
 from fmdesk.gui.scores import Scores
 from fmdesk.gui.source.pane import SourcePane
 from fmdesk.gui.status_bar import StatusBar
+from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.widgets import column, panel, splitter
 from fmdesk.runner.child import Context
@@ -36,6 +38,7 @@ class Window(QMainWindow):
     matrix: Matrix
     sources: SourcePane
     pictures: CanvasPane
+    steps: StepBar
     details: QTabWidget
 
     def __init__(self, context: Context) -> None:
@@ -54,17 +57,22 @@ class Window(QMainWindow):
             Matrix(session, theme),
         )
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
-        self.sources, self.pictures = SourcePane(session, theme), CanvasPane(session, theme)
+        self.sources, self.pictures = (
+            SourcePane(session, theme),
+            CanvasPane(session, theme, self.menus.actions),
+        )
+        self.steps, self.editor = StepBar(session, theme, self.menus.actions), InputEditor(session, theme)
         self.details = QTabWidget()
-        self.details.addTab(self.fixture, "Fixture and contract")
+        self.details.addTab(self.fixture, "Fixture")
         self.details.addTab(self.about, "About the case")
+        self.details.addTab(self.editor, "Edit input")
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
         results = panel(column(self.scores, (self.matrix, 1)))
         self._sidebar = splitter(_DOWN, (self.cases, 11), (results, 40), (self.details, 49))
-        self._work = splitter(_DOWN, (self.sources, 33), (self.pictures, 67))
-        self._main = panel(column(self.header, (self._work, 1)))
+        self._work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
+        self._main = panel(column(self.header, (self._work, 1), self.steps, spacing=GAP // 2))
         body = splitter(_ACROSS, (self._sidebar, 25), (self._main, 75))
         self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
         self._panes = [self.cases, results, self.details, self.sources, self.pictures]
@@ -74,7 +82,12 @@ class Window(QMainWindow):
         for widget in (self, *self.findChildren(QWidget)):
             if widget.acceptDrops():
                 widget.installEventFilter(self)
-        for signal in (session.selection.changed, session.jobs.changed):
+        for signal in (
+            session.selection.changed,
+            session.jobs.changed,
+            session.stepper.changed,
+            session.own.changed,
+        ):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
         theme.changed.connect(self._remember_theme)
@@ -86,6 +99,10 @@ class Window(QMainWindow):
     @property
     def has_maximised(self) -> bool:
         return bool(self._put_away)
+
+    def edit_arguments(self) -> None:
+        self.details.setCurrentWidget(self.editor)
+        self.editor.text.setFocus()
 
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""

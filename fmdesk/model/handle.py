@@ -7,7 +7,7 @@ Corner = tuple[int, int]
 
 
 class Handle:
-    """Each method takes the arguments that the picture was drawn from, and gives new ones, or None if it cannot."""
+    """Each method takes the arguments in the picture, and gives new ones, or None if it cannot."""
 
     draggable = False
 

@@ -16,6 +16,8 @@ class Tone(Enum):
     """A colour by its meaning. The theme picks the colour."""
 
     VERSION = auto()
+    OTHER_VERSION = auto()
+    """The right side's, in an overlay."""
     EXPECTED = auto()
     DIFFERS = auto()
     INK = auto()

@@ -46,7 +46,7 @@ def brackets(node: Node) -> tuple[str, str]:
 
 def accessor(node: Node, key: Value) -> str:
     """What follows a node's name to reach one of its items."""
-    return f".{key}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
+    return f".{key!s}" if node.keys and node.kind != DICT else f"[{value_text(key, 40)}]"
 
 
 def shown_entries(node: Node) -> Iterator[tuple[Value, Value]]:

@@ -1,8 +1,10 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
 import logging
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,14 +21,29 @@ Key = tuple[Hashable, ...]
 _log = logging.getLogger(__name__)
 
 
+class _Cancel(threading.Event):
+    """Set by hand, or by the clock."""
+
+    deadline = math.inf
+
+    def is_set(self) -> bool:
+        return super().is_set() or time.monotonic() > self.deadline
+
+
 @dataclass(eq=False)
 class _Job:
     key: Key
-    cancel: threading.Event = field(default_factory=threading.Event)
+    cancel: _Cancel = field(default_factory=_Cancel)
+    started: float = field(default_factory=time.monotonic)
+    successor: "Callable[[_Job, Context], None] | None" = None
 
 
 class Jobs:
-    """One job for each key. A new one replaces the old, whose late results are dropped."""
+    """One job for each key. A new one replaces the old, whose late results are dropped.
+
+    Given `patience`, it waits instead until the old one ends or is that many seconds old, and only the newest
+    of those waiting runs. Requests that come faster than the work then still get answers.
+    """
 
     def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
         """`wake` is called from any thread, and must lead to `deliver` on the session's."""
@@ -43,19 +60,23 @@ class Jobs:
     def running(self, key: Key) -> bool:
         return key in self._current
 
-    def stream(self, key: Key, work: Callable[[Context], Iterable[T]], each: Callable[[T], None]) -> None:
+    def stream(
+        self, key: Key, work: Callable[[Context], Iterable[T]], each: Callable[[T], None], patience: float = 0
+    ) -> None:
         def body(job: _Job, context: Context) -> None:
             for item in work(context):
                 self._post(job, partial(each, item))
 
-        self._start(key, body)
+        self._start(key, body, patience)
 
-    def call(self, key: Key, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
+    def call(
+        self, key: Key, work: Callable[[Context], T], then: Callable[[T], None], patience: float = 0
+    ) -> None:
         def body(job: _Job, context: Context) -> None:
             result = work(context)
             self._post(job, partial(self._finish, job, partial(then, result)))
 
-        self._start(key, body)
+        self._start(key, body, patience)
 
     def cancel(self, *groups: str) -> None:
         for key in [key for key in self._current if not groups or key[0] in groups]:
@@ -74,9 +95,12 @@ class Jobs:
         for thread in self._threads:
             thread.join()
 
-    def _start(self, key: Key, body: Callable[[_Job, Context], None]) -> None:
-        if key in self._current:
-            self._current[key].cancel.set()
+    def _start(self, key: Key, body: Callable[[_Job, Context], None], patience: float = 0) -> None:
+        if old := self._current.get(key):
+            if patience:
+                old.successor, old.cancel.deadline = body, old.started + patience
+                return
+            old.cancel.set()
         job = self._current[key] = _Job(key)
         thread = threading.Thread(target=self._work, args=(job, body), name=f"fmdesk {key[0]}", daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
@@ -98,6 +122,8 @@ class Jobs:
 
     def _finish(self, job: _Job, last: Callable[[], None] | None) -> None:
         del self._current[job.key]
+        if job.successor:
+            self._start(job.key, job.successor)
         if last:
             last()
         self.changed.emit()

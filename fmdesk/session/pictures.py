@@ -1,67 +1,191 @@
 """The picture on each side."""
 
-from collections.abc import Hashable
+import contextlib
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
-from fmdesk.model.case import BROKEN
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.errors import FmdeskError
+from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
+from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.child import Context
-from fmdesk.scenes.catalogue import choose_scene, draw_scene
+from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import with_differences
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.gather import evidence_of, sibling_evidence
+from fmdesk.scenes.overlay import overlaid
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.own_runs import State
+from fmdesk.session.recordings import Recordings
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
+from fmdesk.session.stepper import Stepper
 
 GROUP = "draw"
 
 
+@dataclass(frozen=True)
+class Painter:
+    """All that drawing needs, safe to take to a worker thread."""
+
+    case: Case
+    sides: Sequence[tuple[Version, State | None]]
+    scene: str
+    """Empty if it is still to be chosen."""
+    variable: str
+
+    def evidence(self, side: int, snapshot: Snapshot | None = None) -> Evidence | None:
+        version, state = self.sides[side]
+        if state is None:
+            return None
+        return evidence_of(self.case, version, state.outcome, snapshot or state.snapshot, self.variable)
+
+    def draw(self, side: int, snapshot: Snapshot | None = None) -> Picture | None:
+        evidence = self.evidence(side, snapshot)
+        return draw_scene(self.scene, evidence) if evidence else None
+
+
+class _Drawing(NamedTuple):
+    pictures: list[Picture | None]
+    overlay: Picture | None
+    scene: str
+    variables: list[str]
+    calls: list[Call]
+
+
 class Pictures:
-    def __init__(self, selection: Selection, results: Results, states: States, jobs: Jobs) -> None:
+    def __init__(
+        self,
+        selection: Selection,
+        results: Results,
+        states: States,
+        recordings: Recordings,
+        stepper: Stepper,
+        own: OwnFixtures,
+        jobs: Jobs,
+    ) -> None:
         self.changed = Signal()
         self.picked_changed = Signal()
         self.drawn: list[Picture | None] = []
+        self.calls: list[Call] = []
+        """The arguments that each picture shows."""
+        self.overlay: Picture | None = None
+        self.overlaying = False
+        self.scene = ""
+        self.variables: list[str] = []
+        self.choices: dict[str, str] = {}
+        """The user's own `scene` and `variable` for this case, if they have chosen."""
         self.picked: Hashable = None
         """The key of the shape that the user selected."""
+        self.lit: list[set[Hashable]] = []
+        """On each side, the keys of the shapes that it lights."""
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
+        self._recordings, self._stepper, self._own = recordings, stepper, own
+        self._steps: object = None
+        selection.case_changed.connect(self._recall_choices)
         selection.changed.connect(self._start_over)
         states.changed.connect(self._redraw)
+        stepper.changed.connect(self._follow_steps)
 
     def pick(self, key: Hashable) -> None:
+        every = [picture.shapes if picture and key is not None else () for picture in self.drawn]
         self.picked = key
+        self.lit = [{lit for shape in shapes if shape.key == key for lit in shape.lights} for shapes in every]
         self.picked_changed.emit()
 
+    def set_overlaying(self, overlaying: bool) -> None:
+        self.overlaying = overlaying
+        self._redraw()
+
+    def choose(self, what: str, choice: str) -> None:
+        """`what` is `scene` or `variable`. An empty choice leaves it to us."""
+        changes = {what: choice} | ({"variable": ""} if what == "scene" else {})
+        self.choices |= changes
+        if self._own.store:
+            self._own.store.choose(changes)
+        self._own.save()
+        self.scene = ""
+        self._redraw()
+
+    def painter(self) -> Painter | None:
+        case = self._selection.case
+        sides = [
+            (version, self._state(side, version)) for side, version in enumerate(self._selection.versions)
+        ]
+        if not case or not any(state for _, state in sides):
+            return None
+        chosen = self.choices.get("scene", "")
+        # The scene must not change under the user's hands, in a drag or from one step to the next.
+        kept = self.scene if self._stepper.comparison or self._selection.own else ""
+        return Painter(case, sides, chosen if chosen in SCENES else kept, self.choices.get("variable", ""))
+
+    def _state(self, side: int, version: Version) -> State | None:
+        """A run that never returned has no final state, so it is drawn as far as it was recorded."""
+        state, recorded = self._states.of(version.name), self._recordings.recorded
+        for recording in recorded.recordings[side : side + 1] if recorded else ():
+            if state and not state.snapshot.stack and len(recording):
+                return state._replace(snapshot=recording.snapshot(len(recording) - 1))
+        return state
+
+    def _recall_choices(self) -> None:
+        self.choices, self.scene = {}, ""
+        # A damaged file has been reported already, by the fixtures that it also holds.
+        with contextlib.suppress(FmdeskError):
+            self.choices = self._own.store.choices() if self._own.store else {}
+
     def _start_over(self) -> None:
-        self.drawn, self.picked = [None] * len(self._selection.sides), None
+        self.drawn, self.overlay, self.picked, self.lit = [None] * len(self._selection.sides), None, None, []
         self._jobs.cancel(GROUP)
         self.changed.emit()
         self._redraw()
 
-    def _redraw(self) -> None:
-        case = self._selection.case
-        if not case:
-            return
-        states = [(version, self._states.of(version.name)) for version in self._selection.versions]
-        evidence = [state and evidence_of(case, version, *state) for version, state in states]
-        if any(evidence):
-            siblings = sibling_evidence(case, self._results.run(BROKEN).outcomes)
-            self._jobs.call((GROUP,), partial(_draw, evidence, siblings), self._arrived)
+    def _follow_steps(self) -> None:
+        recorded = self._recordings.recorded
+        cut_short = recorded is not None and not all(recording.complete for recording in recorded.recordings)
+        steps = (self._stepper.comparison, *self._stepper.steps) if self._stepper.comparison else cut_short
+        if steps != (self._steps or False):
+            self._steps = steps
+            self._redraw()
 
-    def _arrived(self, pictures: list[Picture | None]) -> None:
-        self.drawn = pictures
+    def _redraw(self) -> None:
+        if painter := self.painter():
+            recordings = [self._stepper.recording(side) for side in range(len(painter.sides))]
+            snapshots = [
+                one.snapshot(self._stepper.steps[side]) if one else None
+                for side, one in enumerate(recordings)
+            ]
+            siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
+            work = partial(_draw, painter, snapshots, siblings, self.overlaying)
+            self._jobs.call((GROUP,), work, self._arrived, patience=float("inf"))
+
+    def _arrived(self, drawing: _Drawing) -> None:
+        self.drawn, self.overlay, self.scene, self.variables, self.calls = drawing
         self.changed.emit()
 
 
 def _draw(
-    evidence: list[Evidence | None], siblings: list[Evidence], context: Context
-) -> list[Picture | None]:
-    scene = choose_scene([side for side in evidence if side], siblings)
-    pictures = [draw_scene(scene, side) if side else None for side in evidence]
-    others = [pictures[1], pictures[0], pictures[0]]
-    return [
+    painter: Painter,
+    snapshots: list[Snapshot | None],
+    siblings: list[Evidence],
+    overlaying: bool,
+    context: Context,
+) -> _Drawing:
+    finals = [painter.evidence(side) for side in range(len(snapshots))]
+    known = [evidence for evidence in finals if evidence]
+    painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
+    pictures = [painter.draw(side, snapshot) for side, snapshot in enumerate(snapshots)]
+    left, right = pictures[:2]
+    names = [version.title for version, _ in painter.sides[:2]]
+    overlay = overlaid(left, right, names) if overlaying and left and right else None
+    marked = [
         with_differences(picture, other) if picture and other else picture
-        for picture, other in zip(pictures, others, strict=False)
+        for picture, other in zip(pictures, (right, left, left), strict=False)
     ]
+    calls = [evidence.arguments if evidence else () for evidence in finals]
+    return _Drawing(marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls)

@@ -85,7 +85,7 @@ class Results:
             self.changed.emit()
 
     def _pick_fixture(self) -> None:
-        if self._selection.fixture is not None or not self._selection.case:
+        if self._selection.fixture is not None or self._selection.own or not self._selection.case:
             return
         broken = self.run(BROKEN)
         fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)

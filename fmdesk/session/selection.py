@@ -1,5 +1,6 @@
 """What the user is looking at."""
 
+from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.session.signal import Signal
 
@@ -12,10 +13,14 @@ class Selection:
         """Another case, or the same one with other versions."""
         self.changed = Signal()
         """Anything at all. It follows `case_changed`."""
+        self.input_changed = Signal()
+        """The user's own fixture was edited. It is still the selected one, so `changed` is not emitted."""
         self.case: Case | None = None
         self.variant = 1
         self.fixture: int | None = None
         """None until the first failing one is known."""
+        self.own: OwnFixture | None = None
+        """The user's own fixture, if one is selected in place of the case's."""
         self.sides: tuple[str, ...] = ()
 
     @property
@@ -24,7 +29,7 @@ class Selection:
 
     def select_case(self, case: Case, variant: int | None = None) -> None:
         self.case, self.variant, self.fixture = case, variant or case.variant, None
-        self.sides = (BROKEN, case.best.name)
+        self.own, self.sides = None, (BROKEN, case.best.name)
         self.case_changed.emit()
         self.changed.emit()
 
@@ -37,13 +42,18 @@ class Selection:
 
     def select_variant(self, variant: int) -> None:
         if self.case and variant in self.case.variants and variant != self.variant:
-            self.variant, self.fixture = variant, None
+            self.variant, self.fixture, self.own = variant, None, None
             self.changed.emit()
 
     def select_fixture(self, fixture: int) -> None:
-        if fixture != self.fixture:
-            self.fixture = fixture
+        if fixture != self.fixture or self.own:
+            self.fixture, self.own = fixture, None
             self.changed.emit()
+
+    def select_own(self, own: OwnFixture | None) -> None:
+        before, self.own = self.own, own
+        if own is not before:
+            (self.input_changed if own and before and own.key == before.key else self.changed).emit()
 
     def select_version(self, side: int, name: str) -> None:
         self._set_sides((*self.sides[:side], name, *self.sides[side + 1 :]))

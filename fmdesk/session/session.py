@@ -5,18 +5,27 @@ from functools import partial
 from pathlib import Path
 
 from fmdesk.formats.read import read_case
+from fmdesk.formats.rings import read_rings
+from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
 from fmdesk.library.settings import Settings
 from fmdesk.model.case import Case
-from fmdesk.model.errors import FmdeskError
+from fmdesk.model.errors import FmdeskError, FormatError, InputError
+from fmdesk.model.outcome import Call
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.runner.child import Context
+from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.own_runs import OwnRuns
 from fmdesk.session.pictures import Pictures
+from fmdesk.session.recordings import Recordings
 from fmdesk.session.results import Results
+from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
+from fmdesk.session.stepper import Stepper
 
 
 class Session:
@@ -29,8 +38,15 @@ class Session:
         self.jobs = Jobs(context, wake, self.report)
         self.selection = Selection()
         self.results = Results(self.selection, self.jobs, self.report)
-        self.states = States(self.selection, self.results, self.jobs)
-        self.pictures = Pictures(self.selection, self.results, self.states, self.jobs)
+        self.own = OwnFixtures(self.selection, self.jobs, self.report)
+        self.own_runs = OwnRuns(self.selection, self.own, self.jobs)
+        self.states = States(self.selection, self.results, self.own_runs, self.jobs)
+        self.recordings = Recordings(self.selection, self.states, self.own, self.jobs)
+        self.stepper = Stepper(self.selection, self.recordings, self.jobs)
+        self.pictures = Pictures(
+            self.selection, self.results, self.states, self.recordings, self.stepper, self.own, self.jobs
+        )
+        self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
 
     def report(self, problem: str) -> None:
         """Show a problem in the window, or with no text clear it."""
@@ -69,11 +85,45 @@ class Session:
         except FmdeskError as error:
             self.report(str(error))
 
+    def load_rings(self, source: str | Path) -> None:
+        """Put the rings of a file, or of pasted text, into the selected fixture's input."""
+        picture, call = next(iter(self.pictures.drawn), None), self.states.call()
+        handles = ring_handles(picture) if picture else []
+        subject = (self.selection.case, self.selection.fixture, self.selection.own)
+
+        def work(context: Context) -> tuple[Call, int, int]:
+            try:
+                rings = read_rings(read_text(source) if isinstance(source, Path) else source)
+                return *with_rings(call or (), handles, rings), len(rings)
+            except FormatError as error:
+                raise InputError(
+                    source if isinstance(source, Path) else "The clipboard", str(error)
+                ) from error
+
+        def done(result: tuple[Call, int, int]) -> None:
+            edited, used, given = result
+            if subject == (self.selection.case, self.selection.fixture, self.selection.own):
+                self.own.edit(edited)
+                self.report(
+                    f"This input takes one ring, so only the first of {given} is used."
+                    if used < given
+                    else ""
+                )
+
+        self.jobs.call(("open", "rings"), work, done)
+
+    def run_again(self) -> None:
+        self.results.run_all()
+        self.own_runs.run_again()
+
     def cancel(self) -> None:
-        """Stop whatever runs case code."""
-        self.jobs.cancel("checks", "state")
+        """Stop whatever runs case code, or searches a recording."""
+        if not self.stepper.comparison:
+            self.stepper.stop()
+        self.jobs.cancel("checks", "state", "own", "record", "seek")
 
     def close(self) -> None:
+        self.own.finish()
         self.jobs.close()
 
     def _opened(self, result: tuple[list[Case], list[str]]) -> None:

@@ -1,13 +1,14 @@
 """Each side's outcome on the selected fixture, with the program's values as `solve` returns."""
 
 from functools import partial
-from typing import NamedTuple
 
-from fmdesk.model.outcome import Outcome
+from fmdesk.model.case import BROKEN
+from fmdesk.model.outcome import Call, Outcome, Status
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_runs import OwnRuns, State
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
@@ -15,33 +16,55 @@ from fmdesk.session.signal import Signal
 GROUP = "state"
 
 
-class State(NamedTuple):
-    outcome: Outcome
-    snapshot: Snapshot
-
-
 class States:
-    def __init__(self, selection: Selection, results: Results, jobs: Jobs) -> None:
+    """The one place that knows whether the selected fixture is the case's or the user's."""
+
+    def __init__(self, selection: Selection, results: Results, own_runs: OwnRuns, jobs: Jobs) -> None:
         self.changed = Signal()
-        self._selection, self._results, self._jobs = selection, results, jobs
+        self._selection, self._results, self._own_runs, self._jobs = selection, results, own_runs, jobs
         self._known: dict[str, State] = {}
         self._asked: dict[str, Outcome] = {}
         selection.changed.connect(self._follow)
         results.changed.connect(self._follow)
+        own_runs.changed.connect(self.changed.emit)
+
+    def outcome(self, version: str) -> Outcome | None:
+        if own := self._selection.own:
+            state = self._own_runs.current(own, version)
+            return state.outcome if state else None
+        return self._results.outcome(version)
+
+    def call(self) -> Call | None:
+        """The selected fixture's arguments, if it calls `solve`."""
+        if own := self._selection.own:
+            return own.call
+        outcomes = map(self._results.outcome, (*self._selection.sides, BROKEN))
+        return next((outcome.arguments for outcome in outcomes if outcome and outcome.calls), None)
 
     def of(self, version: str) -> State | None:
-        state = self._known.get(version)
-        return state if state and state.outcome is self._results.outcome(version) else None
+        """What to draw."""
+        if not self._selection.own:
+            state = self._known.get(version)
+            return state if state and state.outcome is self._results.outcome(version) else None
+        answers = self._own_runs.latest(self._selection.own)
+        if not answers:
+            return None
+        # A side that is still running shows the input alone.
+        waiting = Outcome(0, answers.fixture.label, Status.PASSED, calls=(answers.fixture.call,))
+        return answers.states.get(version) or State(waiting, Snapshot(final=False))
 
     def target(self, version: str) -> Target | None:
-        case, outcome = self._selection.case, self._results.outcome(version)
-        if not case or not outcome:
+        selection, outcome = self._selection, self.outcome(version)
+        if not selection.case or not outcome:
             return None
-        run = self._results.run(version)
-        return Target(case, case.version(version), run.variant, outcome.index, run.outcomes)
+        own = selection.own.call if selection.own else None
+        earlier = self._results.run(version).outcomes
+        return Target(
+            selection.case, selection.case.version(version), selection.variant, outcome.index, earlier, own
+        )
 
     def _follow(self) -> None:
-        for version in self._selection.sides:
+        for version in () if self._selection.own else self._selection.sides:
             outcome, target = self._results.outcome(version), self.target(version)
             if outcome and target and self._asked.get(version) is not outcome:
                 self._asked[version] = outcome

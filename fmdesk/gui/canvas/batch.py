@@ -50,7 +50,7 @@ class Batch:
         self.starts: Indexes = np.flatnonzero(np.diff(self.owners, prepend=-1))
         """The first point of each shape that can be drawn."""
         self.labelled = np.array([bool(shape.label) for shape in shapes])[self.owners[self.starts]]
-        self.described = any(shape.detail or shape.label for shape in shapes)
+        self.described = any(shape.detail or shape.label or shape.handle for shape in shapes)
 
     @property
     def is_boxes(self) -> bool:

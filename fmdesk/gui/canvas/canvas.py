@@ -64,10 +64,10 @@ class Canvas(pg.PlotWidget):
         theme.changed.connect(self._restyle)
         self._restyle()
 
-    def show_picture(self, picture: Picture | None, colour: str) -> None:
+    def show_picture(self, picture: Picture | None, colour: str, other_colour: str = "ink") -> None:
         if picture is not self.picture:
             self.picture, self.batches, self._lights = picture, batches(picture.shapes) if picture else [], []
-        self.ink = Ink(self.ink.theme, colour)
+        self.ink = Ink(self.ink.theme, colour, other_colour)
         if picture:
             for side in ("left", "bottom"):
                 self.plotItem.showAxis(side, picture.axes)
@@ -77,11 +77,10 @@ class Canvas(pg.PlotWidget):
         self._hidden = names
         self.viewport().update()
 
-    def light(self, key: Hashable) -> None:
-        """Outline the shapes with this key, and fill those that they light."""
+    def light(self, key: Hashable, lit: Collection[Hashable]) -> None:
+        """Outline the shapes with this key, and fill those that are lit."""
         shapes = self.picture.shapes if self.picture and key is not None else ()
         picked = [shape for shape in shapes if shape.key == key]
-        lit = {other for shape in picked for other in shape.lights}
         marks = [Shape("picked", _PICKED, shape.form, shape.points) for shape in picked]
         marks += [Shape("lit", _LIT, shape.form, shape.points) for shape in shapes if shape.key in lit]
         self._lights = batches(marks)

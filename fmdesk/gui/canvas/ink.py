@@ -26,9 +26,11 @@ class Ink:
     theme: Theme
     version: str
     """The name of the colour that Tone.VERSION stands for."""
+    other_version: str = "ink"
 
     def colour(self, tone: Tone, opacity: float = 1) -> QColor:
-        return self.theme.colour(self.version if tone is Tone.VERSION else tone.name.lower(), opacity)
+        sides = {Tone.VERSION: self.version, Tone.OTHER_VERSION: self.other_version}
+        return self.theme.colour(sides.get(tone) or tone.name.lower(), opacity)
 
     def pen(self, layer: Layer, width: float | None = None, solid: bool = False) -> QPen:
         style = Qt.PenStyle.SolidLine if solid else _STYLES[layer.stroke]

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QObject
 
-from fmdesk.gui.canvas.batch import bounds
+from fmdesk.gui.canvas.batch import Floats, bounds
 from fmdesk.gui.canvas.canvas import Camera, Canvas
 
 _MARGIN, _DIAGRAM_MARGIN = 24, 8
+
+Extent = tuple[Floats, Floats]
 
 
 class Link(QObject):
@@ -17,13 +19,23 @@ class Link(QObject):
         self._canvases = canvases
         self._camera: Camera | None = None
         """Where the user went. Until they move, the view fits the pictures."""
+        self._extent: Extent | None = None
+        """It only grows until the next fit, so that the view stays still from one step to the next."""
+        self._asked: Extent | None = None
         for canvas in canvases:
             canvas.moved.connect(self._follow)
             canvas.resized.connect(self.refresh)
 
-    def fit(self) -> None:
-        self._camera = None
+    def fit(self, extent: Extent | None = None) -> None:
+        self._camera, self._extent, self._asked = None, None, extent
         self.refresh()
+
+    def chosen_extent(self) -> Extent | None:
+        """What the user has panned or zoomed to, if they have."""
+        if not self._camera:
+            return None
+        centre, half = np.array(self._camera[:2]), self._canvases[0].room() * self._camera.unit / 2
+        return centre - half, centre + half
 
     def hold(self) -> None:
         """Stay here, whatever the pictures do next."""
@@ -49,7 +61,9 @@ class Link(QObject):
         extent = bounds([batch for canvas in drawn for batch in canvas.batches])
         if extent is None:
             return None
-        low, high = extent
+        earlier = self._extent or extent
+        self._extent = np.minimum(extent[0], earlier[0]), np.maximum(extent[1], earlier[1])
+        low, high = self._asked or self._extent
         margin = (
             _MARGIN if any(canvas.picture and canvas.picture.axes for canvas in drawn) else _DIAGRAM_MARGIN
         )

@@ -1,48 +1,89 @@
-"""The pictures, side by side, with their captions and one legend."""
+"""The pictures, side by side or overlaid, with their captions, variables and one legend."""
 
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.canvas.canvas import Canvas
+from fmdesk.gui.canvas.chooser import Chooser
+from fmdesk.gui.canvas.editing import Editing
+from fmdesk.gui.canvas.export import Panel, Sheet
 from fmdesk.gui.canvas.legend import Legend
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.canvas.picking import Hit
+from fmdesk.gui.stepping.variable_tree import VariableTree
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import ElidedLabel, Label, Soon, column, panel, row
-from fmdesk.model.shape import Picture
+from fmdesk.gui.widgets import ElidedLabel, Label, Soon, column, panel, row, splitter
+from fmdesk.model.shape import Form, Picture, Tone
+from fmdesk.model.values import ABSENT, Node
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
 
 _BLANK_AFTER_MS = 150
+_SIDES = (LEFT, RIGHT, THIRD)
+_BUTTONS = {"Overlay the sides": "overlay", "Fit to view": "fit", "Flip the y axis": "flip"}
+_CANVAS_COMMANDS = (*_BUTTONS, "Paste a ring", "Copy the picture", "Export the picture…")
+_TREE_COMMANDS = (
+    "Where did this come from?",
+    "Next change of the variable",
+    "Previous change of the variable",
+)
 
 
 class CanvasPane(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._theme = session, theme
-        sides = (LEFT, RIGHT, THIRD)
-        self.canvases = [Canvas(theme) for _ in sides]
-        self.titles, self.captions = [Label() for _ in sides], [ElidedLabel() for _ in sides]
-        self._panels = [
-            panel(
-                column(row(self.titles[side], (self.captions[side], 1)), (self.canvases[side], 1), spacing=2)
-            )
-            for side in sides
-        ]
+        self.flipped = False
+        self.canvases = [Canvas(theme) for _ in _SIDES]
+        self.trees = [VariableTree(session, theme, side) for side in (LEFT, RIGHT)]
+        self.titles, self.captions = [Label() for _ in _SIDES], [ElidedLabel() for _ in _SIDES]
+        self.legend, self.chooser, self.link = Legend(theme), Chooser(session), Link(self.canvases, self)
+        self._panels = [self._panel(side, actions) for side in _SIDES]
         self._panels[THIRD].hide()
-        self.legend = Legend(theme)
-        self.link = Link(self.canvases, self)
-        self.setLayout(column((row(*((part, 1) for part in self._panels)), 1), self.legend, spacing=2))
+        self._row = row(*((part, 1) for part in self._panels))
+        buttons = [CommandButton(actions[name], theme, icon) for name, icon in _BUTTONS.items()]
+        tools = row((self.legend, 1), self.chooser, row(*buttons, spacing=0))
+        self.setLayout(column((self._row, 1), tools, spacing=2))
 
-        self._subject: tuple[object, ...] = ()
+        self._subject: object = None
         self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
-        for canvas, name in zip(self.canvases, ("Left", "Right", "Third"), strict=True):
-            canvas.setAccessibleName(f"{name} picture")
-            canvas.clicked.connect(self._pick)
         self.legend.toggled.connect(self._hide_layers)
         session.pictures.changed.connect(self._pictures_changed)
         session.pictures.picked_changed.connect(self._light)
         session.jobs.changed.connect(self._caption)
+        session.stepper.changed.connect(self._arrange)
         theme.changed.connect(self._refresh)
+
+    def flip(self) -> None:
+        self.flipped = not self.flipped
+        self._refresh()
+
+    def sheet(self) -> Sheet:
+        """What is on show, laid out for a file or the clipboard."""
+        panels = [
+            Panel(canvas.picture, f"{title.text()} · {caption.text()}", canvas.ink, canvas.box.yInverted())
+            for canvas, title, caption in zip(self.canvases, self.titles, self.captions, strict=True)
+            if canvas.picture
+        ]
+        return Sheet(panels, self._theme, self.legend.hidden, self.link.chosen_extent())
+
+    def _panel(self, side: int, actions: Mapping[str, QAction]) -> QWidget:
+        canvas = self.canvases[side]
+        canvas.setAccessibleName(("Left", "Right", "Third")[side] + " picture")
+        canvas.clicked.connect(partial(self._pick, side))
+        canvas.addActions([actions[name] for name in _CANVAS_COMMANDS])
+        Editing(self._session, canvas, side, self.link.hold)
+        parts: list[tuple[QWidget, int]] = [(canvas, 62)]
+        for tree in self.trees[side : side + 1]:
+            tree.addActions([actions[name] for name in _TREE_COMMANDS])
+            parts.append((tree, 38))
+        heading = row(self.titles[side], (self.captions[side], 1))
+        return panel(column(heading, (splitter(Qt.Orientation.Horizontal, *parts), 1), spacing=2))
 
     def _pictures_changed(self) -> None:
         # The next pictures are usually a few frames away, and blanking in between would flicker.
@@ -52,53 +93,80 @@ class CanvasPane(QWidget):
         else:
             self._blank.request()
 
+    def _arrange(self) -> None:
+        pictures = self._session.pictures
+        overlaid = pictures.overlaying and (pictures.overlay is not None or not any(pictures.drawn))
+        self.canvases[RIGHT].setVisible(not overlaid)
+        self._panels[RIGHT].setVisible(not overlaid or self._session.stepper.active)
+        self._panels[THIRD].setVisible(len(pictures.drawn) > THIRD)
+        self._row.setStretch(LEFT, 3 if overlaid else 1)
+
     def _refresh(self) -> None:
-        selection, drawn = self._session.selection, self._session.pictures.drawn
+        selection, pictures = self._session.selection, self._session.pictures
         if not selection.case:
             return
+        self._arrange()
+        colours = [version_colour(selection.case, name) for name in selection.sides]
+        shown = [pictures.overlay, None, *pictures.drawn[THIRD:]] if pictures.overlay else pictures.drawn
         for side, canvas in enumerate(self.canvases):
-            self._panels[side].setVisible(side < len(drawn))
-            if side >= len(drawn):
+            if side >= len(shown):
                 canvas.show_picture(None, "ink")
                 continue
-            picture, colour = drawn[side], version_colour(selection.case, selection.sides[side])
-            canvas.show_picture(picture, colour)
+            canvas.show_picture(picture := shown[side], colours[side], colours[RIGHT])
             if picture:
-                canvas.box.invertY(picture.y_down)
+                canvas.box.invertY(picture.y_down != self.flipped)
             self.titles[side].setText(selection.versions[side].title[:24])
             self.titles[side].setFont(self._theme.font(bold=True))
-            self.titles[side].set_colour(self._theme.colour(colour))
+            self.titles[side].set_colour(self._theme.colour(colours[side]))
         self._caption()
         self._light()
         self.legend.describe(self.canvases)
-        subject = (selection.case, selection.variant, selection.fixture)
-        (self.link.refresh if subject == self._subject else self.link.fit)()
-        self._subject = subject
+        subject = (
+            selection.case,
+            selection.variant,
+            selection.own.key if selection.own else selection.fixture,
+        )
+        subject_now = (*subject, pictures.scene)
+        # A drag makes a new fixture of the case's one, and the view must not jump under the pointer.
+        (self.link.refresh if subject_now == self._subject or self._session.own.editing else self.link.fit)()
+        self._subject = subject_now
 
     def _caption(self) -> None:
-        session = self._session
-        for name, picture, label in zip(
-            session.selection.sides, session.pictures.drawn, self.captions, strict=False
-        ):
-            label.setText(self._words(name, picture))
+        selection, pictures = self._session.selection, self._session.pictures
+        texts = [self._words(*side) for side in zip(selection.sides, pictures.drawn, strict=False)]
+        if pictures.overlay:
+            texts[LEFT] += f"   against {selection.versions[RIGHT].title}: {texts[RIGHT]}"
+        for label, text in zip(self.captions, texts, strict=False):
+            label.setText(text)
 
     def _words(self, version: str, picture: Picture | None) -> str:
-        results = self._session.results
-        outcome = results.outcome(version)
-        failure = outcome.failure if outcome else results.run(version).failure
-        said = [failure.summary] if failure else []
-        if picture:
-            said += [picture.caption, *picture.notes]
-        return " · ".join(filter(None, said)) or (
-            "" if picture else "running…" if self._session.jobs.busy() else "not run"
-        )
+        session = self._session
+        state, run = session.states.of(version), session.results.run(version)
+        outcome = state.outcome if state else session.states.outcome(version)
+        failure = outcome.failure if outcome else run.failure
+        said = [failure.summary] if failure and not session.stepper.comparison else []
+        if not picture or (state and not state.snapshot.final):
+            return " · ".join(said) or ("running…" if session.jobs.busy() else "not run")
+        return " · ".join(filter(None, (*said, picture.caption, *picture.notes)))
 
-    def _pick(self, hit: Hit | None) -> None:
+    def _pick(self, side: int, hit: Hit | None) -> None:
         self._session.pictures.pick(hit.shape.key if hit else None)
+        if (
+            not hit
+            or hit.shape.value is ABSENT
+            or side == THIRD
+            or hit.shape.role in ("input", "expected", "query")
+        ):
+            return
+        value = hit.shape.value
+        if hit.shape.form is Form.LOOP and hit.vertex is not None and isinstance(value, Node):
+            value = value.get(hit.vertex)
+        self._session.seeking.to_maker(RIGHT if hit.shape.layer.tone is Tone.OTHER_VERSION else side, value)
 
     def _light(self) -> None:
-        for canvas in self.canvases:
-            canvas.light(self._session.pictures.picked)
+        pictures = self._session.pictures
+        for side, canvas in enumerate(self.canvases):
+            canvas.light(pictures.picked, set().union(*pictures.lit[side : side + 1]))
 
     def _hide_layers(self) -> None:
         for canvas in self.canvases:

@@ -2,10 +2,11 @@
 
 import itertools
 import re
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from fmdesk.diff.folding import Comparison, Piece, pieces
 from fmdesk.diff.lines import unified_diff
@@ -48,16 +49,20 @@ class SourcePane(QWidget):
         self._matches: list[_Match] = []
         self._match = self._change = 0
         self._scrolling = False
+        self._stepped: object = None
+        self._scrolled_for: object = None
         self._recentre = Soon(self, self._show_change)
 
-        for view, other in itertools.permutations(self.views):
-            view.verticalScrollBar().valueChanged.connect(other.verticalScrollBar().setValue)
+        for side, view in enumerate(self.views):
+            view.gutter.clicked.connect(partial(self._gutter_clicked, side))
+            view.verticalScrollBar().valueChanged.connect(self._scroll_down)
             view.horizontalScrollBar().valueChanged.connect(self._scroll_across)
             view.unfold_requested.connect(self._unfold)
         self.find_bar.field.textChanged.connect(self._search)
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
+        session.stepper.changed.connect(self._follow_steps)
         theme.changed.connect(self._restyle)
 
     def set_folded(self, folded: bool) -> None:
@@ -80,6 +85,16 @@ class SourcePane(QWidget):
             self.views[match.side].select(self._position(match.row), match.start, match.end)
         told = f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
         self.find_bar.count.setText(told if self.find_bar.field.text() else "")
+
+    def toggle_breakpoint(self) -> None:
+        """On the cursor's line if a source has the focus, and otherwise on the current line."""
+        stepper = self._session.stepper
+        side = next((side for side in _SIDES if self.views[side].hasFocus()), None)
+        view = self.views[stepper.leader if side is None else side]
+        if side is None and view.gutter.current:
+            stepper.toggle_breakpoint(stepper.leader, view.gutter.current)
+        else:
+            self._gutter_clicked(self.views.index(view), view.rows[view.textCursor().blockNumber()])
 
     def copy_diff(self) -> None:
         left, right = self._session.selection.versions[:2]
@@ -107,6 +122,57 @@ class SourcePane(QWidget):
             self.set_folded(self.folded)
             if self.find_bar.field.text():
                 self._search()
+
+    def _gutter_clicked(self, side: int, shown: ShownRow) -> None:
+        if shown.fold:
+            self._unfold(shown)
+        elif shown.line is not None:
+            self._session.stepper.toggle_breakpoint(side, shown.line + 1)
+
+    def _follow_steps(self) -> None:
+        stepper = self._session.stepper
+        comparison = stepper.comparison
+        if comparison is not self._stepped:
+            # Unfolding all that can run, once, keeps the lines from jumping about between steps.
+            self._stepped, self._opened = comparison, set()
+            for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
+                functions = [recording.sites[function.site] for function in recording.functions]
+                lines = {line for site in functions for line in range(site.line - 1, site.body_end)}
+                self._opened |= {row for line, row in self._comparison.row_of[side].items() if line in lines}
+            self._rebuild()
+            self._show_change()
+        self._mark_steps()
+        if comparison and (comparison, *stepper.steps) != self._scrolled_for:
+            self._scrolled_for = (comparison, *stepper.steps)
+            self._show_current_lines()
+
+    def _mark_steps(self) -> None:
+        stepper = self._session.stepper
+        for side, view in enumerate(self.views):
+            recording = stepper.recording(side)
+            view.gutter.breakpoints = stepper.breakpoints(side)
+            view.show_current(
+                recording.line(stepper.steps[side]) if recording else None, stepper.is_waiting(side)
+            )
+
+    def _show_current_lines(self) -> None:
+        """The sides scroll apart only if their lines are too far apart to show together."""
+        rows = [
+            self._comparison.row_of[side].get((view.gutter.current or 1) - 1, 0)
+            for side, view in enumerate(self.views)
+        ]
+        positions = list(map(self._position, rows))
+        bars = [view.verticalScrollBar() for view in self.views]
+        height = bars[LEFT].pageStep()
+        together = max(positions) - min(positions) < height - 1
+        self._scrolling = True
+        for side, bar in enumerate(bars):
+            wanted = positions if together else positions[side : side + 1]
+            top = bars[LEFT if together else side].value()
+            if not top < min(wanted) <= max(wanted) < top + height - 1:
+                top = (min(wanted) + max(wanted) - height + 2) // 2
+            bar.setValue(top)
+        self._scrolling = False
 
     def _search(self) -> None:
         text = self.find_bar.field.text()
@@ -142,7 +208,8 @@ class SourcePane(QWidget):
             view.show_rows(
                 rows, self._comparison.lines[side], version_colour(selection.case, selection.sides[side])
             )
-        self.views[LEFT].verticalScrollBar().setValue(top)
+        self._scroll_down(top)
+        self._mark_steps()
 
     def _fold(self, rows: range, side: int) -> ShownRow:
         lines = [line for index in rows if (line := self._comparison.rows[index].line(side)) is not None]
@@ -176,13 +243,18 @@ class SourcePane(QWidget):
                 view.select(position, *(2 * [ends[0][1]] if ends else ()))
 
     def _centre(self, index: int) -> None:
-        bar = self.views[LEFT].verticalScrollBar()
-        bar.setValue(self._position(index) - (bar.pageStep() - 1) // 2)
+        self._scroll_down(self._position(index) - (self.views[LEFT].verticalScrollBar().pageStep() - 1) // 2)
+
+    def _scroll_down(self, value: int) -> None:
+        self._scroll([view.verticalScrollBar() for view in self.views], value)
 
     def _scroll_across(self, value: int) -> None:
+        self._scroll([view.horizontalScrollBar() for view in self.views], value)
+
+    def _scroll(self, bars: list[QScrollBar], value: int) -> None:
         """A side with shorter lines stops at its end, without pulling the other back."""
         if not self._scrolling:
             self._scrolling = True
-            for view in self.views:
-                view.horizontalScrollBar().setValue(value)
+            for bar in bars:
+                bar.setValue(value)
             self._scrolling = False

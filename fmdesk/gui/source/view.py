@@ -2,21 +2,22 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from PySide6.QtCore import QMimeData, QRect, Qt, Signal
 from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
-    QPainter,
-    QPaintEvent,
     QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
+    QTextFormat,
 )
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from fmdesk.diff.folding import Piece
+from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.syntax import Colouring, colouring
 from fmdesk.gui.theme import GAP, Theme
@@ -38,14 +39,13 @@ class SourceView(QPlainTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.document().setDocumentMargin(2)
         self.rows: Sequence[ShownRow] = ()
-        self.colour = "ink"
         self._theme = theme
         self._lines: tuple[str, ...] = ()
-        self.gutter = _Gutter(self, theme)
+        self.gutter = Gutter(self, theme, self.visible_rows)
         self.updateRequest.connect(self._scrolled)
 
     def show_rows(self, rows: Sequence[ShownRow], lines: Sequence[str], colour: str) -> None:
-        self.rows, self._lines, self.colour = rows, tuple(lines), colour
+        self.rows, self._lines, self.gutter.colour = rows, tuple(lines), colour
         self.setFont(self._theme.code_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._place_gutter()
@@ -69,6 +69,20 @@ class SourceView(QPlainTextEdit):
         cursor.setPosition(block.position() + row.position_of(start))
         cursor.setPosition(block.position() + row.position_of(end), QTextCursor.MoveMode.KeepAnchor)
         self.setTextCursor(cursor)
+
+    def show_current(self, line: int | None, waiting: bool) -> None:
+        """Mark the line, counted from 1, that this side's recording is at."""
+        self.gutter.current, self.gutter.waiting = line, waiting
+        marks = []
+        for position, row in enumerate(self.rows):
+            if line is not None and row.line == line - 1:
+                mark: Any = QTextEdit.ExtraSelection()
+                mark.cursor = QTextCursor(self.document().findBlockByNumber(position))
+                mark.format.setBackground(self._theme.tint("muted" if waiting else "focus", 0.25))
+                mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+                marks.append(mark)
+        self.setExtraSelections(marks)
+        self.gutter.update()
 
     def visible_rows(self) -> Iterator[tuple[ShownRow, QRect]]:
         block = self.firstVisibleBlock()
@@ -146,7 +160,7 @@ class SourceView(QPlainTextEdit):
         if row.line is None:
             block.setBackground(self._theme.colour("window"))
         elif row.changed:
-            block.setBackground(self._theme.tint(self.colour, 0.12))
+            block.setBackground(self._theme.tint(self.gutter.colour, 0.12))
         return block
 
     def _place_gutter(self) -> None:
@@ -156,25 +170,3 @@ class SourceView(QPlainTextEdit):
 
     def _scrolled(self) -> None:
         self.gutter.update()
-
-
-class _Gutter(QWidget):
-    def __init__(self, view: SourceView, theme: Theme) -> None:
-        super().__init__(view)
-        self._view, self._theme = view, theme
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colour = self._theme.colour
-        with QPainter(self) as painter:
-            painter.fillRect(event.rect(), colour("window"))
-            painter.setFont(self._view.font())
-            for row, area in self._view.visible_rows():
-                if row.changed:
-                    painter.fillRect(
-                        self.width() - 3, area.top(), 3, area.height(), colour(self._view.colour)
-                    )
-                painter.setPen(colour(self._view.colour if row.changed else "muted"))
-                text = "▸" if row.fold else "" if row.line is None else str(row.line + 1)
-                painter.drawText(
-                    0, area.top(), self.width() - GAP - 2, area.height(), Qt.AlignmentFlag.AlignRight, text
-                )

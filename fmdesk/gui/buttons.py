@@ -1,0 +1,40 @@
+"""Tool buttons for the window's commands."""
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QToolButton
+
+from fmdesk.gui.theme import Theme
+from fmdesk.library.shipped import shipped_folder
+
+_ICON_PIXELS = 64
+
+
+class CommandButton(QToolButton):
+    def __init__(self, action: QAction, theme: Theme, icon: str = "", text: str = "") -> None:
+        super().__init__(autoRaise=bool(icon))
+        self._action, self._theme, self._icon = action, theme, icon
+        action.setIconVisibleInMenu(False)
+        action.setIconText(text or action.text())
+        self.setDefaultAction(action)
+        self.setAccessibleName(action.text())
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def set_icon(self, icon: str) -> None:
+        if icon != self._icon:
+            self._icon = icon
+            self._restyle()
+
+    def _restyle(self) -> None:
+        if not self._icon:
+            return
+        drawing = (shipped_folder("resources") / "icons" / f"{self._icon}.svg").read_text()
+        pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            QSvgRenderer(QByteArray(drawing.replace("currentColor", self._theme.hex("ink")).encode())).render(
+                painter
+            )
+        self._action.setIcon(QIcon(pixmap))

@@ -1,0 +1,1 @@
+"""The controls and panes for stepping through two recordings."""

@@ -1,0 +1,149 @@
+"""One side's call stack and variables."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+
+from fmdesk.gui.theme import Theme
+from fmdesk.gui.widgets import Soon, tooltip
+from fmdesk.session.session import Session
+from fmdesk.session.variables import Row, Variables
+
+Path = tuple[str, ...]
+
+
+class VariableTree(QTreeWidget):
+    def __init__(self, session: Session, theme: Theme, side: int) -> None:
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(10)
+        self.setAccessibleName(("Left", "Right")[side] + " variables")
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.setMinimumWidth(120)
+        self._session, self._theme, self._side = session, theme, side
+        self._rows: list[tuple[Row, Path]] = []
+        self._opened: dict[Path, bool] = {}
+        self._chosen: tuple[Row, Path] | None = None
+        self._shown: tuple[object, ...] = ()
+        self._filling = False
+        self._soon = Soon(self, self._refill)
+        self.itemExpanded.connect(self._expanded)
+        self.itemCollapsed.connect(self._collapsed)
+        self.currentItemChanged.connect(self._choose)
+        self.itemActivated.connect(self._activated)
+        self.customContextMenuRequested.connect(self._menu)
+        session.stepper.changed.connect(self._follow)
+        theme.changed.connect(self._soon.request)
+        self.hide()
+
+    def to_change(self, direction: int) -> None:
+        if row := self._chosen_row():
+            self._session.seeking.to_change(self._side, row, direction)
+
+    def to_origin(self) -> None:
+        item = self.currentItem()
+        if item and not self._entry(item)[0].heading:
+            self._session.seeking.to_origin(self._side, self._entry(item)[0])
+        else:
+            self._session.stepper.say("Select a variable, or an element of one, to see where it came from.")
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if self._session.stepper.leader != self._side:
+            self._session.stepper.lead_with(self._side)
+
+    def _chosen_row(self) -> Row | None:
+        if self._chosen and not self._chosen[0].heading:
+            return self._chosen[0]
+        self._session.stepper.say("Select a variable to follow its changes.")
+        return None
+
+    def _follow(self) -> None:
+        stepper = self._session.stepper
+        self.setVisible(stepper.active)
+        shown = (stepper.comparison, *stepper.steps)
+        if shown != self._shown:
+            if shown[:1] != self._shown[:1]:
+                self._chosen = None
+            self._shown = shown
+            self._soon.request()
+
+    def _refill(self) -> None:
+        stepper, side = self._session.stepper, self._side
+        top, self._filling = self.verticalScrollBar().value(), True
+        self.clear()
+        self._rows = []
+        ours, theirs = stepper.recording(side), stepper.recording(1 - side)
+        if ours and theirs:
+            rows = Variables(ours, stepper.steps[side], theirs, stepper.steps[1 - side]).rows()
+            self._add(self.invisibleRootItem(), rows, ())
+        self._filling = False
+        self._fit_names()
+        self.verticalScrollBar().setValue(top)
+
+    def _add(self, parent: QTreeWidgetItem, rows: list[Row], path: Path) -> None:
+        theme = self._theme
+        for row in rows:
+            own = (*path, row.key)
+            marks = "●" * row.changed + "≠" * row.differs
+            text = f"is {row.alias}: {row.text}" if row.alias else row.text
+            item = QTreeWidgetItem(parent, [row.name, f"{marks} {text}".strip()])
+            item.setData(0, Qt.ItemDataRole.UserRole, len(self._rows))
+            self._rows.append((row, own))
+            notes = ["just changed"] * row.changed + ["differs from the other side"] * row.differs
+            notes += [f"the same object as {row.alias}"] * bool(row.alias)
+            for column in (0, 1):
+                item.setToolTip(column, tooltip("\n".join([f"{row.name}  {row.text}", *notes])))
+                if row.changed:
+                    item.setBackground(column, theme.tint("focus", 0.22))
+            item.setForeground(
+                1, theme.colour("differs" if row.differs else "muted" if row.heading else "ink")
+            )
+            if row.heading:
+                item.setFont(0, theme.font(bold=True))
+            if row.children:
+                item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+                item.setExpanded(self._opened.get(own, row.opened))
+            if self._chosen and self._is_chosen(row, own):
+                self._chosen = (row, own)
+                self.setCurrentItem(item)
+
+    def _is_chosen(self, row: Row, path: Path) -> bool:
+        """A variable stays chosen while out of sight, and another call's namesake does not replace it."""
+        chosen, chosen_path = self._chosen or (row, ())
+        return row.variable == chosen.variable if chosen.variable is not None else path == chosen_path
+
+    def _entry(self, item: QTreeWidgetItem) -> tuple[Row, Path]:
+        index: int = item.data(0, Qt.ItemDataRole.UserRole)
+        return self._rows[index]
+
+    def _expanded(self, item: QTreeWidgetItem) -> None:
+        row, path = self._entry(item)
+        self._opened[path] = True
+        if row.children and not item.childCount():
+            self._add(item, row.children(), path)
+        if not self._filling:
+            self._fit_names()
+
+    def _collapsed(self, item: QTreeWidgetItem) -> None:
+        self._opened[self._entry(item)[1]] = False
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        if item and not self._filling:
+            self._chosen = self._entry(item)
+
+    def _activated(self, item: QTreeWidgetItem) -> None:
+        if not self._entry(item)[0].children:
+            self.to_origin()
+
+    def _fit_names(self) -> None:
+        self.setColumnWidth(0, min(self.sizeHintForColumn(0) + 4, max(60, self.width() // 2)))
+
+    def _menu(self, position: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.actions())
+        menu.popup(self.viewport().mapToGlobal(position))

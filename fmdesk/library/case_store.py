@@ -1,0 +1,77 @@
+"""What the user keeps about one case: their own fixtures, and their choice of picture."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from fmdesk.library.settings import home, read_store, write_store
+from fmdesk.model.case import BROKEN, Case, source_hash
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Call
+from fmdesk.runner import decode
+from fmdesk.runner.encode import frozen_call
+
+_WRITING = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFixture:
+    key: str
+    """Stays the same through edits, and differs between windows."""
+    label: str
+    call: Call
+
+
+class CaseStore:
+    def __init__(self, case: Case) -> None:
+        # Two cases may share an id, and an id must never choose a path.
+        name = source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
+        self.path = home() / "cases" / f"{name}.json"
+        self._id = case.id
+        self._unsaved: dict[tuple[str, str], Any] = {}
+
+    def choices(self) -> dict[str, str]:
+        return {key: value for key, value in self._section("picture").items() if isinstance(value, str)}
+
+    def fixtures(self) -> list[OwnFixture]:
+        try:
+            return [
+                OwnFixture(key, str(one["label"]), decode.call(one))
+                for key, one in self._section("fixtures").items()
+            ]
+        except (KeyError, IndexError, TypeError, ValueError, ArithmeticError) as error:
+            raise InputError(
+                self.path, "a saved fixture is damaged; mend the file or move it away"
+            ) from error
+
+    def choose(self, choices: dict[str, str]) -> None:
+        self._unsaved |= {("picture", what): choice for what, choice in choices.items()}
+
+    def keep(self, key: str, fixture: OwnFixture | None) -> None:
+        self._unsaved["fixtures", key] = fixture
+
+    def save(self) -> None:
+        """Safe on any thread. It changes only its own entries, so another window's are kept."""
+        with _WRITING:
+            changes = dict(self._unsaved)
+            if not changes:
+                return
+            stored = read_store(self.path) | {"case": self._id}
+            for (section, key), value in changes.items():
+                entries = stored[section] = self._section(section, stored)
+                if isinstance(value, OwnFixture):
+                    entries[key] = {"label": value.label, **frozen_call(value.call)}
+                elif value:
+                    entries[key] = value
+                else:
+                    entries.pop(key, None)
+            write_store(self.path, stored)
+            for key, value in changes.items():
+                if self._unsaved.get(key) is value:
+                    self._unsaved.pop(key, None)
+
+    def _section(self, name: str, stored: dict[str, Any] | None = None) -> dict[str, Any]:
+        section = (stored or read_store(self.path)).get(name, {})
+        if not isinstance(section, dict):
+            raise InputError(self.path, f"`{name}` is damaged; mend the file or move it away")
+        return section

@@ -1,0 +1,127 @@
+"""Runs the user's own fixtures. During a drag, the newest position wins."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import NamedTuple
+
+from fmdesk.library.case_store import OwnFixture
+from fmdesk.model.case import FIXED, Case
+from fmdesk.model.outcome import Outcome
+from fmdesk.model.snapshot import Snapshot
+from fmdesk.model.values import ABSENT
+from fmdesk.runner.child import Context
+from fmdesk.runner.own_input import judged, run_input
+from fmdesk.runner.probe import Target
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
+
+GROUP = "own"
+_PATIENCE = 0.15
+"""How long a run may hold up the other side, or a newer position."""
+
+
+class State(NamedTuple):
+    outcome: Outcome
+    snapshot: Snapshot
+
+
+class Answers(NamedTuple):
+    fixture: OwnFixture
+    variant: int
+    states: dict[str, State]
+
+
+class OwnRuns:
+    def __init__(self, selection: Selection, own: OwnFixtures, jobs: Jobs) -> None:
+        self.changed = Signal()
+        self._selection, self._own, self._jobs = selection, own, jobs
+        self._answers: dict[str, Answers] = {}
+        self._asked: object = None
+        selection.case_changed.connect(self.forget)
+        for signal in (selection.changed, selection.input_changed):
+            signal.connect(self._run_selected)
+        for signal in (selection.changed, own.changed):
+            signal.connect(self._run_the_rest)
+
+    def latest(self, fixture: OwnFixture) -> Answers | None:
+        """During a drag, these may be for a position a moment old."""
+        answers = self._answers.get(fixture.key)
+        return answers if answers and answers.variant == self._selection.variant else None
+
+    def current(self, fixture: OwnFixture, version: str) -> State | None:
+        answers = self.latest(fixture)
+        return answers.states.get(version) if answers and answers.fixture is fixture else None
+
+    def forget(self) -> None:
+        self._jobs.cancel(GROUP)
+        self._answers, self._asked = {}, None
+
+    def run_again(self) -> None:
+        self.forget()
+        self._run_selected()
+        self._run_the_rest()
+
+    def _run_selected(self) -> None:
+        selection = self._selection
+        wanted = (selection.own, selection.variant, selection.sides)
+        if selection.case and selection.own and wanted != self._asked:
+            self._asked = wanted
+            work = partial(_answers, selection.case, [selection.own], selection.sides, selection.variant)
+            self._jobs.stream((GROUP, "selected"), work, self._arrived, _PATIENCE)
+
+    def _run_the_rest(self) -> None:
+        """Every version on every own fixture, for the matrix."""
+        case = self._selection.case
+        if not case or self._own.editing:
+            return
+        shown = self._selection.sides
+        unknown = [
+            fixture
+            for fixture in self._own.fixtures
+            for names in [
+                [name for name in case.names if fixture is not self._selection.own or name not in shown]
+            ]
+            if not all(self.current(fixture, name) for name in names)
+        ]
+        if unknown:
+            work = partial(_answers, case, unknown, case.names, self._selection.variant)
+            self._jobs.stream((GROUP, "rest"), work, self._filled_in)
+
+    def _filled_in(self, answers: Answers) -> None:
+        if answers.fixture in self._own.fixtures:
+            self._arrived(answers)
+
+    def _arrived(self, answers: Answers) -> None:
+        known = self._answers.get(answers.fixture.key)
+        if known and known[:2] == answers[:2]:
+            answers.states.update({**known.states, **answers.states})
+        self._answers[answers.fixture.key] = answers
+        self.changed.emit()
+
+
+def _answers(
+    case: Case, fixtures: Sequence[OwnFixture], versions: Sequence[str], variant: int, context: Context
+) -> Iterator[Answers]:
+    names = list(dict.fromkeys([*versions, *([FIXED] if case.has_repair else [])]))
+    with ThreadPoolExecutor(len(names)) as pool:
+        for fixture in fixtures:
+            targets = {
+                name: Target(case, case.version(name), variant, arguments=fixture.call) for name in names
+            }
+            runs = {
+                name: pool.submit(run_input, context, target, fixture.label)
+                for name, target in targets.items()
+            }
+            for patience in (_PATIENCE, None):
+                late = wait(runs.values(), patience).not_done
+                done = {name: State(*run.result()) for name, run in runs.items() if run not in late}
+                expected = done[FIXED].outcome.actual if case.has_repair and FIXED in done else ABSENT
+                states = {
+                    name: State(judged(outcome, expected), heap) for name, (outcome, heap) in done.items()
+                }
+                yield Answers(fixture, variant, states)
+                if not late:
+                    break

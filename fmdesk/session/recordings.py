@@ -1,0 +1,95 @@
+"""The two sides' recordings of the selected fixture, and their comparison."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from fmdesk.model.outcome import Outcome
+from fmdesk.runner.child import Cancelled, Context
+from fmdesk.runner.probe import Target
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
+from fmdesk.session.states import States
+from fmdesk.trace.comparison import RunComparison
+from fmdesk.trace.record import record
+from fmdesk.trace.recording import Recording
+
+GROUP = "record"
+PREVIEW_STEPS = 20_000
+"""Recorded unasked, to say where the sides part. A longer run is recorded whole once stepping starts."""
+
+
+class Recorded(NamedTuple):
+    recordings: list[Recording]
+    comparison: RunComparison | None
+    """None if either side has no steps."""
+    summary: str
+    whole: bool
+
+
+class Recordings:
+    def __init__(self, selection: Selection, states: States, own: OwnFixtures, jobs: Jobs) -> None:
+        self.changed = Signal()
+        self.recorded: Recorded | None = None
+        self._selection, self._states, self._own, self._jobs = selection, states, own, jobs
+        self._asked: object = None
+        self._whole = False
+        for signal in (selection.changed, selection.input_changed, states.changed, own.changed):
+            signal.connect(self._follow)
+
+    @property
+    def running(self) -> bool:
+        return self._jobs.busy(GROUP)
+
+    def want_whole(self, wanted: bool) -> None:
+        self._whole = wanted
+        if wanted and not (self.recorded and self.recorded.whole):
+            self._start()
+
+    def _follow(self) -> None:
+        selection = self._selection
+        sides = selection.sides[:2]
+        ready = not self._own.editing and all(
+            self._states.outcome(name) and self._states.of(name) for name in sides
+        )
+        subject = (
+            (selection.case, selection.variant, selection.own or selection.fixture, sides) if ready else None
+        )
+        if subject != self._asked:
+            self._asked, self.recorded = subject, None
+            self._jobs.cancel(GROUP)
+            self._start()
+            self.changed.emit()
+
+    def _start(self) -> None:
+        sides = [
+            (self._states.target(name), self._states.outcome(name)) for name in self._selection.sides[:2]
+        ]
+        known = [(target, outcome) for target, outcome in sides if target and outcome]
+        if self._asked and len(known) == 2:
+            self._jobs.call((GROUP,), partial(_record, known, self._whole), self._arrived)
+
+    def _arrived(self, recorded: Recorded) -> None:
+        self.recorded = recorded
+        self.changed.emit()
+
+
+def _record(sides: list[tuple[Target, Outcome]], whole: bool, context: Context) -> Recorded:
+    def pause() -> None:
+        if context.cancel.is_set():
+            raise Cancelled
+
+    steps = None if whole else PREVIEW_STEPS
+    with ThreadPoolExecutor(2) as pool:
+        recordings = list(pool.map(lambda side: record(context, side[0], side[1].failure, steps), sides))
+    whole = whole or all(len(recording) < PREVIEW_STEPS for recording in recordings)
+    names = [target.version.title for target, _ in sides]
+    for name, recording in zip(names, recordings, strict=True):
+        if not len(recording):
+            return Recorded(recordings, None, f"{name} has no steps to show. {recording.ending}.", True)
+    comparison = RunComparison(recordings, names, pause)
+    if not comparison.first:
+        return Recorded(recordings, comparison, comparison.agreement(), whole)
+    return Recorded(recordings, comparison, comparison.explain(comparison.first), whole)

@@ -1,0 +1,149 @@
+"""Moves that are about a value or the picture, and not about the program's lines."""
+
+from collections.abc import Hashable
+from functools import partial
+
+from fmdesk.diff.lines import source_lines
+from fmdesk.model.shape import Picture
+from fmdesk.model.text import shorten, value_text
+from fmdesk.model.values import Value
+from fmdesk.runner.child import Cancelled, Context
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.pictures import Painter, Pictures
+from fmdesk.session.stepper import SEEK, SIDES, Stepper
+from fmdesk.session.variables import Row
+from fmdesk.trace import navigate, origin
+from fmdesk.trace.align import Alignment
+from fmdesk.trace.comparison import RunComparison
+from fmdesk.trace.recording import Recording
+
+
+class Seeking:
+    def __init__(self, stepper: Stepper, pictures: Pictures, jobs: Jobs) -> None:
+        self.pictures_only = False
+        self._stepper, self._pictures, self._jobs = stepper, pictures, jobs
+
+    @property
+    def busy(self) -> bool:
+        return self._jobs.running(SEEK)
+
+    def toggle_pictures_only(self) -> None:
+        self.pictures_only = not self.pictures_only
+
+    def step(self, by: int) -> None:
+        """One step, or to the next change in the picture if that mode is on."""
+        stepper = self._stepper
+        comparison, painter = stepper.comparison, self._pictures.painter()
+        if not (self.pictures_only and comparison and painter):
+            stepper.step(by)
+            return
+        sides = SIDES if stepper.locked else (stepper.leader,)
+        search = partial(
+            _picture_change, comparison.alignment, painter, sides, stepper.position, 1 if by > 0 else -1
+        )
+        self._jobs.call(SEEK, search, stepper.go_to)
+
+    def to_change(self, side: int, row: Row, direction: int) -> None:
+        recording, step = self._stepper.recording(side), self._stepper.steps[side]
+        if not recording:
+            return
+
+        def arrive(found: int | None) -> None:
+            if found is None:
+                self._stepper.say(f"{row.name} has no {'later' if direction > 0 else 'earlier'} change.")
+            else:
+                self._stepper.go_to_step(side, found, f"{row.name} has just changed.")
+
+        self._jobs.call(SEEK, lambda _: _change(recording, row, step, direction), arrive)
+
+    def to_origin(self, side: int, row: Row) -> None:
+        recording, step = self._stepper.recording(side), self._stepper.steps[side]
+        if recording:
+            self._jobs.call(
+                SEEK, lambda _: _origin(recording, row, step), partial(self._arrive, side, row.value)
+            )
+
+    def to_maker(self, side: int, value: Value) -> None:
+        """For a value in the picture that is on show."""
+        shown = self._stepper.steps[side] if self._stepper.comparison else None
+
+        def move(comparison: RunComparison) -> None:
+            recording = comparison.alignment.recordings[side]
+            step = len(recording) - 1 if shown is None else shown
+            self._stepper.go_to_step(side, step)
+            search = partial(origin.value_origin, recording, value, step)
+            self._jobs.call(SEEK, lambda _: search(), partial(self._arrive, side, value))
+
+        self._stepper.when_recorded(move)
+
+    def _arrive(self, side: int, value: Value, step: int | None) -> None:
+        comparison, text = self._stepper.comparison, value_text(value, 60)
+        if not comparison:
+            return
+        recording, name = comparison.alignment.recordings[side], comparison.names[side]
+        if step is None:
+            self._stepper.say(f"No step of {name} has made {text}.")
+        elif recording.depth(step) == 0 and recording.site(step).parent < 0:
+            self._stepper.go_to_step(side, step, f"{text} came with the input.")
+        else:
+            line = recording.line(step)
+            code = shorten(source_lines(recording.source)[line - 1].strip(), 90)
+            self._stepper.go_to_step(side, step, f"{text} comes from line {line} of {name}: {code}")
+
+
+def _origin(recording: Recording, row: Row, step: int) -> int | None:
+    if row.place:
+        return origin.item_origin(recording, *row.place, step)
+    if row.variable is not None:
+        return origin.variable_origin(recording, row.variable, step)
+    return origin.result_origin(recording, step) if row.is_result else None
+
+
+def _change(recording: Recording, row: Row, step: int, direction: int) -> int | None:
+    found = [navigate.to_change(recording, step, direction, row.variable, [row.value])]
+    if row.place:
+        found.append(navigate.to_item_change(recording, step, direction, *row.place))
+    return min((one for one in found if one is not None), key=lambda one: one * direction, default=None)
+
+
+def _picture_change(
+    alignment: Alignment,
+    painter: Painter,
+    sides: tuple[int, ...],
+    position: int,
+    direction: int,
+    context: Context,
+) -> int:
+    """The nearest position that way at which a picture looks different, or else the end."""
+
+    def look(side: int, step: int) -> Hashable:
+        return _appearance(painter.draw(side, alignment.recordings[side].snapshot(step)))
+
+    def next_write(side: int, step: int) -> tuple[int, int] | None:
+        # Going back, the picture differs on the step before a write.
+        found = navigate.to_any_write(alignment.recordings[side], step + (direction < 0), direction)
+        if found is None or found + min(direction, 0) < 0:
+            return None
+        found += min(direction, 0)
+        return alignment.position_of(side, found), found
+
+    shown = {side: look(side, alignment.steps[side][position]) for side in sides}
+    ahead = {side: found for side in sides if (found := next_write(side, alignment.steps[side][position]))}
+    while ahead:
+        if context.cancel.is_set():
+            raise Cancelled
+        side = min(ahead, key=lambda side: ahead[side][0] * direction)
+        position, step = ahead.pop(side)
+        if look(side, step) != shown[side]:
+            return position
+        if found := next_write(side, step):
+            ahead[side] = found
+    return len(alignment) - 1 if direction > 0 else 0
+
+
+def _appearance(picture: Picture | None) -> Hashable:
+    """Without what is in hand, which changes at nearly every step."""
+    shapes = picture.shapes if picture else ()
+    return tuple(
+        (one.role, one.layer, one.label, tuple(one.points)) for one in shapes if one.role != "in_hand"
+    )
