@@ -47,7 +47,9 @@ def _shared(layer: Layer) -> Layer:
 @functools.lru_cache(maxsize=256)
 def _one_sided(layer: Layer, form: Form, side: int, name: str) -> Layer:
     tone = Tone.OTHER_VERSION if side else Tone.VERSION
-    if layer.tone is not Tone.VERSION or layer.stroke is Stroke.NONE:
+    if layer.stroke is Stroke.NONE:
+        return layer
+    if layer.tone is not Tone.VERSION:
         return replace(layer, name=layer.name and f"{layer.name} ({name})")
     # The right side is dashed, so that the sides differ by more than colour and show through each other.
     stroke = Stroke.DASHED if side else Stroke.SOLID

@@ -164,7 +164,7 @@ class SourceView(QPlainTextEdit):
         return block
 
     def _place_gutter(self) -> None:
-        width = self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(len(self._lines)))) + 2)) + 2 * GAP
+        width = self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(len(self._lines)))) + 3)) + 2 * GAP
         self.setViewportMargins(width, 0, 0, 0)
         self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
 
