@@ -6,7 +6,7 @@ A value is a JSON atom, `[n]` for node n, or `[tag, ...]` for an atom that JSON 
 
 from typing import Any
 
-from .layout import ATOM, SMALL, Layout, layout_of
+from .layout import ATOM, SET, SMALL, Layout, layout_of
 
 MOST_ITEMS = 2_000_000
 _CUT = ["opaque", "cut", "<too large to show>"]
@@ -19,23 +19,29 @@ class Freezer:
         self.objects: list[Any] = []
         """By node number. Holding them keeps their ids from being reused."""
         self.room = room
-        self._unread: list[tuple[Any, Layout, list[Any]]] = []
+        self._unread: list[tuple[int, Layout, list[Any]]] = []
 
     def freeze(self, value: Any) -> Any:
         frozen = self._refer(value)
         unread, refer = self._unread, self._refer
         while unread:
-            value, layout, node = unread.pop()
+            oid, layout, node = unread.pop()
+            value = self.objects[oid]
             items, keys = layout.read(value)
+            if keys or layout.kind is SET:
+                self.check_keys(oid, layout, items, keys)
             self.room -= len(items)
             if self.room < 0:
                 items, keys = items[:100], keys[:100]
                 node += [[*map(refer, items), _CUT], [*map(refer, keys), "..."] if keys else []]
             else:
-                node += [list(map(refer, items)), list(map(refer, keys))]
+                node += [list(map(refer, items)), list(map(refer, keys)) if keys else keys]
             if layout.setting:
                 node.append(refer(layout.setting(value)))
         return frozen
+
+    def check_keys(self, oid: int, layout: Layout, items: list[Any], keys: list[Any]) -> None:
+        """A subclass's chance to look at the keys of a dict or the members of a set."""
 
     def _refer(self, value: Any) -> Any:
         cls = type(value)
@@ -58,5 +64,5 @@ class Freezer:
             self.objects.append(value)
             node: list[Any] = [layout.kind, layout.name]
             self.nodes.append(node)
-            self._unread.append((value, layout, node))
+            self._unread.append((oid, layout, node))
         return [oid]

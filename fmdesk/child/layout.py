@@ -56,7 +56,11 @@ def layout_of(cls: type) -> Layout:
 
 def class_member(cls: type, name: str) -> Any:
     """What a class or one of its bases holds under a name, with no descriptor run."""
-    return next((members[name] for members in map(_members_of, _mro_of(cls)) if name in members), None)
+    for base in _mro_of(cls):
+        members = _members_of(base)
+        if name in members:
+            return members[name]
+    return None
 
 
 def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:

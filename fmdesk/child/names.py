@@ -28,6 +28,7 @@ class Names:
         """Names whose object is stored into, or handed to a call that is made for its effect."""
         self.rebinds: set[str] = set()
         """Names that a function declares `global`."""
+        self.nonlocals: set[str] = set()
         pending = list(nodes)
         while pending:
             pending.extend(self._visit(pending.pop()))
@@ -50,6 +51,8 @@ class Names:
             self.binds.add((node.asname or node.name).partition(".")[0])
         elif isinstance(node, ast.Global):
             self.rebinds.update(node.names)
+        elif isinstance(node, ast.Nonlocal):
+            self.nonlocals.update(node.names)
         elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
             self.binds.add(node.name)
         elif isinstance(node, ast.MatchMapping) and node.rest:
@@ -76,7 +79,7 @@ class Names:
 
     def _nested(self, body: Iterable[ast.AST], arguments: Iterable[str]) -> None:
         inner = Names(body)
-        self.reads |= (inner.reads - inner.binds - set(arguments)) | inner.rebinds
+        self.reads |= (inner.reads - inner.binds - set(arguments)) | inner.rebinds | inner.nonlocals
         self.rebinds |= inner.rebinds
 
     def _changed(self, node: ast.expr) -> None:

@@ -55,6 +55,9 @@ class _Side:
             return self.round_again[site]
         return math.inf if kind == RETURN else -1 if kind == EXCEPTION else self.ranks[site]
 
+    def is_lone_loop(self, site: int) -> bool:
+        return site >= 0 and self.recording.sites[site].kind == LOOP and self.partners[site] < 0
+
     def is_round_again(self, step: int) -> bool:
         """Whether a loop's header was reached from its own body."""
         if self.preceding[step] < 0:
@@ -126,7 +129,26 @@ class Alignment:
                 groups[named.get(index) or (side.rows[index], sort_of(site))][number].append(index)
         for ours, theirs in groups.values():
             for one, other in zip(ours, theirs, strict=False):
-                self.sides[0].partners[one], self.sides[1].partners[other] = other, one
+                self._pair(one, other)
+        # A loop that was reworded past recognition is known by its body. Inner ones come last, so go first.
+        left, right = self.sides
+        for index in reversed(range(len(left.partners))):
+            if left.partners[index] >= 0:
+                one, other = (
+                    left.recording.sites[index].parent,
+                    right.recording.sites[left.partners[index]].parent,
+                )
+                if left.is_lone_loop(one) and right.is_lone_loop(other):
+                    self._pair(one, other)
+
+    def _pair(self, one: int, other: int) -> None:
+        """Partners must rank alike, or one would run ahead where the other's loop has an extra line."""
+        left, right = self.sides
+        left.partners[one], right.partners[other] = other, one
+        left.ranks[one] = right.ranks[other] = max(left.ranks[one], right.ranks[other])
+        left.round_again[one] = right.round_again[other] = max(
+            left.round_again[one], right.round_again[other]
+        )
 
     def _walk(self, pause: Callable[[], None]) -> None:
         left, right = self.recordings

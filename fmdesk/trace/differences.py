@@ -1,19 +1,21 @@
 """Finds each place where two aligned runs part: a branch, a value or an exception."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fmdesk.child.recording.codes import BRANCH, EXCEPTION, KINDS, LINE, LOOP, RESET, RETURN, UNBOUND, YIELD
 from fmdesk.diff.lines import source_lines
-from fmdesk.model.values import same
 from fmdesk.trace.align import BOTH, Alignment
+from fmdesk.trace.answers import first_unequal_answer
 from fmdesk.trace.heap import Heap
 from fmdesk.trace.recording import GLOBALS
 from fmdesk.trace.twins import Steps, Twins
 
 _POSITIONS_BETWEEN_PAUSES = 1 << 13
 _MOST_RECHECKED = 200
+_IDLE = re.compile(r"(continue|pass)\b")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,22 @@ class Difference:
 
 def differences(alignment: Alignment, pause: Callable[[], None] = lambda: None) -> Iterator[Difference]:
     """In the order they come to light. Something that already differs is not reported again."""
-    return _Scan(alignment).run(pause) if all(map(len, alignment.recordings)) else iter(())
+    if not all(map(len, alignment.recordings)):
+        return
+    answer = unequal_answer(alignment)
+    for difference in _Scan(alignment).run(pause):
+        if difference == answer:
+            answer = None
+        yield difference
+    if answer:
+        yield answer
+
+
+def unequal_answer(alignment: Alignment) -> Difference | None:
+    steps = first_unequal_answer(*alignment.recordings)
+    if steps is None:
+        return None
+    return Difference("value", max(map(alignment.position_of, (0, 1), steps)), steps, seen_at=steps)
 
 
 class _Scan:
@@ -74,6 +91,8 @@ class _Scan:
             ]
             if cut:
                 if self._recordings[1 - cut[0]].complete:
+                    if self._lone_branch and not self._explained:
+                        yield self._lone_branch
                     yield Difference("exception", position, (i, j), cut[0])
                 return
 
@@ -93,35 +112,26 @@ class _Scan:
                 one.frozen(one.frame_bases[one.frame(step)], step)
                 for one, step in zip((left, right), steps, strict=True)
             ]
-            # The final answer is compared afresh, so that it is reported even if its parts already were.
-            outermost = left.depth(steps[0]) == 0 and kind == RETURN
-            if not self._twins.equal(frozen[0], frozen[1], steps) or (
-                outermost and not self._same_outcome(steps)
-            ):
+            if not self._twins.equal(frozen[0], frozen[1], steps):
                 return Difference(
                     "exception" if kind == EXCEPTION else "value", position, steps, seen_at=steps
                 )
         return None
 
-    def _same_outcome(self, steps: Steps) -> bool:
-        return same(
-            *(one.outcome(one.moment(step)) for one, step in zip(self._recordings, steps, strict=True))
-        )
-
     def _goes_on_differently(self, steps: Steps) -> bool:
-        def next_statement(side: int) -> tuple[int, str]:
-            recording, after = self._recordings[side], self._sides[side].following[steps[side]]
-            # Past any further tests, as when one `if a and b` has become two.
-            while recording.kind(after) == LINE and self._is_lone_branch(side, after):
-                if self._sides[side].following[after] < 0:
-                    break
-                after = self._sides[side].following[after]
-            site = recording.site(after)
-            kind = recording.kind(after)
-            return kind, self._lines[side][site.line - 1][site.column :].strip() if kind == LINE else ""
+        if self._recordings[0].site(steps[0]).kind == LOOP:
+            return True
+        return self._next_deed(0, steps[0]) != self._next_deed(1, steps[1])
 
-        ours, theirs = next_statement(0), next_statement(1)
-        return ours != theirs or self._recordings[0].site(steps[0]).kind == LOOP
+    def _next_deed(self, side: int, step: int) -> tuple[int, str]:
+        """What follows a test, past a `continue` or more tests, as when one `if a and b` has become two."""
+        recording, following = self._recordings[side], self._sides[side].following
+        while (step := following[step]) >= 0 and recording.kind(step) == LINE:
+            site = recording.site(step)
+            text = self._lines[side][site.line - 1][site.column :].strip()
+            if not (self._is_lone_branch(side, step) or _IDLE.match(text)):
+                return LINE, text
+        return recording.kind(step), ""
 
     def _is_lone_branch(self, side: int, step: int) -> bool:
         recording = self._recordings[side]
@@ -145,9 +155,9 @@ class _Scan:
         if self._sides[side].partners[recording.codes[step] // KINDS] >= 0:
             # A statement that both versions have, and only one runs. A test of one side's own led here.
             return self._lone_branch
-        if recording.site(step).kind in (BRANCH, LOOP) and (
-            self._sides[side].block_taken(step) or not self._lone_branch
-        ):
+        kind, own = recording.site(step).kind, self._sides[side]
+        decides = kind == BRANCH or (kind == LOOP and not own.is_round_again(step))
+        if decides and (own.block_taken(step) or not self._lone_branch):
             self._lone_branch = Difference("branch", position, steps, side)
         return None
 
@@ -247,4 +257,8 @@ class _Scan:
         )
         waiting = self._alignment.at(position)
         ours, theirs = (waiting[i] if authors[i] is None else authors[i] or 0 for i in (0, 1))
+        recording, author = self._recordings[side], (ours, theirs)[side]
+        if author < seen_at[side] and recording.depth(author + 1) > recording.depth(author):
+            # The statement made calls first, and what went wrong in them comes before what it stores.
+            position = position_of(side, seen_at[side])
         return Difference("value", position, (ours, theirs), side if None in authors else None, name, seen_at)

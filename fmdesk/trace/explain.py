@@ -91,11 +91,12 @@ def _branch(alignment: Alignment, difference: Difference, names: Sequence[str]) 
 def _value(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
     recordings, steps = alignment.recordings, difference.seen_at
     if not difference.name:
-        verb = "yields" if recordings[0].kind(steps[0]) == YIELD else "returns"
-        ours, theirs = (
-            value_text(one.outcome(one.moment(at)), 90) for one, at in zip(recordings, steps, strict=True)
+        return " and ".join(
+            f"{name} {'yields' if one.kind(at) == YIELD else 'returns'} {text}"
+            for name, one, at, text in zip(
+                names, recordings, steps, _outcome_texts(alignment, steps), strict=True
+            )
         )
-        return f"{names[0]} {verb} {ours} and {names[1]} {verb} {theirs}"
     values = []
     for recording, step in zip(recordings, steps, strict=True):
         found = (
@@ -109,6 +110,16 @@ def _value(alignment: Alignment, difference: Difference, names: Sequence[str]) -
         side = difference.side
         return f"{name} becomes {shown[side]}, and stays {shown[1 - side]} in {names[1 - side]}"
     return f"{name} becomes {shown[0]} in {names[0]} and {shown[1]} in {names[1]}"
+
+
+def _outcome_texts(alignment: Alignment, steps: tuple[int, int]) -> list[str]:
+    """Long values are cut, so those that start alike are shown by the part that differs."""
+    values = [one.outcome(one.moment(at)) for one, at in zip(alignment.recordings, steps, strict=True)]
+    texts = [value_text(value, 90) for value in values]
+    if texts[0] != texts[1]:
+        return texts
+    name, *parts = _narrowed("r", values[0], values[1])
+    return [f"r with {name} = {value_text(part, 90)}" for part in parts]
 
 
 def _look_up(expression: str, names: dict[str, Value]) -> Value:

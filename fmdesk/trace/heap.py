@@ -88,6 +88,9 @@ class Heap:
                 if operation in (PUT, REMOVE):
                     self._keys[len(self.values)] = key
                     operation, key, value = self._as_list_change(oid, history, operation, key, value)
+                elif key < 0 and operation != INSERT:
+                    # So that `xs[-1]` in one version and `xs[n - 1]` in another are the same change.
+                    key += len(history.live)
                 apply(history.live, operation, key, value)
             self.operations.append(operation)
             self.indexes.append(key)

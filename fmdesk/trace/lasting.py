@@ -9,7 +9,7 @@ from fmdesk.diff.values import counterparts
 from fmdesk.model.text import accessor, shown_entries, value_text
 from fmdesk.model.values import ABSENT, SET, Node, Value, same
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.differences import Difference
+from fmdesk.trace.differences import Difference, unequal_answer
 from fmdesk.trace.evaluate import names_in_reach, statement_at
 from fmdesk.trace.explain import explain
 from fmdesk.trace.heap import GONE
@@ -42,6 +42,12 @@ def first_lasting(alignment: Alignment, found: Sequence[Difference], names: Sequ
         # A run that never ends has no final state. What lasts is that it went the other way.
         last = [difference for difference in found if difference.kind == "branch"][-1:] or [first]
         return Lasting(last[0], explain(alignment, last[0], names))
+    answer = unequal_answer(alignment)
+    if answer and any(
+        step < len(one) - 1 for one, step in zip(alignment.recordings, answer.steps, strict=True)
+    ):
+        # What was yielded, or returned by an earlier call, is in the harness's hands for good.
+        return Lasting(answer, explain(alignment, answer, names))
     ends = [
         {"the result": one.outcome(one.moment(len(one) - 1))} | names_in_reach(one, len(one) - 1)
         for one in alignment.recordings
@@ -170,6 +176,18 @@ def _removal(alignment: Alignment, surplus: _Surplus, since: int) -> int | None:
     return None
 
 
+def _lack(surplus: _Surplus, other: str) -> str:
+    item = surplus.holder.items[surplus.position]
+    ours, theirs = (
+        sum(same(item, own) for own in one.items) for one in (surplus.holder, surplus.other_holder)
+    )
+    if not theirs:
+        return f"which {other} still lacks at the end"
+    if theirs < ours:
+        return f"which ends with {ours} of them, and with {theirs} in {other}"
+    return f"at a place where {other} does not have it at the end"
+
+
 def _sentence(
     alignment: Alignment,
     difference: Difference,
@@ -186,8 +204,10 @@ def _sentence(
     elif surplus.holder.keys and surplus.counterpart is not ABSENT:
         instead = value_text(surplus.counterpart, 50)
         said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {instead}"
+    elif surplus.holder.keys:
+        said = f"{actor} sets {surplus.name} to {item}, which {other} still lacks at the end"
     else:
-        said = f"{actor} puts {item} in {surplus.name}, which {other} still lacks at the end"
+        said = f"{actor} puts {item} in {surplus.name}, {_lack(surplus, other)}"
     causes = [one for one in found if one.kind == "branch" and one.position <= difference.position]
     cause = (
         f" They last parted at line {alignment.recordings[side].line(causes[-1].steps[side])}."

@@ -87,4 +87,6 @@ def to_item_change(recording: Recording, step: int, direction: int, oid: int, po
 
     later = history.steps[bisect_right(history.steps, step) :]
     tried = later if direction > 0 else history.steps[: bisect_left(history.steps, step)][::-1]
-    return next((at for at in tried[:_MOST_FOLLOWED] if at < len(recording) and held(at) != held(at - 1)), None)
+    return next(
+        (at for at in tried[:_MOST_FOLLOWED] if at < len(recording) and held(at) != held(at - 1)), None
+    )

@@ -19,8 +19,8 @@ _SLOWDOWN = 10
 _SPARE_MEGABYTES = 1024
 
 
-class _Ended(Exception):
-    """The child has sent its last chunk."""
+class _CutShort(Exception):
+    """The child has reached a limit, and waits to be ended."""
 
 
 def record(
@@ -29,9 +29,11 @@ def record(
     """`known` is how the run failed when it was not being recorded."""
     endless = known is not None and known.status in (Status.TIMEOUT, Status.MEMORY)
     source = target.version.source
+    steps = steps or (MOST_STEPS_OF_A_HANG if endless else MOST_STEPS)
     options: Message = {
         "mode": "record",
-        "steps": steps or (MOST_STEPS_OF_A_HANG if endless else MOST_STEPS),
+        "steps": steps,
+        "singly_from": steps,
         "seconds": context.seconds * (1 if endless else _SLOWDOWN),
         "loads_can_write": "defaultdict" in source,
         "weak_references": bool(re.search(r"__del__|weakref", source)),
@@ -54,13 +56,17 @@ def _attempt(context: Context, target: Target, options: Message) -> tuple[Record
         if "end" in chunk:
             recording.complete = chunk["end"] == "complete"
             recording.ending = _ending(recording, chunk["end"], options["seconds"])
-            raise _Ended
+            if not recording.complete:
+                raise _CutShort
 
     try:
-        answer = watch(context, target, options, hear)
-    except _Ended:
+        failure = watch(context, target, options, hear).failure
+    except _CutShort:
         return recording, None
-    return recording, answer.failure or Failure(Status.ERROR, "The script never reached this fixture")
+    if recording.complete:
+        # With no steps, a failure such as a bad import is all there is to tell.
+        return recording, None if len(recording) else failure
+    return recording, failure or Failure(Status.ERROR, "The script never reached this fixture")
 
 
 def _ending(recording: Recording, why: str, seconds: float) -> str:

@@ -3,6 +3,7 @@
 import binascii
 from array import array
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -53,7 +54,7 @@ class Recording:
         # Most variables are written once, so only the others get a list of their writes.
         self._first_store = array("i")
         self._later_stores: dict[int, array[int]] = {}
-        self._frames_of: dict[int, array[int]] = {}
+        self._frames_of: dict[int, array[int]] = defaultdict(lambda: array("i"))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -68,12 +69,7 @@ class Recording:
             self.functions = [Function(*row) for row in chunk["functions"]]
         self.codes.extend(steps[::2])
         self.runs.extend(steps[1::2])
-        for function, outer, base in zip(frames[::3], frames[1::3], frames[2::3], strict=True):
-            self._frames_of.setdefault(function, array("i")).append(len(self.frame_functions))
-            self.frame_functions.append(function)
-            self.frame_outers.append(outer)
-            self.frame_bases.append(base)
-            self._first_store.extend([-1] * len(self.functions[function].variables))
+        self._add_frames(frames)
         self.run_frames.extend(runs[::2])
         self.run_callers.extend(runs[1::2])
         for caller in runs[1::2]:
@@ -161,7 +157,8 @@ class Recording:
         final = self.complete and step == len(self) - 1
         shown = {str(name): value for name, value in moment.node(GLOBALS).entries()}
         result = self.outcome(moment) if self.kind(step) == RETURN and len(stack) == 1 else ABSENT
-        finished = [(frame, 0) for frame in self._helpers_before(step) if frame not in dict(stack)]
+        running = dict(stack)
+        finished = [(frame, 0) for frame in self._helpers_before(step) if frame not in running]
         return Snapshot(_Frames(self, moment, stack), _Frames(self, moment, finished), shown, result, final)
 
     def _helpers_before(self, step: int) -> Iterator[int]:
@@ -173,8 +170,19 @@ class Recording:
             self.owner(max(self.store_variables[max(0, stores - 64) : stores], default=0))[0],
         )
         for frames in self._frames_of.values():
-            begun = frames[bisect_left(frames, outermost) : bisect_right(frames, newest)]
-            yield from dict.fromkeys([*begun[:1], *begun[-1:]])
+            first, end = bisect_left(frames, outermost), bisect_right(frames, newest)
+            if first < end:
+                yield from dict.fromkeys((frames[first], frames[end - 1]))
+
+    def _add_frames(self, rows: "array[int]") -> None:
+        for frame, function in enumerate(rows[::3], len(self.frame_functions)):
+            self._frames_of[function].append(frame)
+        self.frame_functions.extend(rows[::3])
+        self.frame_outers.extend(rows[1::3])
+        self.frame_bases.extend(rows[2::3])
+        if rows:
+            variables = rows[-1] + len(self.functions[rows[-3]].variables)
+            self._first_store.extend(array("i", [-1]) * (variables - len(self._first_store)))
 
     def _add_stores(self, rows: "array[int]", values: list[Any]) -> None:
         first, later = self._first_store, self._later_stores

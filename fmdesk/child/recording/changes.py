@@ -4,11 +4,11 @@ import collections
 import itertools
 import operator
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from typing import Any
 
 from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of
-from .codes import APPEND, DELETE, INSERT, MOVE, PUT, REMOVE, RESET, STORE
+from .codes import APPEND, DELETE, MOVE, PUT, REMOVE, RESET, STORE
+from .keys import is_plain_key
 from .log import Log
 
 _LISTS = (list, collections.deque)
@@ -16,7 +16,6 @@ _LIST_STORES = [vars(cls)[name] for cls in _LISTS for name in ("__setitem__", "_
 _DICT_STORES = [
     vars(cls)[name] for cls in (dict, collections.OrderedDict) for name in ("__setitem__", "__delitem__")
 ]
-_PLAIN_KEYS = {id(cls) for cls in (int, str, bool, bytes, type(None), Fraction)}
 
 
 class Changes:
@@ -30,12 +29,7 @@ class Changes:
     def note(self, target: Any, operation: int, key: Any = None, value: Any = None) -> None:
         log, oid = self._log, self._oids.get(id(target))
         if oid is not None:
-            log.change(
-                oid,
-                operation,
-                key if type(key) is int and -1 << 62 < key < 1 << 62 else log.value(key),
-                log.value(value),
-            )
+            log.change(oid, operation, log.value(key), log.value(value))
             if self._watching:
                 self._counts[oid] += 1
         elif id(target) in self.owners:
@@ -44,8 +38,10 @@ class Changes:
     def reset(self, target: Any) -> None:
         oid = self._oids.get(id(target))
         if oid is not None:
-            items, keys = layout_of(type(target)).read(target)
+            layout = layout_of(type(target))
+            items, keys = layout.read(target)
             self._log.room -= len(items)
+            self._log.check_keys(oid, layout, items, keys)
             self._log.change(oid, RESET, list(map(self._log.value, keys)), list(map(self._log.value, items)))
             self._counts[oid] += 1
 
@@ -63,20 +59,16 @@ class Changes:
 
     def keyed(self, target: Any, operation: int, key: Any, value: Any = None, is_new: bool = False) -> None:
         """A PUT or REMOVE. Which stored key an equal one means can only be known for plain keys."""
-        if is_new or _is_plain_key(key):
+        oid = self._oids.get(id(target))
+        if not is_plain_key(key) and oid is not None:
+            self._log.oddly_keyed.add(oid)
+        if is_new or oid not in self._log.oddly_keyed:
             self.note(target, operation, key, value)
         else:
             self.reset(target)
 
     def store_item(self, target: Any, key: Any, value: Any) -> None:
-        cls = type(target)
-        method = (
-            _LIST_STORES[0]
-            if cls is list
-            else _DICT_STORES[0]
-            if cls is dict
-            else class_member(cls, "__setitem__")
-        )
+        method = class_member(type(target), "__setitem__")
         if type(key) is int and (method is _LIST_STORES[0] or method is _LIST_STORES[2]):
             target[key] = value
             self.note(target, STORE, key, value)
@@ -106,10 +98,21 @@ class Changes:
             if name in keys:
                 self.note(target, PUT, name, items[keys.index(name)])
 
-    def grown(self, target: Any, size: int) -> None:
-        """Log the items that were added to the end of a list which held `size`."""
-        for item in list.__getitem__(target, slice(size, None)):
+    def extend(self, target: list[Any], items: Any) -> None:
+        # One at a time, because producing the items may run the program, which must see each arrive.
+        for item in tuple(items) if items is target else items:
+            list.append(target, item)
             self.note(target, APPEND, None, item)
+
+    def in_place(self, name: str, target: Any, operand: Any) -> Any:
+        """`name` is that of a function in `operator`, such as `iadd`."""
+        operation, cls = getattr(operator, name), type(target)
+        if cls is int or cls is float or cls is str:
+            return operation(target, operand)
+        if cls is list and name == "iadd" and class_member(type(operand), "__radd__") is None:
+            self.extend(target, operand)
+            return target
+        return self.opaque(operation, [target], target, operand)
 
     def opaque(
         self, function: Callable[..., Any], targets: Iterable[Any], /, *args: Any, **kwargs: Any
@@ -148,108 +151,9 @@ class Changes:
             for index in range(len(items), len(new_items)):
                 self.note(target, APPEND, None, new_items[index])
         elif layout.kind in (DICT, OBJECT) and growth >= 0 and all(map(operator.is_, keys, new_keys)):
-            if not all(_is_plain_key(keys[index]) for index in differing):
-                self.reset(target)
-                return
             for index in (*differing, *range(len(items), len(new_items))):
-                self.note(target, PUT, new_keys[index], new_items[index])
+                self.keyed(target, PUT, new_keys[index], new_items[index], index >= len(items))
+                if index < len(items) and self._oids[id(target)] in self._log.oddly_keyed:
+                    break  # It has been sent whole.
         else:
             self.reset(target)
-
-    def exact_method(self, method: Any) -> Callable[..., Any] | None:
-        """A logging stand-in for a bound built-in method, if its effect can be told at constant cost."""
-        target = method.__self__
-        cls = type(target)
-        base = cls if cls is list or cls is dict or cls is set else _builtin_base(cls)
-        stand_in = _EXACT.get((base, method.__name__))
-        return stand_in and (lambda *args, **kwargs: stand_in(self, method, target, *args, **kwargs))
-
-
-def _builtin_base(cls: type) -> type | None:
-    return next(
-        (base for base in (*_LISTS, collections.OrderedDict, dict, set) if issubclass(cls, base)), None
-    )
-
-
-def _is_plain_key(key: Any) -> bool:
-    cls = type(key)
-    if id(cls) in _PLAIN_KEYS:
-        return True
-    if cls is float:
-        return bool(key == key)
-    equality = class_member(cls, "__eq__")
-    if equality is tuple.__eq__:
-        return all(map(_is_plain_key, tuple.__iter__(key)))
-    if equality is frozenset.__eq__:
-        return all(map(_is_plain_key, frozenset.__iter__(key)))
-    return equality is object.__eq__ and layout_of(cls).kind == OBJECT
-
-
-def _append(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> None:
-    method(*args, **kwargs)
-    changes.note(target, APPEND, None, args[0])
-
-
-def _extend(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> None:
-    if len(args) == 1 and not isinstance(args[0], list | tuple):
-        # Producing the items may run the program, which must see each one arrive.
-        for item in args[0]:
-            list.append(target, item)
-            changes.note(target, APPEND, None, item)
-        return
-    size = list.__len__(target)
-    method(*args, **kwargs)
-    changes.grown(target, size)
-
-
-def _insert(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> None:
-    method(*args, **kwargs)
-    changes.note(target, INSERT, *args) if type(args[0]) is int else changes.reset(target)
-
-
-def _pop(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
-    item = method(*args, **kwargs)
-    index = args[0] if args else 0 if method.__name__ == "popleft" else -1
-    changes.note(target, DELETE, index) if type(index) is int else changes.reset(target)
-    return item
-
-
-def _deque_append(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> None:
-    size, left = collections.deque.__len__(target), method.__name__ == "appendleft"
-    method(*args, **kwargs)
-    changes.note(target, INSERT if left else APPEND, 0 if left else None, args[0])
-    if collections.deque.__len__(target) == size:
-        changes.note(target, DELETE, -1 if left else 0)
-
-
-def _by_size(changes: Changes, method: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
-    """A set or dict method that adds or removes one key, or does nothing."""
-    length = (set if isinstance(target, set) else dict).__len__
-    size = length(target)
-    result = method(*args, **kwargs)
-    growth = length(target) - size
-    if growth and not args and method.__name__ not in ("pop", "popitem"):
-        changes.reset(target)
-    elif growth > 0:
-        changes.note(target, PUT, args[0], result)
-    elif growth and method.__name__ == "popitem":
-        changes.keyed(target, REMOVE, result[0])
-    elif growth:
-        changes.keyed(target, REMOVE, args[0] if args else kwargs.get("key", result))
-    return result
-
-
-_EXACT: dict[tuple[type | None, str], Callable[..., Any]] = {
-    (list, "append"): _append,
-    (list, "extend"): _extend,
-    (list, "insert"): _insert,
-    (list, "pop"): _pop,
-    **{(collections.deque, name): _pop for name in ("pop", "popleft")},
-    **{(collections.deque, name): _deque_append for name in ("append", "appendleft")},
-    **{(set, name): _by_size for name in ("add", "discard", "remove", "pop")},
-    **{
-        (cls, name): _by_size
-        for cls in (dict, collections.OrderedDict)
-        for name in ("pop", "popitem", "setdefault")
-    },
-}

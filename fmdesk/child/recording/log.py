@@ -9,12 +9,14 @@ from typing import Any
 
 from ..channel import Channel
 from ..freeze import Freezer
-from ..layout import class_member
+from ..layout import SET, SMALL, Layout, class_member
 from .codes import PAGE
+from .keys import are_plain_keys
 
 MOST_BYTES = 160 << 20
 _LONG_TEXT = 200
 _WEIGHT_OF_A_CHUNK = 100_000
+_VIEWS = {id(type({}.keys())), id(type({}.values())), id(type({}.items()))}
 _COLUMNS = ("steps", "runs", "frames", "stores", "changes", "births")
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -31,8 +33,9 @@ class Log(Freezer):
     def __init__(self, channel: Channel, weak_references: bool) -> None:
         super().__init__(room=1 << 62)
         self._channel, self._weak_references = channel, weak_references
+        # Lists, because they grow faster than arrays do.
         self.steps, self.runs, self.frames, self.stores, self.changes, self.births = (
-            array("i") for _ in _COLUMNS
+            list[int]() for _ in _COLUMNS
         )
         self.stored: list[Any] = []
         self.changed: list[Any] = []
@@ -42,29 +45,49 @@ class Log(Freezer):
         self.author = 0
         self.due = 0
         """The count at which the recorder must look up from its work."""
+        self.oddly_keyed: set[int] = set()
+        """Dicts and sets that have held a key which is not plain."""
         self.sent_bytes = 0
         self._room_when_sent = self.room
 
     def value(self, value: Any) -> Any:
+        cls = type(value)
+        if (cls is int and -SMALL < value < SMALL) or value is None or cls is float or cls is bool:
+            return value
+        if cls is str and len(value) <= _LONG_TEXT:
+            return value
+        oid = self.oids.get(id(value))
+        if oid is not None:
+            return [oid]
         known = len(self.objects)
         frozen = self.freeze(value)
         if len(self.objects) > known:
-            self.births.extend((known, self.author))
-            self._loosen(known)
-        elif type(value) is str and len(value) > _LONG_TEXT:
-            self.room -= len(value) // 8
+            self.births += (known, self.author)
+            if id(cls) in _VIEWS:
+                del self.oids[id(value)]  # It changes with its dict, so each sight of it is a new node.
+            if self._weak_references:
+                self._loosen(known)
+        elif type(frozen) is str:
+            self.room -= len(frozen) // 8
+        elif type(frozen) is list and type(frozen[1]) is str:
+            self.room -= len(frozen[1]) // 8
         if self._room_when_sent - self.room > _WEIGHT_OF_A_CHUNK:
             self.due = 0
         return frozen
 
+    def check_keys(self, oid: int, layout: Layout, items: list[Any], keys: list[Any]) -> None:
+        if not are_plain_keys(items if layout.kind is SET else keys):
+            self.oddly_keyed.add(oid)
+
     def change(self, oid: int, operation: int, key: Any = None, value: Any = None) -> None:
         """`key` and `value` are frozen already."""
-        self.changes.extend((self.count, self.author, oid, operation))
+        self.changes += (self.count, self.author, oid, operation)
         self.changed += (key, value)
 
     def send(self, **more: Any) -> None:
         columns = {
-            name: binascii.b2a_base64(getattr(self, name), newline=False).decode() for name in _COLUMNS
+            name: binascii.b2a_base64(array("i", getattr(self, name)), newline=False).decode()
+            for name in _COLUMNS
         }
         pages = [self.nodes[start : start + PAGE] for start in range(0, len(self.nodes), PAGE)]
         texts = [[len(page), _encode(page)] for page in pages]
@@ -77,11 +100,10 @@ class Log(Freezer):
 
     def _loosen(self, first: int) -> None:
         """Let go of objects whose end the program can notice, so that they end when they would have."""
-        if self._weak_references:
-            for oid in range(first, len(self.objects)):
-                value = self.objects[oid]
-                if class_member(type(value), "__weakref__") is not None:
-                    self.objects[oid] = weakref.ref(value, functools.partial(self._forget, id(value)))
+        for oid in range(first, len(self.objects)):
+            value = self.objects[oid]
+            if class_member(type(value), "__weakref__") is not None:
+                self.objects[oid] = weakref.ref(value, functools.partial(self._forget, id(value)))
 
     def _forget(self, address: int, reference: object) -> None:
         self.oids.pop(address, None)

@@ -18,7 +18,7 @@ from .scopes import Tables
 from .step_hooks import StepHooks
 from .write_hooks import WriteHooks
 
-_CHUNK_STEPS = 4000
+_CHUNK_STEPS = 2000
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
 
@@ -57,24 +57,25 @@ class Recorder(Watcher):
         return function(*args, **kwargs)
 
     def finish(self) -> None:
-        self._end("complete")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        self._steps.active = False
+        self._send(end="complete")
 
     def _when_due(self) -> None:
         log, options = self._log, self._options
         if log.count >= options["steps"]:
-            self._end("steps")
+            self._cut_short("steps")
         self._send()
         if log.sent_bytes > MOST_BYTES:
-            self._end("size")
+            self._cut_short("size")
         # A run that is known to kill the child is sent a step at a time, from where the last try got to.
-        singly_from: int = options.get("singly_from", options["steps"])
-        log.due = min(log.count + _CHUNK_STEPS, options["steps"] - 1, singly_from)
+        log.due = min(log.count + _CHUNK_STEPS, options["steps"] - 1, options["singly_from"])
 
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         # Inside a hook the log may be half-written. The timer repeats, so the next try will do.
         while frame and not frame.f_code.co_filename.startswith(_OWN_FOLDER):
             if frame.f_globals is self._writes.subject or frame.f_back is None:
-                self._end("time")
+                self._cut_short("time")
             frame = frame.f_back
 
     def _send(self, **more: Any) -> None:
@@ -86,7 +87,7 @@ class Recorder(Watcher):
             more |= {"sites": self._tables.sites, "functions": functions}
         self._log.send(**more)
 
-    def _end(self, why: str) -> None:
+    def _cut_short(self, why: str) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
         self._send(end=why)
         while True:

@@ -5,7 +5,7 @@ Python version, and is switched off by a RecursionError. Rewritten code reports 
 """
 
 import ast
-import copy
+import pickle
 from typing import Any
 
 from ..names import DEFINITIONS, Names
@@ -17,7 +17,7 @@ _IN_PLACE = {
     ast.BitOr: "ior", ast.BitAnd: "iand", ast.BitXor: "ixor",
 }  # fmt: skip
 _SITE_KINDS = {ast.If: BRANCH, ast.Match: BRANCH, ast.For: LOOP, ast.AsyncFor: LOOP, ast.While: LOOP}
-_BINDING = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Import, ast.ImportFrom, *DEFINITIONS)
+_CALLING_FIRST_ARGUMENT = ("map", "filter", "starmap", "reduce", "iter")
 _NOT_EXPRESSIONS = ("annotation", "returns", "type_params", "pattern")
 _NO_PARENT = -1
 
@@ -55,18 +55,20 @@ class Rewriter:
         self._stepped = False  # False in a module's or a class's own statements, which run as one step.
 
     def __call__(self, statement: ast.stmt) -> list[ast.stmt]:
-        return self._block([copy.deepcopy(statement)], _NO_PARENT, 0)
+        # Several times faster than deepcopy, which would cost more than recording a small fixture.
+        copy = pickle.loads(pickle.dumps(statement))
+        return list(map(ast.fix_missing_locations, self._block([copy], _NO_PARENT, 0)))
 
     @property
     def _frame(self) -> ast.expr:
         return _load(self._scope.token) if self._scope else ast.Constant(None)
 
     def _block(self, statements: list[ast.stmt], parent: int, block: int) -> list[ast.stmt]:
-        result = []
-        for statement in statements:
-            for part in self._statement(statement, parent, block):
-                result.append(ast.fix_missing_locations(ast.copy_location(part, statement)))
-        return result
+        return [
+            ast.copy_location(part, statement)
+            for statement in statements
+            for part in self._statement(statement, parent, block)
+        ]
 
     def _statement(self, node: ast.stmt, parent: int, block: int) -> list[ast.stmt]:
         declares = isinstance(node, ast.AnnAssign) and node.value is None
@@ -74,12 +76,7 @@ class Rewriter:
             return [node]
         site = self._tables.site(node, _SITE_KINDS.get(type(node), PLAIN), parent, block)
         step = _hook("line", self._frame, site)
-        if isinstance(node, DEFINITIONS):
-            after = self._note([node.name])
-        elif isinstance(node, _BINDING):
-            after = self._note(_bound(node))
-        else:
-            after = self._note(_bound(node), deleted=True) if isinstance(node, ast.Delete) else []
+        after = self._after(node)
         self._expressions_in(node)
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             self._function(node)
@@ -97,7 +94,7 @@ class Rewriter:
         if isinstance(node, ast.For):
             node.iter = _hook("loop", self._frame, site, node.iter)
         elif isinstance(node, ast.Return):
-            node.value = node.value and _hook("result", self._frame, node.value)
+            node.value = _hook("result", self._frame, node.value)
         elif (
             isinstance(node, ast.AugAssign)
             and isinstance(node.target, ast.Name)
@@ -106,6 +103,21 @@ class Rewriter:
             value = _hook("in_place", _IN_PLACE[type(node.op)], _load(node.target.id), node.value)
             node = ast.Assign([node.target], value)
         return [ast.Expr(step), node, *after]
+
+    def _after(self, node: ast.stmt) -> list[ast.stmt]:
+        """What to report once a statement is done. A walrus may be skipped, so it reports for itself."""
+        if isinstance(node, DEFINITIONS):
+            return self._note([node.name])
+        match node:
+            case ast.Assign(targets=targets) | ast.Delete(targets=targets):
+                return self._note(_bound(*targets), deleted=isinstance(node, ast.Delete))
+            case ast.AnnAssign(target=target) | ast.AugAssign(target=target):
+                return self._note(_bound(target))
+            case ast.Import() | ast.ImportFrom():
+                return self._note(_bound(node))
+            case ast.With() | ast.AsyncWith():
+                return [_do("calm", self._frame)]
+        return []
 
     def _blocks_in(self, node: Any, site: int) -> None:
         entering = self._note(_bound(node.target)) if isinstance(node, ast.For | ast.AsyncFor) else []
@@ -119,7 +131,14 @@ class Rewriter:
         if self._stepped and isinstance(node, ast.Try | ast.TryStar | ast.With | ast.AsyncWith):
             node.body = [self._reporting_exceptions(node.body, [])]
         for block, case in enumerate(getattr(node, "cases", ()), 1):
-            case.body = self._note(_bound(case.pattern)) + self._block(case.body, site, block)
+            case.body = self._block(case.body, site, block)
+            if not case.guard:
+                case.body[:0] = self._note(_bound(case.pattern))
+            elif self._stepped:
+                # The pattern's names stay bound even if the guard then fails.
+                stores = [self._store(name, _load(name)) for name in _bound(case.pattern)]
+                both = ast.Tuple([*stores, case.guard], ast.Load())
+                case.guard = ast.Subscript(both, ast.Constant(-1), ast.Load())
         for block, handler in enumerate(getattr(node, "handlers", ()), 4):
             own_site = self._tables.site(handler, PLAIN, site, block)
             handler.body = self._block(handler.body, site, block)
@@ -163,7 +182,7 @@ class Rewriter:
             enter = _hook("run_lambda", enter, line, ast.Lambda(token, self._expression(node.body)))
         else:
             documented = ast.get_docstring(node, clean=False) is not None
-            body = self._block(node.body[documented:], site, 1) or [ast.Pass()]
+            body = [*self._block(node.body[documented:], site, 1), _do("result", self._frame, None)]
             start = ast.Assign([ast.Name(scope.token, ast.Store())], enter)
             node.body[documented:] = [start, self._reporting_exceptions(body, [_do("leave", self._frame)])]
         self._scope, self._stepped = outer, stepped
@@ -194,11 +213,18 @@ class Rewriter:
         match node:
             case ast.Call(func=ast.Name(id="locals" | "vars" | "dir"), args=[]):
                 return _hook("own_names", node)
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="sys"), attr="getrecursionlimit"), args=[]):
+                return _hook("recursion_limit")
             case ast.Call():
+                name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+                # The `out.append` of `map(out.append, xs)` is called out of our sight.
+                if (
+                    name in _CALLING_FIRST_ARGUMENT
+                    and node.args
+                    and not isinstance(node.args[0], ast.Starred)
+                ):
+                    node.args[0] = _hook("callee", node.args[0])
                 node.func = _hook("callee", node.func)
-                node.args = [
-                    _hook("callback", part) if isinstance(part, ast.Attribute) else part for part in node.args
-                ]
             case ast.Subscript(ctx=ast.Load()) if self._loads_can_write:
                 node.value = _hook("loaded", node.value)
             case ast.Subscript(ctx=ast.Store() | ast.Del()):

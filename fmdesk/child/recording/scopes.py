@@ -1,7 +1,7 @@
 """The tables that the rewriter fills in: where each site is, and which variables each function has."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..names import DEFINITIONS, Names, parameters
 
@@ -16,10 +16,9 @@ class Scope:
         self.token = f"__fmdesk_frame{self.depth}__"
         """The local that holds the recorder's Frame. Inner functions reach it through their closure."""
         body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
-        declarations = list(_declarations(body))
-        self.globals = {name for one in declarations if isinstance(one, ast.Global) for name in one.names}
-        self.nonlocals = {name for one in declarations if isinstance(one, ast.Nonlocal) for name in one.names}
+        self.globals = set(_declared_global(body))
         used = Names(body)
+        self.nonlocals = used.nonlocals
         self.parameters = parameters(node.args)
         self.variables = ["", *self.parameters]
         self._own = (used.binds | set(self.parameters)) - self.globals - self.nonlocals
@@ -46,7 +45,7 @@ class Tables:
     def __init__(self) -> None:
         self.scopes: list[Scope] = []
         self.sites: list[list[int]] = []
-        """Line, column, kind, the enclosing site, which of its blocks holds this, and the body's last line."""
+        """Line, column, kind, enclosing site, which of its blocks holds this, and the body's last line."""
 
     def site(self, node: ast.stmt | ast.expr, kind: int, parent: int, block: int) -> int:
         body = getattr(node, "body", None)
@@ -59,9 +58,9 @@ class Tables:
         return self.scopes[-1]
 
 
-def _declarations(nodes: list[ast.AST]) -> Iterator[ast.Global | ast.Nonlocal]:
+def _declared_global(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            yield node
+        if isinstance(node, ast.Global):
+            yield from node.names
         elif not isinstance(node, (*DEFINITIONS, ast.expr)):
-            yield from _declarations(list(ast.iter_child_nodes(node)))
+            yield from _declared_global(ast.iter_child_nodes(node))

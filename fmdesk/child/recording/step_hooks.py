@@ -35,7 +35,7 @@ class StepHooks:
         self._stack: list[Frame] = []
         self._top: Frame | None = None
         self._frames = self._runs = self._variables = 0
-        self._deepest = self._raised_limit = 0
+        self._deepest = self._asked_limit = self._raised_limit = 0
 
     def line(self, frame: Frame, site: int) -> None:
         frame.site = site
@@ -44,7 +44,7 @@ class StepHooks:
                 return
             self._switch(frame, RESUME)
         log = self._log
-        log.steps.extend((site * KINDS, frame.run))
+        log.steps += (site * KINDS, frame.run)
         frame.step = log.author = count = log.count
         log.count = count + 1
         if count >= log.due:
@@ -55,12 +55,8 @@ class StepHooks:
             frame.early[slot] = value
             return value
         log = self._log
-        log.stores.extend((log.count, log.author, frame.base + slot))
-        cls = type(value)
-        if cls is float or cls is bool or value is None or (cls is int and -1 << 62 < value < 1 << 62):
-            log.stored.append(value)
-        else:
-            log.stored.append(UNBOUND if value is _UNBOUND else log.value(value))
+        log.stores += (log.count, log.author, frame.base + slot)
+        log.stored.append(UNBOUND if value is _UNBOUND else log.value(value))
         return value
 
     def store_global(self, name: str, value: Any) -> Any:
@@ -79,9 +75,10 @@ class StepHooks:
         if len(self._stack) >= self._deepest:
             raise RecursionError("maximum recursion depth exceeded")
         frame = Frame(self._scopes[function], outer)
-        frame.early.update(enumerate(arguments, 1))
         if self.active:
-            self._switch(frame, CALL)
+            self._switch(frame, CALL, arguments)
+        else:
+            frame.early.update(enumerate(arguments, 1))
         return frame
 
     def result(self, frame: Frame, value: Any) -> Any:
@@ -102,6 +99,10 @@ class StepHooks:
             # Closing a generator that was left half-way is not the program's doing.
             if self.active and type(error) is not GeneratorExit:
                 self._event(frame, EXCEPTION, error)
+
+    def calm(self, frame: Frame) -> None:
+        """A `with` may have swallowed the exception."""
+        frame.exception = 0
 
     def handle(self, frame: Frame, site: int) -> None:
         frame.exception = 0
@@ -160,59 +161,74 @@ class StepHooks:
         kept = [name for name in names if not name.startswith("__fmdesk_")]
         return {name: names[name] for name in kept} if isinstance(names, dict) else kept
 
-    def _event(self, frame: Frame, kind: int, value: Any = _UNBOUND) -> None:
+    def recursion_limit(self) -> int:
+        """As the program believes it to be."""
+        limit = sys.getrecursionlimit()
+        return self._asked_limit if limit == self._raised_limit else limit
+
+    def _event(self, frame: Frame, kind: int, value: Any) -> None:
         if frame is not self._top:
             self._switch(frame, RESUME)
-        if value is not _UNBOUND:
-            self.store(frame, OUTCOME_SLOT, value)
         log = self._log
-        log.steps.extend((frame.site * KINDS + kind, frame.run))
+        log.stores += (log.count, log.author, frame.base + OUTCOME_SLOT)
+        log.stored.append(log.value(value))
+        log.steps += (frame.site * KINDS + kind, frame.run)
         log.count += 1
         if log.count > log.due:
             self._when_due()
 
-    def _switch(self, frame: Frame, kind: int) -> None:
+    def _switch(self, frame: Frame, kind: int, arguments: tuple[Any, ...] = ()) -> None:
         """Put a frame on top: by a call, by resuming it, or because those above it were suspended unseen."""
         if frame.run >= 0:
             while self._top is not frame:
                 self._pop(self._stack[-1])
             return
         log, caller = self._log, self._top
+        count = log.count
         if not caller:
-            log.author = log.count
-        self._announce(frame)
-        frame.run, self._runs = self._runs, self._runs + 1
-        log.runs.extend((frame.number, caller.step if caller else -1))
+            log.author = count
+        if frame.number < 0:
+            self._announce(frame)
+        variable = frame.base
+        for value in arguments:
+            variable += 1
+            log.stores += (count, log.author, variable)
+            log.stored.append(log.value(value))
+        frame.run = self._runs
+        self._runs += 1
+        log.runs += (frame.number, caller.step if caller else -1)
         self._stack.append(frame)
         self._top = frame
-        frame.step = log.author = log.count
-        self._event(frame, kind)
+        frame.step = log.author = count
+        log.steps += (frame.site * KINDS + kind, frame.run)
+        log.count = count + 1
+        if count >= log.due:
+            self._when_due()
 
     def _pop(self, frame: Frame) -> None:
-        if frame.run >= 0:
-            self._stack.remove(frame) if self._top is not frame else self._stack.pop()
-            frame.run = -1
-            self._top = self._stack[-1] if self._stack else None
-            if self._top:
-                self._log.author = self._top.step
+        if frame.run < 0:
+            return
+        stack = self._stack
+        del stack[-1 if self._top is frame else stack.index(frame)]
+        frame.run = -1
+        top = self._top = stack[-1] if stack else None
+        if top:
+            self._log.author = top.step
 
     def _announce(self, frame: Frame) -> None:
-        if frame.number < 0:
-            if frame.outer:
-                self._announce(frame.outer)
-            frame.number, frame.base = self._frames, self._variables
-            self._frames += 1
-            self._variables += len(frame.scope.variables)
-            self._log.frames.extend(
-                (frame.scope.number, frame.outer.number if frame.outer else -1, frame.base)
-            )
-            for slot, value in frame.early.items():
-                self.store(frame, slot, value)
-            frame.early.clear()
+        outer = frame.outer
+        if outer and outer.number < 0:
+            self._announce(outer)
+        frame.number, frame.base = self._frames, self._variables
+        self._frames += 1
+        self._variables += len(frame.scope.variables)
+        self._log.frames += (frame.scope.number, outer.number if outer else -1, frame.base)
+        while frame.early:
+            self.store(frame, *frame.early.popitem())
 
     def _take_over_recursion_limit(self) -> None:
         """Count the program's calls ourselves, so that the hooks have room and do not count against it."""
-        limit = sys.getrecursionlimit()
+        limit = self._asked_limit = sys.getrecursionlimit()
         below, frame = 0, sys._getframe(2).f_back
         while frame:
             below, frame = below + 1, frame.f_back
