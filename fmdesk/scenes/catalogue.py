@@ -8,7 +8,7 @@ from typing import Protocol
 
 from fmdesk.model.shape import Picture
 from fmdesk.model.text import plural
-from fmdesk.scenes import quadtree, ring, signals, structure
+from fmdesk.scenes import graph, grid, intervals, plane, quadtree, ring, series, signals, structure
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.numbers import real
 
@@ -29,7 +29,7 @@ class Scene(Protocol):
         """Draw what there is, even when that is only part of what the scene looks for."""
 
 
-_MODULES: tuple[Scene, ...] = (quadtree, signals, ring, structure)
+_MODULES: tuple[Scene, ...] = (quadtree, signals, ring, plane, intervals, grid, series, graph, structure)
 SCENES = {scene.NAME: scene for scene in _MODULES}
 
 
@@ -38,9 +38,11 @@ def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -
 
     def score(scene: Scene) -> float:
         own = max(map(scene.fit, shown), default=0)
-        return own if own >= 1 else fmean([own, *map(scene.fit, siblings)])
+        # A quadtree is only seen in a run, and the other fixtures vote without one.
+        return own if own >= 1 or scene.NAME == quadtree.NAME else fmean([own, *map(scene.fit, siblings)])
 
-    return max(_MODULES, key=score).NAME
+    certain = (scene for scene in _MODULES if any(scene.fit(evidence) >= 1 for evidence in shown))
+    return (next(certain, None) or max(_MODULES, key=score)).NAME
 
 
 def draw_scene(name: str, evidence: Evidence) -> Picture:

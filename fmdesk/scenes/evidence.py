@@ -1,22 +1,22 @@
 """Everything that a scene may draw from."""
 
-import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from fmdesk.model.outcome import Call
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.model.text import accessor
 from fmdesk.model.values import ABSENT, Node, Value
+from fmdesk.scenes.hints import Code, glance, words
 
 Path = tuple[Value, ...]
 """Keys and positions, from some value down to a part of it."""
 
 _WIDEST_SEARCHED = 64
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_T = TypeVar("_T")
 
 
 class Found(NamedTuple):
@@ -50,33 +50,38 @@ class Evidence:
         """The variables of the running call. Nothing is in hand once the run is over."""
         return {} if self.state.final or not self.state.stack else dict(self.state.stack[-1].variables)
 
-    def chosen(self, candidates: Iterable[Found]) -> list[Found]:
-        """The candidates, or only the one that the user named."""
-        every = list(candidates)
-        return [found for found in every if found.name == self.variable] or every
+    def once(self, read: "Callable[[Evidence], _T]") -> _T:
+        """So that `fit`, `variables` and `draw` share one reading."""
+        if read not in self._readings:
+            self._readings[read] = read(self)
+        reading: _T = self._readings[read]
+        return reading
 
     @cached_property
+    def _readings(self) -> dict[object, Any]:
+        return {}
+
+    @property
+    def code(self) -> Code:
+        return glance(self.source)
+
+    @property
     def index_names(self) -> frozenset[str]:
-        """Variables that the source uses as a subscript."""
-        return frozenset(re.findall(r"[\w\]]\[\(?([A-Za-z_]\w*)", self.source))
+        return self.code.indexes
 
     @cached_property
-    def _words(self) -> frozenset[str]:
-        return words(" ".join([self.about, *(found.name for found in self.inputs(1))]))
+    def _names(self) -> frozenset[str]:
+        return words(" ".join(found.name for found in self.inputs(1)))
 
     def mentions(self, hints: str) -> bool:
         """Whether the arguments' names or the case's description use one of these words."""
-        return not self._words.isdisjoint(hints.split())
+        return not (self._names | words(self.about)).isdisjoint(hints.split())
 
-
-def words(text: str) -> frozenset[str]:
-    """In lower case, and also without a plural's s."""
-    found = {word.lower() for word in _WORD.findall(text)}
-    return frozenset(found | {word.removesuffix("s") for word in found if len(word) > 3})
-
-
-def hinted(name: object, hints: str) -> bool:
-    return not words(str(name)).isdisjoint(hints.split())
+    def hint(self, hints: str) -> float:
+        """From 0 to 1: how strongly the arguments' names, the description and the source suggest these words."""
+        wanted = hints.split()
+        places = ((0.5, self._names), (0.35, words(self.about)), (0.15, self.code.words))
+        return sum(weight for weight, used in places if not used.isdisjoint(wanted))
 
 
 def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from fmdesk.model.shape import Box
 from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, Node, Number, Value
-from fmdesk.scenes.evidence import Path, follow, hinted
+from fmdesk.scenes.evidence import Path, follow
+from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, real
 
 _MOST_FIELDS = 16

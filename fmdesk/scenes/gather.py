@@ -22,8 +22,10 @@ def evidence_of(
 
 def sibling_evidence(case: Case, outcomes: Sequence[Outcome]) -> list[Evidence]:
     """The same fixtures whichever one is selected, so that the scene does not flicker between them."""
+    source = case.versions[0].source
     return [
-        Evidence(outcome.arguments, outcome.expected, about=_about(case)) for outcome in outcomes[:_VOTERS]
+        Evidence(outcome.arguments, outcome.expected, source=source, about=_about(case))
+        for outcome in outcomes[:_VOTERS]
     ]
 
 

@@ -12,6 +12,8 @@ from fmdesk.scenes.figures import Axis, Extent, Reading
 from fmdesk.scenes.numbers import is_number, real
 from fmdesk.scenes.rebuild import copied, like, nudged, part_of, put, refilled, with_part
 
+_ITSELF = Reading(Axis(Extent.POINT, ()), Axis(Extent.POINT, ()))
+
 
 def point_like(model: Value, reading: Reading, x: float, y: float) -> Value:
     for axis, number in ((reading.x, x), (reading.y, y)):
@@ -111,6 +113,35 @@ class FigureHandle(Handle):
     def _holder(self, call: Call) -> Node | None:
         holder = part_of(call, self.path[:-1]) if self.listed else None
         return holder if isinstance(holder, Node) else None
+
+
+@dataclass(frozen=True)
+class SpanHandle(FigureHandle):
+    """An interval. Its reading has the one axis twice, and only the first is used."""
+
+    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
+        return super().moved(call, grip, dx, 0)
+
+    def added(self, call: Call, x: float, y: float) -> Call | None:
+        box = self.reading.box(part_of(call, self.path))
+        return super().added(call, x, real(box[1])) if box else None
+
+
+@dataclass(frozen=True)
+class BarHandle(FigureHandle):
+    """One number of a series."""
+
+    reading: Reading = _ITSELF
+    per_unit: float = 1
+    """How much the number falls for one unit down the picture."""
+
+    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
+        by = float(f"{-dy * self.per_unit:.3g}")
+        return with_part(call, self.path, nudged(part_of(call, self.path), (), by))
+
+    def added(self, call: Call, x: float, y: float) -> Call | None:
+        number = part_of(call, self.path)
+        return super().added(call, real(number), real(number)) if is_number(number) else None
 
 
 @dataclass(frozen=True)

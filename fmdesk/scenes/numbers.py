@@ -1,7 +1,7 @@
 """Numbers as coordinates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import TypeGuard
@@ -24,9 +24,15 @@ def real(number: Number) -> float:
     """A float to compute with. NaN stands for whatever cannot be drawn."""
     try:
         converted = float(number)
-    except OverflowError:
+    except (OverflowError, ValueError):
         return math.nan
     return converted if -LARGEST < converted < LARGEST else math.nan
+
+
+def extremes(numbers: Iterable[Number]) -> tuple[float, float]:
+    """The least and the greatest that can be drawn."""
+    drawn = [number for number in map(real, numbers) if number == number]
+    return (min(drawn), max(drawn)) if drawn else (0, 0)
 
 
 def sequence(value: Value) -> Sequence[Value]:

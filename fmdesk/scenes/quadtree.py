@@ -9,9 +9,10 @@ from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Anchor, Box, Form, Layer, Marker, Picture, Shape, Stroke, Tone, corners
 from fmdesk.model.text import plural
 from fmdesk.model.values import ABSENT, Node, Value
-from fmdesk.scenes.evidence import Evidence, Found, follow, hinted, parts
+from fmdesk.scenes.evidence import Evidence, Found, follow, parts
 from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figure, read_figures
 from fmdesk.scenes.handles import FigureHandle
+from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import label_text, real
 from fmdesk.scenes.quadtree_reader import Cell, Tree, held_figures, trees
 

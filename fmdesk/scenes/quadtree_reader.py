@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fmdesk.model.shape import Box
 from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, Node, Value
-from fmdesk.scenes.evidence import Evidence, Found, Path, follow, hinted, parts
+from fmdesk.scenes.evidence import Evidence, Found, Path, follow, parts
 from fmdesk.scenes.figures import (
     SIZED,
     Axis,
@@ -20,6 +20,7 @@ from fmdesk.scenes.figures import (
     overlaps,
     span,
 )
+from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, real
 
 _CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"

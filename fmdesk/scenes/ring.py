@@ -9,9 +9,10 @@ from fmdesk.diff.sequences import chunks
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.model.text import plural, value_text
 from fmdesk.model.values import ABSENT, Node, Value
-from fmdesk.scenes.evidence import Evidence, Found, hinted, parts
+from fmdesk.scenes.evidence import Evidence, Found, parts
 from fmdesk.scenes.figures import Reading, best_reading
 from fmdesk.scenes.handles import RingHandle
+from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, is_sequence, point_text, real
 
 NAME, TITLE = "ring", "Rings"

@@ -6,7 +6,8 @@ from statistics import median
 from typing import NamedTuple
 
 from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value
-from fmdesk.scenes.evidence import Evidence, Found, Path, hinted, parts
+from fmdesk.scenes.evidence import Evidence, Found, Path, parts
+from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, label_text, real
 from fmdesk.scenes.rebuild import refilled
 

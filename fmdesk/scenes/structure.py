@@ -22,7 +22,7 @@ _MOST_ITEMS, _MOST_CELLS, _DEPTH = 24, 150, 4
 
 
 def fit(evidence: Evidence) -> float:
-    return 0.1
+    return 0.2
 
 
 def variables(evidence: Evidence) -> list[str]:
