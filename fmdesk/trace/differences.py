@@ -2,19 +2,30 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from fmdesk.child.recording.codes import BRANCH, EXCEPTION, KINDS, LINE, LOOP, RESET, RETURN, UNBOUND, YIELD
+from fmdesk.child.recording.codes import (
+    BRANCH,
+    CALL,
+    EXCEPTION,
+    KINDS,
+    LINE,
+    LOOP,
+    RESET,
+    RESUME,
+    RETURN,
+    UNBOUND,
+    YIELD,
+)
 from fmdesk.diff.lines import source_lines
-from fmdesk.trace.align import BOTH, Alignment
+from fmdesk.trace.align import BOTH, ONLY_LEFT, ONLY_RIGHT, Alignment
 from fmdesk.trace.answers import first_unequal_answer
-from fmdesk.trace.heap import Heap
-from fmdesk.trace.recording import GLOBALS
+from fmdesk.trace.recording import GLOBALS, Recording
 from fmdesk.trace.twins import Steps, Twins
 
 _POSITIONS_BETWEEN_PAUSES = 1 << 13
-_MOST_RECHECKED = 200
+_ALWAYS_COMPARED, _FREE_ITEMS, _ITEMS_PER_STEP = 200, 2_000_000, 10
 _IDLE = re.compile(r"(continue|pass)\b")
 
 
@@ -53,6 +64,23 @@ def unequal_answer(alignment: Alignment) -> Difference | None:
     return Difference("value", max(map(alignment.position_of, (0, 1), steps)), steps, seen_at=steps)
 
 
+def _variable_names(recording: Recording) -> list[str]:
+    functions = recording.functions
+    return [name for function in recording.frame_functions for name in functions[function].variables]
+
+
+def _fresh(done: list[int], ours: Sequence[int], theirs: Sequence[int], i: int, j: int) -> list[range] | None:
+    """Each side's writes up to its step that are not yet `done`, which they then are."""
+    first, second = done
+    if first < len(ours) and ours[first] <= i:
+        done[0] = bisect_right(ours, i, first)
+    if second < len(theirs) and theirs[second] <= j:
+        done[1] = bisect_right(theirs, j, second)
+    elif first == done[0]:
+        return None
+    return [range(first, done[0]), range(second, done[1])]
+
+
 class _Scan:
     def __init__(self, alignment: Alignment) -> None:
         self._alignment, self._sides = alignment, alignment.sides
@@ -64,6 +92,10 @@ class _Scan:
         self._stores, self._changes = [0, 0], [0, 0]
         """How many of each side's writes have been compared."""
         self._unequal: set[object] = set()
+        self._names = [_variable_names(recording) for recording in self._recordings]
+        self._ever_unequal: set[str] = set()
+        """The names of variables that have differed."""
+        self._items_compared = 0
         self._explained = False
         """Whether a difference already accounts for the stretch in which the sides are apart."""
         self._lone_branch: Difference | None = None
@@ -72,29 +104,36 @@ class _Scan:
         alignment = self._alignment
         left, right = self._recordings
         last = [-1 if recording.complete else len(recording) - 1 for recording in self._recordings]
-        for position, (mover, i, j) in enumerate(zip(alignment.movers, *alignment.steps, strict=True)):
+        movers, codes = alignment.movers, left.codes
+        for position, (mover, i, j) in enumerate(zip(movers, *alignment.steps, strict=True)):
             if not position % _POSITIONS_BETWEEN_PAUSES:
                 pause()
             if mover == BOTH:
-                ours, theirs = left.frame(i), right.frame(j)
-                self._frames[0][ours], self._frames[1][theirs] = theirs, ours
-                yield from self._values((i, j))
+                kind = codes[i] % KINDS
+                if kind in (CALL, RESUME):
+                    ours, theirs = left.frame(i), right.frame(j)
+                    self._frames[0][ours], self._frames[1][theirs] = theirs, ours
+                yield from self._values(i, j)
                 self._explained, self._lone_branch = False, None
-                found = self._together(position, (i, j))
+                # Most lines lead both sides straight to the same next line, and so decide nothing.
+                onward = position + 1 < len(movers) and movers[position + 1] == BOTH
+                plain = kind == LINE and onward and codes[i + 1] % KINDS == LINE
+                found = None if plain else self._together(position, (i, j))
             else:
                 found = self._alone(position, (i, j), mover - 1)
             if found:
                 self._explained = True
                 yield found
-            cut = [
-                side for side, step in enumerate((i, j)) if step == last[side] and mover in (BOTH, side + 1)
-            ]
-            if cut:
-                if self._recordings[1 - cut[0]].complete:
-                    if self._lone_branch and not self._explained:
-                        yield self._lone_branch
-                    yield Difference("exception", position, (i, j), cut[0])
+            left_is_cut = i == last[0] and mover != ONLY_RIGHT
+            if left_is_cut or (j == last[1] and mover != ONLY_LEFT):
+                yield from self._cut_short(position, (i, j), 0 if left_is_cut else 1)
                 return
+
+    def _cut_short(self, position: int, steps: Steps, side: int) -> Iterator[Difference]:
+        if self._recordings[1 - side].complete:
+            if self._lone_branch and not self._explained:
+                yield self._lone_branch
+            yield Difference("exception", position, steps, side)
 
     def _together(self, position: int, steps: Steps) -> Difference | None:
         left, right = self._recordings
@@ -161,22 +200,28 @@ class _Scan:
             self._lone_branch = Difference("branch", position, steps, side)
         return None
 
-    def _values(self, steps: Steps) -> Iterator[Difference]:
-        stores: list[range] = []
-        changes: list[range] = []
-        for side, (recording, step) in enumerate(zip(self._recordings, steps, strict=True)):
-            for done, times, fresh in (
-                (self._stores, recording.store_steps, stores),
-                (self._changes, recording.heap.steps, changes),
-            ):
-                start = done[side]
-                if start < len(times) and times[start] <= step:
-                    done[side] = bisect_right(times, step, start)
-                fresh.append(range(start, done[side]))
-        if stores[0] or stores[1]:
-            yield from self._variables(stores, steps)
-        if changes[0] or changes[1]:
-            yield from self._containers(changes, steps)
+    def _values(self, i: int, j: int) -> list[Difference]:
+        left, right = self._recordings
+        found: list[Difference] = []
+        stores = _fresh(self._stores, left.store_steps, right.store_steps, i, j)
+        if stores and not self._same_stores(stores, (i, j)):
+            found += self._variables(stores, (i, j))
+        if changes := _fresh(self._changes, left.heap.steps, right.heap.steps, i, j):
+            found += self._containers(changes, (i, j))
+        return found
+
+    def _same_stores(self, stores: list[range], steps: Steps) -> bool:
+        """The usual case, told cheaply: both sides gave the same names equal values."""
+        if len(stores[0]) != len(stores[1]):
+            return False
+        left, right = self._recordings
+        for ours, theirs in zip(stores[0], stores[1], strict=True):
+            name = self._names[0][left.store_variables[ours]]
+            if name != self._names[1][right.store_variables[theirs]] or name in self._ever_unequal:
+                return False
+            if name and not self._twins.equal(left.stored[ours], right.stored[theirs], steps):
+                return False
+        return True
 
     def _variables(self, stores: list[range], steps: Steps) -> Iterator[Difference]:
         written: dict[tuple[int, str], list[int | None]] = {}
@@ -199,6 +244,7 @@ class _Scan:
                 )
             equal = UNBOUND in values or self._twins.equal(values[0], values[1], steps)
             if self._becomes_unequal((frame, name), equal):
+                self._ever_unequal.add(name)
                 yield self._value_difference(name, authors, steps)
 
     def _containers(self, changes: list[range], steps: Steps) -> Iterator[Difference]:
@@ -215,13 +261,23 @@ class _Scan:
         for pair, authors in touched.items():
             if pair == (GLOBALS, GLOBALS):
                 yield from self._globals(authors, steps)
-            elif pair in self._unequal and max(map(Heap.size, heaps, pair)) > _MOST_RECHECKED:
-                continue  # Checking at every change whether they are equal again would take quadratic time.
-            elif self._becomes_unequal(pair, self._twins.contents_equal(pair, steps)):
-                if named := self._twins.name(pair, steps):
-                    yield self._value_difference(named[0], authors, steps)
+            elif self._can_afford(pair, steps) and self._becomes_unequal(
+                pair, self._twins.contents_equal(pair, steps)
+            ):
+                if name := self._twins.name(pair, steps):
+                    yield self._value_difference(name, authors, steps)
                 else:
                     self._twins.part(pair)
+
+    def _can_afford(self, pair: tuple[int, int], steps: Steps) -> bool:
+        """Comparing large containers whole at every change would take quadratic time."""
+        size = max(one.heap.size(oid) for one, oid in zip(self._recordings, pair, strict=True))
+        if size <= _ALWAYS_COMPARED:
+            return True
+        if pair in self._unequal or self._items_compared > _FREE_ITEMS + _ITEMS_PER_STEP * steps[0]:
+            return False
+        self._items_compared += size
+        return True
 
     def _globals(self, authors: list[int | None], steps: Steps) -> Iterator[Difference]:
         ours, theirs = (

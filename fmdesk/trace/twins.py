@@ -1,6 +1,8 @@
 """Compares values across two recordings. Containers compared once are twins, and are not compared again."""
 
+import itertools
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import Any
 
 from fmdesk.model.text import accessor
@@ -9,12 +11,15 @@ from fmdesk.runner.decode import atom
 from fmdesk.trace.recording import GLOBALS, Recording
 
 Steps = tuple[int, int]
-_MOST_SEARCHED = 3000
+_MOST_FRAMES = 50
+# Every search for a name may look at a few containers. Longer ones draw on one shared allowance.
+_SHORT_SEARCH, _LONG_SEARCH, _ALLOWANCE = 40, 3000, 30_000
 
 
 class Twins:
     def __init__(self, left: Recording, right: Recording) -> None:
         self._recordings = left, right
+        self._allowance = _ALLOWANCE
         self._pairs: set[tuple[int, int]] = set()
         self._of: tuple[dict[int, list[int]], dict[int, list[int]]] = (defaultdict(list), defaultdict(list))
 
@@ -52,35 +57,31 @@ class Twins:
                 equal = equal and same(left.moment(steps[0]).node(ours), right.moment(steps[1]).node(theirs))
         return equal
 
-    def name(self, pair: tuple[int, int], steps: Steps) -> tuple[str, Value, Value] | None:
-        """An expression that leads to this pair on both sides, with its two values."""
-        moments = [recording.moment(step) for recording, step in zip(self._recordings, steps, strict=True)]
-        stacks = [
-            recording.stack(step)[::-1][:50] for recording, step in zip(self._recordings, steps, strict=True)
-        ]
-        scopes = [
-            [recording.variables(recording.frame(at), moment) for at in stack]
-            + [dict(moment.node(GLOBALS).entries())]
-            for recording, moment, stack in zip(self._recordings, moments, stacks, strict=True)
-        ]
-        pending = deque(
-            (str(name), ours[name], theirs[name])
-            for ours, theirs in zip(*scopes, strict=False)
-            for name in ours
-            if name in theirs
-        )
+    def name(self, pair: tuple[int, int], steps: Steps) -> str | None:
+        """An expression that leads to this pair on both sides, from as near the running call as can be."""
+        room = _SHORT_SEARCH + min(_LONG_SEARCH, max(0, self._allowance))
         seen: set[tuple[int, int]] = set()
-        while pending and len(seen) < _MOST_SEARCHED:
-            name, first, second = pending.popleft()
-            if isinstance(first, Node) and isinstance(second, Node) and (first.oid, second.oid) not in seen:
+        scopes = (_scopes(one, step) for one, step in zip(self._recordings, steps, strict=True))
+        for ours, theirs in zip(*scopes, strict=False):
+            pending: deque[tuple[str, Value, Value]] = deque(
+                (name, ours[name], theirs[name]) for name in ours if name in theirs
+            )
+            while pending:
+                name, first, second = pending.popleft()
+                if not (isinstance(first, Node) and isinstance(second, Node)):
+                    continue
                 if (first.oid, second.oid) == pair:
-                    return name, first, second
-                seen.add((first.oid, second.oid))
-                for _, (key, item) in zip(
-                    range(_MOST_SEARCHED - len(pending)), first.entries(), strict=False
-                ):
-                    if isinstance(item, Node):
-                        pending.append((name + accessor(first, key), item, second.get(key)))
+                    return name
+                if room > 0 and (first.oid, second.oid) not in seen:
+                    seen.add((first.oid, second.oid))
+                    parts = [
+                        (name + accessor(first, key), item, second.get(key))
+                        for key, item in itertools.islice(first.entries(), room)
+                        if isinstance(item, Node)
+                    ]
+                    pending += parts
+                    room -= 1 + len(parts)
+                    self._allowance -= 1 + len(parts)
         return None
 
     def part(self, pair: tuple[int, int]) -> None:
@@ -94,6 +95,15 @@ class Twins:
             if pair[0] in self._recordings[0].heap.histories or pair[1] in self._recordings[1].heap.histories:
                 self._of[0][pair[0]].append(pair[1])
                 self._of[1][pair[1]].append(pair[0])
+
+
+def _scopes(recording: Recording, step: int) -> Iterator[dict[str, Value]]:
+    """The running call's variables, the globals, and then the callers'."""
+    moment = recording.moment(step)
+    yield recording.variables(recording.frame(step), moment)
+    yield {str(name): value for name, value in moment.node(GLOBALS).entries()}
+    for at in recording.stack(step)[-2:-_MOST_FRAMES:-1]:
+        yield recording.variables(recording.frame(at), moment)
 
 
 def _is_reference(frozen: Any) -> bool:

@@ -1,6 +1,7 @@
 """The watcher that records: it installs the hooks, sends the log in chunks, and keeps to the limits."""
 
 import builtins
+import gc
 import os
 import signal
 import types
@@ -19,6 +20,7 @@ from .step_hooks import StepHooks
 from .write_hooks import WriteHooks
 
 _CHUNK_STEPS = 2000
+_ALLOCATIONS_PER_COLLECTION = 50_000
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
 
@@ -47,6 +49,8 @@ class Recorder(Watcher):
             {name: value for name, value in self._writes.subject.items() if not name.startswith("__")}
         )
         self._log.value(shown)  # The first value, and so node 0.
+        if not self._options["weak_references"]:
+            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # The log's many small lists are never garbage.
         self._steps.active = True
         signal.signal(signal.SIGALRM, self._out_of_time)
         signal.setitimer(signal.ITIMER_REAL, self._options["seconds"], 0.003)
