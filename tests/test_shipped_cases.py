@@ -67,3 +67,17 @@ def test_every_variant_scores_like_the_original(case, version, tmp_path):
 def test_versions_differ_in_one_line(case):
     sources = [source_of(case, version).splitlines() for version in SCORES[case]]
     assert sum(len(set(lines)) > 1 for lines in zip(*sources, strict=True)) == 1
+
+
+def test_twelve_cases_ship_and_one_has_no_repair():
+    assert len(RECORDS) == 12
+    assert [case for case, record in RECORDS.items() if "fixed" not in record["implementations"]] == [
+        "FD-011"
+    ]
+
+
+@pytest.mark.parametrize(("case", "version"), [pair for pair in VERSIONS if pair[0] not in SCORES])
+def test_every_variant_tells_the_versions_apart(case, version, tmp_path):
+    for variant in range(2, 6):
+        source = source_of(case, version).replace("\nN = 1\n", f"\nN = {variant}\n")
+        assert run_script(source, tmp_path)["passed"] == (version == "fixed")

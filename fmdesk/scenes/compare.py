@@ -15,6 +15,10 @@ def with_differences(picture: Picture, other: Picture) -> Picture:
     marks = [
         Shape("only_here", _ONLY_HERE, shape.form, shape.points)
         for shape in picture.shapes
-        if shape.key is not None and shape.key not in theirs and shape.form is Form.BOX
+        if shape.key is not None
+        and shape.key not in theirs
+        and shape.form is Form.BOX
+        # A result is already marked against the expected one, and a right one must not look wrong.
+        and shape.role not in ("actual", "working")
     ]
     return replace(picture, shapes=[*picture.shapes, *marks])

@@ -78,7 +78,7 @@ class Evidence:
         return not (self._names | words(self.about)).isdisjoint(hints.split())
 
     def hint(self, hints: str) -> float:
-        """From 0 to 1: how strongly the arguments' names, the description and the source suggest these words."""
+        """From 0 to 1: how strongly the names, the description and the source suggest these words."""
         wanted = hints.split()
         places = ((0.5, self._names), (0.35, words(self.about)), (0.15, self.code.words))
         return sum(weight for weight, used in places if not used.isdisjoint(wanted))
@@ -106,5 +106,11 @@ def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:
 
 def follow(value: Value, path: Path) -> Value:
     for key in path:
-        value = value.get(key) if isinstance(value, Node) else ABSENT
+        if not isinstance(value, Node):
+            return ABSENT
+        # Plain positions are most of the work on a large input.
+        if type(key) is int and not value.keys and 0 <= key < len(items := value.items):
+            value = items[key]
+        else:
+            value = value.get(key)
     return value

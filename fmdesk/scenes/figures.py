@@ -8,13 +8,13 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, Node, Number, Value
+from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Number, Value
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.hints import hinted
-from fmdesk.scenes.numbers import is_number, real
+from fmdesk.scenes.numbers import is_number, real, sequence
 
 _MOST_FIELDS = 16
-_SAMPLE = 40
+_SAMPLE = 16
 _ID_HINTS = "id ident name label key tag uid oid index idx payload data value"
 
 
@@ -45,7 +45,7 @@ class Axis(NamedTuple):
 def span(extent: Extent, first: Any, second: Any) -> tuple[Number, Number]:
     if extent in (Extent.POINT, Extent.ENDS):
         return first, second
-    if isinstance(first, Decimal) or isinstance(second, Decimal) or math.isnan(real(first) + real(second)):
+    if Decimal in (type(first), type(second)) or math.isnan(real(first) + real(second)):
         first, second = real(first), real(second)
     if extent is Extent.START_SIZE:
         return first, first + second
@@ -120,6 +120,8 @@ def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: boo
         return None
     best, best_score = None, 0.0
     for reading, prior in _readings(sample[0], loose):
+        if not judge and prior + 2 <= best_score:
+            continue
         boxes = [reading.box(value) for value in sample]
         if not all(boxes):
             continue
@@ -134,7 +136,9 @@ def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: boo
     return best
 
 
-def fields(value: Value, depth: int = 3, path: Path = ()) -> Iterator[tuple[Path, Value]]:
+def fields(
+    value: Value, depth: int = 3, path: Path = (), loose: bool = False
+) -> Iterator[tuple[Path, Value]]:
     """The atoms of a small record, and of the small records inside it."""
     if not isinstance(value, Node):
         yield path, value
@@ -144,22 +148,28 @@ def fields(value: Value, depth: int = 3, path: Path = ()) -> Iterator[tuple[Path
             held = (
                 isinstance(item, Node)
                 and not item.keys
-                and any(isinstance(part, Node) for part in item.items)
+                and any(isinstance(part, Node) for part in item.items[:8])
             )
-            if not (held and value.keys) or _is_corner_pair(item, key):
+            listed = loose and isinstance(item, Node) and item.kind == LIST
+            if not (held and (value.keys or listed)) or _is_corner_pair(item, key):
                 yield from fields(item, depth - 1, (*path, key))
 
 
 def _is_corner_pair(value: Value, key: Value) -> bool:
-    pair = isinstance(value, Node) and len(value.items) == 2
-    return pair and hinted(key, "bound boundary box bbox rect aabb extent region area corner")
+    if not isinstance(value, Node) or len(value.items) != 2:
+        return False
+    fixed = value.kind == TUPLE and all(len(sequence(corner)) == 2 for corner in value.items)
+    return fixed or hinted(key, "bound boundary box bb bbox rect aabb extent region area corner")
 
 
 def _readings(value: Node, loose: bool) -> Iterator[tuple[Reading, float]]:
-    atoms = list(fields(value))
+    atoms = list(fields(value, loose=loose))
     numbers = [path for path, atom in atoms if is_number(atom)]
     names = [path for path, atom in atoms if isinstance(atom, str)]
     labels = [path for path, _ in atoms if hinted(path[-1], _ID_HINTS)] + names
+    if loose:
+        # What a node holds, and its relatives, have coordinates too.
+        numbers = [path for path in numbers if not hinted(path[0], "parent item point object body")][:12]
     for x, y, prior in _named_axes(numbers):
         spare = [path for path in numbers if path not in (*x[1:], *y[1:])]
         yield Reading(x, y, (*labels, *(spare if len(spare) == 1 else ()), ())[0]), 2 + prior
@@ -176,6 +186,8 @@ def _readings(value: Node, loose: bool) -> Iterator[tuple[Reading, float]]:
             )
             # An id usually comes first, and a node's geometry before its other numbers.
             place = -0.02 * start if loose or names else 0.1 * start
+            # One size for both axes is unlikely where there is a second to be had.
+            place -= 0.3 * (count == 3 and len(numbers) > 3)
             for x, y, prior in _positional_axes(window):
                 yield Reading(x, y, ident), prior + place - (not together)
 
@@ -185,7 +197,14 @@ def _positional_axes(paths: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
         yield Axis(Extent.POINT, paths[0]), Axis(Extent.POINT, paths[1]), 0.2
         return
     x, y, third, last = paths[0], paths[1], paths[2], paths[-1]
+    if len(paths) == 3 and hinted(third[0], "half radius"):
+        yield Axis(Extent.CENTRE_HALF, x, third), Axis(Extent.CENTRE_HALF, y, third), 1.2
     if len(paths) == 4:
+        if hinted(third[0], "half radius size dimension dim") and third[0] != x[0]:
+            centred = hinted(x[0], "centre center mid c")
+            whole = Extent.CENTRE_SIZE if centred else Extent.START_SIZE
+            extent = Extent.CENTRE_HALF if hinted(third[0], "half radius") else whole
+            yield Axis(extent, x, third), Axis(extent, y, last), 1.2
         yield Axis(Extent.ENDS, x, third), Axis(Extent.ENDS, y, last), 0.7
         yield Axis(Extent.ENDS, x, y), Axis(Extent.ENDS, third, last), 0.3
     for rank, extent in enumerate(SIZED):
@@ -193,12 +212,12 @@ def _positional_axes(paths: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
 
 
 _AXIS_NAMES = {
-    "x": r"(min|max|lo|hi|low|high|mid|c|h|p|half|center|centre|pos)?x(\d|min|max|lo|hi|c|mid)?"
-    r"|left|right|west|east|lon|lng|longitude|(h|half)?(w|width)",
-    "y": r"(min|max|lo|hi|low|high|mid|c|h|p|half|center|centre|pos)?y(\d|min|max|lo|hi|c|mid)?"
-    r"|top|bottom|south|north|lat|latitude|(h|half)?(h|height)",
+    "x": r"(min|max|lo|hi|low|high|mid|c|h|p|half|center|centre|pos|q|o|origin)?x(\d|min|max|lo|hi|c|mid)?"
+    r"|left|right|west|east|lon|lng|longitude|(h|half|q)?(w|width)",
+    "y": r"(min|max|lo|hi|low|high|mid|c|h|p|half|center|centre|pos|q|o|origin)?y(\d|min|max|lo|hi|c|mid)?"
+    r"|top|bottom|south|north|lat|latitude|(h|half|q)?(h|height)",
 }
-_SIZE_NAME = re.compile(r"s|size|side|span|extent|length|w|h|width|height")
+_SIZE_NAME = re.compile(r"s|size|side|span|extent|length|q?w|q?h|width|height")
 _HALF_NAME = re.compile(r"half.*|hw|hh|hx|hy|hs|r|radius")
 _CENTRE_NAME = re.compile(r"c[xy]|[xy]c|.*(center|centre|mid).*")
 _HIGH_NAME = re.compile(r".*(max|hi|high|right|east|north|top).*")
@@ -249,5 +268,12 @@ def _named_axes(numbers: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
 
 def overlaps(first: Box, second: Box) -> bool:
     """With closed bounds."""
-    a, b = tuple(map(real, first)), tuple(map(real, second))
-    return a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]
+    try:
+        return (
+            first[0] <= second[2]
+            and second[0] <= first[2]
+            and first[1] <= second[3]
+            and second[1] <= first[3]
+        )
+    except ArithmeticError:  # A decimal NaN refuses to be ordered.
+        return False

@@ -17,7 +17,7 @@ from fmdesk.scenes.sides import Side
 
 NAME, TITLE = "graph", "Graph or tree"
 
-_HINTS = "graph edges adjacency adj tree dependency dependencie deps topological neighbour neighbor bst linked road link"
+_HINTS = "graph edges adjacency adj tree dependency dependencies deps topological bst linked road link"
 _EDGES = {
     "input": Layer("input", Tone.MUTED, anchor=Anchor.BESIDE),
     "expected": Layer("expected", Tone.EXPECTED, width=8, opacity=0.35, z=1),
@@ -236,6 +236,8 @@ def _edge(role: str, layer: Layer, edge: Edge, places: Places, arrows: bool) -> 
     else:
         rim = (end - start) / abs(end - start) * _RADIUS
         path = [start + rim, end - rim]
+        if edge.weight is not ABSENT and role == "input":
+            layer = replace(layer, text=Tone.INK)
     ends = [_label(edge.start), _label(edge.end)]
     return Shape(
         "edge",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.model.values import ABSENT, Node, Value, same
@@ -37,7 +37,7 @@ def fit(evidence: Evidence) -> float:
         if len({len(row) for row in rows}) == 1:
             roomy = len(rows) > 1 and len(rows[0]) > 2
             atoms = [item for row in rows[:8] for item in row[:8]]
-            few = 2 * len(set(atoms)) <= len(atoms) and len(set(atoms)) <= 4
+            few = len(atoms) >= 9 and len(set(atoms)) <= 4
             # Rows of words, or of mixed types, are records.
             plain = all(item is None or isinstance(item, bool) or is_number(item) for item in atoms)
             scores.append(0.1 + roomy * (0.2 * plain + 0.25 * few) + 0.6 * hint)
@@ -139,7 +139,8 @@ def _fault(got: Rows, wanted: Rows, odd: list[Cell]) -> str:
     sizes = [f"{len(rows)} × {max(map(len, rows))}" for rows in (got, wanted)]
     if sizes[0] != sizes[1]:
         return f"{sizes[0]} cells, expected {sizes[1]}"
-    first = f"[{odd[0][0]}][{odd[0][1]}] is {label_text(_at(got, odd[0]))}, expected {label_text(_at(wanted, odd[0]))}"
+    held, due = (label_text(_at(rows, odd[0])) for rows in (got, wanted))
+    first = f"[{odd[0][0]}][{odd[0][1]}] is {held}, expected {due}"
     return first if len(odd) == 1 else f"{len(odd):,} cells differ: {first}"
 
 
@@ -147,7 +148,7 @@ def _fault(got: Rows, wanted: Rows, odd: list[Cell]) -> str:
 def _layer(role: str, differs: bool, shade: int) -> Layer:
     base = looks.cell_layer(role, differs)
     if differs:
-        return replace(base, name="differs", fill=0.04 + 0.1 * shade)
+        return replace(base, name="due here" if role == "expected" else base.name, fill=0.04 + 0.1 * shade)
     return replace(base, fill=0.02 + 0.1 * shade, opacity=0.8)
 
 
@@ -189,9 +190,7 @@ class _Panel:
     def route(self, side: Side[list[Cell]]) -> Iterator[Shape]:
         cells = side.data
         points = [(self._x + column + 0.5, self._y + row + 0.5) for row, column in cells]
-        joined = all(
-            max(abs(a[0] - b[0]), abs(a[1] - b[1])) <= 1 for a, b in zip(cells, cells[1:], strict=False)
-        )
+        joined = all(max(abs(a[0] - b[0]), abs(a[1] - b[1])) <= 1 for a, b in pairwise(cells))
         if points:
             layer, form = _ROUTES.get(side.role, _ROUTES["actual"]), Form.PATH if joined else Form.MARK
             key = None if side.role == "expected" else ("route", *cells)

@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fmdesk.model.handle import Corner, Handle
-from fmdesk.model.outcome import Call
-from fmdesk.model.values import Node, Value, same
+from fmdesk.model.outcome import Argument, Call
+from fmdesk.model.values import DICT, Node, Value, same
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.figures import Axis, Extent, Reading
 from fmdesk.scenes.numbers import is_number, real
@@ -73,7 +73,7 @@ class FigureHandle(Handle):
     listed: bool = True
     """Whether it is one of a collection, and so can be removed or copied."""
     upright: bool = True
-    """Whether its first corner must stay below and left of its second, as a box's must and a segment's need not."""
+    """Whether its first corner must stay below and left of its second, as a box's must."""
     draggable = True
 
     def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
@@ -113,6 +113,19 @@ class FigureHandle(Handle):
     def _holder(self, call: Call) -> Node | None:
         holder = part_of(call, self.path[:-1]) if self.listed else None
         return holder if isinstance(holder, Node) else None
+
+
+@dataclass(frozen=True)
+class SpreadHandle(Handle):
+    """A box whose numbers are arguments of their own. Its reading's paths are their names."""
+
+    reading: Reading
+    draggable = True
+
+    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
+        record = Node(-1, DICT, DICT).fill([part.value for part in call], [part.name for part in call])
+        moved = FigureHandle((0,), self.reading).moved((Argument("", record),), grip, dx, dy)
+        return moved and tuple(replace(part, value=follow(moved[0].value, (part.name,))) for part in call)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Code(NamedTuple):
     returned: frozenset[str]
     """Names in the return statements of `solve`."""
     halves: bool
+    sized: frozenset[str]
+    """Variables that are unpacked into a corner, a width and a height."""
 
 
 @lru_cache(maxsize=32)
@@ -47,4 +49,5 @@ def glance(source: str) -> Code:
         tuple(dict.fromkeys(re.findall(r"\[([A-Za-z_]\w*)\]\[([A-Za-z_]\w*)\]", text))),
         frozenset(re.findall(r"[A-Za-z_]\w*", returns)),
         bool(re.search(r"/=?\s*2\b|\.5\b|>>=?\s*1\b|\(1,\s*2\)", text)),
+        frozenset(re.findall(r"(?:w|width), *\w*(?:h|height)\)? *(?:=| in) *(\w+)", text)),
     )

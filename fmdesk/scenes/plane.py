@@ -131,9 +131,9 @@ def _read_result(evidence: Evidence, main: Group | None, found: Found) -> Group 
     if main and isinstance(node, Node) and not node.keys and not main.alone:
         names: dict[Hashable, Figure] = {f.key if f.ident is ABSENT else f.ident: f for f in main.figures}
         by_position = main.figures[0].ident is ABSENT
-        if not node.items or not by_position or evidence.mentions("index indices indexes position"):
-            if all(type(item) in (int, str) and item in names for item in node.items):
-                return Group([names[item]._replace(ident=item, value=node) for item in node.items], main.form)
+        may_name = not node.items or not by_position or evidence.mentions("index indices indexes position")
+        if may_name and all(type(item) in (int, str) and item in names for item in node.items):
+            return Group([names[item]._replace(ident=item, value=node) for item in node.items], main.form)
     group = _read(evidence, found)
     # Two bare numbers beside boxes or segments are as likely a count and an area.
     return (

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Anchor, Box, Form, Layer, Marker, Picture, Shape, Stroke, Tone, corners
 from fmdesk.model.text import plural
 from fmdesk.model.values import ABSENT, Node, Value
 from fmdesk.scenes.evidence import Evidence, Found, follow, parts
-from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figure, read_figures
+from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figures
 from fmdesk.scenes.handles import FigureHandle
-from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import label_text, real
-from fmdesk.scenes.quadtree_reader import Cell, Tree, held_figures, trees
+from fmdesk.scenes.quadtree_input import find_queries, given_objects, query_handle
+from fmdesk.scenes.quadtree_reader import Cell, held_figures, trees
 
 NAME, TITLE = "quadtree", "Quadtree"
 
@@ -31,9 +30,6 @@ _SHARED = Layer("in several nodes", Tone.DIFFERS, fill=0.2, marker=Marker.SQUARE
 _WRONG = Layer("wrongly returned", Tone.DIFFERS, width=2, marker=Marker.CROSS, size=13, z=8)
 _MISSED = Layer("missed", Tone.EXPECTED, width=2, marker=Marker.CIRCLE, size=17, z=8)
 _IN_HAND = Layer("in hand", Tone.FOCUS, width=3, fill=0.12, z=9)
-
-_QUERY_HINTS = "q query queries range window search probe rect area view"
-_WORLD_HINTS = "world bound boundary extent root universe"
 
 
 @dataclass
@@ -54,26 +50,28 @@ class _Object:
 
 
 def fit(evidence: Evidence) -> float:
-    return max((1.0 if tree.certain else 0.6 for tree in trees(evidence)), default=0)
+    return max((tree.sureness for tree in evidence.once(trees)), default=0)
 
 
 def variables(evidence: Evidence) -> list[str]:
-    return [tree.name for tree in trees(evidence)]
+    return [tree.name for tree in evidence.once(trees)]
 
 
 def draw(evidence: Evidence) -> Picture:
-    ranked = trees(evidence)
+    ranked = evidence.once(trees)
     tree = max(
-        ranked, key=lambda tree: (tree.name == evidence.variable, len(tree.cells), tree.certain), default=None
+        ranked,
+        key=lambda tree: (tree.name == evidence.variable, len(tree.cells), tree.sureness),
+        default=None,
     )
     cells = tree.cells if tree else []
     held = held_figures(tree) if tree else []
-    given = _given_objects(evidence, [shape for _, _, shape in held if shape])
+    given = given_objects(evidence, [shape for _, _, shape in held if shape])
     objects = _place(given[1] if given else [], held)
     if given:
         for item, shape in zip(objects, given[1], strict=False):
             item.handle = FigureHandle((*given[0].path, shape.key), shape.reading)
-    queries = list(_queries(evidence, tree, given))
+    queries = list(find_queries(evidence, cells[0].box if cells else None, given))
     verdicts = _verdicts(evidence, objects)
 
     shapes = [_node_shape(cell, queries) for cell in cells]
@@ -91,7 +89,7 @@ def draw(evidence: Evidence) -> Picture:
             "query",
             found.name,
             query.value,
-            handle=FigureHandle(found.path, query.reading, listed=False),
+            handle=query_handle(found, query),
         )
         for found, query in queries
     ]
@@ -101,34 +99,11 @@ def draw(evidence: Evidence) -> Picture:
     in_hand = [cell.box for cell in cells if cell.node in hand][-1:]
     in_hand += _objects_in_hand(hand, objects)
     shapes += [Shape("in_hand", _IN_HAND, Form.BOX, corners(box)) for box in in_hand]
-    return Picture(NAME, shapes, _caption(cells, objects, verdicts))
+    return Picture(NAME, shapes, _caption(cells, objects, verdicts, evidence.state.final))
 
 
 def _name(shape: Figure) -> Hashable:
     return shape.box if shape.ident is ABSENT or isinstance(shape.ident, Node) else shape.ident
-
-
-def _given_objects(evidence: Evidence, stored: list[Figure]) -> tuple[Found, list[Figure]] | None:
-    """The input that the tree is filled from."""
-    boxes = {shape.box for shape in stored}
-
-    def agrees(values: Node, reading: Reading) -> float:
-        return 3.0 * any(reading.box(value) in boxes for value in values.items[:40])
-
-    options = [
-        (found, figures)
-        for found in evidence.inputs(1)
-        if isinstance(node := found.value, Node) and (figures := read_figures(node, partial(agrees, node)))
-    ]
-    return max(
-        options,
-        key=lambda option: (
-            sum(shape.box in boxes for shape in option[1]),
-            not hinted(option[0].name, _QUERY_HINTS + " " + _WORLD_HINTS),
-            len(option[1]),
-        ),
-        default=None,
-    )
 
 
 def _place(given: list[Figure], held: list[tuple[Cell, Value, Figure | None]]) -> list[_Object]:
@@ -156,31 +131,6 @@ def _place(given: list[Figure], held: list[tuple[Cell, Value, Figure | None]]) -
     return objects
 
 
-def _queries(
-    evidence: Evidence, tree: Tree | None, given: tuple[Found, list[Figure]] | None
-) -> Iterator[tuple[Found, Figure]]:
-    world = tree.cells[0].box if tree and tree.cells else None
-    taken = [given[0].path] if given else []
-    singles = [found for found in evidence.inputs(2) if isinstance(found.value, Node)]
-
-    def spells_world(value: Value, reading: Reading) -> float:
-        return 5.0 * (reading.box(value) == world)
-
-    # A query is most likely spelled the way the world is.
-    worlds = [read_figure(found.value, partial(spells_world, found.value)) for found in singles[:12]]
-    extent = next((shape.reading.x.extent for shape in worlds if shape and shape.box == world), None)
-    for found in singles:
-        if any(found.path[: len(path)] == path for path in taken):
-            continue
-        shape = read_figure(found.value, lambda reading: 0.6 * (reading.x.extent is extent))
-        named = hinted(found.name, _QUERY_HINTS)
-        if shape and not any(path[: len(found.path)] == found.path for path in taken):
-            taken.append(found.path)
-            is_world = shape.box == world or hinted(found.name, _WORLD_HINTS)
-            if named or not (is_world or shape.reading.is_point):
-                yield found, shape
-
-
 def _verdicts(evidence: Evidence, objects: list[_Object]) -> dict[Hashable, int]:
     """For each object, how many more times it was returned than expected."""
     if evidence.actual is ABSENT or not objects:
@@ -188,10 +138,13 @@ def _verdicts(evidence: Evidence, objects: list[_Object]) -> dict[Hashable, int]
     names: dict[Hashable, Hashable] = {item.figure.box: item.name for item in objects}
     names |= {item.name: item.name for item in objects}
 
+    def as_given(reading: Reading) -> float:
+        return 3.0 * (reading == objects[0].figure.reading)
+
     def listed(value: Value) -> Counter[Hashable] | None:
         if not isinstance(value, Node) or value.keys:
             return None
-        found: list[Hashable] = [shape.box for shape in read_figures(value)] or list(value.items)
+        found: list[Hashable] = [shape.box for shape in read_figures(value, as_given)] or list(value.items)
         return Counter(names[name] for name in found) if all(name in names for name in found) else None
 
     totals: Counter[Hashable] = Counter()
@@ -268,7 +221,7 @@ def _objects_in_hand(hand: set[Node], objects: list[_Object]) -> list[Box]:
     ]
 
 
-def _caption(cells: list[Cell], objects: list[_Object], verdicts: dict[Hashable, int]) -> str:
+def _caption(cells: list[Cell], objects: list[_Object], verdicts: dict[Hashable, int], complete: bool) -> str:
     if not cells:
         return "No tree"
     said = [f"{plural(len(cells), 'node')}, depth {max(cell.depth for cell in cells)}"]
@@ -277,4 +230,9 @@ def _caption(cells: list[Cell], objects: list[_Object], verdicts: dict[Hashable,
         labels = [item.label for item in wrong if item.label]
         if wrong:
             said.append(f"{text}: {', '.join(labels) if 0 < len(labels) <= 6 else len(wrong)}")
+    if complete:
+        counts = Counter(min(len(item.homes), 2) for item in objects)
+        said += [
+            f"{counts[n]:,} in {where}" for n, where in ((0, "no node"), (2, "several nodes")) if counts[n]
+        ]
     return "; ".join(said)

@@ -1,31 +1,28 @@
 """Finds a quadtree among a program's values, by how its nodes divide one another."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, Node, Value
-from fmdesk.scenes.evidence import Evidence, Found, Path, follow, parts
+from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value
+from fmdesk.scenes.evidence import Evidence, Found, Path, parts
 from fmdesk.scenes.figures import (
-    SIZED,
-    Axis,
-    Extent,
     Figure,
     Reading,
-    axis_named,
     best_reading,
     fields,
     figure,
     overlaps,
-    span,
 )
+from fmdesk.scenes.halving import reading_from_splits
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, real
 
 _CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 _SAMPLED_SPLITS = 16
-_MOST_NUMBERS = 10
+_MOST_SEARCHED = 1500
+_NODE_TYPES = "node leaf branch quad cell inner internal"
 
 
 @dataclass
@@ -46,17 +43,21 @@ class Tree:
     name: str
     reading: Reading
     cells: list[Cell]
-    certain: bool
+    sureness: float
 
 
-def trees(evidence: Evidence) -> Iterator[Tree]:
+def trees(evidence: Evidence) -> list[Tree]:
     """Every quadtree in reach. A subtree may come before the tree that holds it."""
+    return list(_trees(evidence))
+
+
+def _trees(evidence: Evidence) -> Iterator[Tree]:
     roots = [Found(name, value) for name, value in evidence.state.variables()] + [
         Found("result", evidence.actual)
     ]
     inside: set[Node] = set()
     refused: set[tuple[object, ...]] = set()
-    for found in parts(roots, 2):
+    for found in itertools.islice(parts(roots, 2), _MOST_SEARCHED):
         node = found.value
         if not isinstance(node, Node) or node in inside or not _could_be_node(node):
             continue
@@ -65,9 +66,11 @@ def trees(evidence: Evidence) -> Iterator[Tree]:
             continue
         if tree := _read_tree(found.name, node, evidence):
             inside.update(cell.node for cell in tree.cells)
+            inside.update(item for cell in tree.cells for item in cell.node.items if isinstance(item, Node))
             yield tree
         elif node.keys:
-            refused.add(kind)
+            # The leaves of some other kind of tree are not unsplit quadtrees.
+            refused.update((kind, (*kind[:-1], False)))
 
 
 def held_figures(tree: Tree) -> list[tuple[Cell, Value, Figure | None]]:
@@ -96,22 +99,44 @@ def _could_be_node(node: Node) -> bool:
         or not all(isinstance(key, str) for key in node.keys)
     ):
         return False
-    has_room = any(item is None or isinstance(item, Node) for item in node.items)
-    return has_room and sum(is_number(atom) for _, atom in fields(node)) >= 3
+    if not node.keys and (len(node.items) > 10 or _is_uniform(node)):
+        return False
+    return _has_room(node) and sum(1 for _ in itertools.islice(_number_paths(node), 3)) == 3
+
+
+def _is_uniform(node: Node) -> bool:
+    """A list of like things is a collection and not a record."""
+    sizes = {len(item.items) if isinstance(item, Node) else -1 for item in node.items}
+    return len(sizes) == 1 and len({tuple(_number_paths(item)) for item in node.items[:4]}) == 1
+
+
+def _has_room(node: Node) -> bool:
+    return any(item is None or isinstance(item, Node) for item in node.items)
+
+
+def _number_paths(value: Value) -> Iterator[Path]:
+    return (path for path, atom in fields(value, loose=True) if is_number(atom))
 
 
 def _alike(node: Node, other: Value) -> bool:
-    if (
-        not isinstance(other, Node)
-        or other is node
-        or (other.kind, other.type_name) != (node.kind, node.type_name)
-    ):
+    if not isinstance(other, Node) or other is node or other.kind != node.kind:
         return False
+    if other.type_name != node.type_name:
+        # Leaves and branches may be of two classes.
+        return (
+            hinted(node.type_name, _NODE_TYPES) and hinted(other.type_name, _NODE_TYPES) and _has_room(other)
+        )
+    if node.kind == OBJECT or (node.keys and node.keys == other.keys):
+        return True
     if not node.keys:
+        if len(node.items) != len(other.items) or not node.items:
+            return False
         kinds = [[is_number(item) for item in record.items] for record in (node, other)]
-        return kinds[0] == kinds[1]
-    shared = len(set(node.keys) & set(other.keys))
-    return node.kind == OBJECT or (shared >= 2 and 3 * shared >= 2 * min(len(node.keys), len(other.keys)))
+        return kinds[0] == kinds[1] and list(_number_paths(node.items[0])) == list(
+            _number_paths(other.items[0])
+        )
+    shared = len(set(node.keys) & set(other.keys[:24]))
+    return shared >= 2 and 3 * shared >= 2 * min(len(node.keys), len(other.keys)) and _has_room(other)
 
 
 def _children(node: Node) -> list[Node]:
@@ -141,8 +166,12 @@ def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
     first_splits += [
         (node, child) for _, node in first_splits for child in _children(node) if child is not root
     ]
-    by_splits = _reading_from_splits(root, first_splits[:_SAMPLED_SPLITS])
-    if first_splits and not by_splits and not evidence.mentions("quadtree quad"):
+    own = [path for path in _number_paths(root) if not _alike(root, root.get(path[0]))]
+    by_splits = reading_from_splits(own, first_splits[:_SAMPLED_SPLITS])
+    spoken = evidence.hint("quadtree quad quadrant") > 0
+    # Short of a clear split, a program that halves nothing is not building a quadtree.
+    plausible = evidence.code.halves and bool(by_splits or not first_splits)
+    if not (spoken or plausible or (by_splits and len(first_splits) > 3)):
         return None
     reading = by_splits or _reading_of_one(root)
     if not reading:
@@ -154,13 +183,22 @@ def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
     named = any(hinted(key, _CHILD_HINTS) for key in root.keys) or hinted(root.type_name, "quad quadtree")
     if not by_splits and not named and not _has_room_for_children(root, geometry):
         return None
-    return Tree(name, reading, cells, certain=bool(by_splits) or named or evidence.mentions("quadtree quad"))
+    tree = Tree(name, reading, cells, 1 if by_splits else 0.45 + 0.2 * named + 0.3 * spoken)
+    if not by_splits and cells:
+        held = [shape.box for _, _, shape in held_figures(tree)[:20] if shape]
+        if held and all(overlaps(box, cells[0].box) for box in held):
+            tree.sureness = min(1, tree.sureness + 0.45)
+    return tree
 
 
 def _has_room_for_children(node: Node, geometry: set[Value]) -> bool:
     rest = [item for key, item in node.entries() if key not in geometry]
     holders = [item for item in rest if isinstance(item, Node) and item.kind in (LIST, SET, DICT)]
-    vacant = [item for item in rest if item is None or (isinstance(item, Node) and not any(item.items))]
+    vacant = [
+        item
+        for item in rest
+        if item is None or (isinstance(item, Node) and all(part is None for part in item.items))
+    ]
     return bool(holders and vacant) and len({*map(id, holders), *map(id, vacant)}) >= 2
 
 
@@ -196,10 +234,17 @@ def _is_collection(node: Node, key: Value) -> bool:
 
 def _reading_of_one(root: Node) -> Reading | None:
     """With no split to go by, trust the names, and prefer bounds that contain what the node holds."""
-    contents = [item for field_ in root.items if isinstance(field_, Node) for item in field_.items[:20]]
+    contents = [
+        item
+        for field_ in root.items
+        if isinstance(field_, Node)
+        for item in field_.items[:20]
+        if field_.kind != TUPLE
+    ]
     contents = [item for item in contents if isinstance(item, Node) and not _alike(root, item)]
-    item_reading = best_reading(contents)
-    boxes = [box for item in contents if item_reading and (box := item_reading.box(item))]
+    # An id may come first or last, and only the bounds can tell.
+    item_readings = {best_reading(contents), best_reading(contents, lambda reading: reading.x.first == (0,))}
+    options = [list(filter(None, map(reading.box, contents))) for reading in item_readings if reading]
 
     def plausible(reading: Reading) -> float:
         bounds = reading.box(root)
@@ -210,62 +255,9 @@ def _reading_of_one(root: Node) -> Reading | None:
         ):
             return -10
         width, height = real(bounds[2]) - real(bounds[0]), real(bounds[3]) - real(bounds[1])
-        inside = sum(overlaps(box, bounds) for box in boxes) / len(boxes) if boxes else 0
+        inside = max(
+            (sum(overlaps(box, bounds) for box in boxes) / len(boxes) for boxes in options), default=0
+        )
         return inside + 0.15 * (width == height)
 
     return best_reading([root], plausible, loose=True)
-
-
-def _reading_from_splits(root: Node, splits: Sequence[tuple[Node, Node]]) -> Reading | None:
-    """The two axes along which children are halves of their parents."""
-    if not splits:
-        return None
-    paths = [path for path, atom in fields(root) if is_number(atom) and not _leads_to_relative(root, path)]
-    columns = {
-        path: [(_real_at(parent, path), _real_at(child, path)) for parent, child in splits]
-        for path in paths[:_MOST_NUMBERS]
-    }
-    scored = [
-        (score, Axis(extent, first, second))
-        for first, second in itertools.permutations(columns, 2)
-        for extent in (Extent.ENDS, *SIZED)
-        if (score := _halving(extent, columns[first], columns[second])) >= 0.5
-    ]
-    pairs = [
-        (score + other_score + _naming(x, y, paths), Reading(x, y))
-        for (score, x), (other_score, y) in itertools.permutations(scored, 2)
-        if x.extent is y.extent and x.first not in y[1:] and y.first not in x[1:]
-        if x.extent is not Extent.ENDS or x.second != y.second
-    ]
-    return max(pairs, key=lambda pair: pair[0])[1] if pairs else None
-
-
-def _leads_to_relative(root: Node, path: Path) -> bool:
-    return _alike(root, root.get(path[0]))
-
-
-def _real_at(node: Node, path: Path) -> float:
-    value = follow(node, path)
-    return real(value) if is_number(value) else float("nan")
-
-
-def _halving(extent: Extent, firsts: list[tuple[float, float]], seconds: list[tuple[float, float]]) -> float:
-    """From 0 to 1. It is forgiving, since the tree being looked at may well be wrong."""
-    total = 0.0
-    for (first, child_first), (second, child_second) in zip(firsts, seconds, strict=True):
-        low, high = map(real, span(extent, first, second))
-        start, end = map(real, span(extent, child_first, child_second))
-        middle = (low + high) / 2
-        error = min(abs(start - low) + abs(end - middle), abs(start - middle) + abs(end - high))
-        if high > low and error < 0.4 * (high - low):
-            total += 1 - error / (0.4 * (high - low))
-    return total / len(firsts)
-
-
-def _naming(x: Axis, y: Axis, order: list[Path]) -> float:
-    """A nudge that settles which axis is which: by name, and failing that by order."""
-    named = sum(axis_named(path) == name for name, axis in (("x", x), ("y", y)) for path in axis[1:])
-    in_order = (order.index(x.first) < order.index(y.first)) + 0.5 * (
-        order.index(x.second) < order.index(y.second)
-    )
-    return 0.01 * named + 0.001 * in_order + 0.0001 * (x.extent in (Extent.ENDS, Extent.START_SIZE))

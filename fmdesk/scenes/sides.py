@@ -38,7 +38,7 @@ def choices(evidence: Evidence, read: Callable[[Found], object]) -> list[str]:
 
 
 def results(evidence: Evidence, read: Callable[[Found], T | None]) -> tuple[Side[T] | None, Side[T] | None]:
-    """The expected value, and this version's own: the user's choice, the result, or the likeliest variable."""
+    """The expected value, and this version's own: the user's choice, the result, or work in hand."""
     wanted = list(readable("expected", parts([Found("expected", evidence.expected)], 1), read))
     differing = [one for one in wanted if not same(one.found.value, follow(evidence.actual, one.found.path))]
     expected = next(iter(differing + wanted), None)

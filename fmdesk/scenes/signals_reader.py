@@ -75,7 +75,9 @@ def pairs_and_times(
         ):
             pairs += couples
         else:
-            times += [(ident, time) for ident, time in couples if is_number(time)]
+            times += [
+                (ident, time) for ident, time in couples if is_number(time) and type(ident) in (int, str)
+            ]
     return pairs, times
 
 
@@ -131,7 +133,7 @@ def with_lamp_toggled(channel: Channel, letter: str, known: list[Channel]) -> Va
 
 
 def _channel(item: Value, key: Value, path: Path) -> Channel | None:
-    if not isinstance(item, Node):
+    if not isinstance(item, Node) or (key is not None and _lit(item) is not None):
         lit = _lit(item)
         return (
             Channel(key, lit, True, item, path, None, item) if lit is not None and key is not None else None

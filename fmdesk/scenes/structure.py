@@ -1,9 +1,12 @@
 """Any values at all: input, expected and actual as nested cells, with the differences marked."""
 
+from itertools import islice
+
 from fmdesk.diff.values import counterparts
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Shape, Stroke, Tone
-from fmdesk.model.text import plural, shown_entries, value_text
-from fmdesk.model.values import ABSENT, Node, Value, same
+from fmdesk.model.text import accessor, plural, shown_entries, value_text
+from fmdesk.model.values import ABSENT, SET, Node, Value, same
+from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.numbers import label_text
 
@@ -11,13 +14,9 @@ NAME, TITLE = "structure", "Structure"
 
 _HEADING = Layer("", Tone.MUTED, Stroke.NONE, anchor=Anchor.LEFT)
 _FRAME = Layer("", Tone.FAINT)
-_INPUT = Layer("input", Tone.MUTED, fill=0.08, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
-_EXPECTED = Layer("expected", Tone.EXPECTED, fill=0.1, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
-_ACTUAL = Layer("actual", Tone.VERSION, fill=0.1, anchor=Anchor.INSIDE, text=Tone.INK, z=1)
-_DIFFERS = Layer("differs", Tone.DIFFERS, width=3, fill=0.22, anchor=Anchor.INSIDE, text=Tone.INK, z=2)
 
 # In widths of one character.
-_ROW, _GAP, _COLUMN = 2.4, 0.5, 26
+_ROW, _GAP, _COLUMN = 2.4, 0.5, 20
 _MOST_ITEMS, _MOST_CELLS, _DEPTH = 24, 150, 4
 
 
@@ -32,18 +31,18 @@ def variables(evidence: Evidence) -> list[str]:
 def draw(evidence: Evidence) -> Picture:
     expected, actual = evidence.expected, evidence.actual
     compared = expected is not ABSENT and actual is not ABSENT
-    given = _Column("input", _INPUT, 0)
+    given = _Column("input", 0)
     for part in evidence.arguments:
         given.section(part.name, part.value, part.value)
     if not evidence.arguments:
         given.heading("no arguments")
-    wanted = _Column("expected", _EXPECTED, given.right + 2)
+    wanted = _Column("expected", given.right + 2)
     wanted.section(
         "expected" if expected is not ABSENT else "expected: unknown",
         expected,
         actual if compared else expected,
     )
-    got = _Column("actual", _ACTUAL, wanted.right + 2)
+    got = _Column("actual", wanted.right + 2)
     chosen = [(name, value) for name, value in evidence.state.variables() if name == evidence.variable][:1]
     if actual is not ABSENT or not (chosen or evidence.in_hand()):
         got.section(
@@ -52,16 +51,34 @@ def draw(evidence: Evidence) -> Picture:
     for name, value in chosen or (evidence.in_hand().items() if actual is ABSENT else ()):
         got.section(name, value, value)
     shapes = given.shapes + wanted.shapes + got.shapes
-    marked = sum(shape.layer is _DIFFERS for shape in wanted.shapes + got.shapes)
-    caption = "" if not compared else f"{plural(marked, 'cell')} marked" if marked else "As expected"
-    return Picture(NAME, shapes, caption if marked or same(expected, actual) else "", y_down=True, axes=False)
+    fault = _first_difference(actual, expected) if compared and not same(actual, expected) else ""
+    return Picture(NAME, shapes, sides.caption(evidence, None, fault), y_down=True, axes=False)
+
+
+def _first_difference(got: Value, wanted: Value) -> str:
+    name = "result"
+    for _ in range(_DEPTH):
+        if (
+            not (isinstance(got, Node) and isinstance(wanted, Node))
+            or got.kind != wanted.kind
+            or got.kind == SET
+        ):
+            break
+        if len(got.items) != len(wanted.items):
+            return f"{name} has {plural(len(got.items), 'item')}, expected {len(wanted.items):,}"
+        keys = (key for key, item in islice(got.entries(), 2000) if not same(item, wanted.get(key)))
+        key = next(keys, ABSENT)
+        if key is ABSENT:
+            break
+        name, got, wanted = name + accessor(got, key), got.get(key), wanted.get(key)
+    return f"{name} is {value_text(got, 24)}, expected {value_text(wanted, 24)}"
 
 
 class _Column:
-    def __init__(self, role: str, layer: Layer, left: float) -> None:
+    def __init__(self, role: str, left: float) -> None:
         self.shapes: list[Shape] = []
         self.right = left
-        self._role, self._layer, self._left = role, layer, left
+        self._role, self._left = role, left
         self._top = 0.0
 
     def heading(self, text: str) -> None:
@@ -75,7 +92,11 @@ class _Column:
 
     def _cell(self, role: str, layer: Layer, text: str, x: float, y: float, value: Value = ABSENT) -> float:
         right = x + len(text) + 1.2
-        self.shapes.append(Shape(role, layer, Form.BOX, ((x, y), (right, y + _ROW)), text, value=value))
+        key = ("cell", x - self._left, y, text) if role == "actual" else None
+        facts = {"differs": layer in (looks.WRONG, looks.MISSING)}
+        self.shapes.append(
+            Shape(role, layer, Form.BOX, ((x, y), (right, y + _ROW)), text, value=value, key=key, facts=facts)
+        )
         self.right = max(self.right, right)
         return right
 
@@ -84,7 +105,7 @@ class _Column:
         differs = not same(value, other)
         alike = isinstance(other, Node) and isinstance(value, Node) and other.kind == value.kind
         if not isinstance(value, Node) or _is_one_cell(value, depth) or len(self.shapes) > _MOST_CELLS:
-            layer = _DIFFERS if differs else self._layer
+            layer = looks.cell_layer(self._role, differs)
             return self._cell(self._role, layer, value_text(value, _COLUMN + 6), x, y, value), y + _ROW
         entries = list(zip(range(_MOST_ITEMS), shown_entries(value), strict=False))
         against = counterparts(value, other) if differs and alike and isinstance(other, Node) else None

@@ -1,0 +1,76 @@
+"""Reads rings out of lists of points."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fmdesk.model.shape import Point
+from fmdesk.model.values import Node, Value
+from fmdesk.scenes.evidence import Found
+from fmdesk.scenes.figures import Reading, best_reading
+from fmdesk.scenes.hints import hinted
+from fmdesk.scenes.numbers import is_number, is_sequence, real
+
+
+class Ring(NamedTuple):
+    found: Found
+    points: list[Point]
+    reading: Reading
+
+    @property
+    def closed(self) -> bool:
+        return len(self.points) > 1 and self.points[0] == self.points[-1]
+
+    @property
+    def cycle(self) -> list[Point]:
+        return self.points[:-1] if self.closed else self.points
+
+
+def rings_in(candidates: Iterator[Found], fewest: int, most: int | None = None) -> list[Ring]:
+    """`most` is how many points of each to read."""
+    rings: list[Ring] = []
+    for found in candidates:
+        node = found.value
+        if is_sequence(node) and len(node.items) >= fewest and (ring := _read(found, node.items[:most])):
+            rings.append(ring)
+    return rings
+
+
+def _read(found: Found, items: Sequence[Value]) -> Ring | None:
+    reading = best_reading(items[:4])
+    if (
+        not reading
+        or not reading.is_point
+        or (reading.ident and not hinted(reading.x.first[-1], "x lon lng"))
+    ):
+        return None
+    points: list[Point] = []
+    plain = (reading.x.first, reading.y.first) == ((0,), (1,))
+    for item in items:
+        if plain and isinstance(item, Node) and len(pair := item.items) == 2:
+            x, y = pair
+        else:
+            x, y = (reading.box(item) or (None, None))[:2]
+        if not (is_number(x) and is_number(y)):
+            return None
+        points.append((x, y))
+    return Ring(found, points, reading)
+
+
+def is_outline(points: Sequence[Point]) -> bool:
+    """Whether the points, in order, go once round something without crossing their own path."""
+    path = [(real(x), real(y)) for x, y in points[:60]]
+    across = [x for x, _ in path]
+    if across == sorted(across) or all(x < y for x, y in path):
+        return False  # More likely a series, or intervals.
+    edges = list(zip(path, path[1:] + path[:1] if len(points) <= 60 else path[1:], strict=False))
+
+    def side(edge: tuple[tuple[float, float], ...], point: tuple[float, float]) -> float:
+        (ax, ay), (bx, by) = edge
+        return (bx - ax) * (point[1] - ay) - (by - ay) * (point[0] - ax)
+
+    crosses = any(
+        side(one, other[0]) * side(one, other[1]) < 0 and side(other, one[0]) * side(other, one[1]) < 0
+        for one, other in itertools.combinations(edges, 2)
+    )
+    return not crosses and any(side(edge, path[0]) for edge in edges)
