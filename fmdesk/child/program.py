@@ -3,11 +3,12 @@
 import __future__
 
 import ast
+import contextlib
 import decimal
 import linecache
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .guards import guard_statement, hook_check
@@ -51,6 +52,20 @@ class Program:
             namespace[VARIANT] = variant
         else:
             exec(part.data or self._compiled(part, guarded and part.drives), namespace)
+
+    @contextlib.contextmanager
+    def replacing(self, statements: Sequence[tuple[int, str]]) -> Iterator[None]:
+        """Run other text in place of some of the subject's statements, given by their position."""
+        usual = self._code
+        self._code = usual | {
+            (self.split.statements[position], False): compile(text, self.filename, "exec", self._flags, True)
+            for position, text in statements
+        }
+        try:
+            yield
+        finally:
+            replaced = {(self.split.statements[position], False) for position, _ in statements}
+            self._code = usual | {key: code for key, code in self._code.items() if key not in replaced}
 
     def _compiled(self, part: Statement, guarded: bool) -> types.CodeType:
         if (part, guarded) not in self._code:

@@ -5,7 +5,7 @@ import os
 import signal
 from typing import NoReturn
 
-from . import harness, limits, subject_server
+from . import harness, limits, subject_server, trials
 from .channel import Channel
 from .failure import describe
 from .output import Output
@@ -24,7 +24,7 @@ def main(protocol: int, faults: int) -> None:
     channel = Channel(protocol)
     request = channel.receive()
     limits.cap_memory(request["megabytes"])
-    carry_out = harness.run_all if request["t"] == "run" else subject_server.serve
+    carry_out = {"run": harness.run_all, "serve": subject_server.serve, "trials": trials.serve}[request["t"]]
     try:
         carry_out(request, channel, Output(channel))
     except MemoryError as error:

@@ -85,19 +85,23 @@ def _made(
     best: tuple[int, int, int, _Surplus] | None = None
     authors: dict[tuple[int, int], list[int]] = {}
     removals_tried = 0
+    parted_at = alignment.at(since)
+    earliest = [len(recording) for recording in alignment.recordings]
     for surplus in _surpluses(ends):
         side, recording = surplus.side, alignment.recordings[surplus.side]
         key = (side, surplus.holder.oid)
         if key not in authors:
             authors[key] = [write.step for write in writes(recording, surplus.holder.oid, len(recording) - 1)]
         step: int | None = authors[key][surplus.position]
-        if step is not None and alignment.position_of(side, step) < since:
+        if step is not None and step < parted_at[side]:
             # Both had it before they parted, so the other side took it out.
             removals_tried += 1
             side = 1 - side
             step = _removal(alignment, surplus, since) if removals_tried < _MOST_REMOVALS_TRIED else None
-        if step is not None and (best is None or alignment.position_of(side, step) < best[0]):
-            best = (alignment.position_of(side, step), side, step, surplus)
+        if step is not None and step < earliest[side]:
+            earliest[side], position = step, alignment.position_of(side, step)
+            if best is None or position < best[0]:
+                best = (position, side, step, surplus)
     if best:
         position, side, step, surplus = best
         difference = Difference("value", position, alignment.at(position), side, surplus.name)

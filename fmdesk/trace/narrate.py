@@ -25,10 +25,12 @@ def narrate(
     else:
         said = "; ".join(f"{names[side]} {action}" for side, action in zip(moving, doing, strict=True)) + "."
     for side, (name, recording) in enumerate(zip(names, recordings, strict=True)):
-        if steps[side] == len(recording) - 1 and not recording.complete:
+        ended = steps[side] == len(recording) - 1
+        if ended and not recording.complete:
             said += f" The recording of {name} ends here. {recording.ending}."
         elif side not in moving and position is not None:
-            said += f" {name} waits."
+            why = f" {recording.ending}." if recording.ending else ""
+            said += f" {name} has ended.{why}" if ended else f" {name} waits."
     return said
 
 

@@ -20,7 +20,7 @@ def stand_in_for(changes: Changes, method: Any) -> Callable[..., Any] | None:
     return logging and functools.partial(logging, changes, method, target)
 
 
-def _append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
+def append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
     method(*args, **kwargs)
     changes.note(target, APPEND, None, args[0])
 
@@ -70,7 +70,7 @@ def _by_size(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs
 
 
 _EXACT: dict[tuple[type | None, str], Callable[..., Any]] = {
-    (list, "append"): _append,
+    (list, "append"): append,
     (list, "extend"): _extend,
     (list, "insert"): _insert,
     (list, "pop"): _pop,

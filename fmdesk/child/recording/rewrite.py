@@ -206,6 +206,8 @@ class Rewriter:
         return value
 
     def _expression(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Name | ast.Constant):
+            return node
         self._expressions_in(node)
         return ast.copy_location(self._hooked(node), node)
 

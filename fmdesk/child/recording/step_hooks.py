@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
+from ..layout import SMALL
 from .changes import Changes
 from .codes import CALL, EXCEPTION, KINDS, OUTCOME_SLOT, RESUME, RETURN, UNBOUND, YIELD
 from .log import Log
@@ -56,7 +57,11 @@ class StepHooks:
             return value
         log = self._log
         log.stores += (log.count, log.author, frame.base + slot)
-        log.stored.append(UNBOUND if value is _UNBOUND else log.value(value))
+        cls = type(value)
+        if cls is float or (cls is int and -SMALL < value < SMALL):
+            log.stored.append(value)  # Most stores are of numbers, and a call would double their cost.
+        else:
+            log.stored.append(UNBOUND if value is _UNBOUND else log.value(value))
         return value
 
     def store_global(self, name: str, value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from ..layout import ATOM, OBJECT, layout_of
 from ..program import Namespace
 from .changes import Changes
-from .methods import stand_in_for
+from .methods import append, stand_in_for
 from .places import Attributes, Defaults, Items
 
 _READING_METHODS = frozenset((
@@ -35,6 +35,8 @@ class WriteHooks:
             return function if self._needs_no_watching(function) else self._opaque(function)
         if cls is types.BuiltinFunctionType or cls is types.MethodWrapperType:
             owner = function.__self__
+            if type(owner) is list and function.__name__ == "append":
+                return functools.partial(append, self._changes, function, owner)  # By far the commonest.
             if type(owner) is not types.ModuleType:
                 return self._builtin_method(function, owner)
             if function is vars:
