@@ -65,9 +65,13 @@ def draw(
             shown = recording.snapshot(step_number(case, recording, step))
     states = [final] if shown is final else [final, shown]
     evidence = [evidence_of(case, version, outcome, state, variable) for state in states]
-    picture = draw_scene(
-        scene or choose_scene(evidence, sibling_evidence(case, target.earlier)), evidence[-1]
-    )
+    scene = scene or choose_scene(evidence, sibling_evidence(case, target.earlier))
+    if variable:
+        names = list(dict.fromkeys(name for one in evidence for name in SCENES[scene].variables(one)))
+        if variable not in names:
+            choices = f"choose from {', '.join(names)}" if names else "it has none to choose from"
+            raise InputError("--variable", f"no variable {variable!r} for the {scene} scene; {choices}")
+    picture = draw_scene(scene, evidence[-1])
     if output:
         from fmdesk.gui.display import prepare_display
 

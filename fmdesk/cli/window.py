@@ -40,6 +40,8 @@ def window(
     """Open the window. The word `window` can be left out."""
     if candidates and not references:
         raise InputError(candidates[0], "name the case that this is a version of")
+    if input_file and fixture is not None:
+        raise InputError(input_file, "give --input or --fixture, not both")
     named = [
         options.load_case(name, () if position else candidates) for position, name in enumerate(references)
     ]

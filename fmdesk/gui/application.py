@@ -29,9 +29,7 @@ _SETTLE_MS = 40
 def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
     application = _application()
     window = Window(context)
-    collect_garbage_on_this_thread(window)
-    # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
-    sys.setswitchinterval(0.0003)
+    share_python_with_workers(window)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(error)
@@ -62,6 +60,12 @@ def draw_to_file(picture: Picture, case: Case, version: Version, label: str, pat
     panel = Panel(picture, caption, Ink(theme, version_colour(case, version.name)), picture.y_down)
     with Sheet([panel], theme) as sheet:
         sheet.save(path)
+
+
+def share_python_with_workers(window: Window) -> None:
+    collect_garbage_on_this_thread(window)
+    # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
+    sys.setswitchinterval(0.0003)
 
 
 def collect_garbage_on_this_thread(owner: QObject) -> None:

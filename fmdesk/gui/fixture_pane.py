@@ -3,7 +3,7 @@
 from fmdesk.diff.values import marked_text
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Soon
+from fmdesk.gui.widgets import Unhurried
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Outcome, change
 from fmdesk.model.text import value_text
@@ -16,7 +16,7 @@ class FixturePane(Document):
         super().__init__(theme, "Fixture values and contract")
         self._session = session
         self._shown: list[object] = []
-        self._soon = Soon(self, self._refresh)
+        self._soon = Unhurried(self, self._refresh, lambda: session.own.editing)
         for signal in (
             session.selection.changed,
             session.results.changed,

@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex
 
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Soon
+from fmdesk.gui.widgets import Unhurried
 from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Change, Outcome, change
@@ -29,10 +29,10 @@ class Matrix(Table):
         self._labels: list[str] = []
         self._names: tuple[str, ...] = ()
         self._own: list[OwnFixture] = []
-        self._soon = Soon(self, self._refresh, 15)
+        self._soon = Unhurried(self, self._refresh, lambda: session.own.editing)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._soon.request)
-        session.own.changed.connect(self._refresh)
+        session.own.changed.connect(self._own_changed)
         session.jobs.changed.connect(self._soon.request)
         theme.changed.connect(self._refresh)
         self.doubleClicked.connect(self._compare)
@@ -80,6 +80,9 @@ class Matrix(Table):
             if own and own.key in keys
             else self._session.selection.fixture
         )
+
+    def _own_changed(self) -> None:
+        (self._soon.request if self._session.own.editing else self._refresh)()
 
     def _compare(self, index: QModelIndex) -> None:
         if index.column():

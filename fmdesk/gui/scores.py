@@ -16,9 +16,10 @@ class Scores(Table):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.horizontalHeader().setSectionsClickable(True)
         self._session = session
+        self._running = False
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._refresh)
-        session.jobs.changed.connect(self.viewport().update)
+        session.jobs.changed.connect(self._follow_jobs)
         theme.changed.connect(self._refresh)
 
     def step(self, by: int) -> None:
@@ -47,8 +48,12 @@ class Scores(Table):
             self._session.selection.select_variant(case.variants[max(0, column - 1)])
             self._refresh()
 
+    def _follow_jobs(self) -> None:
+        if self._running != self._session.results.running:
+            self._refresh()
+
     def _refresh(self) -> None:
-        selection = self._session.selection
+        selection, self._running = self._session.selection, self._session.results.running
         case = selection.case
         if not case:
             return

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from fmdesk.gui.theme import Theme
@@ -28,6 +29,8 @@ class _Cells(QAbstractTableModel):
         self._theme, self._cell = theme, cell
         self.rows = 0
         self.headers: Sequence[Cell] = ()
+        self.known: dict[tuple[int, int], Cell] = {}
+        """Qt asks about each cell seven times whenever it paints one."""
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return self.rows
@@ -36,24 +39,27 @@ class _Cells(QAbstractTableModel):
         return len(self.headers)
 
     def data(self, index: _Index, role: int = _Data.DisplayRole) -> Any:
-        return self._aspect(lambda: self._cell(index.row(), index.column()), index.column(), role)
+        place = index.row(), index.column()
+        if place not in self.known:
+            self.known[place] = self._cell(*place)
+        return self._aspect(self.known[place], place[1], role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
-            return self._aspect(lambda: self.headers[section], section, role)
+            return self._aspect(self.headers[section], section, role)
         return None
 
-    def _aspect(self, cell: Callable[[], Cell], column: int, role: int) -> Any:
+    def _aspect(self, cell: Cell, column: int, role: int) -> Any:
         match role:
             case _Data.DisplayRole:
-                return cell().text
+                return cell.text
             case _Data.ForegroundRole:
-                return self._theme.colour(cell().colour)
+                return self._theme.colour(cell.colour)
             case _Data.ToolTipRole:
-                return tooltip(cell().tip)
-            case _Data.BackgroundRole if cell().tinted:
-                return self._theme.tint(cell().colour, 0.13)
-            case _Data.FontRole if cell().bold:
+                return tooltip(cell.tip)
+            case _Data.BackgroundRole if cell.tinted:
+                return self._theme.tint(cell.colour, 0.13)
+            case _Data.FontRole if cell.bold:
                 return self._theme.font(bold=True)
             case _Data.TextAlignmentRole:
                 across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
@@ -81,6 +87,7 @@ class Table(QTableView):
         self._filling = False
         self._theme = theme
         self.selectionModel().currentChanged.connect(self._moved)
+        theme.changed.connect(self.viewport().update)
 
     def cell(self, row: int, column: int) -> Cell:
         raise NotImplementedError
@@ -88,6 +95,11 @@ class Table(QTableView):
     def choose(self, row: int, column: int) -> None:
         """The user moved to this cell."""
         raise NotImplementedError
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Qt would make the first cell current, which is not the user's choice."""
+        if self.currentIndex().isValid():
+            super().focusInEvent(event)
 
     def _moved(self, current: QModelIndex) -> None:
         if current.isValid() and not self._filling:
@@ -100,7 +112,9 @@ class Table(QTableView):
         for widget in (self, self.horizontalHeader()):
             widget.setFont(self._theme.font())
         cells, header, metrics = self._cells, self.horizontalHeader(), self.fontMetrics()
+        painted, cells.known = cells.known, {}
         if (rows, headers) != (cells.rows, cells.headers):
+            painted = {}
             cells.beginResetModel()
             cells.rows, cells.headers = rows, headers
             cells.endResetModel()
@@ -119,5 +133,7 @@ class Table(QTableView):
             self.selectionModel().clear()
         elif (self.currentIndex().row(), self.currentIndex().column()) != current:
             self.setCurrentIndex(cells.index(*current))
-        self.viewport().update()
+        cells.known |= {place: self.cell(*place) for place in painted}
+        if not painted or any(cells.known[place] != cell for place, cell in painted.items()):
+            self.viewport().update()
         self._filling = False

@@ -58,6 +58,19 @@ class Soon(QTimer):
             self.start()
 
 
+class Unhurried(Soon):
+    """A Soon that waits longer while something more urgent is going on."""
+
+    def __init__(self, parent: QObject, action: Callable[[], None], urgent: Callable[[], bool]) -> None:
+        super().__init__(parent, action)
+        self._urgent = urgent
+
+    def request(self) -> None:
+        wait = 250 if self._urgent() else 15
+        if not self.isActive() or self.remainingTime() > wait:
+            self.start(wait)
+
+
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, perhaps with its stretch. None is stretchable space."""
 

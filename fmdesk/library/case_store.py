@@ -34,15 +34,7 @@ class CaseStore:
         return {key: value for key, value in self._section("picture").items() if isinstance(value, str)}
 
     def fixtures(self) -> list[OwnFixture]:
-        try:
-            return [
-                OwnFixture(key, str(one["label"]), decode.call(one))
-                for key, one in self._section("fixtures").items()
-            ]
-        except (KeyError, IndexError, TypeError, ValueError, ArithmeticError) as error:
-            raise InputError(
-                self.path, "a saved fixture is damaged; mend the file or move it away"
-            ) from error
+        return self._decoded(self._section("fixtures"))
 
     def choose(self, choices: dict[str, str]) -> None:
         self._unsaved |= {("picture", what): choice for what, choice in choices.items()}
@@ -57,6 +49,7 @@ class CaseStore:
             if not changes:
                 return
             stored = read_store(self.path) | {"case": self._id}
+            self._decoded(self._section("fixtures", stored))  # Raises rather than write over damage.
             for (section, key), value in changes.items():
                 entries = stored[section] = self._section(section, stored)
                 if isinstance(value, OwnFixture):
@@ -69,6 +62,13 @@ class CaseStore:
             for key, value in changes.items():
                 if self._unsaved.get(key) is value:
                     self._unsaved.pop(key, None)
+
+    def _decoded(self, entries: dict[str, Any]) -> list[OwnFixture]:
+        try:
+            return [OwnFixture(key, str(one["label"]), decode.call(one)) for key, one in entries.items()]
+        except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+            problem = "a saved fixture is damaged; mend the file or move it away"
+            raise InputError(self.path, problem) from error
 
     def _section(self, name: str, stored: dict[str, Any] | None = None) -> dict[str, Any]:
         section = (stored or read_store(self.path)).get(name, {})

@@ -30,6 +30,7 @@ class OwnFixtures:
         self._under_way: _Edit | None = None
         self._saves = itertools.count()
         selection.case_changed.connect(self._load)
+        selection.changed.connect(self._finish_if_left)
 
     @property
     def fixtures(self) -> list[OwnFixture]:
@@ -89,6 +90,17 @@ class OwnFixtures:
         label = next(label for number in itertools.count(1) if (label := f"my input {number}") not in taken)
         return OwnFixture(uuid.uuid4().hex, label, call)
 
+    def _finish_if_left(self) -> None:
+        """Going elsewhere in mid-drag keeps the edit so far, and does not go back to it."""
+        edit = self._under_way
+        if edit and edit.after and self.store and edit.after is not self._selection.own:
+            self._under_way = None
+            self._undo.append(edit)
+            self._redo.clear()
+            self.store.keep(edit.after.key, edit.after)
+            self.save()
+            self.changed.emit()
+
     def _commit(self, edit: _Edit) -> None:
         self._undo.append(edit)
         self._redo.clear()
@@ -115,7 +127,9 @@ class OwnFixtures:
         store = CaseStore(self._selection.case)
         if self.store and store.path == self.store.path:
             return
-        self.store, self._fixtures, self._undo, self._redo, self._under_way = store, {}, [], [], None
+        self._fixtures = {}
+        self._finish_if_left()
+        self.store, self._undo, self._redo = store, [], []
         try:
             self._fixtures = {fixture.key: fixture for fixture in store.fixtures()}
         except FmdeskError as error:

@@ -19,8 +19,9 @@ from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 
 GROUP = "own"
-_PATIENCE = 0.15
-"""How long a run may hold up the other side, or a newer position."""
+_SIDE_PATIENCE, _PATIENCE = 0.12, 0.2
+"""How long a run may hold up the other side, and a newer position. In that order, or a drag past a hung
+version would end every run before the other side's answer was passed on."""
 
 
 class State(NamedTuple):
@@ -77,14 +78,11 @@ class OwnRuns:
         case = self._selection.case
         if not case or self._own.editing:
             return
-        shown = self._selection.sides
+        covered = [(self._selection.own, name) for name in self._selection.sides]
         unknown = [
             fixture
             for fixture in self._own.fixtures
-            for names in [
-                [name for name in case.names if fixture is not self._selection.own or name not in shown]
-            ]
-            if not all(self.current(fixture, name) for name in names)
+            if not all(self.current(fixture, name) or (fixture, name) in covered for name in case.names)
         ]
         if unknown:
             work = partial(_answers, case, unknown, case.names, self._selection.variant)
@@ -96,6 +94,9 @@ class OwnRuns:
 
     def _arrived(self, answers: Answers) -> None:
         known = self._answers.get(answers.fixture.key)
+        newest = self._own.fixtures
+        if known and known.fixture in newest and answers.fixture not in newest:
+            return
         if known and known[:2] == answers[:2]:
             answers.states.update({**known.states, **answers.states})
         self._answers[answers.fixture.key] = answers
@@ -115,7 +116,7 @@ def _answers(
                 name: pool.submit(run_input, context, target, fixture.label)
                 for name, target in targets.items()
             }
-            for patience in (_PATIENCE, None):
+            for patience in (_SIDE_PATIENCE, None):
                 late = wait(runs.values(), patience).not_done
                 done = {name: State(*run.result()) for name, run in runs.items() if run not in late}
                 expected = done[FIXED].outcome.actual if case.has_repair and FIXED in done else ABSENT

@@ -57,6 +57,7 @@ class _Drawing(NamedTuple):
     scene: str
     variables: list[str]
     calls: list[Call]
+    edition: object
 
 
 class Pictures:
@@ -75,6 +76,8 @@ class Pictures:
         self.drawn: list[Picture | None] = []
         self.calls: list[Call] = []
         """The arguments that each picture shows."""
+        self.edition: object = None
+        """Changes whenever the pictures are of an edited input, or of another variable."""
         self.overlay: Picture | None = None
         self.overlaying = False
         self.scene = ""
@@ -94,9 +97,7 @@ class Pictures:
         stepper.changed.connect(self._follow_steps)
 
     def pick(self, key: Hashable) -> None:
-        every = [picture.shapes if picture and key is not None else () for picture in self.drawn]
-        self.picked = key
-        self.lit = [{lit for shape in shapes if shape.key == key for lit in shape.lights} for shapes in every]
+        self.picked, self.lit = key, self._lit_by(key)
         self.picked_changed.emit()
 
     def set_overlaying(self, overlaying: bool) -> None:
@@ -124,6 +125,10 @@ class Pictures:
         # The scene must not change under the user's hands, in a drag or from one step to the next.
         kept = self.scene if self._stepper.comparison or self._selection.own else ""
         return Painter(case, sides, chosen if chosen in SCENES else kept, self.choices.get("variable", ""))
+
+    def _lit_by(self, key: Hashable) -> list[set[Hashable]]:
+        every = [picture.shapes if picture and key is not None else () for picture in self.drawn]
+        return [{lit for shape in shapes if shape.key == key for lit in shape.lights} for shapes in every]
 
     def _state(self, side: int, version: Version) -> State | None:
         """A run that never returned has no final state, so it is drawn as far as it was recorded."""
@@ -161,11 +166,13 @@ class Pictures:
                 for side, one in enumerate(recordings)
             ]
             siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
-            work = partial(_draw, painter, snapshots, siblings, self.overlaying)
+            edition = (self._states.drawn_fixture(), painter.variable)
+            work = partial(_draw, painter, snapshots, siblings, self.overlaying, edition)
             self._jobs.call((GROUP,), work, self._arrived, patience=float("inf"))
 
     def _arrived(self, drawing: _Drawing) -> None:
-        self.drawn, self.overlay, self.scene, self.variables, self.calls = drawing
+        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition = drawing
+        self.lit = self._lit_by(self.picked)
         self.changed.emit()
 
 
@@ -174,12 +181,17 @@ def _draw(
     snapshots: list[Snapshot | None],
     siblings: list[Evidence],
     overlaying: bool,
+    edition: object,
     context: Context,
 ) -> _Drawing:
     finals = [painter.evidence(side) for side in range(len(snapshots))]
     known = [evidence for evidence in finals if evidence]
     painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
-    pictures = [painter.draw(side, snapshot) for side, snapshot in enumerate(snapshots)]
+    # Evidence remembers what a scene has read in it, so the final states are not gathered twice.
+    pictures = [
+        draw_scene(painter.scene, final) if final and not snapshot else painter.draw(side, snapshot)
+        for side, (final, snapshot) in enumerate(zip(finals, snapshots, strict=True))
+    ]
     left, right = pictures[:2]
     names = [version.title for version, _ in painter.sides[:2]]
     overlay = overlaid(left, right, names) if overlaying and left and right else None
@@ -188,4 +200,4 @@ def _draw(
         for picture, other in zip(pictures, (right, left, left), strict=False)
     ]
     calls = [evidence.arguments if evidence else () for evidence in finals]
-    return _Drawing(marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls)
+    return _Drawing(marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls, edition)

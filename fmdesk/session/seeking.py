@@ -1,12 +1,13 @@
 """Moves that are about a value or the picture, and not about the program's lines."""
 
+import itertools
 from collections.abc import Hashable
 from functools import partial
 
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
 from fmdesk.model.text import shorten, value_text
-from fmdesk.model.values import Value
+from fmdesk.model.values import Node, Value, same
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Painter, Pictures
@@ -16,6 +17,8 @@ from fmdesk.trace import navigate, origin
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.recording import Recording
+
+_MOST_SEARCHED, _MOST_HOLDERS = 20_000, 20
 
 
 class Seeking:
@@ -71,7 +74,7 @@ class Seeking:
             recording = comparison.alignment.recordings[side]
             step = len(recording) - 1 if shown is None else shown
             self._stepper.go_to_step(side, step)
-            search = partial(origin.value_origin, recording, value, step)
+            search = partial(_maker, recording, value, step)
             self._jobs.call(SEEK, lambda _: search(), partial(self._arrive, side, value))
 
         self._stepper.when_recorded(move)
@@ -97,6 +100,22 @@ def _origin(recording: Recording, row: Row, step: int) -> int | None:
     if row.variable is not None:
         return origin.variable_origin(recording, row.variable, step)
     return origin.result_origin(recording, step) if row.is_result else None
+
+
+def _maker(recording: Recording, value: Value, step: int) -> int | None:
+    """A structure that the run built is made where it is first put, whichever lists it joins later."""
+    roots = [recording.outcome(recording.moment(step)), *dict(recording.snapshot(step).variables()).values()]
+    nodes = [root for root in roots if isinstance(root, Node)] if isinstance(value, Node) else []
+    seen, steps = {node.oid for node in nodes}, []
+    for node in itertools.islice(nodes, _MOST_SEARCHED):
+        for position, item in enumerate(node.items):
+            if isinstance(item, Node):
+                if len(steps) < _MOST_HOLDERS and recording.heap.birth(item.oid) > 0 and same(item, value):
+                    steps.append(origin.item_origin(recording, node.oid, position, step))
+                if item.oid not in seen:
+                    seen.add(item.oid)
+                    nodes.append(item)
+    return min(steps) if steps else origin.value_origin(recording, value, step)
 
 
 def _change(recording: Recording, row: Row, step: int, direction: int) -> int | None:

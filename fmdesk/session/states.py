@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Call, Outcome, Status
 from fmdesk.model.snapshot import Snapshot
@@ -52,6 +53,11 @@ class States:
         # A side that is still running shows the input alone.
         waiting = Outcome(0, answers.fixture.label, Status.PASSED, calls=(answers.fixture.call,))
         return answers.states.get(version) or State(waiting, Snapshot(final=False))
+
+    def drawn_fixture(self) -> OwnFixture | None:
+        """The user's fixture as `of` has it, which can be an edit behind the selected one."""
+        answers = self._own_runs.latest(self._selection.own) if self._selection.own else None
+        return answers.fixture if answers else None
 
     def target(self, version: str) -> Target | None:
         selection, outcome = self._selection, self.outcome(version)

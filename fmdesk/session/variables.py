@@ -1,8 +1,8 @@
 """The call stack and variables at a step, as rows that open lazily."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
@@ -14,6 +14,9 @@ from fmdesk.trace.wording import exception_text
 _PAGE, _FRAMES_A_PAGE = 100, 12
 _COMPARED_ITEMS = 400
 _TEXT_LENGTH = 120
+
+Path = tuple[str, ...]
+"""The keys of a row and of those above it."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,11 @@ class Variables:
         self._touched = set(heap.oids[bisect_left(heap.steps, step) : bisect_right(heap.steps, step)])
         self._names: dict[int, str] = {}
 
-    def rows(self) -> list[Row]:
+    def rows(self, opened: Mapping[Path, bool]) -> list[Row]:
+        """The rows that are open already have their children, so that showing them takes no time."""
         mine, theirs = self._now.node(GLOBALS), self._theirs.node(GLOBALS)
         shared = Row("globals", children=partial(self._globals, mine, theirs), key="globals", heading=True)
-        return [*self._frames(len(self._stack) - 1), shared]
+        return _read_ahead([*self._frames(len(self._stack) - 1), shared], opened, ())
 
     def _frames(self, deepest: int) -> list[Row]:
         rows = []
@@ -136,15 +140,13 @@ class Variables:
             text,
             value,
             children,
-            name,
-            False,
-            False,
-            changed,
-            differs,
-            alias,
-            variable,
-            place,
-            is_result,
+            key=name,
+            changed=changed,
+            differs=differs,
+            alias=alias,
+            variable=variable,
+            place=place,
+            is_result=is_result,
         )
 
     def _items(
@@ -182,6 +184,15 @@ class Variables:
                 seen.add(node.oid)
                 pending += _ends(node.items)
         return False
+
+
+def _read_ahead(rows: list[Row], opened: Mapping[Path, bool], path: Path) -> list[Row]:
+    return [
+        replace(row, children=_read_ahead(row.children(), opened, (*path, row.key)).copy)
+        if row.children and opened.get((*path, row.key), row.opened)
+        else row
+        for row in rows
+    ]
 
 
 def _is_code(value: Value) -> bool:

@@ -18,13 +18,18 @@ def case_processes():
 
 
 @pytest.fixture
-def window(qtbot, launcher):
+def seconds():
+    """The limit on a fixture: so long that only Cancel or closing can end a hung run."""
+    return 600
+
+
+@pytest.fixture
+def window(qtbot, launcher, seconds):
     """The real window with real children. Fails if it leaves a thread or a child behind."""
     # As in the application: a collection on a worker thread would destroy Qt objects there.
     gc.disable()
     threads, children = set(threading.enumerate()), case_processes()
-    # So long that only Cancel or closing can end a hung run.
-    shown = Window(Context(launcher, seconds=600))
+    shown = Window(Context(launcher, seconds=seconds))
     shown.show()
     shown.activateWindow()
     qtbot.waitUntil(shown.isActiveWindow)

@@ -53,6 +53,8 @@ def test_selecting_an_object_lights_its_node_on_each_side(user, window):
     user.click(viewport, user.pixel(0, 5, 0))
     lit = [[shape.points for shape in user.shapes(side, "lit")] for side in (0, 1)]
     assert lit == [[((4, 0), (8, 4))], [((0, 0), (8, 8))]]
+    user.click(viewport, user.pixel(0, 5, 0))
+    assert "comes from line 32" in user.sentence()
     user.press("Next fixture")
     assert not user.shapes(0, "lit")
 

@@ -1,12 +1,13 @@
 """Works the window with keys and clicks, and reads what it shows."""
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
 
 from fmdesk.library.shipped import shipped_folder
+from fmdesk.model.text import value_text
 from tests.support import write_record
 
 LEFT_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -51,11 +52,14 @@ class User:
         QApplication.sendEvent(on or self.window, QDragEnterEvent(QPointF(5, 5), *rest))
         QApplication.sendEvent(on or self.window, QDropEvent(QPointF(5, 5), *rest))
 
-    def press(self, command, settle=True):
-        """A command's real shortcut, by its name in the menu."""
+    def activate(self):
         if not self.window.isActiveWindow():
             self.window.activateWindow()
             self.wait(self.window.isActiveWindow)
+
+    def press(self, command, settle=True):
+        """A command's real shortcut, by its name in the menu."""
+        self.activate()
         QTest.keySequence(self.window, self.window.menus.actions[command].shortcut())
         if settle:
             self.settle()
@@ -75,6 +79,7 @@ class User:
             dialog.focusWidget().setText(str(path))
             dialog.accept()
 
+        self.activate()
         QTimer.singleShot(0, answer)
         self.press(command)
 
@@ -99,3 +104,62 @@ class User:
 
     def values(self):
         return self.window.fixture.toPlainText()
+
+    def points(self, side, role):
+        return [list(point) for shape in self.shapes(side, role) for point in shape.points]
+
+    def arguments(self):
+        return [value_text(argument.value) for argument in self.window.session.states.call()]
+
+    def viewport(self, side=0):
+        return self.window.pictures.canvases[side].viewport()
+
+    def grab(self, x, y, side=0):
+        QTest.mousePress(self.viewport(side), LEFT_BUTTON, NO_KEYS, self.pixel(side, x, y))
+
+    def move(self, x, y, side=0):
+        QTest.mouseMove(self.viewport(side), self.pixel(side, x, y))
+
+    def release(self, side=0):
+        QTest.mouseRelease(self.viewport(side), LEFT_BUTTON, NO_KEYS, self.viewport(side).rect().center())
+
+    def drag(self, start, *path, side=0):
+        self.grab(*start, side)
+        for place in path:
+            self.move(*place, side)
+        self.release(side)
+        self.settle()
+
+    def pick(self, box, text):
+        """An entry of a drop-down list, from the keyboard."""
+        wanted = box.findText(text)
+        assert wanted >= 0
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(wanted, 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        self.settle()
+
+    def lines(self):
+        """The current line that each source marks."""
+        return [view.gutter.current for view in self.window.sources.views]
+
+    def sentence(self):
+        return self.window.steps.sentence.text()
+
+    def variables(self, side):
+        """The rows on show, by name. Of two with one name, the upper."""
+        rows = [entry.value() for entry in QTreeWidgetItemIterator(self.window.pictures.trees[side])]
+        return {row.text(0): row for row in reversed(rows)}
+
+    def variable(self, side, name):
+        return self.variables(side)[name].text(1)
+
+    def select_variable(self, side, name):
+        tree, row = self.window.pictures.trees[side], self.variables(side)[name]
+        tree.scrollToItem(row)
+        self.click(tree.viewport(), tree.visualItemRect(row).center())
+
+    def click_gutter(self, side, line):
+        view = self.window.sources.views[side]
+        area = next(area for row, area in view.visible_rows() if row.line == line - 1)
+        self.click(view.gutter, QPoint(5, area.center().y()))

@@ -1,5 +1,6 @@
 """A picture's shapes as arrays, one batch for each look. Only finite floats get past here."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -42,7 +43,8 @@ class Batch:
         drawable = (np.abs(points) < LARGEST).all(axis=1)
         if self.is_boxes:
             drawable = np.repeat(drawable.reshape(-1, 2).all(axis=1), 2)
-        self.points: Floats = points[drawable]
+        # A column at a time: NumPy is ten times slower along rows of two.
+        self.points: Floats = np.asfortranarray(points[drawable])
         self.owners: Indexes = owners[drawable]
         """For each point, the position of its shape."""
         self.vertices: Indexes = vertices[drawable]
@@ -61,10 +63,14 @@ class Batch:
 
     def boxes(self, view: View) -> tuple[Floats, Floats]:
         """Each shape's top left and bottom right, in pixels."""
-        pixels = view.pixels(self.points)
-        if self.is_boxes:
-            return np.minimum(pixels[::2], pixels[1::2]), np.maximum(pixels[::2], pixels[1::2])
-        return np.minimum.reduceat(pixels, self.starts), np.maximum.reduceat(pixels, self.starts)
+        low, high = map(view.pixels, self.extents)
+        return np.minimum(low, high), np.maximum(low, high)
+
+    @functools.cached_property
+    def extents(self) -> tuple[Floats, Floats]:
+        """Each shape's least and greatest coordinates."""
+        low, high = (pick.reduceat(self.points, self.starts) for pick in (np.minimum, np.maximum))
+        return np.asfortranarray(low), np.asfortranarray(high)
 
 
 def batches(shapes: Sequence[Shape]) -> list[Batch]:
@@ -79,8 +85,8 @@ def batches(shapes: Sequence[Shape]) -> list[Batch]:
 def bounds(every: Sequence[Batch]) -> tuple[Floats, Floats] | None:
     if not every:
         return None
-    lows, highs = [batch.points.min(axis=0) for batch in every], [batch.points.max(axis=0) for batch in every]
-    return np.min(lows, axis=0), np.max(highs, axis=0)
+    lows, highs = zip(*(batch.extents for batch in every), strict=True)
+    return np.concatenate(lows).min(axis=0), np.concatenate(highs).max(axis=0)
 
 
 def one_for_each_cell(pixels: Floats, size: float) -> Indexes:

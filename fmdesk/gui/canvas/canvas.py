@@ -70,7 +70,8 @@ class Canvas(pg.PlotWidget):
         self.ink = Ink(self.ink.theme, colour, other_colour)
         if picture:
             for side in ("left", "bottom"):
-                self.plotItem.showAxis(side, picture.axes)
+                if self.getAxis(side).isVisible() != picture.axes:
+                    self.plotItem.showAxis(side, picture.axes)
         self.viewport().update()
 
     def hide_layers(self, names: Collection[str]) -> None:
@@ -99,7 +100,10 @@ class Canvas(pg.PlotWidget):
 
     def look(self, camera: Camera) -> None:
         centre, half = np.array(camera[:2]), self.room() * camera.unit / 2
-        self.box.setRange(QRectF(*(centre - half), *(2 * half)), padding=0)
+        area, now = QRectF(*(centre - half), *(2 * half)), self.box.viewRect()
+        # Setting even the same range makes the axes lay their ticks out again.
+        if np.abs(np.subtract(_corners(area), _corners(now))).max() > camera.unit / 100:
+            self.box.setRange(area, padding=0)
 
     def view(self) -> View:
         self.box.updateMatrix()
@@ -174,6 +178,10 @@ class _PictureItem(pg.GraphicsObject):
         if canvas.picture and canvas.picture.banner:
             labels.banner(canvas.picture.banner)
         painter.restore()
+
+
+def _corners(area: QRectF) -> tuple[float, ...]:
+    return area.left(), area.top(), area.right(), area.bottom()
 
 
 def _view(transform: QTransform, area: QRectF) -> View:

@@ -39,11 +39,12 @@ class Editing(QObject):
         self._pointer = QPointF()
         canvas.viewport().installEventFilter(self)
         canvas.installEventFilter(self)
+        session.selection.changed.connect(self._let_go)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             deletes = event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
-            return deletes and self._apply(self._removal(self._pointer))
+            return deletes and not self._grab and self._apply(self._removal(self._pointer))
         if watched is self._canvas:
             return False
         if isinstance(event, QContextMenuEvent):
@@ -57,6 +58,11 @@ class Editing(QObject):
         if event.button() != Qt.MouseButton.LeftButton:
             return False
         return self._release() if event.type() == QEvent.Type.MouseButtonRelease else self._press(event)
+
+    def _let_go(self) -> None:
+        """What was grabbed belongs to one fixture, and must not be dragged into the next."""
+        if not self._session.own.editing:
+            self._grab = None
 
     def _press(self, event: QMouseEvent) -> bool:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -73,12 +79,12 @@ class Editing(QObject):
         travelled = event.position() - grab.start
         if grab.handle.draggable and (self._dragging or travelled.manhattanLength() >= _DRAG_STARTS):
             self._dragging = True
-            self._hold_view()
             scale = self._canvas.view().scale
             shift = self._rounded(travelled.x() / scale[0]), self._rounded(travelled.y() / scale[1])
             edited = grab.handle.moved(grab.call, grab.grip, *shift) if shift != self._last else None
             self._last = shift
             if edited is not None:
+                self._hold_view()
                 self._session.own.edit(edited, finished=False)
         return True
 
@@ -87,7 +93,7 @@ class Editing(QObject):
         if grab and self._dragging:
             self._session.own.finish()
         elif grab and not self._apply(partial(grab.handle.toggled, grab.call)):
-            self._canvas.clicked.emit(self._canvas.hits_at(grab.start)[0])
+            self._canvas.clicked.emit(next(iter(self._canvas.hits_at(grab.start)), None))
         return grab is not None
 
     def _grab_at(self, position: QPointF) -> _Grab | None:

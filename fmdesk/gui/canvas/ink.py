@@ -29,8 +29,9 @@ class Ink:
     other_version: str = "ink"
 
     def colour(self, tone: Tone, opacity: float = 1) -> QColor:
-        sides = {Tone.VERSION: self.version, Tone.OTHER_VERSION: self.other_version}
-        return self.theme.colour(sides.get(tone) or tone.name.lower(), opacity)
+        if tone is Tone.VERSION or tone is Tone.OTHER_VERSION:
+            return self.theme.colour(self.version if tone is Tone.VERSION else self.other_version, opacity)
+        return self.theme.colour(tone.name.lower(), opacity)
 
     def pen(self, layer: Layer, width: float | None = None, solid: bool = False) -> QPen:
         style = Qt.PenStyle.SolidLine if solid else _STYLES[layer.stroke]

@@ -1,6 +1,5 @@
 """Places labels, the most important first, and leaves out those that would cover another."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -9,10 +8,13 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from fmdesk.gui.canvas.batch import Batch, Floats, Indexes, View, one_for_each_cell
 from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.canvas.painting import CROWD
 from fmdesk.model.shape import Anchor, Form, Layer, Marker, Tone
 
 _CELL = 4
-_MOST_TRIED, _SPARSE = 120, 90
+_MOST_TRIED, _MOST_TRIED_IN_A_CROWD = 120, 40
+_SPARSE = 130
+"""Past those numbers, a layer gets one label in a square this many pixels wide."""
 _SMALLEST_POINTS = 4.5
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
@@ -24,11 +26,16 @@ class Labels:
         self._metrics = QFontMetricsF(self._font)
         self._height = self._metrics.height() - 2
         self._area = QRectF(*view.low, *(view.high - view.low))
-        self._taken: set[tuple[int, int]] = set()
+        self._taken = [0] * (int(self._area.height()) // _CELL + 2)
+        """For each row of cells, a bit for each one that a label covers."""
+        self._most_tried = _MOST_TRIED
+        self._squares: set[tuple[float, ...]] = set()
 
     def paint(self, every: Sequence[Batch]) -> None:
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, True)
         self._painter.setFont(self._font)
+        if sum(len(batch.points) for batch in every) > 2 * CROWD:
+            self._most_tried = _MOST_TRIED_IN_A_CROWD
         # Badges have one place each, so they choose before labels that can go round them.
         highest_first = every[::-1]
         for batch in sorted(highest_first, key=lambda batch: batch.layer.anchor is Anchor.BESIDE):
@@ -56,9 +63,10 @@ class Labels:
         if batch.is_boxes and layer.anchor is not Anchor.BESIDE:
             shown &= (high - low).min(axis=1) >= (_SMALLEST_POINTS if fitted else self._height + 3)
         chosen = np.flatnonzero(shown)
-        for position in chosen[:2000] if fitted else self._thinned(chosen, low[chosen]):
-            text = batch.shape_at(batch.starts[position]).label
-            box = QRectF(*low[position], *(high[position] - low[position]))
+        chosen = chosen[:2000] if fitted else self._thinned(chosen, low[chosen])
+        rectangles = np.hstack([low[chosen], high[chosen] - low[chosen]]).tolist()
+        for owner, rectangle in zip(batch.owners[batch.starts[chosen]].tolist(), rectangles, strict=True):
+            text, box = batch.shapes[owner].label, QRectF(*rectangle)
             if fitted:
                 self._inside(box, text, layer)
             elif layer.anchor is Anchor.BESIDE:
@@ -83,10 +91,15 @@ class Labels:
             self._beside(QRectF(x, y, 0, 0), 7, text, batch.layer.tone)
 
     def _thinned(self, positions: Indexes, pixels: Floats) -> Indexes:
-        if len(positions) <= _MOST_TRIED:
+        if len(positions) <= self._most_tried:
             return positions
         stride = max(1, len(positions) // 1000)
-        return positions[::stride][one_for_each_cell(pixels[::stride], _SPARSE)]
+        firsts = stride * one_for_each_cell(pixels[::stride], _SPARSE)
+        # The squares are shared, or each crowded layer would add its own sprinkling.
+        squares = dict(zip(map(tuple, (pixels[firsts] // _SPARSE).tolist()), firsts, strict=True))
+        free = [first for square, first in squares.items() if square not in self._squares]
+        self._squares.update(squares)
+        return positions[free]
 
     def _beside(self, box: QRectF, reach: float, text: str, tone: Tone) -> None:
         area = self._claim(self._around(box, reach, self._metrics.horizontalAdvance(text) + 2))
@@ -146,9 +159,11 @@ class Labels:
     def _claim(self, options: Iterable[QRectF]) -> QRectF | None:
         for area in options:
             if self._area.contains(area):
-                across = range(int(area.left() + 1) // _CELL, int(area.right() - 1) // _CELL + 1)
-                down = range(int(area.top() + 2) // _CELL, int(area.bottom() - 2) // _CELL + 1)
-                if self._taken.isdisjoint(itertools.product(across, down)):
-                    self._taken.update(itertools.product(across, down))
+                x, y = area.x() - self._area.x(), area.y() - self._area.y()
+                width, height = area.width(), area.height()
+                across = (2 << int(x + width - 1) // _CELL) - (1 << int(x + 1) // _CELL)
+                down = slice(int(y + 2) // _CELL, int(y + height - 2) // _CELL + 1)
+                if not any(row & across for row in self._taken[down]):
+                    self._taken[down] = [row | across for row in self._taken[down]]
                     return area
         return None

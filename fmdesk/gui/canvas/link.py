@@ -19,6 +19,8 @@ class Link(QObject):
         self._canvases = canvases
         self._camera: Camera | None = None
         """Where the user went. Until they move, the view fits the pictures."""
+        self._held: Camera | None = None
+        """Where the view was when the user took hold of a shape."""
         self._extent: Extent | None = None
         """It only grows until the next fit, so that the view stays still from one step to the next."""
         self._asked: Extent | None = None
@@ -27,7 +29,7 @@ class Link(QObject):
             canvas.resized.connect(self.refresh)
 
     def fit(self, extent: Extent | None = None) -> None:
-        self._camera, self._extent, self._asked = None, None, extent
+        self._camera, self._held, self._extent, self._asked = None, None, None, extent
         self.refresh()
 
     def chosen_extent(self) -> Extent | None:
@@ -39,10 +41,18 @@ class Link(QObject):
 
     def hold(self) -> None:
         """Stay here, whatever the pictures do next."""
-        self._camera = self._camera or self._fitting()
+        self._held = self._held or self._fitting()
+
+    def refit(self) -> None:
+        """For another input. The user's own zoom is kept while it shows some of the pictures."""
+        chosen, drawn = self.chosen_extent(), bounds(self._canvases[0].batches)
+        if chosen and drawn and (chosen[0] <= drawn[1]).all() and (drawn[0] <= chosen[1]).all():
+            self.refresh()
+        else:
+            self.fit()
 
     def refresh(self) -> None:
-        if camera := self._camera or self._fitting():
+        if camera := self._camera or self._held or self._fitting():
             for canvas in self._canvases:
                 canvas.look(camera)
 

@@ -15,7 +15,7 @@ CROWD = 1500
 """Past this many things on show, wide pens, dashes and smoothing cost more than they tell."""
 
 _MARGIN = 20
-_MOST_MARKERS = 400
+_MOST_MARKERS, _MOST_DOTTED = 400, 100
 _DOT_SIZE, _LINE_WIDTH, _ARROW_SIZE, _SHORTEST_ARROWED = 7, 3, 5, 26
 
 
@@ -27,9 +27,9 @@ def paint_batch(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
     if batch.form is not Form.MARK:
         _paths(painter, batch, pixels, view, ink)
     if batch.layer.marker is not Marker.NONE:
-        shown = pixels[view.holds(pixels, _MARGIN)]
-        if batch.form is Form.MARK or len(shown) <= _MOST_MARKERS:
-            _markers(painter, batch, shown, batch.layer.marker, batch.layer.size, ink)
+        shown = view.holds(pixels, _MARGIN)
+        if batch.form is Form.MARK or np.count_nonzero(shown) <= _MOST_MARKERS:
+            _markers(painter, batch, pixels[shown], batch.layer.marker, batch.layer.size, ink)
 
 
 def _boxes(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
@@ -37,12 +37,15 @@ def _boxes(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
     low, high = batch.boxes(view)
     shown = (high[:, 0] >= view.low[0]) & (high[:, 1] >= view.low[1])
     shown &= (low[:, 0] <= view.high[0]) & (low[:, 1] <= view.high[1])
-    low, high = low[shown], high[shown]
+    if not shown.all():
+        low, high = np.asfortranarray(low[shown]), np.asfortranarray(high[shown])
     centres = (low + high) / 2
     if batch.form is Form.BOX:
         low, high = np.maximum(low, view.low - _MARGIN), np.minimum(high, view.high + _MARGIN)
     size = high - low
     crowded = _prepare(painter, batch, len(low), ink)
+    if len(low) > _MOST_DOTTED and layer.stroke is Stroke.DOTTED:
+        painter.setPen(ink.pen(layer, 0, solid=crowded))
     flat_x, flat_y = size[:, 0] < 1.5, size[:, 1] < 1.5
     whole = np.ones(len(low), bool) if crowded else ~(flat_x | flat_y)
     rectangles = np.hstack([low, np.maximum(size, 1)])[whole]
@@ -69,7 +72,8 @@ def _paths(painter: QPainter, batch: Batch, pixels: Floats, view: View, ink: Ink
     if len(pixels) > CROWD:
         needed = _needed(pixels, view)
         needed[batch.starts] = needed[batch.starts - 1] = True
-        pixels, owners = pixels[needed], owners[needed]
+        kept = np.flatnonzero(needed)
+        pixels, owners = pixels[kept], owners[kept]
     crowded = _prepare(painter, batch, len(pixels), ink)
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     following = np.arange(1, len(pixels) + 1)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from fmdesk.gui.buttons import CommandButton
@@ -25,6 +25,8 @@ from fmdesk.session.session import Session
 
 _BLANK_AFTER_MS = 150
 _SIDES = (LEFT, RIGHT, THIRD)
+_GIVEN_ROLES = ("input", "expected", "query")
+"""No step makes these."""
 _BUTTONS = {"Overlay the sides": "overlay", "Fit to view": "fit", "Flip the y axis": "flip"}
 _CANVAS_COMMANDS = (*_BUTTONS, "Paste a ring", "Copy the picture", "Export the picture…")
 _TREE_COMMANDS = (
@@ -50,9 +52,13 @@ class CanvasPane(QWidget):
         tools = row((self.legend, 1), self.chooser, row(*buttons, spacing=0))
         self.setLayout(column((self._row, 1), tools, spacing=2))
 
-        self._subject: object = None
+        self._subject: tuple[object, ...] = ()
+        self._input: object = None
+        self._grabbed = self._by_hand = False
         self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
         self.legend.toggled.connect(self._hide_layers)
+        session.selection.changed.connect(self._note_edit)
+        session.selection.input_changed.connect(self._note_edit)
         session.pictures.changed.connect(self._pictures_changed)
         session.pictures.picked_changed.connect(self._light)
         session.jobs.changed.connect(self._caption)
@@ -77,7 +83,7 @@ class CanvasPane(QWidget):
         canvas.setAccessibleName(("Left", "Right", "Third")[side] + " picture")
         canvas.clicked.connect(partial(self._pick, side))
         canvas.addActions([actions[name] for name in _CANVAS_COMMANDS])
-        Editing(self._session, canvas, side, self.link.hold)
+        Editing(self._session, canvas, side, self._hold_view)
         parts: list[tuple[QWidget, int]] = [(canvas, 62)]
         for tree in self.trees[side : side + 1]:
             tree.addActions([actions[name] for name in _TREE_COMMANDS])
@@ -121,21 +127,37 @@ class CanvasPane(QWidget):
         self._caption()
         self._light()
         self.legend.describe(self.canvases)
-        subject = (
-            selection.case,
-            selection.variant,
-            selection.own.key if selection.own else selection.fixture,
-        )
-        subject_now = (*subject, pictures.scene)
-        # A drag makes a new fixture of the case's one, and the view must not jump under the pointer.
-        (self.link.refresh if subject_now == self._subject or self._session.own.editing else self.link.fit)()
-        self._subject = subject_now
+        self._frame()
+
+    def _hold_view(self) -> None:
+        self._grabbed = True
+        self.link.hold()
+
+    def _note_edit(self) -> None:
+        self._by_hand, self._grabbed = self._grabbed or (self._by_hand and self._dragging()), False
+
+    def _dragging(self) -> bool:
+        return self._session.own.editing and QGuiApplication.mouseButtons() != Qt.MouseButton.NoButton
+
+    def _frame(self) -> None:
+        """An edit on the canvas must not move the view under the pointer. Any other may need a new one."""
+        selection, pictures = self._session.selection, self._session.pictures
+        fixture = selection.own.key if selection.own else selection.fixture
+        subject, shown = (selection.case, selection.variant, fixture, pictures.scene), pictures.edition
+        rescened = self._subject[-1:] != subject[-1:]
+        if (self._by_hand and not rescened) or (subject, shown) == (self._subject, self._input):
+            self.link.refresh()
+        elif subject == self._subject:
+            self.link.refit()
+        else:
+            self.link.fit()
+        self._subject, self._input = subject, shown
 
     def _caption(self) -> None:
         selection, pictures = self._session.selection, self._session.pictures
         texts = [self._words(*side) for side in zip(selection.sides, pictures.drawn, strict=False)]
         if pictures.overlay:
-            texts[LEFT] += f"   against {selection.versions[RIGHT].title}: {texts[RIGHT]}"
+            texts[LEFT] += f" · against {selection.versions[RIGHT].title}: {texts[RIGHT]}"
         for label, text in zip(self.captions, texts, strict=False):
             label.setText(text)
 
@@ -150,14 +172,14 @@ class CanvasPane(QWidget):
         return " · ".join(filter(None, (*said, picture.caption, *picture.notes)))
 
     def _pick(self, side: int, hit: Hit | None) -> None:
+        if not any(self._session.pictures.drawn):
+            return  # What was clicked is the last fixture's picture, about to be replaced.
+        again = hit is not None and hit.shape.key == self._session.pictures.picked
         self._session.pictures.pick(hit.shape.key if hit else None)
-        if (
-            not hit
-            or hit.shape.value is ABSENT
-            or side == THIRD
-            or hit.shape.role in ("input", "expected", "query")
-        ):
+        if not hit or hit.shape.value is ABSENT or side == THIRD or hit.shape.role in _GIVEN_ROLES:
             return
+        if hit.shape.lights and not again:
+            return  # Going back in time at once would take away what it lights.
         value = hit.shape.value
         if hit.shape.form is Form.LOOP and hit.vertex is not None and isinstance(value, Node):
             value = value.get(hit.vertex)

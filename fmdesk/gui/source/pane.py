@@ -127,6 +127,7 @@ class SourcePane(QWidget):
         if shown.fold:
             self._unfold(shown)
         elif shown.line is not None:
+            self.views[side].select(self._position(shown.rows.start))
             self._session.stepper.toggle_breakpoint(side, shown.line + 1)
 
     def _follow_steps(self) -> None:
@@ -171,6 +172,8 @@ class SourcePane(QWidget):
             top = bars[LEFT if together else side].value()
             if not top < min(wanted) <= max(wanted) < top + height - 1:
                 top = (min(wanted) + max(wanted) - height + 2) // 2
+            # The cursor follows, so that a breakpoint from the keyboard lands on the line that is marked.
+            self.views[side].select(positions[side])
             bar.setValue(top)
         self._scrolling = False
 

@@ -59,6 +59,7 @@ class StepBar(QWidget):
         self._player = QTimer(self)
         self._player.timeout.connect(self._tick)
         self.speed.currentIndexChanged.connect(self._pace)
+        session.selection.changed.connect(self._pause)
         session.stepper.changed.connect(self._refresh)
         session.jobs.changed.connect(self._refresh)
         theme.changed.connect(self._restyle)
@@ -92,6 +93,10 @@ class StepBar(QWidget):
         ):
             self._session.seeking.step(max(1, SPEEDS[self.speed.currentIndex()] // _FRAMES_A_SECOND))
         if self._session.stepper.at_end(1):
+            self._pause()
+
+    def _pause(self) -> None:
+        if self.playing:
             self._player.stop()
             self._session.stepper.changed.emit()
 

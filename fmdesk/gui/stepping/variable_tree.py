@@ -1,15 +1,16 @@
 """One side's call stack and variables."""
 
+import math
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from fmdesk.gui.theme import Theme
-from fmdesk.gui.widgets import Soon, tooltip
+from fmdesk.gui.widgets import tooltip
 from fmdesk.session.session import Session
-from fmdesk.session.variables import Row, Variables
-
-Path = tuple[str, ...]
+from fmdesk.session.variables import Path, Row, Variables
+from fmdesk.trace.recording import Recording
 
 
 class VariableTree(QTreeWidget):
@@ -29,14 +30,14 @@ class VariableTree(QTreeWidget):
         self._chosen: tuple[Row, Path] | None = None
         self._shown: tuple[object, ...] = ()
         self._filling = False
-        self._soon = Soon(self, self._refill)
+        self._job = ("variables", side)
         self.itemExpanded.connect(self._expanded)
         self.itemCollapsed.connect(self._collapsed)
         self.currentItemChanged.connect(self._choose)
         self.itemActivated.connect(self._activated)
         self.customContextMenuRequested.connect(self._menu)
         session.stepper.changed.connect(self._follow)
-        theme.changed.connect(self._soon.request)
+        theme.changed.connect(self._read)
         self.hide()
 
     def to_change(self, direction: int) -> None:
@@ -44,6 +45,8 @@ class VariableTree(QTreeWidget):
             self._session.seeking.to_change(self._side, row, direction)
 
     def to_origin(self) -> None:
+        if self._session.jobs.running(self._job):
+            return  # The rows are still those of another step.
         item = self.currentItem()
         if item and not self._entry(item)[0].heading:
             self._session.seeking.to_origin(self._side, self._entry(item)[0])
@@ -68,18 +71,31 @@ class VariableTree(QTreeWidget):
         if shown != self._shown:
             if shown[:1] != self._shown[:1]:
                 self._chosen = None
+                self._refill([])
             self._shown = shown
-            self._soon.request()
+            self._read()
 
-    def _refill(self) -> None:
-        stepper, side = self._session.stepper, self._side
+    def _read(self) -> None:
+        """On a worker, because rebuilding a large value at a step can take longer than a frame."""
+        stepper, side, opened = self._session.stepper, self._side, dict(self._opened)
+        ours, theirs, steps = stepper.recording(side), stepper.recording(1 - side), list(stepper.steps)
+        if ours and theirs:
+            self._session.jobs.call(
+                self._job,
+                lambda _: (ours, Variables(ours, steps[side], theirs, steps[1 - side]).rows(opened)),
+                self._arrived,
+                patience=math.inf,
+            )
+
+    def _arrived(self, found: tuple[Recording, list[Row]]) -> None:
+        if found[0] is self._session.stepper.recording(self._side):
+            self._refill(found[1])
+
+    def _refill(self, rows: list[Row]) -> None:
         top, self._filling = self.verticalScrollBar().value(), True
         self.clear()
         self._rows = []
-        ours, theirs = stepper.recording(side), stepper.recording(1 - side)
-        if ours and theirs:
-            rows = Variables(ours, stepper.steps[side], theirs, stepper.steps[1 - side]).rows()
-            self._add(self.invisibleRootItem(), rows, ())
+        self._add(self.invisibleRootItem(), rows, ())
         self._filling = False
         self._fit_names()
         self.verticalScrollBar().setValue(top)

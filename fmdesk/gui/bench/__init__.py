@@ -1,0 +1,1 @@
+"""The controls for writing, finding and breaking a repair."""

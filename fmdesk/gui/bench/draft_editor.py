@@ -1,0 +1,147 @@
+"""The draft, in place of one side's source. It reruns after a pause in typing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextFormat
+from PySide6.QtWidgets import QTextEdit
+
+from fmdesk.diff.folding import Comparison
+from fmdesk.gui.bench.code_edit import CodeEdit, units
+from fmdesk.gui.source.gutter import Gutter
+from fmdesk.gui.source.shown import ShownRow
+from fmdesk.gui.theme import GAP, Theme, version_colour
+from fmdesk.gui.widgets import Soon
+from fmdesk.model.case import DRAFT
+from fmdesk.session.session import Session
+
+PAUSE_MS = 250
+
+
+class DraftEditor(CodeEdit):
+    def __init__(self, session: Session, theme: Theme, side: int) -> None:
+        super().__init__(theme)
+        self.setAccessibleName("Draft")
+        self._session, self._theme, self._side = session, theme, side
+        self._changed: dict[int, list[tuple[int, int]]] = {}
+        self._step: object = None
+        self.gutter = Gutter(self, theme, self._rows)
+        self.pause = Soon(self, session.bench.run_draft, PAUSE_MS)
+        self.gutter.clicked.connect(self._toggle_breakpoint)
+        self.updateRequest.connect(self._scrolled)
+        self.textChanged.connect(self._typed)
+        for signal in (session.bench.changed, session.selection.changed):
+            signal.connect(self._follow)
+        session.stepper.changed.connect(self._mark)
+        theme.changed.connect(self._follow)
+        self.hide()
+
+    @property
+    def active(self) -> bool:
+        return self._session.bench.editing_side == self._side
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def _typed(self) -> None:
+        bench = self._session.bench
+        if self.active and self.source() != bench.draft:
+            bench.typed(self.source())
+            self.pause.start()
+
+    def _follow(self) -> None:
+        bench, selection = self._session.bench, self._session.selection
+        opening = self.active and (self.isHidden() or self.source() != bench.draft)
+        self.setVisible(self.active)
+        if not self.active or not selection.case:
+            return
+        self.setFont(self._theme.code_font())
+        self._place_gutter()
+        if self.source() != bench.draft:
+            self.setPlainText(bench.draft)
+        self.highlighter.recolour(bench.draft)
+        self.gutter.colour = version_colour(selection.case, DRAFT)
+        comparison = Comparison(*(version.source for version in selection.versions[:2]))
+        rows = [(row, row.line(self._side)) for row in comparison.rows if row.changed]
+        self._changed = {line: comparison.spans(row, self._side) for row, line in rows if line is not None}
+        self._mark()
+        if opening:
+            self._go_to_the_likely_line()
+
+    def _go_to_the_likely_line(self) -> None:
+        """Where the draft differs from the other side, or else where the attempt made its change."""
+        case = self._session.selection.case
+        own = case.own_versions if case else ()
+        changes = (
+            [row.left for row in Comparison(own[0].source, own[-1].source).rows if row.changed] if own else []
+        )
+        line = next((line for line in (*self._changed, *changes) if line is not None), 0)
+        cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount() - 1)))
+        self.setTextCursor(cursor)
+        self.parentWidget().layout().activate()  # type: ignore[union-attr]
+        self.centerCursor()
+        self.setFocus()
+
+    def _mark(self) -> None:
+        if not self.active:
+            return
+        stepper, flaw, tint = self._session.stepper, self._session.bench.flaw, self._theme.tint
+        recording = stepper.recording(self._side)
+        self.gutter.breakpoints = stepper.breakpoints(self._side)
+        self.gutter.current = recording.line(stepper.steps[self._side]) if recording else None
+        self.gutter.waiting = stepper.is_waiting(self._side)
+        marks = []
+        for line, spans in {} if flaw else self._changed.items():
+            marks += [
+                self._marked(line, self.gutter.colour, 0.12),
+                *(self._marked(line, "differs", 0.3, span) for span in spans),
+            ]
+        if self.gutter.current:
+            marks.append(
+                self._marked(self.gutter.current - 1, "muted" if self.gutter.waiting else "focus", 0.25)
+            )
+            if tuple(stepper.steps) != self._step and not self.hasFocus():
+                self.verticalScrollBar().setValue(
+                    self.gutter.current - self.verticalScrollBar().pageStep() // 2
+                )
+        self._step = tuple(stepper.steps)
+        if flaw:
+            wavy = self._marked(flaw.line - 1, "bad", 0.3, (max(0, flaw.column - 2), flaw.column + 1))
+            wavy.format.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            wavy.format.setUnderlineColor(tint("bad", 1))
+            marks += [self._marked(flaw.line - 1, "bad", 0.12), wavy]
+        self.setExtraSelections(marks)
+        self.gutter.update()
+
+    def _marked(self, line: int, colour: str, strength: float, span: tuple[int, int] | None = None) -> Any:
+        block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
+        mark: Any = QTextEdit.ExtraSelection()
+        cursor = QTextCursor(block)
+        if span:
+            start, end = (block.position() + units(block.text()[:offset]) for offset in span)
+            cursor.setPosition(start)
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        mark.cursor = cursor
+        mark.format.setBackground(self._theme.tint(colour, strength))
+        mark.format.setProperty(QTextFormat.Property.FullWidthSelection, span is None)
+        return mark
+
+    def _rows(self) -> Iterator[tuple[ShownRow, QRect]]:
+        for block, area in self.visible_blocks():
+            line = block.blockNumber()
+            yield ShownRow(range(line, line + 1), [line], changed=line in self._changed), area
+
+    def _toggle_breakpoint(self, row: ShownRow) -> None:
+        self._session.stepper.toggle_breakpoint(self._side, row.lines[0] + 1)
+
+    def _place_gutter(self) -> None:
+        width = (
+            self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(self.blockCount()))) + 3)) + 2 * GAP
+        )
+        self.setViewportMargins(width, 0, 0, 0)
+        self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
+
+    def _scrolled(self) -> None:
+        self.gutter.update()

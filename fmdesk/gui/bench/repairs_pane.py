@@ -1,0 +1,85 @@
+"""The searches' progress, and the repairs that were found."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QPushButton, QToolButton, QWidget
+
+from fmdesk.gui.buttons import CommandButton
+from fmdesk.gui.theme import GAP, Theme
+from fmdesk.gui.widgets import Label, column, row, tooltip
+from fmdesk.model.text import shorten, value_text
+from fmdesk.repair.suggest import Repair
+from fmdesk.session.session import Session
+
+_HINT = (
+    "Find tries small edits of the broken version. Break looks for an input on which the two sides disagree."
+)
+
+
+class RepairsPane(QWidget):
+    def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._searches, self._theme = session.searches, theme
+        self.status, self.progress, self.cancel = Label(), QProgressBar(textVisible=False), QToolButton()
+        self.status.setWordWrap(True)
+        self.progress.setFixedHeight(8)
+        self.cancel.setText("Cancel")
+        self.repairs = QListWidget(wordWrap=True)
+        self.repairs.setAccessibleName("Repairs found")
+        self.repairs.setAlternatingRowColors(True)
+        self.repairs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.repairs.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.separate = QPushButton("Show where it disagrees with 1")
+        find = CommandButton(actions["Find a repair"], theme)
+        challenge = CommandButton(
+            actions["Break: find an input that tells the sides apart"], theme, text="Break"
+        )
+        buttons = row(find, challenge, (self.progress, 1), self.cancel, None)
+        self.setLayout(column(buttons, self.status, (self.repairs, 1), self.separate, margin=GAP, spacing=4))
+        self._listed: object = None
+        self.cancel.clicked.connect(self._searches.cancel)
+        self.repairs.currentRowChanged.connect(self._choose)
+        self.separate.clicked.connect(self._show_separation)
+        for signal in (self._searches.changed, session.jobs.changed):
+            signal.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        searches = self._searches
+        self.status.setText(searches.status or _HINT)
+        self.progress.setValue(round(100 * searches.share))
+        self.progress.setVisible(searches.running)
+        self.cancel.setVisible(searches.running)
+        listed = (searches.found.repairs, sorted(searches.apart), self._theme.zoom)
+        if listed != self._listed:
+            self._listed, current = listed, self.repairs.currentRow()
+            with QSignalBlocker(self.repairs):
+                self.repairs.clear()
+                self.repairs.setFont(self._theme.code_font())
+                for position, repair in enumerate(searches.found.repairs):
+                    item = QListWidgetItem(self._text(position, repair), self.repairs)
+                    item.setToolTip(tooltip(f"{item.text()}\n{searches.found.claim}"))
+                self.repairs.setCurrentRow(max(0, current))
+        self.separate.setVisible(self.repairs.currentRow() in searches.apart)
+
+    def _text(self, position: int, repair: Repair) -> str:
+        changed = [line for line in repair.diff.split("\n")[2:] if line[:1] in ("-", "+")]
+        lines = [
+            f"{'' if index else position + 1:<1} {line[0]} {line[1:].strip()}"
+            for index, line in enumerate(changed)
+        ]
+        if finding := self._searches.apart.get(position):
+            given = ", ".join(value_text(part.value, 80) for part in finding.call or ())
+            lines.append(f"  ≠ disagrees with 1 on {shorten(given, 80)}")
+        return "\n".join(lines)
+
+    def _choose(self, position: int) -> None:
+        if position >= 0:
+            self._searches.show_repair(position)
+            self._refresh()
+
+    def _show_separation(self) -> None:
+        self._searches.show_separation(self.repairs.currentRow())

@@ -1,0 +1,133 @@
+"""The two searches: for a repair, and for an input that tells two versions apart."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from fmdesk.model.case import Case, Version
+from fmdesk.model.text import plural
+from fmdesk.repair.challenge import Finding, challenge
+from fmdesk.repair.separate import Separation, separations
+from fmdesk.repair.suggest import Progress, suggest
+from fmdesk.runner.child import Context
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.selection import LEFT, RIGHT, Selection
+from fmdesk.session.signal import Signal
+from fmdesk.session.stepper import Stepper
+
+GROUP = "search"
+_SEPARATING_SECONDS = 6
+
+
+class Searches:
+    def __init__(self, selection: Selection, own: OwnFixtures, stepper: Stepper, jobs: Jobs) -> None:
+        self.changed = Signal()
+        self.found = Progress()
+        self.apart: dict[int, Finding] = {}
+        """For each repair that disagrees with the first, an input on which it does."""
+        self.share = 0.0
+        self._doing = self._result = ""
+        self._selection, self._own, self._stepper, self._jobs = selection, own, stepper, jobs
+        selection.case_changed.connect(self._forget)
+
+    @property
+    def running(self) -> bool:
+        return self._jobs.busy(GROUP)
+
+    @property
+    def status(self) -> str:
+        if self.running:
+            return self._doing
+        return self._result or (self._doing and f"Stopped. {self._doing}")
+
+    def find_repairs(self) -> None:
+        if case := self._selection.case:
+            self.found, self.apart = Progress(), {}
+            self._jobs.stream((GROUP,), partial(_repairs, case), self._update)
+            self._tell("Looking for a repair", 0)
+
+    def break_sides(self) -> None:
+        case, versions = self._selection.case, self._selection.versions[:2]
+        if case:
+            self._jobs.stream(
+                (GROUP,), lambda context: challenge(context, case, versions), partial(self._broken, versions)
+            )
+            self._tell("Looking for an input on which the sides disagree", 0)
+
+    def show_repair(self, position: int) -> None:
+        self._show({RIGHT: position})
+
+    def show_separation(self, position: int) -> None:
+        self._show({LEFT: 0, RIGHT: position})
+        self._open(self.apart[position])
+
+    def cancel(self) -> None:
+        self._jobs.cancel(GROUP)
+
+    def _show(self, positions: dict[int, int]) -> None:
+        case = self._selection.case
+        names = {side: _name(position) for side, position in positions.items()}
+        versions = [
+            Version(_name(at), self.found.repairs[at].source, candidate=True) for at in positions.values()
+        ]
+        earlier = [version.name for version in case.versions if _is_found(version)] if case else []
+        self._selection.put_versions(
+            versions, names, [name for name in earlier if name not in names.values()]
+        )
+
+    def _update(self, news: Progress | Separation | None) -> None:
+        if isinstance(news, Progress):
+            self.found = news
+            self._tell(f"{plural(news.tried, 'edit')} tried, {len(news.repairs)} found", news.share)
+        elif isinstance(news, Separation):
+            self.apart[news.other] = news.finding
+            self.changed.emit()
+        else:
+            tried, repairs = plural(self.found.tried, "edit"), self.found.repairs
+            each = (
+                f"{len(repairs)} of {tried} found. Each {self.found.claim}, which does not make it correct."
+            )
+            self._tell("Looking for inputs that tell the repairs apart", 1)
+            self._result = each if repairs else f"None of the {tried} tried passes every check."
+            if repairs:
+                self.show_repair(0)
+            self.changed.emit()
+
+    def _broken(self, versions: list[Version], finding: Finding) -> None:
+        self._tell(f"{plural(finding.tried, 'input')} tried", finding.share)
+        if finding.share >= 1:
+            self._result = finding.verdict([version.title for version in versions])
+            if finding.call is not None:
+                self._selection.put_versions(versions, {LEFT: versions[0].name, RIGHT: versions[1].name})
+                self._open(finding)
+            self.changed.emit()
+
+    def _open(self, finding: Finding) -> None:
+        self._own.add(finding.call or (), self._own.unused_label("counterexample"))
+        self._stepper.first_difference()
+
+    def _tell(self, doing: str, share: float) -> None:
+        self._doing, self._result, self.share = doing, "", share
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self.cancel()
+        self.found, self.apart = Progress(), {}
+        self._tell("", 0)
+
+
+def _name(position: int) -> str:
+    return f"found {position + 1}"
+
+
+def _is_found(version: Version) -> bool:
+    return version.candidate and not version.origin and version.name.startswith("found ")
+
+
+def _repairs(case: Case, context: Context) -> Iterator[Progress | Separation | None]:
+    """None marks the end of the search for repairs."""
+    progress = Progress()
+    for progress in suggest(context, case):
+        yield progress
+    yield None
+    yield from separations(context, case, progress.repairs, _SEPARATING_SECONDS)
