@@ -36,13 +36,15 @@ SCENES = {scene.NAME: scene for scene in _MODULES}
 def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -> str:
     """The case's other fixtures have a vote, because one small input can look like several things."""
 
-    def score(scene: Scene) -> float:
-        own = max(map(scene.fit, shown), default=0)
-        # A quadtree is only seen in a run, and the other fixtures vote without one.
-        return own if own >= 1 or scene.NAME == quadtree.NAME else fmean([own, *map(scene.fit, siblings)])
-
-    certain = (scene for scene in _MODULES if any(scene.fit(evidence) >= 1 for evidence in shown))
-    return (next(certain, None) or max(_MODULES, key=score)).NAME
+    scores: dict[str, float] = {}
+    for scene in _MODULES:
+        # A quadtree is only seen in a run, which the other fixtures lack.
+        in_run = scene.NAME == quadtree.NAME
+        own = max((scene.fit(one if in_run else one.sampled) for one in shown), default=0)
+        if own >= 1:
+            return scene.NAME
+        scores[scene.NAME] = own if in_run else fmean([own, *(scene.fit(one.sampled) for one in siblings)])
+    return max(scores, key=scores.__getitem__)
 
 
 def draw_scene(name: str, evidence: Evidence) -> Picture:

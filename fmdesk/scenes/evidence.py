@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,7 +15,7 @@ from fmdesk.scenes.hints import Code, glance, words
 Path = tuple[Value, ...]
 """Keys and positions, from some value down to a part of it."""
 
-_WIDEST_SEARCHED = 64
+_WIDEST_SEARCHED, _SAMPLED = 64, 200
 _T = TypeVar("_T")
 
 
@@ -61,6 +61,18 @@ class Evidence:
     def _readings(self) -> dict[object, Any]:
         return {}
 
+    @cached_property
+    def sampled(self) -> "Evidence":
+        """With long containers cut short. It is enough to tell what they are."""
+        values = [self.expected, self.actual, *(part.value for part in self.arguments)]
+        expected, actual, *given = cut = [_sample(value, 3) for value in values]
+        if all(one is other for one, other in zip(cut, values, strict=True)):
+            return self
+        arguments = tuple(
+            replace(part, value=value) for part, value in zip(self.arguments, given, strict=True)
+        )
+        return replace(self, arguments=arguments, expected=expected, actual=actual)
+
     @property
     def code(self) -> Code:
         return glance(self.source)
@@ -82,6 +94,19 @@ class Evidence:
         wanted = hints.split()
         places = ((0.5, self._names), (0.35, words(self.about)), (0.15, self.code.words))
         return sum(weight for weight, used in places if not used.isdisjoint(wanted))
+
+
+def _sample(value: Value, depth: int) -> Value:
+    if not isinstance(value, Node) or not depth:
+        return value
+    items, keys = value.items, value.keys
+    if len(items) > _SAMPLED:
+        # The last item tells whether a ring is closed.
+        items, keys = [*items[: _SAMPLED - 1], items[-1]], [*keys[: _SAMPLED - 1], *keys[-1:]]
+    inner = [_sample(item, depth - 1) for item in items] if len(items) <= _WIDEST_SEARCHED else items
+    if items is value.items and all(one is other for one, other in zip(inner, items, strict=True)):
+        return value
+    return Node(-1, value.kind, value.type_name).fill(inner, keys)
 
 
 def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fmdesk.model.shape import Box
@@ -120,7 +121,8 @@ def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: boo
         return None
     best, best_score = None, 0.0
     for reading, prior in _readings(sample[0], loose):
-        if not judge and prior + 2 <= best_score:
+        bonus = judge(reading) if judge else 0
+        if prior + 2 + bonus <= best_score:
             continue
         boxes = [reading.box(value) for value in sample]
         if not all(boxes):
@@ -130,7 +132,7 @@ def best_reading(values: Sequence[Value], judge: Judge | None = None, loose: boo
         )
         idents = [follow(value, reading.ident) for value in sample] if reading.ident else []
         unlike_ids = len(set(idents)) < len(idents) or any(isinstance(ident, float) for ident in idents)
-        score = prior + 2 * upright**4 - 0.5 * unlike_ids + (judge(reading) if judge else 0)
+        score = prior + 2 * upright**4 - 0.5 * unlike_ids + bonus
         if score > best_score:
             best, best_score = reading, score
     return best
@@ -197,8 +199,8 @@ def _positional_axes(paths: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
         yield Axis(Extent.POINT, paths[0]), Axis(Extent.POINT, paths[1]), 0.2
         return
     x, y, third, last = paths[0], paths[1], paths[2], paths[-1]
-    if len(paths) == 3 and hinted(third[0], "half radius"):
-        yield Axis(Extent.CENTRE_HALF, x, third), Axis(Extent.CENTRE_HALF, y, third), 1.2
+    if len(paths) == 3 and hinted(third[0], "half radius r"):
+        yield Axis(Extent.CENTRE_HALF, x, third), Axis(Extent.CENTRE_HALF, y, third), 1.2 + (x[0] == y[0])
     if len(paths) == 4:
         if hinted(third[0], "half radius size dimension dim") and third[0] != x[0]:
             centred = hinted(x[0], "centre center mid c")
@@ -223,6 +225,7 @@ _CENTRE_NAME = re.compile(r"c[xy]|[xy]c|.*(center|centre|mid).*")
 _HIGH_NAME = re.compile(r".*(max|hi|high|right|east|north|top).*")
 
 
+@lru_cache(maxsize=1024)
 def axis_named(path: Path) -> str:
     """Which axis a field's name suggests: "x", "y" or neither."""
     name = _squashed(path[-1:])

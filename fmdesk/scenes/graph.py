@@ -25,7 +25,7 @@ _EDGES = {
     "working": Layer("working", Tone.VERSION, width=2, z=2),
 }
 _WRONG_EDGE = Layer(looks.WRONG.name, Tone.DIFFERS, width=4, z=3)
-_MISSING_EDGE = Layer(looks.MISSING.name, Tone.EXPECTED, Stroke.DASHED, 3, z=3)
+_MISSING_EDGE = Layer(looks.MISSING.name, Tone.EXPECTED, Stroke.DASHED, 4, z=3)
 _RADIUS = 0.75
 
 

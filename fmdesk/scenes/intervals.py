@@ -25,7 +25,7 @@ _STARTS, _ENDS = (
     "end stop hi high to last close until finish right",
 )
 _SIZES = "duration length size len"
-_GUIDE = Layer(looks.WRONG.name, Tone.DIFFERS, Stroke.DOTTED, opacity=0.7)
+_GUIDE = Layer("", Tone.DIFFERS, Stroke.DOTTED, opacity=0.7)
 _WIDTH, _MOST_LANES, _MOST_SHOWN = 18, 12, 2000
 
 

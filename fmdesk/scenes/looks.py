@@ -10,7 +10,7 @@ CELLS = {
     for role, tone in TONES.items()
 }
 WRONG = Layer("not expected", Tone.DIFFERS, width=3, fill=0.25, anchor=Anchor.INSIDE, text=Tone.INK, z=4)
-MISSING = replace(WRONG, name="missing", tone=Tone.EXPECTED, stroke=Stroke.DASHED)
+MISSING = replace(WRONG, name="missing", tone=Tone.EXPECTED, stroke=Stroke.DASHED, width=2)
 CROSS = Layer(WRONG.name, Tone.DIFFERS, width=2, marker=Marker.CROSS, size=9, z=6)
 IN_HAND = Layer("in hand", Tone.FOCUS, width=3, z=9)
 RULE = Layer("", Tone.MUTED, opacity=0.6)

@@ -15,7 +15,7 @@ from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import label_text, point_text
 from fmdesk.scenes.sides import Side
 
-NAME, TITLE = "plane", "Points, segments and boxes"
+NAME, TITLE = "plane", "Points and boxes"
 
 _POINTS = "points pts coordinate coord hull nearest closest polyline waypoint geometry"
 _SEGMENTS = "segment seg ray wall polyline"

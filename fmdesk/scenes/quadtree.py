@@ -11,7 +11,7 @@ from fmdesk.model.values import ABSENT, Node, Value
 from fmdesk.scenes.evidence import Evidence, Found, follow, parts
 from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figures
 from fmdesk.scenes.handles import FigureHandle
-from fmdesk.scenes.numbers import label_text, real
+from fmdesk.scenes.numbers import label_text, point_text, real
 from fmdesk.scenes.quadtree_input import find_queries, given_objects, query_handle
 from fmdesk.scenes.quadtree_reader import Cell, held_figures, trees
 
@@ -227,9 +227,9 @@ def _caption(cells: list[Cell], objects: list[_Object], verdicts: dict[Hashable,
     said = [f"{plural(len(cells), 'node')}, depth {max(cell.depth for cell in cells)}"]
     for text, sign in (("wrongly returned", 1), ("missed", -1)):
         wrong = [item for item in objects if verdicts.get(item.name, 0) * sign > 0]
-        labels = [item.label for item in wrong if item.label]
+        labels = [item.label or point_text(item.figure.box[:2]) for item in wrong[:7]]
         if wrong:
-            said.append(f"{text}: {', '.join(labels) if 0 < len(labels) <= 6 else len(wrong)}")
+            said.append(f"{text}: {', '.join(labels) if len(labels) <= 6 else plural(len(wrong), 'object')}")
     if complete:
         counts = Counter(min(len(item.homes), 2) for item in objects)
         said += [

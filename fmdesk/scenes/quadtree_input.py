@@ -24,7 +24,7 @@ def given_objects(evidence: Evidence, stored: list[Figure]) -> Given | None:
     boxes = {shape.box for shape in stored}
 
     def agrees(values: Node, reading: Reading) -> float:
-        return 3.0 * any(reading.box(value) in boxes for value in values.items[:8])
+        return 3.0 * any(reading.box(value) in boxes for value in values.items[:4])
 
     options = [
         (found, figures)
@@ -45,14 +45,19 @@ def given_objects(evidence: Evidence, stored: list[Figure]) -> Given | None:
 def find_queries(
     evidence: Evidence, world: Box | None, given: Given | None
 ) -> Iterator[tuple[Found, Figure]]:
-    taken = [given[0].path] if given else []
+    held = given[0].path if given else ()
+    taken = [held] if held else []
     singles = [found for found in evidence.inputs(2) if isinstance(found.value, Node)]
 
     def spells_world(value: Value, reading: Reading) -> float:
         return 5.0 * (reading.box(value) == world)
 
     # A query is most likely spelled the way the world is, or else the way the objects are.
-    worlds = [read_figure(found.value, partial(spells_world, found.value)) for found in singles[:12]]
+    worlds = [
+        read_figure(found.value, partial(spells_world, found.value))
+        for found in singles[:12]
+        if found.path[: len(held)] != held or not held
+    ]
     models = [shape for shape in worlds if shape and shape.box == world] + (given[1][:1] if given else [])
     usual = next((s.reading.x.extent for s in models if isinstance(s.reading.x.first[-1], int)), None)
 

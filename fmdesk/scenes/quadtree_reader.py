@@ -5,24 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value
-from fmdesk.scenes.evidence import Evidence, Found, Path, parts
+from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
+from fmdesk.scenes.evidence import Evidence, Found, parts
 from fmdesk.scenes.figures import (
     Figure,
     Reading,
     best_reading,
-    fields,
     figure,
     overlaps,
 )
 from fmdesk.scenes.halving import reading_from_splits
 from fmdesk.scenes.hints import hinted
-from fmdesk.scenes.numbers import is_number, real
+from fmdesk.scenes.kinship import alike, children_of, could_be_node, number_paths, walk
+from fmdesk.scenes.numbers import real, sequence
 
 _CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 _SAMPLED_SPLITS = 16
 _MOST_SEARCHED = 1500
-_NODE_TYPES = "node leaf branch quad cell inner internal"
 
 
 @dataclass
@@ -59,9 +58,12 @@ def _trees(evidence: Evidence) -> Iterator[Tree]:
     refused: set[tuple[object, ...]] = set()
     for found in itertools.islice(parts(roots, 2), _MOST_SEARCHED):
         node = found.value
-        if not isinstance(node, Node) or node in inside or not _could_be_node(node):
+        if isinstance(node, Node) and node not in inside and (pool := _read_pool(found.name, node)):
+            inside.update(cell.node for cell in pool.cells)
+            yield pool
+        if not isinstance(node, Node) or node in inside or not could_be_node(node):
             continue
-        kind = (node.type_name, *node.keys, bool(_children(node)))
+        kind = (node.type_name, *node.keys, bool(children_of(node)))
         if kind in refused:
             continue
         if tree := _read_tree(found.name, node, evidence):
@@ -80,8 +82,8 @@ def held_figures(tree: Tree) -> list[tuple[Cell, Value, Figure | None]]:
     ]
 
     def lies_in_its_node(reading: Reading) -> float:
-        return sum(overlaps(reading.box(item) or cell.box, cell.box) for cell, _, item in held[:40]) / len(
-            held[:40]
+        return sum(overlaps(reading.box(item) or cell.box, cell.box) for cell, _, item in held[:12]) / len(
+            held[:12]
         )
 
     reading = best_reading([item for _, _, item in held], lies_in_its_node)
@@ -92,81 +94,12 @@ def held_figures(tree: Tree) -> list[tuple[Cell, Value, Figure | None]]:
     return found
 
 
-def _could_be_node(node: Node) -> bool:
-    if (
-        node.kind == SET
-        or not 2 <= len(node.items) <= 24
-        or not all(isinstance(key, str) for key in node.keys)
-    ):
-        return False
-    if not node.keys and (len(node.items) > 10 or _is_uniform(node)):
-        return False
-    return _has_room(node) and sum(1 for _ in itertools.islice(_number_paths(node), 3)) == 3
-
-
-def _is_uniform(node: Node) -> bool:
-    """A list of like things is a collection and not a record."""
-    sizes = {len(item.items) if isinstance(item, Node) else -1 for item in node.items}
-    return len(sizes) == 1 and len({tuple(_number_paths(item)) for item in node.items[:4]}) == 1
-
-
-def _has_room(node: Node) -> bool:
-    return any(item is None or isinstance(item, Node) for item in node.items)
-
-
-def _number_paths(value: Value) -> Iterator[Path]:
-    return (path for path, atom in fields(value, loose=True) if is_number(atom))
-
-
-def _alike(node: Node, other: Value) -> bool:
-    if not isinstance(other, Node) or other is node or other.kind != node.kind:
-        return False
-    if other.type_name != node.type_name:
-        # Leaves and branches may be of two classes.
-        return (
-            hinted(node.type_name, _NODE_TYPES) and hinted(other.type_name, _NODE_TYPES) and _has_room(other)
-        )
-    if node.kind == OBJECT or (node.keys and node.keys == other.keys):
-        return True
-    if not node.keys:
-        if len(node.items) != len(other.items) or not node.items:
-            return False
-        kinds = [[is_number(item) for item in record.items] for record in (node, other)]
-        return kinds[0] == kinds[1] and list(_number_paths(node.items[0])) == list(
-            _number_paths(other.items[0])
-        )
-    shared = len(set(node.keys) & set(other.keys[:24]))
-    return shared >= 2 and 3 * shared >= 2 * min(len(node.keys), len(other.keys)) and _has_room(other)
-
-
-def _children(node: Node) -> list[Node]:
-    found: list[Value] = []
-    for key, item in node.entries():
-        if _alike(node, item):
-            found += [] if hinted(key, "parent up root owner") else [item]
-        elif isinstance(item, Node) and len(item.items) <= 4:
-            rows = [
-                row.items if isinstance(row, Node) and not _alike(node, row) else [row] for row in item.items
-            ]
-            found += [part for row in rows if len(row) <= 2 for part in row if _alike(node, part)]
-    return [child for child in found if isinstance(child, Node)]
-
-
-def _walk(root: Node) -> list[tuple[Node, int, list[Node]]]:
-    order, seen = [(root, 0, list[Node]())], {root}
-    for node, depth, children in order:
-        children += [child for child in dict.fromkeys(_children(node)) if child not in seen]
-        seen.update(children)
-        order += [(child, depth + 1, []) for child in children]
-    return order
-
-
 def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
-    first_splits = [(root, child) for child in _children(root)]
+    first_splits = [(root, child) for child in children_of(root)]
     first_splits += [
-        (node, child) for _, node in first_splits for child in _children(node) if child is not root
+        (node, child) for _, node in first_splits for child in children_of(node) if child is not root
     ]
-    own = [path for path in _number_paths(root) if not _alike(root, root.get(path[0]))]
+    own = [path for path in number_paths(root) if not alike(root, root.get(path[0]))]
     by_splits = reading_from_splits(own, first_splits[:_SAMPLED_SPLITS])
     spoken = evidence.hint("quadtree quad quadrant") > 0
     # Short of a clear split, a program that halves nothing is not building a quadtree.
@@ -177,18 +110,56 @@ def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
     if not reading:
         return None
     geometry = {path[0] for path in (*reading.x[1:], *reading.y[1:]) if path}
-    cells = [Cell(node, box, depth, kids) for node, depth, kids in _walk(root) if (box := reading.box(node))]
+    cells = [Cell(node, box, depth, kids) for node, depth, kids in walk(root) if (box := reading.box(node))]
     for cell in cells:
         _collect_held(cell, geometry)
     named = any(hinted(key, _CHILD_HINTS) for key in root.keys) or hinted(root.type_name, "quad quadtree")
-    if not by_splits and not named and not _has_room_for_children(root, geometry):
+    if by_splits or not cells:
+        return Tree(name, reading, cells, 1) if cells else None
+    tree = Tree(name, reading, cells, 0.45 + 0.2 * named + 0.3 * spoken)
+    held = held_figures(tree)
+    boxes = [shape.box for _, _, shape in held[:20] if shape]
+    inside = bool(boxes) and all(overlaps(box, cells[0].box) for box in boxes)
+    counts = [len(found.value.items) for found in evidence.inputs(1) if isinstance(found.value, Node)]
+    # An argument holds the input too, but is not built from it.
+    built = not any(same(root, part.value) for part in evidence.arguments)
+    holds_input = built and bool(held) and len(held) in counts
+    if not (named or _has_room_for_children(root, geometry) or (inside and holds_input)):
         return None
-    tree = Tree(name, reading, cells, 1 if by_splits else 0.45 + 0.2 * named + 0.3 * spoken)
-    if not by_splits and cells:
-        held = [shape.box for _, _, shape in held_figures(tree)[:20] if shape]
-        if held and all(overlaps(box, cells[0].box) for box in held):
-            tree.sureness = min(1, tree.sureness + 0.45)
+    tree.sureness = min(1, tree.sureness + (0.45 if inside else 0.2 * holds_input))
     return tree
+
+
+def _read_pool(name: str, pool: Node) -> Tree | None:
+    """Nodes kept in one list or dict, root first, that name their children by position or key."""
+    root = pool.items[0] if len(pool.items) >= 5 and pool.kind in (LIST, DICT) else None
+    if not isinstance(root, Node) or not could_be_node(root) or children_of(root):
+        return None
+    if not all(alike(root, item) for item in pool.items[1:]):
+        return None
+    nodes = [item for item in pool.items if isinstance(item, Node)]
+    reading = reading_from_splits(list(number_paths(root)), [(root, node) for node in nodes[1:5]])
+    cells = [Cell(node, box, 0, []) for node in nodes if reading and (box := reading.box(node))]
+    if not reading or len(cells) < len(nodes):
+        return None
+    below: dict[Node, list[Cell]] = {node: [] for node in nodes}
+    for cell in cells[1:]:
+        x, y = ((real(cell.box[i]) + real(cell.box[i + 2])) / 2 for i in (0, 1))
+        parent = cells[0]
+        while inner := next((one for one in below[parent.node][:4] if overlaps(one.box, (x, y, x, y))), None):
+            parent = inner
+        below[parent.node].append(cell)
+        parent.children.append(cell.node)
+        cell.depth = parent.depth + 1
+    links = {
+        key
+        for key, item in root.entries()
+        if len(sequence(item)) == 4 and not any(isinstance(one, Node) for one in sequence(item))
+    }
+    links = {key for key in links if hinted(key, _CHILD_HINTS)} or links
+    for cell in cells:
+        _collect_held(cell, links | {path[0] for path in (*reading.x[1:], *reading.y[1:])})
+    return Tree(name, reading, cells, 1) if len(cells[0].children) == 4 else None
 
 
 def _has_room_for_children(node: Node, geometry: set[Value]) -> bool:
@@ -204,7 +175,7 @@ def _has_room_for_children(node: Node, geometry: set[Value]) -> bool:
 
 def _collect_held(cell: Cell, geometry: set[Value]) -> None:
     def is_structure(item: Value) -> bool:
-        return item is None or _alike(cell.node, item)
+        return item is None or alike(cell.node, item)
 
     for key, item in cell.node.entries():
         if key in geometry or not isinstance(item, Node) or is_structure(item):
@@ -241,7 +212,7 @@ def _reading_of_one(root: Node) -> Reading | None:
         for item in field_.items[:20]
         if field_.kind != TUPLE
     ]
-    contents = [item for item in contents if isinstance(item, Node) and not _alike(root, item)]
+    contents = [item for item in contents if isinstance(item, Node) and not alike(root, item)]
     # An id may come first or last, and only the bounds can tell.
     item_readings = {best_reading(contents), best_reading(contents, lambda reading: reading.x.first == (0,))}
     options = [list(filter(None, map(reading.box, contents))) for reading in item_readings if reading]

@@ -16,13 +16,13 @@ from fmdesk.scenes.signals_reader import Channel, Fault
 
 NAME, TITLE = "signals", "Conflict monitor"
 
-_HEAD = Layer("enabled", Tone.INK, width=2, fill=0.75, z=1)
+_HEAD = Layer("enabled", Tone.INK, width=2, fill=0.14, z=1)
 _DISABLED = Layer("disabled", Tone.MUTED, Stroke.DASHED, fill=0.12, z=1)
 _CAPTION = Layer("", Tone.INK, Stroke.NONE, anchor=Anchor.INSIDE, z=2)
 _UNLIT = Layer("", Tone.MUTED, fill=0.25, z=2)
 _COLOURS = {"R": Tone.RED, "Y": Tone.YELLOW, "G": Tone.GREEN}
 _LIT = {
-    (letter, enabled): Layer("", tone, fill=1 if enabled else 0.3, anchor=Anchor.INSIDE, text=Tone.INK, z=3)
+    (letter, enabled): Layer("", tone, fill=0.7 if enabled else 0.2, anchor=Anchor.INSIDE, text=Tone.INK, z=3)
     for letter, tone in _COLOURS.items()
     for enabled in (True, False)
 }

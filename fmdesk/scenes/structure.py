@@ -16,7 +16,7 @@ _HEADING = Layer("", Tone.MUTED, Stroke.NONE, anchor=Anchor.LEFT)
 _FRAME = Layer("", Tone.FAINT)
 
 # In widths of one character.
-_ROW, _GAP, _COLUMN = 2.4, 0.5, 20
+_ROW, _GAP, _COLUMN = 2.4, 0.6, 24
 _MOST_ITEMS, _MOST_CELLS, _DEPTH = 24, 150, 4
 
 
@@ -34,15 +34,17 @@ def draw(evidence: Evidence) -> Picture:
     given = _Column("input", 0)
     for part in evidence.arguments:
         given.section(part.name, part.value, part.value)
+        given.step_aside()
     if not evidence.arguments:
         given.heading("no arguments")
-    wanted = _Column("expected", given.right + 2)
+        given.step_aside()
+    wanted = _Column("expected", 0, given.bottom + _ROW / 2)
     wanted.section(
         "expected" if expected is not ABSENT else "expected: unknown",
         expected,
         actual if compared else expected,
     )
-    got = _Column("actual", wanted.right + 2)
+    got = _Column("actual", wanted.right + 3, given.bottom + _ROW / 2)
     chosen = [(name, value) for name, value in evidence.state.variables() if name == evidence.variable][:1]
     if actual is not ABSENT or not (chosen or evidence.in_hand()):
         got.section(
@@ -75,15 +77,23 @@ def _first_difference(got: Value, wanted: Value) -> str:
 
 
 class _Column:
-    def __init__(self, role: str, left: float) -> None:
+    def __init__(self, role: str, left: float, top: float = 0) -> None:
         self.shapes: list[Shape] = []
         self.right = left
         self._role, self._left = role, left
-        self._top = 0.0
+        self._top = self._row_top = self.bottom = top
 
     def heading(self, text: str) -> None:
         self._cell("heading", _HEADING, text, self._left, self._top)
         self._top += _ROW
+
+    def step_aside(self) -> None:
+        """Put the next section beside this one, or on a new row once the row is full."""
+        self.bottom = max(self.bottom, self._top)
+        full = self.right > 2 * _COLUMN
+        self._row_top = self.bottom if full else self._row_top
+        self._left = self.right = 0 if full else self.right + 2
+        self._top = self._row_top
 
     def section(self, title: str, value: Value, other: Value) -> None:
         self.heading(title)
@@ -104,7 +114,9 @@ class _Column:
         """Lay a value out from its top left corner, and give its bottom right one."""
         differs = not same(value, other)
         alike = isinstance(other, Node) and isinstance(value, Node) and other.kind == value.kind
-        if not isinstance(value, Node) or _is_one_cell(value, depth) or len(self.shapes) > _MOST_CELLS:
+        # A small container is opened up only to show which part of it differs.
+        whole = not isinstance(value, Node) or _is_one_cell(value, depth, differs and alike)
+        if whole or not isinstance(value, Node) or len(self.shapes) > _MOST_CELLS:
             layer = looks.cell_layer(self._role, differs)
             return self._cell(self._role, layer, value_text(value, _COLUMN + 6), x, y, value), y + _ROW
         entries = list(zip(range(_MOST_ITEMS), shown_entries(value), strict=False))
@@ -132,5 +144,5 @@ class _Column:
         return right, bottom + _GAP
 
 
-def _is_one_cell(node: Node, depth: int) -> bool:
-    return not node.items or depth <= 0 or (depth < _DEPTH and len(value_text(node, 24)) < 24)
+def _is_one_cell(node: Node, depth: int, opened: bool = False) -> bool:
+    return not node.items or depth <= 0 or (not opened and depth < _DEPTH and len(value_text(node, 24)) < 24)

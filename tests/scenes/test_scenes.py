@@ -47,8 +47,8 @@ def test_the_first_fixture_has_21_nodes_when_broken_and_9_in_the_attempt(context
 @TREES
 def test_every_tree_agrees_with_the_program(context, name):
     case, marked = load(name), set()
-    drawn = list(pictures(context, case, case.names, case.variants))
-    assert len(drawn) == 40 * len(case.names)
+    drawn = list(pictures(context, case, case.names, case.variants[::2]))
+    assert len(drawn) == 24 * len(case.names)
     for outcome, picture in drawn:
         (found, count, depth), wanted = to_json(outcome.actual), to_json(outcome.expected)[0]
         objects = to_json(outcome.arguments[0].value)

@@ -1,0 +1,87 @@
+"""Quadtrees that differ in design and not only in spelling."""
+
+import textwrap
+
+import pytest
+
+from tests.scenes.programs import drawn, of
+
+PROGRAMS = {
+    "centre in x and y, children added later": """
+        class R:
+            def __init__(s, x, y, w, h): s.x, s.y, s.w, s.h = x, y, w, h
+        class Q:
+            def __init__(s, b): s.boundary, s.capacity, s.points, s.divided = b, 2, [], False
+            def put(s, p):
+                b = s.boundary
+                if not (b.x - b.w <= p[0] < b.x + b.w and b.y - b.h <= p[1] < b.y + b.h): return False
+                if len(s.points) < 2: return not s.points.append(p)
+                if not s.divided:
+                    s.northeast, s.northwest, s.southeast, s.southwest = (
+                        Q(R(b.x + i * b.w / 2, b.y + j * b.h / 2, b.w / 2, b.h / 2))
+                        for i in (1, -1) for j in (1, -1))
+                    s.divided = True
+                return any(k.put(p) for k in (s.northeast, s.northwest, s.southeast, s.southwest))
+        def solve(pts):
+            t = Q(R(8, 8, 8, 8))
+            for p in pts: t.put(p)
+    """,
+    "leaves and branches of two classes": """
+        class Leaf:
+            def __init__(s, box, pts): s.box, s.pts = box, pts
+        class Branch:
+            def __init__(s, box, parts): s.box, s.parts = box, parts
+        def grow(a, b, c, d, pts):
+            pts = [p for p in pts if a <= p[0] < c and b <= p[1] < d]
+            if len(pts) <= 2: return Leaf((a, b, c, d), pts)
+            m, k = (a + c) / 2, (b + d) / 2
+            return Branch((a, b, c, d), [[grow(*q, pts) for q in ((a, y, m, z), (m, y, c, z))]
+                                         for y, z in ((b, k), (k, d))])
+        def solve(pts):
+            t = grow(0, 0, 16, 16, pts)
+    """,
+    "tuples that hold positions": """
+        def grow(x, y, s, d, pts):
+            mine = [i for i, p in enumerate(pts) if x <= p[0] < x + s and y <= p[1] < y + s]
+            if len(mine) <= 2: return (x, y, s, d, mine, None)
+            h = s >> 1
+            return (x, y, s, d, [], [grow(x + i, y + j, h, d + 1, pts) for i in (0, h) for j in (0, h)])
+        def solve(pts):
+            t = grow(0, 0, 16, 0, pts)
+    """,
+    "a pool of nodes": """
+        def solve(pts):
+            pool = [dict(x=0, y=0, s=16, own=list(pts), kids=[])]
+            for n in pool:
+                if len(n["own"]) > 2:
+                    h = n["s"] // 2
+                    for x in (n["x"], n["x"] + h):
+                        for y in (n["y"], n["y"] + h):
+                            own = [p for p in n["own"] if x <= p[0] < x + h and y <= p[1] < y + h]
+                            n["kids"].append(len(pool))
+                            pool.append(dict(x=x, y=y, s=h, own=own, kids=[]))
+                    n["own"] = []
+    """,
+    "a centre of mass beside the bounds": """
+        def grow(cx, cy, r, pts):
+            pts = [p for p in pts if -r <= p[0] - cx < r and -r <= p[1] - cy < r]
+            n = dict(mass=len(pts), mx=sum(p[0] for p in pts), my=sum(p[1] for p in pts), c=(cx, cy), r=r)
+            if len(pts) <= 2: return n | dict(bodies=pts)
+            h = r * 0.5
+            return n | dict(quads=[grow(cx + i, cy + j, h, pts) for i in (-h, h) for j in (-h, h)])
+        def solve(pts):
+            t = grow(8, 8, 8, pts)
+    """,
+}
+POINTS = [(1, 1), (13, 2), (5, 6), (2, 5), (6, 1)]
+QUARTERS = [[x, y, x + size, y + size] for size in (8, 4) for x in (0, size) for y in (0, size)]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(("count", "boxes"), [(2, []), (5, QUARTERS)], ids=["unsplit", "split"])
+def test_every_node_and_object_is_read(context, name, count, boxes):
+    picture = drawn(context, textwrap.dedent(PROGRAMS[name]), f"solve({POINTS[:count]})")
+    assert picture.scene == "quadtree"
+    assert sorted(of(picture, "node", "box")) == sorted([[0, 0, 16, 16], *boxes])
+    assert of(picture, "object", "box") == [[x, y, x, y] for x, y in POINTS[:count]]
+    assert of(picture, "object", "nodes") == [1] * count
