@@ -15,8 +15,12 @@ from fmdesk.model.errors import InputError
 @options.case
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="PATH")
 @click.option(
-    "--format", "form", type=click.Choice(FORMS), help="Default: by the name (.json, .zip, or a folder)."
+    "--format",
+    "form",
+    type=click.Choice(FORMS),
+    help="Default: by the name (.json, .zip, .patch, .py, or a folder).",
 )
+@click.option("--version", "name", metavar="V", help="For a patch or a script. Default: as for --right.")
 @click.option("--rerecord", is_flag=True, help="Replace the hashes and recorded results with fresh ones.")
 @click.option("--force", is_flag=True, help="Replace a file that is already there.")
 @options.candidates
@@ -27,6 +31,7 @@ def export(
     reference: str,
     output: Path,
     form: str | None,
+    name: str | None,
     rerecord: bool,
     force: bool,
     candidates: tuple[Path, ...],
@@ -34,7 +39,7 @@ def export(
     python: str | None,
     as_json: bool,
 ) -> None:
-    """Write a case as a JSON record, a zip or a folder."""
+    """Write a case as a JSON record, a zip or a folder, or one version as a patch or a script."""
     case = options.load_case(reference, candidates)
     form = form or form_for(output)
     if output.is_dir() and (form != FOLDER or any(output.iterdir())):
@@ -44,7 +49,7 @@ def export(
     if rerecord:
         with options.running(python, timeout) as context:
             case = rerecorded(context, case)
-    write_case(case, output, form)
+    write_case(case, output, form, case.version(name) if name else None)
     if as_json:
         print_json({"id": case.id, "path": str(output), "format": form})
     else:

@@ -6,7 +6,7 @@ import sys
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import draw, export, read, run, trace, verify, window
+from fmdesk.cli import draw, export, read, repair, run, trace, verify, window
 from fmdesk.cli.output import complain
 from fmdesk.model.errors import FmdeskError
 
@@ -40,6 +40,8 @@ class _WindowByDefault(click.Group):
         verify.verify,
         trace.trace,
         trace.why,
+        repair.suggest,
+        repair.challenge,
         draw.draw,
         export.export,
     ],

@@ -11,6 +11,7 @@ from fmdesk.library.shipped import find_case
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
 
@@ -18,7 +19,7 @@ ALL = "all"
 PATH = click.Path(path_type=Path)
 
 
-def _not_nan(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
+def not_nan(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
     """NaN passes any test of range."""
     if math.isnan(seconds):
         raise click.BadParameter("give a number of seconds")
@@ -32,7 +33,7 @@ candidates = click.option(
     type=PATH,
     multiple=True,
     metavar="FILE.py",
-    help="Add a version named after the file: a whole program, or only solve and its helpers.",
+    help="Add a version named after the file: a whole program, only solve and its helpers, or a .patch.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON and nothing else.")
 variant = click.option("--variant", metavar="N", help="Default: the case's own.")
@@ -49,10 +50,11 @@ own_input = click.option(
 )
 left = click.option("--left", default="broken", metavar="V", show_default=True)
 right = click.option("--right", metavar="V", help="Default: the first --with, else fixed, else attempt.")
+SECONDS = click.FloatRange(0, 86_400, min_open=True)
 timeout = click.option(
     "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    callback=_not_nan,
+    type=SECONDS,
+    callback=not_nan,
     default=DEFAULT_SECONDS,
     show_default=True,
     metavar="SECONDS",
@@ -65,7 +67,7 @@ def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
     loaded = find_case(reference)
     for path in files:
         loaded = with_candidate_file(loaded, path)
-    return loaded
+    return with_local_repair(loaded)
 
 
 def one_variant(chosen: Case, text: str | None) -> int:

@@ -8,11 +8,15 @@ from typing import Any
 
 import click
 
+from fmdesk.diff.folding import LONG_LINE
+from fmdesk.diff.lines import source_lines
 from fmdesk.model.plain import strict_json
+from fmdesk.model.text import shorten
 
 Styled = tuple[str, str]
 """Text, and a Rich style."""
 
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -31,6 +35,13 @@ def complain(text: str) -> None:
 
 def print_json(document: Any) -> None:
     click.echo(strict_json(document))
+
+
+def print_diff(text: str, for_reading: bool = False) -> None:
+    for line in source_lines(text) if text else ():
+        # In a pipe it must stay a patch. For a reader, the fixtures line would drown the change.
+        brief = (for_reading or sys.stdout.isatty()) and line.startswith(" ")
+        say(shorten(line, LONG_LINE) if brief else line, _DIFF_COLOURS.get(line[0]))
 
 
 def print_table(headers: Sequence[str], rows: Sequence[Sequence[Styled]]) -> None:

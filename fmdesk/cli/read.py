@@ -1,12 +1,11 @@
 """`show` and `diff`, which run nothing."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from fmdesk.cli import options
-from fmdesk.cli.output import print_json, say
+from fmdesk.cli.output import print_diff, print_json, say
 from fmdesk.diff.folding import LONG_LINE
 from fmdesk.diff.lines import source_lines, unified_diff
 from fmdesk.formats.record import record_from_case
@@ -15,7 +14,6 @@ from fmdesk.model.description import prose_fields
 from fmdesk.model.text import shorten
 
 _HASHES = {True: "SHA-256 matches", False: "SHA-256 does not match", None: "no hash"}
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
@@ -53,7 +51,4 @@ def diff(reference: str, left: str, right: str | None, candidates: tuple[Path, .
     if as_json:
         print_json({"left": old.name, "right": new.name, "diff": text})
         return
-    for line in source_lines(text) if text else ():
-        # In a pipe it must stay a patch. On a terminal, the fixtures line would drown the change.
-        shown = shorten(line, LONG_LINE) if sys.stdout.isatty() and line.startswith(" ") else line
-        say(shown, _DIFF_COLOURS.get(line[0]))
+    print_diff(text)

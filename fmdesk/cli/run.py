@@ -16,6 +16,7 @@ from fmdesk.model.outcome import Change, Outcome, Run, change
 from fmdesk.model.plain import to_json
 from fmdesk.model.text import value_text
 from fmdesk.model.values import ABSENT
+from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
@@ -57,10 +58,14 @@ def run(
     if fixture is not None:
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
         runs = [replace(one, outcomes=one.outcomes[chosen.get(one.variant, 0) :][:1]) for one in runs]
+    groups = same_behaviour(runs)
     if as_json:
-        print_json({"id": case.id, "runs": list(map(_run_json, runs, differing))})
+        alike = [names for names, _ in groups]
+        print_json({"id": case.id, "runs": list(map(_run_json, runs, differing)), "same_results": alike})
     else:
         _print_runs(runs, differing)
+        for group in groups:
+            say(group_sentence(*group, {}))
     sys.exit(0 if all(one.passed for one in runs) and not any(differing) else 1)
 
 

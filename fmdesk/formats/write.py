@@ -10,17 +10,19 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from fmdesk.diff.lines import unified_diff
 from fmdesk.formats.bundle import bundle_files
 from fmdesk.formats.record import record_from_case
-from fmdesk.model.case import Case
+from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 
-RECORD, ZIP, FOLDER = "record", "zip", "folder"
-FORMS = (RECORD, ZIP, FOLDER)
+RECORD, ZIP, FOLDER, PATCH, SCRIPT = "record", "zip", "folder", "patch", "script"
+FORMS = (RECORD, ZIP, FOLDER, PATCH, SCRIPT)
+_BY_SUFFIX = {".json": RECORD, ".zip": ZIP, ".patch": PATCH, ".diff": PATCH, ".py": SCRIPT}
 
 
 def form_for(path: Path) -> str:
-    return {".json": RECORD, ".zip": ZIP}.get(path.suffix.lower(), FOLDER)
+    return _BY_SUFFIX.get(path.suffix.lower(), FOLDER)
 
 
 def picture_kind(path: Path) -> str:
@@ -29,10 +31,16 @@ def picture_kind(path: Path) -> str:
     return path.suffix.lower()
 
 
-def write_case(case: Case, path: Path, form: str) -> None:
-    if case.origin and path.resolve() == Path(case.origin).resolve():
+def write_case(case: Case, path: Path, form: str, version: Version | None = None) -> None:
+    """A patch or a script is of one version: the best, unless one is given."""
+    target = path.resolve()
+    if case.origin and Path(case.origin).resolve() in (target, target.parent if target.exists() else None):
         raise InputError(path, "this is the case's own file, which is never changed; choose another name")
-    if form == RECORD:
+    source = (version or case.best).source
+    if form in (PATCH, SCRIPT):
+        patch = unified_diff(case.version(BROKEN).source, source, "a/broken.py", "b/broken.py")
+        write_file(path, (patch if form == PATCH else source).encode("utf-8", "replace"))
+    elif form == RECORD:
         write_file(path, (json.dumps(record_from_case(case), indent=2) + "\n").encode())
     elif form == ZIP:
         buffer = io.BytesIO()

@@ -33,6 +33,13 @@ class CaseStore:
     def choices(self) -> dict[str, str]:
         return {key: value for key, value in self._section("picture").items() if isinstance(value, str)}
 
+    def texts(self, section: str) -> dict[str, str]:
+        return {key: value for key, value in self._section(section).items() if isinstance(value, str)}
+
+    def set_texts(self, section: str, texts: dict[str, str]) -> None:
+        """An empty text removes its entry."""
+        self._unsaved |= {(section, key): text for key, text in texts.items()}
+
     def fixtures(self) -> list[OwnFixture]:
         return self._decoded(self._section("fixtures"))
 

@@ -9,10 +9,12 @@ from typing import Any
 from fmdesk.model.errors import InputError
 
 BROKEN, ATTEMPT, FIXED = "broken", "attempt", "fixed"
+LOCAL, DRAFT = "local", "draft"
 OWN_VERSIONS = (BROKEN, ATTEMPT, FIXED)
 VARIANTS = (1, 2, 3, 4, 5)
 
 _TITLES = {BROKEN: "Broken", ATTEMPT: "Attempt", FIXED: "Repair"}
+_USERS_TITLES = {LOCAL: "Local repair", DRAFT: "Draft"}
 _VARIANT_LINE = re.compile(r"^N[ \t]*(?::[ \t]*int[ \t]*)?=[ \t]*(\d{1,4})[ \t]*(?:[#;].*)?$", re.MULTILINE)
 
 
@@ -44,10 +46,12 @@ class Version:
     candidate: bool = False
     """From outside the case: only its `solve` and helpers run, in a process of their own."""
     extra: Mapping[str, Any] = field(default_factory=dict)
+    origin: str = field(default="", compare=False)
+    """The file that a candidate was read from."""
 
     @property
     def title(self) -> str:
-        return self.name if self.candidate else _TITLES[self.name]
+        return _USERS_TITLES.get(self.name, self.name) if self.candidate else _TITLES[self.name]
 
     @property
     def hash_matches(self) -> bool | None:
@@ -113,8 +117,10 @@ class Case:
 
     @property
     def best(self) -> Version:
-        """What to set against the broken version: the user's candidate, else the repair, else the attempt."""
-        return next((version for version in self.versions if version.candidate), self.own_versions[-1])
+        """What to set against broken: a candidate, else the repair, the local one or the attempt."""
+        given = [version for version in self.versions if version.candidate and version.name != LOCAL]
+        local = [version for version in self.versions if version.name == LOCAL and not self.has_repair]
+        return (given or local or self.own_versions[-1:])[0]
 
     def version(self, name: str) -> Version:
         for version in self.versions:
@@ -126,4 +132,5 @@ class Case:
         )
 
     def with_version(self, version: Version) -> "Case":
-        return replace(self, versions=(*self.versions, version))
+        """It takes the place of any with its name."""
+        return replace(self, versions=tuple({one.name: one for one in (*self.versions, version)}.values()))

@@ -4,28 +4,39 @@ import itertools
 from pathlib import Path
 
 from fmdesk.child.split import CHECK, ENTRY, Split
+from fmdesk.diff.patch import patched
 from fmdesk.formats.text import read_text
-from fmdesk.model.case import BROKEN, Case, Version, canonical_source
+from fmdesk.model.case import BROKEN, DRAFT, LOCAL, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.runner.subject import UNPARSABLE
 
 
 def with_candidate_file(case: Case, path: Path) -> Case:
+    return case.with_version(candidate_from_file(case, path))
+
+
+def candidate_from_file(case: Case, path: Path) -> Version:
+    """Named after the file. A file that is read again keeps its name."""
+    text, origin = read_text(path), str(path.resolve())
+    if path.suffix in (".patch", ".diff"):
+        text = patched(case.version(BROKEN).source, text, str(path))
+    taken = {version.name for version in case.versions if version.origin != origin} | {LOCAL, DRAFT}
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
-    name = next(name for name in names if name not in case.names)
-    return case.with_version(Version(name, whole_program(case, read_text(path), str(path)), candidate=True))
+    known = [version.name for version in case.versions if version.origin == origin]
+    name = next(name for name in itertools.chain(known, names) if name not in taken)
+    return Version(name, whole_program(case, text, str(path)), candidate=True, origin=origin)
 
 
 def whole_program(case: Case, text: str, where: str) -> str:
     """The text itself if it has a harness. Otherwise the broken script, with the text in place of `solve`."""
-    given = _split(canonical_source(text), where)
+    given = split_source(canonical_source(text), where)
     defined = {name for part in given.statements for name in part.names.binds}
     if ENTRY not in defined:
         raise InputError(where, f"it defines no `{ENTRY}`")
     # A `check` that `solve` uses is a helper, not a harness.
     if CHECK in defined and not any(CHECK in part.names.reads for part in given.subject):
         return given.source
-    host = _split(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
+    host = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
     lines: list[str | None] = list(host.source.split("\n"))
     replaced = [
         part
@@ -53,7 +64,7 @@ def _own_lines(given: Split) -> tuple[list[str], list[str]]:
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
 
 
-def _split(source: str, where: str) -> Split:
+def split_source(source: str, where: str) -> Split:
     try:
         return Split(source, where)
     except SyntaxError as error:

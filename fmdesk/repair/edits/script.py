@@ -1,0 +1,117 @@
+"""The broken script as a set of editable statements, and its edits in order of likelihood."""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fmdesk.child.split import VARIANT
+from fmdesk.diff.folding import Comparison
+from fmdesk.model.case import ATTEMPT, BROKEN, Case
+from fmdesk.repair.candidate import split_source
+from fmdesk.repair.edits.code import Code, Edit
+from fmdesk.repair.edits.expressions import expression_edits
+from fmdesk.repair.edits.statements import statement_edits
+from fmdesk.repair.trials import Statements, Surveyed
+
+_LONGEST_STATEMENT = 40_000
+# What is added to an edit's cost by where it falls.
+_ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.9, 0.5, 2.5
+
+
+class Mutant(NamedTuple):
+    priority: float
+    cost: float
+    base: Statements
+    position: int
+    before: str
+    edit: Edit
+
+    def statements(self) -> Statements:
+        return tuple(sorted({**dict(self.base), self.position: self.edit.applied(self.before)}.items()))
+
+
+class Script:
+    """It is made from the broken version and the attempt. The repair is never looked at."""
+
+    def __init__(self, case: Case, fixtures: Sequence[Surveyed]) -> None:
+        self.source = case.version(BROKEN).source
+        split = split_source(self.source, f"{case.where}: {BROKEN}")
+        self._lines = self.source.split("\n")
+        places = [part.lines for part in split.statements]
+        self._places = {
+            position: part.lines
+            for position, part in enumerate(split.statements)
+            if part.in_subject and not (part.imports or part.sets_variant or part.data)
+            # One that shares a line with another cannot be replaced alone.
+            if sum(part.lines[0] in other or part.lines[-1] in other for other in places) == 1
+        }
+        own = [split.statements[position] for position in self._places]
+        self._shared = frozenset(name for part in own if not part.defines for name in part.names.binds) - {
+            VARIANT
+        }
+        self._functions = {
+            part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
+        }
+        self._penalties = self._line_penalties(case, fixtures)
+
+    def with_statements(self, statements: Statements) -> str:
+        lines = list(self._lines)
+        for position, text in reversed(statements):
+            place = self._places[position]
+            lines[place.start : place.stop] = text.rstrip("\n").split("\n")
+        return "\n".join(lines)
+
+    def mutants(self, base: Mutant | None = None) -> list[Mutant]:
+        """Every single edit, or every second edit on top of `base`. The likeliest come first."""
+        changed = dict(base.statements()) if base else {}
+        found = []
+        for position, place in self._places.items():
+            text = changed.get(position) or "\n".join(self._lines[place.start : place.stop])
+            for edit in self._edits(text) if len(text) <= _LONGEST_STATEMENT else ():
+                penalty = self._penalties.get(place.start + edit.line, _ELSEWHERE + _NOT_RUN)
+                if base and (position, edit.line) == (base.position, base.edit.line):
+                    penalty = 0
+                cost = edit.cost + (base.cost if base else 0)
+                found.append(Mutant(edit.cost + penalty, cost, tuple(changed.items()), position, text, edit))
+        return sorted(found, key=lambda mutant: mutant.priority)
+
+    def _edits(self, text: str) -> Iterator[Edit]:
+        try:
+            code = Code(text, self._shared, self._functions)
+        except SyntaxError:
+            return
+        for node in code.parents:
+            if isinstance(node, ast.expr) and code.is_editable(node):
+                yield from expression_edits(code, node)
+            elif isinstance(node, ast.stmt) and not (
+                isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            ):
+                yield from statement_edits(code, node)
+
+    def _line_penalties(self, case: Case, fixtures: Sequence[Surveyed]) -> dict[int, float]:
+        """Nothing where the attempt differs. Elsewhere, less for lines that mostly failing fixtures run."""
+        failing = [fixture for fixture in fixtures if not fixture.passed]
+        penalties: dict[int, float] = {}
+        for line in {line for fixture in failing for line in fixture.lines}:
+            in_failing, in_any = (
+                sum(line in fixture.lines for fixture in group) for group in (failing, fixtures)
+            )
+            penalties[line] = _ELSEWHERE + _LEAST_SUSPECT * (
+                1 - in_failing / math.sqrt(len(failing) * in_any)
+            )
+        for place in self._places.values():
+            # Constants are set before any fixture runs, and a statement's later lines run with its first.
+            tree = ast.parse("\n".join(self._lines[place.start : place.stop]))
+            for node in ast.walk(tree):
+                if isinstance(node, ast.stmt) and not hasattr(node, "body"):
+                    usual = _ELSEWHERE if node in tree.body else penalties.get(place.start + node.lineno)
+                    for line in range(node.lineno, (node.end_lineno or 0) + 1) if usual else ():
+                        penalties.setdefault(place.start + line, usual or 0)
+        if ATTEMPT in case.names:
+            rows = Comparison(self.source, case.version(ATTEMPT).source).rows
+            for index, row in enumerate(rows):
+                # A line that the attempt adds points at the one before it and the one after.
+                around = [row] if row.left is not None else rows[max(0, index - 1) : index + 2]
+                penalties |= {near.left + 1: 0 for near in around if row.changed and near.left is not None}
+        return penalties

@@ -1,0 +1,119 @@
+"""Random changes to an input, drawn from the fixtures. The caller checks each against the pattern."""
+
+import random
+from collections.abc import Sequence
+from fractions import Fraction
+
+from fmdesk.model.values import Node, Value, order_key
+from fmdesk.repair.inputs.pattern import Pattern
+from fmdesk.scenes.numbers import is_number
+from fmdesk.scenes.rebuild import copied, refilled
+
+
+def mutated(value: Value, pattern: Pattern, rng: random.Random) -> Value:
+    if not pattern.samples:
+        return value
+    if rng.random() < 0.08:
+        return copied(rng.choice(pattern.samples))
+    if isinstance(value, bool):
+        return not value
+    if is_number(value) and pattern.numbers:
+        return _number(value, pattern, rng)
+    if isinstance(value, str):
+        return "".join(map(str, _resequenced(list(value), pattern.alphabet, rng)))
+    if isinstance(value, Node) and pattern.fields and len(value.items) == len(pattern.fields):
+        # Containers hold most of what can vary.
+        weights = [4 if isinstance(item, Node) else 1 for item in value.items]
+        position = rng.choices(range(len(weights)), weights)[0]
+        items = list(value.items)
+        items[position] = mutated(items[position], pattern.fields[position], rng)
+        return refilled(value, items, value.keys)
+    if isinstance(value, Node) and pattern.item:
+        return _collection(value, pattern, pattern.item, rng)
+    return copied(rng.choice(pattern.samples))
+
+
+def tidied(node: Node, pattern: Pattern, items: list[Value], keys: Sequence[Value] = ()) -> Node:
+    """Put right what a change to a collection upsets: its order, and its closing item."""
+    if pattern.sorted:
+        items = sorted(items, key=order_key)
+    return refilled(node, [*items, copied(items[0])] if pattern.closed and items else items, keys)
+
+
+def open_items(node: Node, pattern: Pattern) -> list[Value]:
+    return list(node.items[:-1] if pattern.closed else node.items)
+
+
+def _number(value: Value, pattern: Pattern, rng: random.Random) -> Value:
+    low, high, choice = pattern.numbers[0], pattern.highest, rng.random()
+    if choice < 0.25 or not isinstance(value, int | float | Fraction):
+        known: Value = rng.choice([*pattern.numbers, low, high])
+        return known
+    if choice < 0.55:
+        return value + rng.choice((-2, -1, -1, 1, 1, 2))
+    if isinstance(value, int):
+        # Small numbers are where the edges are, even in a wide range.
+        top = int(high) if choice < 0.75 else min(int(high), int(low) + 2 ** rng.randint(1, 12))
+        return rng.randint(int(low), max(int(low), top))
+    number = (
+        Fraction(low) + (Fraction(high) - Fraction(low)) * Fraction(rng.randint(0, 64), 64)
+        if abs(high - low) < 1e300
+        else Fraction(0)
+    )
+    return number if isinstance(value, Fraction) else round(float(number), rng.choice((1, 2, 6)))
+
+
+def _collection(node: Node, pattern: Pattern, item: Pattern, rng: random.Random) -> Value:
+    items = open_items(node, pattern)
+    if items and rng.random() < 0.4:
+        position = rng.randrange(len(items))
+        items[position] = mutated(items[position], item, rng)
+        return tidied(node, pattern, items, node.keys)
+    if not item.samples:
+        return node
+    if pattern.key and pattern.key.samples:
+        entries = list(node.entries()) if node.keys else []
+        if entries and rng.random() < 0.4:
+            del entries[rng.randrange(len(entries))]
+        else:
+            key = mutated(rng.choice(pattern.key.samples), pattern.key, rng)
+            entries.append((key, copied(rng.choice(item.samples))))
+        return refilled(node, [value for _, value in entries], [key for key, _ in entries])
+    spare = [rng.choice(item.samples), mutated(rng.choice(items or item.samples), item, rng)]
+    items = list(map(copied, _resequenced(items, spare, rng)))
+    for column in pattern.unique_fields:
+        items = _renumbered(items, column, item.fields[column], rng)
+    return tidied(node, pattern, items)
+
+
+def _resequenced(items: list[Value], spare: Sequence[Value], rng: random.Random) -> list[Value]:
+    start = rng.randint(0, len(items))
+    end = min(len(items), start + rng.choice((1, 1, 2, 3)))
+    head, part, tail = items[:start], items[start:end], items[end:]
+    new = [rng.choice(spare)] if spare else []
+    return rng.choice(
+        [
+            [*head, *new, *part, *tail],
+            [*head, *new, *tail],
+            [*head, *tail],
+            [*head, *part, *part, *tail],
+            [*head, *part, *new, *part[::-1], *tail],
+            [*head, *part[::-1], *tail],
+            [*part, *tail, *head],
+        ]
+    )
+
+
+def _renumbered(items: list[Value], column: int, field: Pattern, rng: random.Random) -> list[Value]:
+    """Give a copied record an id of its own."""
+    taken, result = set(), []
+    for item in items:
+        if isinstance(item, Node) and column < len(item.items):
+            parts = list(item.items)
+            for _ in range(8):
+                if order_key(parts[column]) in taken:
+                    parts[column] = mutated(rng.choice(field.samples), field, rng)
+            taken.add(order_key(parts[column]))
+            item = refilled(item, parts, item.keys)
+        result.append(item)
+    return result

@@ -1,0 +1,98 @@
+"""The application's end of a child that tries edits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from fmdesk.child.wire import Message
+from fmdesk.model.case import BROKEN, Case
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Call
+from fmdesk.runner import decode
+from fmdesk.runner.child import Child, ChildLost, Context
+
+Statements = tuple[tuple[int, str], ...]
+"""The top-level statements that an edited script has in place of the broken one's, by their position."""
+
+_SURVEY_SECONDS = 0.05
+_SURVEY_PATIENCE = 60
+
+
+class Surveyed(NamedTuple):
+    """One fixture under the broken version."""
+
+    variant: int
+    passed: bool
+    seconds: float
+    lines: frozenset[int]
+    calls: tuple[Call, ...]
+
+
+class Tried(NamedTuple):
+    verdicts: str
+    """A 1 for each check that passed, and a 0 for each that failed, as far as it got."""
+    ending: str
+    """`complete`, `stopped` or `time`."""
+
+
+def survey(context: Context, case: Case) -> list[Surveyed]:
+    """Every fixture of every variant. Hangs are cut short, so this is always quick."""
+    try:
+        with _child(replace(context, seconds=_SURVEY_PATIENCE), case) as child, child.distrusted():
+            child.send({"t": "survey", "seconds": _SURVEY_SECONDS})
+            variants = child.receive(replace(context, seconds=_SURVEY_PATIENCE).deadline())["variants"]
+            found = [
+                Surveyed(
+                    variant,
+                    bool(one["passed"]),
+                    float(one["seconds"]),
+                    frozenset(one["lines"]),
+                    tuple(map(decode.call, one["calls"])),
+                )
+                for variant, fixtures in zip(case.variants, variants, strict=True)
+                for one in fixtures
+            ]
+    except ChildLost as loss:
+        raise InputError(case.where, f"its fixtures cannot be surveyed. {loss.failure.summary}") from loss
+    if not found:
+        raise InputError(case.where, "the broken version makes no checks")
+    return found
+
+
+class Trials:
+    """Keeps one child, and replaces it when an edit kills it."""
+
+    def __init__(self, context: Context, case: Case) -> None:
+        self._context, self._case = context, case
+        self._child: Child | None = None
+
+    def run(self, trials: Sequence[Statements], plan: Message) -> Iterator[Tried]:
+        done = 0
+        # The child times each check itself. This is for a hang that it cannot interrupt.
+        allowed = replace(self._context, seconds=1 + 4 * plan["promising_seconds"] + 2 * sum(plan["seconds"]))
+        while done < len(trials):
+            child = self._child = self._child or _child(allowed, self._case)
+            try:
+                child.send({"t": "try", "trials": trials[done:], **plan})
+                while done < len(trials):
+                    with child.distrusted():
+                        reply = child.receive(allowed.deadline())
+                        tried = Tried(str(reply["verdicts"]), str(reply["ending"]))
+                    done += 1
+                    yield tried
+            except ChildLost:
+                self.close()
+                done += 1
+                yield Tried("", "stopped")
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+        self._child = None
+
+
+def _child(context: Context, case: Case) -> Child:
+    source = case.version(BROKEN).source
+    return Child(
+        context, {"t": "trials", "source": source, "filename": "broken.py", "variants": case.variants}, {}
+    )
