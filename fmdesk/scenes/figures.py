@@ -199,8 +199,9 @@ def _positional_axes(paths: list[Path]) -> Iterator[tuple[Axis, Axis, float]]:
         yield Axis(Extent.POINT, paths[0]), Axis(Extent.POINT, paths[1]), 0.2
         return
     x, y, third, last = paths[0], paths[1], paths[2], paths[-1]
-    if len(paths) == 3 and hinted(third[0], "half radius r"):
-        yield Axis(Extent.CENTRE_HALF, x, third), Axis(Extent.CENTRE_HALF, y, third), 1.2 + (x[0] == y[0])
+    paired = x[0] == y[0] and len(third) == 1
+    if len(paths) == 3 and hinted(third[0], "half radius r" if paired else "half radius"):
+        yield Axis(Extent.CENTRE_HALF, x, third), Axis(Extent.CENTRE_HALF, y, third), 1.2 + paired
     if len(paths) == 4:
         if hinted(third[0], "half radius size dimension dim") and third[0] != x[0]:
             centred = hinted(x[0], "centre center mid c")

@@ -26,6 +26,7 @@ _EDGES = {
 }
 _WRONG_EDGE = Layer(looks.WRONG.name, Tone.DIFFERS, width=4, z=3)
 _MISSING_EDGE = Layer(looks.MISSING.name, Tone.EXPECTED, Stroke.DASHED, 4, z=3)
+_VARIABLE = replace(looks.IN_HAND, stroke=Stroke.NONE, anchor=Anchor.CENTRE)
 _RADIUS = 0.75
 
 
@@ -258,11 +259,13 @@ def _in_hand(evidence: Evidence, graph: Graph, places: Places) -> Iterator[Shape
     for variable, value in evidence.in_hand().items():
         # A number is only a node where the source looks something up by it.
         named = isinstance(value, str) or (type(value) is int and variable in evidence.index_names)
+        if any(part.name == variable and part.value == value for part in evidence.arguments):
+            continue
         if isinstance(value, Node) and value in records:
             held.setdefault(records[value], []).append(variable)
         elif named and value in places and not graph.linked:
             held.setdefault(value, []).append(variable)
     for name, names in held.items():
-        yield Shape(
-            "in_hand", looks.IN_HAND, Form.OVAL, _disc(places[name], 1.25 * _RADIUS), ", ".join(names)
-        )
+        yield Shape("in_hand", looks.IN_HAND, Form.OVAL, _disc(places[name], 1.15 * _RADIUS))
+        above = [(places[name].real, places[name].imag - 1.65 * _RADIUS)]
+        yield Shape("variable", _VARIABLE, Form.MARK, above, ", ".join(names))
