@@ -1,7 +1,7 @@
 """Tool buttons for the window's commands."""
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QAction, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QToolButton
 
@@ -26,6 +26,13 @@ class CommandButton(QToolButton):
         if icon != self._icon:
             self._icon = icon
             self._restyle()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.isChecked():
+            # The style's own sunken look is too faint in the dark theme.
+            with QPainter(self) as painter:
+                painter.fillRect(3, self.height() - 3, self.width() - 6, 2, self._theme.colour("focus"))
 
     def _restyle(self) -> None:
         if not self._icon:

@@ -196,7 +196,7 @@ def scrub(context):
     case = make_case(script(subject, check), fixed=script(subject.replace("return total", "return 0"), check))
     window = opened(context, case)
     beats = [time.perf_counter()]
-    heart = QTimer(interval=1, timeout=lambda: beats.append(time.perf_counter()))
+    heart = QTimer(interval=5, timeout=lambda: beats.append(time.perf_counter()))
     heart.start()
     window.session.stepper.go_to(0)
     settle(window)

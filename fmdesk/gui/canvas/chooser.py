@@ -12,11 +12,11 @@ class Chooser(QWidget):
         super().__init__()
         self._pictures = session.pictures
         self.scene, self.variable = QComboBox(), QComboBox()
-        for box, name, characters in ((self.scene, "Scene", 15), (self.variable, "Variable to draw", 11)):
+        for box, name, characters in ((self.scene, "Scene", 15), (self.variable, "Variable to draw", 8)):
             box.setAccessibleName(name)
             box.setToolTip(f"{name}. The choice is remembered for this case.")
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(characters - 3)
+            box.setMinimumContentsLength(characters)
             box.view().setMinimumWidth(220)
         self.setLayout(row(self.scene, self.variable, spacing=3))
         self._shown: object = None

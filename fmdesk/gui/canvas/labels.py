@@ -69,6 +69,10 @@ class Labels:
             text, box = batch.shapes[owner].label, QRectF(*rectangle)
             if fitted:
                 self._inside(box, text, layer)
+                if len(chosen) <= _MOST_TRIED and layer.anchor is Anchor.INSIDE:
+                    middle = QRectF(0, 0, self._height, self._height)
+                    middle.moveCenter(box.center())
+                    self._claim([middle])
             elif layer.anchor is Anchor.BESIDE:
                 reach = layer.size / 2 if layer.marker is not Marker.NONE else 3
                 self._beside(box, reach, text, layer.text or layer.tone)

@@ -34,11 +34,14 @@ class Legend(QListWidget):
         self.setToolTip("Click an entry to switch its layer off or on")
         self.hidden: set[str] = set()
         self._theme = theme
+        self._least_height = 0
         self._described: list[object] = []
         self.itemClicked.connect(self._toggle)
         self._fit_height()
 
-    def describe(self, canvases: Sequence[Canvas]) -> None:
+    def describe(self, canvases: Sequence[Canvas], steady: bool = False) -> None:
+        """While `steady` it never shrinks, or the pictures would jump as entries come and go."""
+        self._least_height = self.height() if steady else 0
         entries: dict[str, list[tuple[Batch, Ink]]] = {}
         for canvas in canvases:
             for name, batch in {batch.layer.name: batch for batch in reversed(canvas.batches)}.items():
@@ -67,7 +70,7 @@ class Legend(QListWidget):
     def _fit_height(self) -> None:
         self.doItemsLayout()
         bottom = self.visualItemRect(self.item(self.count() - 1)).bottom() + 2 if self.count() else 0
-        self.setFixedHeight(max(bottom, self.fontMetrics().height() + 4))
+        self.setFixedHeight(max(bottom, self._least_height, self.fontMetrics().height() + 4))
 
     def _toggle(self, item: QListWidgetItem) -> None:
         self.hidden ^= {item.text()}

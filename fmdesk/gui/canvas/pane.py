@@ -126,7 +126,7 @@ class CanvasPane(QWidget):
             self.titles[side].set_colour(self._theme.colour(colours[side]))
         self._caption()
         self._light()
-        self.legend.describe(self.canvases)
+        self.legend.describe(self.canvases, steady=self._session.stepper.active or self._session.own.editing)
         self._frame()
 
     def _hold_view(self) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QFocusEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from fmdesk.gui.theme import Theme
@@ -57,6 +57,10 @@ class VariableTree(QTreeWidget):
         super().focusInEvent(event)
         if self._session.stepper.leader != self._side:
             self._session.stepper.lead_with(self._side)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_names()
 
     def _chosen_row(self) -> Row | None:
         if self._chosen and not self._chosen[0].heading:
