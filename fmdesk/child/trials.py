@@ -13,7 +13,7 @@ from .output import Output
 from .program import Program
 from .verdict import Verdict
 from .watch import Watcher
-from .wire import Message
+from .wire import SKIP_CALLS, Message
 
 _RETRY_SECONDS = 0.005
 _MOST_LINES_FOLLOWED = 20_000
@@ -106,40 +106,71 @@ class _Survey(_Quiet):
     def _report(self, label: str, verdict: Verdict | None = None) -> None:
         _allow(0)
         passed = bool(verdict and verdict.passed) and not self._has_failed()
-        seconds = 0 if self._has_failed() else time.process_time() - self._started
+        seconds = time.process_time() - self._started
         lines = sorted(filter(None, self._lines))
         self.fixtures.append({"passed": passed, "seconds": seconds, "lines": lines, "calls": self._calls})
         super()._report(label, None)
 
 
 class _Trial(_Quiet):
-    verdicts: list[bool]
+    verdicts: list[str]
     """Of all the variants so far."""
     plan: Message
+    leaves_out_slow: bool
+
+    def absorb(self, uncaught: bool, holds_check: bool = False) -> bool:
+        """Only what comes of leaving a fixture out. Any other exception ends the trial."""
+        return self._index in self._skipped and super().absorb(uncaught, holds_check)
 
     def _start_fixture(self) -> None:
         plan, done = self.plan, len(self.verdicts)
+        if self.leaves_out_slow and plan["slow"]:
+            # Any entry at all makes the harness run guarded, which a fixture that is left out needs.
+            self._skipped[self._index if done in plan["slow"] else -1] = SKIP_CALLS
+        if plan["slow"] and not self.leaves_out_slow:
+            _allow(plan["most_seconds"])
+            return
         # An edit that has mended something has earned more time.
-        promising = any(now > before for now, before in zip(self.verdicts, plan["passed"], strict=False))
+        promising = any(
+            now == "1" and not before for now, before in zip(self.verdicts, plan["passed"], strict=False)
+        )
         usual = plan["seconds"][done] if done < len(plan["seconds"]) else 0
         _allow(usual + (plan["promising_seconds"] if promising else plan["least_seconds"]))
 
     def _report(self, label: str, verdict: Verdict | None = None) -> None:
-        self.verdicts.append(bool(verdict and verdict.passed))
-        if not self.verdicts[-1] and not self.plan["past_failures"]:
+        self.verdicts.append(
+            "-" if self._index in self._skipped else "1" if verdict and verdict.passed else "0"
+        )
+        self._index, self._failure = self._index + 1, None
+        if self.verdicts[-1] == "0" and not self.plan["past_failures"]:
             raise _Stop
         self._start_fixture()
 
 
 def _try(program: Program, statements: list[tuple[int, str]], plan: Message) -> Message:
-    verdicts: list[bool] = []
+    """The slow fixtures are run only for an edit that passes all the quick ones."""
+    result = _pass(program, statements, plan, leaves_out_slow=True)
+    if (
+        plan["slow"]
+        and result["ending"] == "complete"
+        and "0" not in result["verdicts"]
+        and not plan["past_failures"]
+    ):
+        return _pass(program, statements, plan, leaves_out_slow=False)
+    return result
+
+
+def _pass(
+    program: Program, statements: list[tuple[int, str]], plan: Message, leaves_out_slow: bool
+) -> Message:
+    verdicts: list[str] = []
     ending = "complete"
     try:
         try:
             with program.replacing(statements):
                 for variant in plan["variants"]:
                     trial = _Trial(program, variant, {}, inputs=False)
-                    trial.verdicts, trial.plan = verdicts, plan
+                    trial.verdicts, trial.plan, trial.leaves_out_slow = verdicts, plan, leaves_out_slow
                     _allow(plan["promising_seconds"])
                     with contextlib.suppress(SystemExit):
                         trial._execute()
@@ -150,4 +181,4 @@ def _try(program: Program, statements: list[tuple[int, str]], plan: Message) -> 
         ending = "time"
     except BaseException:
         ending = "stopped"
-    return {"verdicts": "".join("01"[passed] for passed in verdicts), "ending": ending}
+    return {"verdicts": "".join(verdicts), "ending": ending}

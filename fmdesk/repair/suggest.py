@@ -26,6 +26,7 @@ MOST_REPAIRS = 5
 
 _BATCH = 24
 _LEAST_SECONDS, _PROMISING_SECONDS, _SLOWER_ALLOWED = 0.008, 0.15, 4
+_SLOW_SECONDS = 0.02
 _AFTER_FIRST_FIND = 0.6
 """Seconds of further search for a simpler repair, or one that behaves differently."""
 _FIRST_EDITS_PAIRED, _SECOND_EDITS_EACH_ROUND = 40, 150
@@ -78,10 +79,19 @@ class _Search:
         self._counts = Progress(checks=len(fixtures), inputs=distinct_inputs(fixtures))
         # Most edits fail where the broken version does, so a variant that it fails goes first.
         fixtures.sort(key=lambda fixture: (fixture.variant != failing[0], fixture.variant))
+        quick = [fixture.seconds < _SLOW_SECONDS for fixture in fixtures]
+        telling = any(
+            is_quick and not fixture.passed for is_quick, fixture in zip(quick, fixtures, strict=True)
+        )
         self._plan: Message = {
+            "slow": [position for position, is_quick in enumerate(quick) if telling and not is_quick],
+            "most_seconds": context.seconds,
             "variants": list(dict.fromkeys(fixture.variant for fixture in fixtures)),
             "passed": [fixture.passed for fixture in fixtures],
-            "seconds": [_SLOWER_ALLOWED * fixture.seconds for fixture in fixtures],
+            "seconds": [
+                _SLOWER_ALLOWED * one.seconds if one.passed or one.seconds < _SLOW_SECONDS else 0
+                for one in fixtures
+            ],
             "least_seconds": _LEAST_SECONDS,
             "promising_seconds": _PROMISING_SECONDS,
             "past_failures": False,

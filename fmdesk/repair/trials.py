@@ -30,7 +30,7 @@ class Surveyed(NamedTuple):
 
 class Tried(NamedTuple):
     verdicts: str
-    """A 1 for each check that passed, and a 0 for each that failed, as far as it got."""
+    """For each check as far as it got: 1 if it passed, 0 if it failed, and - if it was left out."""
     ending: str
     """`complete`, `stopped` or `time`."""
 
@@ -69,7 +69,13 @@ class Trials:
     def run(self, trials: Sequence[Statements], plan: Message) -> Iterator[Tried]:
         done = 0
         # The child times each check itself. This is for a hang that it cannot interrupt.
-        allowed = replace(self._context, seconds=1 + 4 * plan["promising_seconds"] + 2 * sum(plan["seconds"]))
+        allowed = replace(
+            self._context,
+            seconds=1
+            + 4 * plan["promising_seconds"]
+            + 2 * sum(plan["seconds"])
+            + plan["most_seconds"] * len(plan["slow"]),
+        )
         while done < len(trials):
             child = self._child = self._child or _child(allowed, self._case)
             try:

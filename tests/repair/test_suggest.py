@@ -93,6 +93,12 @@ def test_kinds_of_edit(context, bug):
     assert wanted in "\n".join(added(result.repairs[0]))
 
 
+def test_a_slow_fixture_is_run_only_for_edits_that_pass_the_quick_ones(context):
+    subject = "def solve(n):\n    return 1 if n < 2 else solve(n - 1) + solve(n - 2)"
+    repair = search(context, case_of(subject, [([29], 514229), ([0], 0), ([1], 1), ([6], 8)])).repairs[0]
+    assert "return n if n < 2" in repair.source
+
+
 def test_a_statement_can_be_dropped(context):
     subject = "def solve(xs):\n    xs.reverse()\n    return xs"
     repair = search(context, case_of(subject, [([[2, 3, 1]], [2, 3, 1])])).repairs[0]
