@@ -106,7 +106,7 @@ def _maker(recording: Recording, value: Value, step: int) -> int | None:
     """A structure that the run built is made where it is first put, whichever lists it joins later."""
     roots = [recording.outcome(recording.moment(step)), *dict(recording.snapshot(step).variables()).values()]
     nodes = [root for root in roots if isinstance(root, Node)] if isinstance(value, Node) else []
-    seen, steps = {node.oid for node in nodes}, []
+    seen, steps = {node.oid for node in nodes}, list[int]()
     for node in itertools.islice(nodes, _MOST_SEARCHED):
         for position, item in enumerate(node.items):
             if isinstance(item, Node):

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.formats.write import FORMS, write_case
+from fmdesk.formats.write import FOLDER, RECORD, ZIP, write_case
 from fmdesk.library.verify import hash_summary
 from fmdesk.model.errors import InputError
 from tests.support import archive, make_case, script
@@ -99,7 +99,7 @@ def test_an_edited_bundle_is_noticed(tmp_path):
     assert "case.json: the JSON is cut short" in refusal(folder)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))
 def test_reading_runs_no_code(tmp_path, form):
     source = f"open({json.dumps(str(tmp_path / 'ran'))}, 'w')\n" + SOURCE
     write_case(make_case(source), tmp_path / "case", form)

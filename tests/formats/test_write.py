@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.formats.write import FORMS, write_case
+from fmdesk.formats.write import FOLDER, RECORD, ZIP, write_case
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from tests.support import archive, make_case, script, write_record
@@ -12,7 +12,7 @@ SOURCE = script("def solve(x): return 'é\u2028\xa0\f'", "check('a', solve(1), 2
 CASE = make_case(SOURCE, SOURCE, title="Ünïcode", extra={"unknown": [1]})
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))
 @pytest.mark.parametrize("name", ["FA-87481", "FA-70801", "FA-68296"])
 def test_an_original_reopens_equal(tmp_path, name, form):
     case = read_case(archive(name))
@@ -20,7 +20,7 @@ def test_an_original_reopens_equal(tmp_path, name, form):
     assert read_case(tmp_path / "out") == case
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))
 @pytest.mark.parametrize("name", ["mine", "fixed"])
 def test_odd_text_unknown_fields_and_candidates_survive(tmp_path, form, name):
     case = CASE.with_version(Version(name, SOURCE, candidate=True))
@@ -40,7 +40,7 @@ def test_the_cases_own_file_is_never_changed(tmp_path):
     assert read_case(path) == CASE
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))
 def test_a_failed_write_leaves_things_as_they_were(tmp_path, form):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "notes").write_text("mine")
