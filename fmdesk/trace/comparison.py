@@ -21,7 +21,7 @@ class RunComparison:
         pause: Callable[[], None] = lambda: None,
         most: int = MOST_DIFFERENCES,
     ) -> None:
-        self.names = names
+        self.names, self._pause = names, pause
         self.alignment = Alignment(recordings[0], recordings[1], pause)
         found = list(itertools.islice(differences(self.alignment, pause), most))
         self.first = found[0] if found else None
@@ -31,8 +31,9 @@ class RunComparison:
     def explain(self, difference: Difference) -> str:
         return explain(self.alignment, difference, self.names)
 
-    def lasting(self) -> Lasting | None:
-        return first_lasting(self.alignment, self.differences, self.names)
+    def lasting(self, pause: Callable[[], None] | None = None) -> Lasting | None:
+        """`pause` is called often, and may raise to cancel. By default it is the comparison's own."""
+        return first_lasting(self.alignment, self.differences, self.names, pause or self._pause)
 
     def agreement(self) -> str:
         """What to say when no difference, or no lasting one, is found."""

@@ -91,7 +91,9 @@ def _branch(alignment: Alignment, difference: Difference, names: Sequence[str]) 
 def _value(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
     recordings, steps = alignment.recordings, difference.seen_at
     if not difference.name:
-        return " and ".join(
+        inner = recordings[0].function(recordings[0].frame(steps[0])).name
+        within = f"from {inner}, " if recordings[0].depth(steps[0]) else ""
+        return within + " and ".join(
             f"{name} {'yields' if one.kind(at) == YIELD else 'returns'} {text}"
             for name, one, at, text in zip(
                 names, recordings, steps, _outcome_texts(alignment, steps), strict=True

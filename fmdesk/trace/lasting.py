@@ -1,21 +1,26 @@
 """The first lasting difference: the earliest step to make something that the other side ends without."""
 
 import ast
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.child.recording.codes import DELETE, RESET
+from fmdesk.child.recording.codes import DELETE, RESET, STORE
 from fmdesk.diff.values import counterparts
 from fmdesk.model.text import accessor, shown_entries, value_text
-from fmdesk.model.values import ABSENT, SET, Node, Value, same
+from fmdesk.model.values import ABSENT, LIST, SET, Node, Value, same
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import Difference, unequal_answer
 from fmdesk.trace.evaluate import names_in_reach, statement_at
 from fmdesk.trace.explain import explain
 from fmdesk.trace.heap import GONE
 from fmdesk.trace.origin import writes
+from fmdesk.trace.recording import Recording
 
 _MOST_REMOVALS_TRIED = 200
+_ITEMS_BETWEEN_PAUSES = 1 << 10
+_LONGEST_MATCHED = 500
+"""Longer lists of one length are compared place by place, since matching their items costs too much."""
 
 
 class Lasting(NamedTuple):
@@ -32,9 +37,16 @@ class _Surplus(NamedTuple):
     position: int
     other_holder: Node
     counterpart: Value
+    by_place: bool
+    """Whether the counterpart is what stands under the same key or index."""
 
 
-def first_lasting(alignment: Alignment, found: Sequence[Difference], names: Sequence[str]) -> Lasting | None:
+def first_lasting(
+    alignment: Alignment,
+    found: Sequence[Difference],
+    names: Sequence[str],
+    pause: Callable[[], None] = lambda: None,
+) -> Lasting | None:
     if not found:
         return None
     first = min(found, key=lambda difference: difference.position)
@@ -52,7 +64,7 @@ def first_lasting(alignment: Alignment, found: Sequence[Difference], names: Sequ
         {"the result": one.outcome(one.moment(len(one) - 1))} | names_in_reach(one, len(one) - 1)
         for one in alignment.recordings
     ]
-    made = list(_made(alignment, ends, first.position, found, names))
+    made = list(_made(alignment, ends, first.position, found, names, pause))
     options = [*made, *_assigned(alignment, ends, found, names)]
     return min(options, key=lambda option: option.difference.position, default=None)
 
@@ -81,25 +93,31 @@ def _made(
     since: int,
     found: Sequence[Difference],
     names: Sequence[str],
+    pause: Callable[[], None],
 ) -> Iterator[Lasting]:
     best: tuple[int, int, int, _Surplus] | None = None
     authors: dict[tuple[int, int], list[int]] = {}
     removals_tried = 0
     parted_at = alignment.at(since)
     earliest = [len(recording) for recording in alignment.recordings]
-    for surplus in _surpluses(ends):
+    for surplus in _surpluses(alignment.recordings, ends, earliest, pause):
         side, recording = surplus.side, alignment.recordings[surplus.side]
         key = (side, surplus.holder.oid)
         if key not in authors:
             authors[key] = [write.step for write in writes(recording, surplus.holder.oid, len(recording) - 1)]
+        if _is_vacancy(recording, surplus):
+            continue
         step: int | None = authors[key][surplus.position]
         if step is not None and step < parted_at[side]:
             # Both had it before they parted, so the other side took it out.
             removals_tried += 1
+            pause()
             side = 1 - side
             step = _removal(alignment, surplus, since) if removals_tried < _MOST_REMOVALS_TRIED else None
         if step is not None and step < earliest[side]:
-            earliest[side], position = step, alignment.position_of(side, step)
+            position = alignment.position_of(side, step)
+            earliest[side] = step
+            earliest[1 - side] = min(earliest[1 - side], alignment.at(position)[1 - side] + 1)
             if best is None or position < best[0]:
                 best = (position, side, step, surplus)
     if best:
@@ -108,10 +126,33 @@ def _made(
         yield Lasting(difference, _sentence(alignment, difference, surplus, found, names))
 
 
-def _surpluses(ends: list[dict[str, Value]]) -> Iterator[_Surplus]:
-    """Each container is compared once, under its first name: a variable that points into it adds nothing."""
+def _is_vacancy(recording: Recording, surplus: _Surplus) -> bool:
+    """A None that was never anything else makes nothing. What counts is the other side's filling it."""
+    holder, heap = surplus.holder, recording.heap
+    if (
+        not (surplus.by_place and isinstance(surplus.counterpart, Node))
+        or holder.items[surplus.position] is not None
+    ):
+        return False
+    changes = heap.histories[holder.oid].positions if holder.oid in heap.histories else ()
+    return len(changes) < _LONGEST_MATCHED and not any(
+        heap.operations[change] == STORE and heap.indexes[change] == surplus.position for change in changes
+    )
+
+
+def _surpluses(
+    recordings: Sequence[Recording],
+    ends: list[dict[str, Value]],
+    earliest: list[int],
+    pause: Callable[[], None],
+) -> Iterator[_Surplus]:
+    """Each container is compared once, under its first name: a variable that points into it adds nothing.
+
+    The caller keeps `earliest` at the steps that a find must come before.
+    """
     seen: tuple[set[int], set[int]] = (set(), set())
     shared = [name for name in ends[0] if name in ends[1]]
+    looked_at = itertools.count()
     # The result last, so that a structure is named after the variable that holds it.
     for root in (*shared[1:], shared[0]):
         pending: list[tuple[str, Value, Value]] = [(root, ends[0][root], ends[1][root])]
@@ -123,20 +164,47 @@ def _surpluses(ends: list[dict[str, Value]]) -> Iterator[_Surplus]:
                 continue
             seen[0].add(ours.oid)
             seen[1].add(theirs.oid)
+            if all(map(_is_too_young, recordings, (ours, theirs), earliest)):
+                continue
+            table, inner = _is_table(recordings, ours, theirs), []
             for side, (holder, other) in enumerate(((ours, theirs), (theirs, ours))):
-                for position, key, item, counterpart in _against(holder, other):
+                by_place = table or bool(holder.keys)
+                for position, key, item, counterpart in _against(holder, other, table):
+                    if not next(looked_at) % _ITEMS_BETWEEN_PAUSES:
+                        pause()
                     if not _alike(item, counterpart) and not same(item, counterpart):
                         _mark(item, seen[side])
-                        path = name + (accessor(holder, key) if holder.keys else "")
-                        yield _Surplus(side, path, holder, position, other, counterpart)
+                        path = name + (accessor(holder, key) if by_place else "")
+                        yield _Surplus(side, path, holder, position, other, counterpart, by_place)
                     elif side == 0 and isinstance(item, Node):
-                        pending.append((name + accessor(holder, key), item, counterpart))
+                        inner.append((name + accessor(holder, key), item, counterpart))
+            # The first parts are mostly the oldest, and a find there spares looking at the rest.
+            pending += reversed(inner)
 
 
-def _against(holder: Node, other: Node) -> Iterator[tuple[int, Value, Value, Value]]:
+def _is_too_young(recording: Recording, node: Node, earliest: int) -> bool:
+    return recording.heap.birth(node.oid) >= earliest and not any(isinstance(x, Node) for x in node.items)
+
+
+def _is_table(recordings: Sequence[Recording], ours: Node, theirs: Node) -> bool:
+    """Lists of one length that were only ever written by index. Their places mean more than their order."""
+    if ours.kind != LIST or len(ours.items) != len(theirs.items):
+        return False
+    if len(ours.items) > _LONGEST_MATCHED:
+        return True
+    operations = {
+        one.heap.operations[change]
+        for one, node in zip(recordings, (ours, theirs), strict=True)
+        if node.oid in one.heap.histories
+        for change in one.heap.histories[node.oid].positions
+    }
+    return operations == {STORE}
+
+
+def _against(holder: Node, other: Node, table: bool) -> Iterator[tuple[int, Value, Value, Value]]:
     places = {id(item): position for position, item in enumerate(holder.items)} if holder.kind == SET else {}
     for position, ((key, item), counterpart) in enumerate(
-        zip(shown_entries(holder), counterparts(holder, other), strict=True)
+        zip(shown_entries(holder), other.items if table else counterparts(holder, other), strict=True)
     ):
         yield places.get(id(item), position), key, item, counterpart
 
@@ -203,9 +271,12 @@ def _sentence(
     actor, other = names[side], names[1 - side]
     line = alignment.recordings[side].line(difference.steps[side])
     item = value_text(surplus.holder.items[surplus.position], 70)
-    if side != surplus.side:
+    if side != surplus.side and surplus.by_place and surplus.counterpart is not ABSENT:
+        instead = value_text(surplus.counterpart, 50)
+        said = f"{actor} sets {surplus.name} to {instead}, and in {other} it ends as {item}"
+    elif side != surplus.side:
         said = f"{actor} takes {item} out of {surplus.name}, and {other} still has it at the end"
-    elif surplus.holder.keys and surplus.counterpart is not ABSENT:
+    elif surplus.by_place and surplus.counterpart is not ABSENT:
         instead = value_text(surplus.counterpart, 50)
         said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {instead}"
     elif surplus.holder.keys:

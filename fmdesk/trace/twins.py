@@ -21,6 +21,8 @@ class Twins:
         self._recordings = left, right
         self._allowance = _ALLOWANCE
         self._pairs: set[tuple[int, int]] = set()
+        self._fresh: tuple[Steps, set[tuple[int, int]]] = ((-1, -1), set())
+        """Pairs that became twins at these steps while unequal. Nothing has reported them yet."""
         self._of: tuple[dict[int, list[int]], dict[int, list[int]]] = (defaultdict(list), defaultdict(list))
 
     def of(self, side: int, oid: int) -> list[tuple[int, int]]:
@@ -32,7 +34,15 @@ class Twins:
             return bool(first == second or (first != first and second != second))
         if not (_is_reference(first) and _is_reference(second)):
             return not (_is_reference(first) or _is_reference(second)) and same(atom(first), atom(second))
-        return (first[0], second[0]) in self._pairs or self.contents_equal((first[0], second[0]), steps)
+        pair = (first[0], second[0])
+        if pair in self._pairs:
+            return not self._is_fresh(pair, steps)
+        if self.contents_equal(pair, steps):
+            return True
+        if self._fresh[0] != steps:
+            self._fresh = (steps, set())
+        self._fresh[1].add(pair)
+        return False
 
     def contents_equal(self, pair: tuple[int, int], steps: Steps) -> bool:
         left, right = self._recordings
@@ -53,6 +63,8 @@ class Twins:
                     elif (first[0], second[0]) not in self._pairs:
                         self._join((first[0], second[0]))
                         pending.append((first[0], second[0]))
+                    elif self._is_fresh((first[0], second[0]), steps):
+                        equal = False
             else:
                 equal = equal and same(left.moment(steps[0]).node(ours), right.moment(steps[1]).node(theirs))
         return equal
@@ -88,6 +100,9 @@ class Twins:
         """Stop following changes to a pair."""
         self._of[0][pair[0]].remove(pair[1])
         self._of[1][pair[1]].remove(pair[0])
+
+    def _is_fresh(self, pair: tuple[int, int], steps: Steps) -> bool:
+        return steps == self._fresh[0] and pair in self._fresh[1]
 
     def _join(self, pair: tuple[int, int]) -> None:
         if pair not in self._pairs:

@@ -189,3 +189,37 @@ def test_any_two_programs_align_and_unequal_results_are_explained(context, sourc
         assert not comparison.first
     for sentence in [*sentences(comparison), *([lasting.explanation] if lasting else [])]:
         assert sentence.startswith("Line ") and "(none)" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("a = [{}]", "a becomes [1] in old and [2] in new"),
+        ("a.append((0, {}))", "a becomes [(0, 1)] in old and [(0, 2)] in new"),
+        ("a = list(map(lambda _: {}, 'x'))", "from <lambda>, old returns 1 and new returns 2"),
+    ],
+)
+def test_a_container_that_is_unequal_from_birth_is_reported_there(context, line, said):
+    source = f"def solve():\n    a = []\n    {line}\n    b = a\n    return len(b)"
+    assert sentences(compared(context, source.format(1), source.format(2)))[0] == f"Line 3: {said}."
+
+
+def test_a_table_is_compared_place_by_place(context):
+    source = "def solve():\n    d = [0, 1, 2]\n    d[0] = {}\n    return d[1]"
+    assert compared(context, source.format(2), source.format(1)).lasting().explanation == (
+        "Line 3 of old: old sets d[0] to 2, and in new it ends as 1."
+    )
+
+
+def test_the_search_for_a_lasting_difference_can_be_cancelled(edited):
+    def cancel():
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        edited("append(x)", "append(-x)").lasting(cancel)
+
+
+def test_what_lasts_is_the_filling_of_a_place_and_not_the_none_that_it_started_with(context):
+    source = "def solve():\n    k = {}\n    n = dict(kids=None)\n    if k: n['kids'] = [1]\n    return n"
+    said = compared(context, source.format(0), source.format(1)).lasting().explanation
+    assert said.startswith("Line 4 of new: new sets n['kids'] to [1], and in old it ends as None.")
