@@ -43,12 +43,19 @@ def fit(evidence: Evidence) -> float:
     graphs += filter(None, [_linked(Found("", evidence.expected))])
     if graphs:
         counts = [part.value for part in evidence.arguments]
-        numbered = any(len(graph.nodes) in counts and 0 in graph.nodes for graph in graphs)
+        numbered = any(_is_counted(graph, count) for graph in graphs for count in counts)
         return min(0.9, max(graph.sureness for graph in graphs) + 0.25 * numbered + 0.65 * hint)
     # A tree that `solve` builds is only seen in a run, and the other fixtures vote without one.
     builds = {"left", "right"} <= evidence.code.words or "children" in evidence.code.words
     built = sides.working(evidence, _linked) if evidence.state.stack else builds and hint >= 0.35
     return 0.55 if built else 0
+
+
+def _is_counted(graph: Graph, count: Value) -> bool:
+    """Whether a number could be how many nodes there are. A few may have no edge."""
+    if type(count) is not int or not len(graph.nodes) <= count < 2 * len(graph.nodes):
+        return False
+    return any(set(graph.nodes) <= set(range(first, first + count)) for first in (0, 1))
 
 
 def variables(evidence: Evidence) -> list[str]:

@@ -41,6 +41,10 @@ def fit(evidence: Evidence) -> float:
             # Rows of words, or of mixed types, are records.
             plain = all(item is None or isinstance(item, bool) or is_number(item) for item in atoms)
             scores.append(0.1 + roomy * (0.2 * plain + 0.25 * few) + 0.6 * hint)
+    if not given and not wanted and evidence.code.cells:
+        # A table that `solve` fills is only seen in a run, and the other fixtures vote without one.
+        seen = sides.working(evidence, _table) if evidence.state.stack else evidence.code.fills_cells
+        scores.append(0.3 * bool(seen))
     return min(0.88, max(scores) + 0.05 * bool(given and wanted))
 
 
@@ -53,6 +57,8 @@ def draw(evidence: Evidence) -> Picture:
     routed = bool(given) and _cells(Found("", evidence.expected), given[0].data) is not None
     routed = routed and not evidence.variable and len(given[0].data[0]) != 2
     expected, own = (None, None) if routed else sides.results(evidence, _read)
+    if not (given or expected or own):
+        own = sides.working(evidence, _table)
     panels = [*given, *filter(None, (expected, own))]
     if not panels:
         return Picture(NAME)
@@ -103,6 +109,11 @@ def _read(found: Found) -> Rows | None:
         return None
     rows = list(map(sequence, items))
     return rows if any(rows) and not any(isinstance(item, Node) for row in rows for item in row) else None
+
+
+def _table(found: Found) -> Rows | None:
+    rows = _read(found)
+    return rows if rows and is_sequence(sequence(found.value)[0]) and len(set(map(len, rows))) == 1 else None
 
 
 def _cells(found: Found, rows: Rows) -> list[Cell] | None:

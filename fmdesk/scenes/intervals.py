@@ -48,7 +48,8 @@ def fit(evidence: Evidence) -> float:
         return 0
     named = hinted(spans[0].handle.reading.x.first[-1], _STARTS)
     rising = len(spans) > 2 and all(real(span.ends[0]) < real(span.ends[1]) for span in spans)
-    return min(0.84, 0.15 + 0.4 * named + 0.25 * rising + 0.6 * evidence.hint(_HINTS))
+    upright = all(real(span.ends[0]) <= real(span.ends[1]) for span in spans)
+    return min(0.84, 0.15 * upright + 0.4 * named + 0.25 * rising + 0.6 * evidence.hint(_HINTS))
 
 
 def variables(evidence: Evidence) -> list[str]:

@@ -53,8 +53,9 @@ def fit(evidence: Evidence) -> float:
     named = any(axis_named(shape.reading.x.first) == "x" for shape in first)
     hints = _POINTS if all(shape.reading.is_point for shape in first) else f"{_POINTS} {_SEGMENTS} {_BOXES}"
     several = any(len(group.figures) > 2 and group.figures[0].ident is ABSENT for group in groups)
-    spoken = {"x", "y"} <= evidence.code.words
-    return min(0.84, 0.1 + 0.4 * named + 0.12 * several + 0.08 * spoken + 0.6 * evidence.hint(hints))
+    # Pairs of numbers are as often weights and values, or prices and amounts. What is done with them tells.
+    computed = evidence.code.planar * (0.08 if evidence.code.cells else 0.24)
+    return min(0.84, 0.1 + 0.4 * named + 0.07 * several + computed + 0.6 * evidence.hint(hints))
 
 
 def variables(evidence: Evidence) -> list[str]:

@@ -30,6 +30,9 @@ _SHARED = Layer("in several nodes", Tone.DIFFERS, fill=0.2, marker=Marker.SQUARE
 _WRONG = Layer("wrongly returned", Tone.DIFFERS, width=2, marker=Marker.CROSS, size=13, z=8)
 _MISSED = Layer("missed", Tone.EXPECTED, width=2, marker=Marker.CIRCLE, size=17, z=8)
 _IN_HAND = Layer("in hand", Tone.FOCUS, width=3, fill=0.12, z=9)
+_IMPLIED = (
+    "The nodes hold no bounds. Those drawn are inferred from the calls, and from where the objects lie."
+)
 
 
 @dataclass
@@ -99,7 +102,8 @@ def draw(evidence: Evidence) -> Picture:
     in_hand = [cell.box for cell in cells if cell.node in hand][-1:]
     in_hand += _objects_in_hand(hand, objects)
     shapes += [Shape("in_hand", _IN_HAND, Form.BOX, corners(box)) for box in in_hand]
-    return Picture(NAME, shapes, _caption(cells, objects, verdicts, evidence.state.final))
+    notes = [_IMPLIED] if tree and not tree.reading else []
+    return Picture(NAME, shapes, _caption(cells, objects, verdicts, evidence.state.final), notes=notes)
 
 
 def _name(shape: Figure) -> Hashable:
@@ -148,9 +152,11 @@ def _verdicts(evidence: Evidence, objects: list[_Object]) -> dict[Hashable, int]
         return Counter(names[name] for name in found) if all(name in names for name in found) else None
 
     totals: Counter[Hashable] = Counter()
+    available = Counter(item.name for item in objects)
     for found in parts([Found("", evidence.expected)], 2):
         wanted, got = listed(found.value), listed(follow(evidence.actual, found.path))
-        if wanted is not None and got is not None:
+        # Small numbers that repeat are counts or depths, and only look like ids.
+        if wanted is not None and got is not None and wanted <= available:
             totals.update(got)
             totals.subtract(wanted)
             break

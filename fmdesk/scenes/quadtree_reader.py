@@ -8,6 +8,7 @@ from fmdesk.model.shape import Box
 from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, parts
 from fmdesk.scenes.figures import (
+    Extent,
     Figure,
     Reading,
     best_reading,
@@ -17,7 +18,8 @@ from fmdesk.scenes.figures import (
 from fmdesk.scenes.halving import reading_from_splits
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.kinship import alike, children_of, could_be_node, number_paths, walk
-from fmdesk.scenes.numbers import real, sequence
+from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.scenes.quadtree_implied import fork, placed
 
 _CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 _SAMPLED_SPLITS = 16
@@ -40,25 +42,38 @@ class Cell:
 @dataclass
 class Tree:
     name: str
-    reading: Reading
+    reading: Reading | None
+    """None if the nodes hold no bounds."""
     cells: list[Cell]
     sureness: float
 
 
 def trees(evidence: Evidence) -> list[Tree]:
     """Every quadtree in reach. A subtree may come before the tree that holds it."""
-    return list(_trees(evidence))
+    roots = [Found(*entry) for entry in evidence.state.variables()] + [Found("result", evidence.actual)]
+    found = list(_trees(roots, evidence))
+    if evidence.code.halves and not any(len(tree.cells) > 1 for tree in found):
+        return list(_implied_trees(roots, evidence)) or found
+    return found
 
 
-def _trees(evidence: Evidence) -> Iterator[Tree]:
-    roots = [Found(name, value) for name, value in evidence.state.variables()] + [
-        Found("result", evidence.actual)
-    ]
+def _implied_trees(roots: list[Found], evidence: Evidence) -> Iterator[Tree]:
+    inside: set[Node] = set()
+    forked = ((name, node) for name, node, _ in parts(roots, 0) if isinstance(node, Node) and fork(node))
+    for name, node in itertools.islice(forked, 8):
+        if node not in inside and (cells := [Cell(*one) for one in placed(node, evidence)]):
+            for cell in cells:
+                inside.add(cell.node)
+                _collect_held(cell, set(fork(cell.node)))
+            yield Tree(name, None, cells, 0.9)
+
+
+def _trees(roots: list[Found], evidence: Evidence) -> Iterator[Tree]:
     inside: set[Node] = set()
     refused: set[tuple[object, ...]] = set()
     for found in itertools.islice(parts(roots, 2), _MOST_SEARCHED):
         node = found.value
-        if isinstance(node, Node) and node not in inside and (pool := _read_pool(found.name, node)):
+        if isinstance(node, Node) and node not in inside and (pool := _read_pool(found.name, _unkeyed(node))):
             inside.update(cell.node for cell in pool.cells)
             yield pool
         if not isinstance(node, Node) or node in inside or not could_be_node(node):
@@ -106,7 +121,7 @@ def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
     plausible = evidence.code.halves and bool(by_splits or not first_splits)
     if not (spoken or plausible or (by_splits and len(first_splits) > 3)):
         return None
-    reading = by_splits or _reading_of_one(root)
+    reading = by_splits or _reading_of_one(root, evidence.code.centred)
     if not reading:
         return None
     geometry = {path[0] for path in (*reading.x[1:], *reading.y[1:]) if path}
@@ -128,6 +143,15 @@ def _read_tree(name: str, root: Node, evidence: Evidence) -> Tree | None:
         return None
     tree.sureness = min(1, tree.sureness + (0.45 if inside else 0.2 * holds_input))
     return tree
+
+
+def _unkeyed(pool: Node) -> Node:
+    """A dict from bounds to contents, as a list of nodes that hold both."""
+    bounds = sequence(pool.keys[0]) if len(pool.keys) >= 5 else ()
+    if len(bounds) not in (3, 4) or not all(map(is_number, bounds)):
+        return pool
+    nodes = [Node(-1, TUPLE, TUPLE).fill([*sequence(key), item]) for key, item in pool.entries()]
+    return Node(-1, LIST, LIST).fill(nodes)
 
 
 def _read_pool(name: str, pool: Node) -> Tree | None:
@@ -203,7 +227,7 @@ def _is_collection(node: Node, key: Value) -> bool:
     )
 
 
-def _reading_of_one(root: Node) -> Reading | None:
+def _reading_of_one(root: Node, centred: bool) -> Reading | None:
     """With no split to go by, trust the names, and prefer bounds that contain what the node holds."""
     contents = [
         item
@@ -229,6 +253,6 @@ def _reading_of_one(root: Node) -> Reading | None:
         inside = max(
             (sum(overlaps(box, bounds) for box in boxes) / len(boxes) for boxes in options), default=0
         )
-        return inside + 0.15 * (width == height)
+        return inside + 0.15 * (width == height) + 0.4 * (centred and reading.x.extent is Extent.CENTRE_HALF)
 
     return best_reading([root], plausible, loose=True)

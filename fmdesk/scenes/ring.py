@@ -8,7 +8,8 @@ from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Strok
 from fmdesk.model.text import plural, value_text
 from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, parts
-from fmdesk.scenes.handles import RingHandle
+from fmdesk.scenes.figures import read_figure
+from fmdesk.scenes.handles import FigureHandle, RingHandle
 from fmdesk.scenes.numbers import point_text
 from fmdesk.scenes.ring_differences import differences
 from fmdesk.scenes.ring_reader import Ring, is_outline, rings_in
@@ -28,6 +29,7 @@ _INPUT_SPIKE = Layer("input", Tone.MUTED, Stroke.DASHED, width=3, z=2)
 _INPUT_TIP = Layer("input", Tone.MUTED, marker=Marker.TRIANGLE, size=11, z=2)
 _REPEAT = Layer("repeated", Tone.DIFFERS, width=2, marker=Marker.CIRCLE, size=19, z=7)
 _INPUT_REPEAT = Layer("input", Tone.MUTED, marker=Marker.CIRCLE, size=13, z=2)
+_PROBE = Layer("given point", Tone.QUERY, width=2, marker=Marker.DIAMOND, size=13, z=8)
 _IN_HAND = Layer("in hand", Tone.FOCUS, width=3, marker=Marker.CIRCLE, size=25, z=9)
 
 _HINTS = "ring polygon poly vertex vertices outline shell hole exterior contour footprint"
@@ -44,8 +46,9 @@ def fit(evidence: Evidence) -> float:
         return 0.86 + hint / 3
     # Any three points are an outline. Each further one makes chance less likely.
     longest = max((len(ring.cycle) for ring in rings or results if is_outline(ring.points)), default=0)
-    outline = 0.5 if longest > 4 else 0.3 if longest == 4 else 0.03 * longest
-    return min(0.9, 0.15 + 1.3 * hint + outline + 0.1 * bool(rings and results and (longest or hint)))
+    outline = 0.5 if longest > 5 else {5: 0.35, 4: 0.2, 3: 0.05}.get(longest, 0)
+    backed = 0.3 * evidence.code.planar + 0.2 * bool(rings and results) if longest or hint else 0
+    return min(0.9, 0.04 + 1.5 * hint + outline + backed)
 
 
 def variables(evidence: Evidence) -> list[str]:
@@ -63,6 +66,7 @@ def draw(evidence: Evidence) -> Picture:
     for role, rings in (("input", inputs), ("expected", expected), ("working", working), ("actual", actual)):
         for number, ring in enumerate(rings):
             shapes += _ring_shapes(role, ring, number, starts)
+    shapes += _probes(evidence, inputs)
     faults: list[str] = []
     if evidence.expected is not ABSENT and actual:
         shapes += differences(actual, expected, faults)
@@ -81,6 +85,19 @@ def draw(evidence: Evidence) -> Picture:
 def _inputs(evidence: Evidence) -> list[Ring]:
     rings = rings_in(evidence.inputs(4), 1)
     return [ring for ring in rings if len(ring.points) >= 3] or rings
+
+
+def _probes(evidence: Evidence, inputs: list[Ring]) -> Iterator[Shape]:
+    """Single points that are given beside the rings, such as one to test."""
+    for found in evidence.inputs(1):
+        if any(found.path[: len(ring.found.path)] == ring.found.path for ring in inputs):
+            continue
+        point = read_figure(found.value)
+        if point and point.reading.is_point and point.ident is ABSENT:
+            handle = FigureHandle(found.path, point.reading, listed=False)
+            yield Shape(
+                "probe", _PROBE, Form.MARK, [point.box[:2]], found.name, value=found.value, handle=handle
+            )
 
 
 def _results(evidence: Evidence) -> list[list[Ring]]:
@@ -118,7 +135,7 @@ def _ring_shapes(role: str, ring: Ring, number: int, marked_starts: list[Point])
         if role in ("actual", "working") and len(ring.points) < 500
         else None
     )
-    handle = RingHandle(ring.found.path, ring.reading) if role == "input" else None
+    handle = RingHandle(ring.found.path, ring.reading) if role == "input" and not ring.flat else None
     yield Shape(
         role, layer, Form.LOOP, ring.points, detail=detail, value=ring.found.value, key=key, handle=handle
     )

@@ -5,17 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.model.shape import Point
-from fmdesk.model.values import Node, Value
+from fmdesk.model.values import Node, Value, same
 from fmdesk.scenes.evidence import Found
-from fmdesk.scenes.figures import Reading, best_reading
+from fmdesk.scenes.figures import Axis, Extent, Reading, best_reading
 from fmdesk.scenes.hints import hinted
-from fmdesk.scenes.numbers import is_number, is_sequence, real
+from fmdesk.scenes.numbers import is_number, is_sequence, real, sequence
+
+_XY = Reading(Axis(Extent.POINT, (0,)), Axis(Extent.POINT, (1,)))
 
 
 class Ring(NamedTuple):
     found: Found
     points: list[Point]
     reading: Reading
+    flat: bool = False
+    """Written as x, y, x, y and so on."""
 
     @property
     def closed(self) -> bool:
@@ -31,13 +35,35 @@ def rings_in(candidates: Iterator[Found], fewest: int, most: int | None = None) 
     rings: list[Ring] = []
     for found in candidates:
         node = found.value
-        if is_sequence(node) and len(node.items) >= fewest and (ring := _read(found, node.items[:most])):
-            rings.append(ring)
+        if is_sequence(node) and len(node.items) >= fewest:
+            rings += filter(None, [_read(found, node.items[:most]) or _read_flat(found, node.items)])
     return rings
 
 
+def _read_flat(found: Found, items: Sequence[Value]) -> Ring | None:
+    """Only a closed outline is told from any other list of numbers."""
+    if len(items) < 8 or len(items) % 2 or list(items[:2]) != list(items[-2:]):
+        return None
+    numbers = [item for item in items if is_number(item)]
+    points: list[Point] = list(zip(numbers[::2], numbers[1::2], strict=False))
+    if len(numbers) < len(items) or len(set(numbers)) < 2 or not is_outline(points[:-1]):
+        return None
+    return Ring(found, points, _XY, flat=True)
+
+
+def _has_heights(value: Value) -> bool:
+    """Triples are points with a height only if they close an outline, and are too varied for a grid."""
+    items = sequence(value)
+    if len(items) < 4 or len(sequence(items[0])) != 3 or not same(items[0], items[-1]):
+        return False
+    rows = [[part for part in sequence(item) if is_number(part)] for item in items[:-1][:60]]
+    if any(len(row) != 3 for row in rows) or all(real(part) in (-1, 0, 1, 2) for row in rows for part in row):
+        return False
+    return is_outline([(row[0], row[1]) for row in rows])
+
+
 def _read(found: Found, items: Sequence[Value]) -> Ring | None:
-    reading = best_reading(items[:4])
+    reading = _XY if _has_heights(found.value) else best_reading(items[:4])
     if (
         not reading
         or not reading.is_point

@@ -7,7 +7,7 @@ from fmdesk.diff.sequences import chunks
 from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.model.text import plural
-from fmdesk.model.values import ABSENT, Value, same
+from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence, Found
 from fmdesk.scenes.handles import BarHandle
@@ -30,6 +30,8 @@ def fit(evidence: Evidence) -> float:
     wanted = len(_read(Found("", evidence.expected)) or ())
     if max(given, wanted) < 3:
         return 0.15 * bool(given)
+    if not given and any(isinstance(part.value, Node) for part in evidence.arguments):
+        return 0.15  # The picture would leave the input out.
     # A result that is a series says more than an input that happens to be one.
     plain = evidence.expected is ABSENT or is_number(evidence.expected) or wanted
     return (0.25 if plain else 0.1) + 0.1 * bool(given and wanted) + 0.2 * evidence.hint(_HINTS)
@@ -67,7 +69,9 @@ def draw(evidence: Evidence) -> Picture:
 
 
 def _inputs(evidence: Evidence) -> list[Series]:
-    return list(sides.readable("input", evidence.inputs(1), lambda found: _read(found) or None))[:3]
+    # The rows of a table are records, and not a series each.
+    whole = (found for found in evidence.inputs(1) if len(found.path) == 1 or type(found.path[1]) is not int)
+    return list(sides.readable("input", whole, lambda found: _read(found) or None))[:3]
 
 
 def _read(found: Found) -> Sequence[Value] | None:

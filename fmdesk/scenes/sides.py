@@ -100,7 +100,7 @@ def caption(evidence: Evidence, own: Side[T] | None, *faults: str) -> str:
     if any(faults):
         said = "; ".join(filter(None, faults))
         return said[0].upper() + said[1:]
-    if own and own.role == "working":
+    if own and own.role == "working" and (evidence.variable or evidence.actual is ABSENT):
         return f"{own.found.name} = {value_text(own.found.value, 50)}"
     if evidence.actual is ABSENT:
         return "No result" if evidence.state.final else "No result yet"

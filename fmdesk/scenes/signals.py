@@ -93,7 +93,16 @@ def draw(evidence: Evidence) -> Picture:
 
 
 def _judged_faults(evidence: Evidence, channels: list[Channel]) -> list[tuple[Fault, str]]:
-    held = [(name, reader.faults(value, channels)) for name, value in evidence.state.variables()]
+    given = {part.name for part in evidence.arguments}
+    # Compatible pairs look just like conflicts that are reported as bare pairs.
+    held = [
+        (name, found)
+        for name, value in evidence.state.variables()
+        if name not in given
+        and (found := reader.faults(value, channels))
+        and (name in (evidence.variable, *evidence.code.returned) or not all(map(_is_bare, found)))
+    ]
+    held.sort(key=lambda entry: entry[0] not in evidence.code.returned)
     chosen = [faults for name, faults in held if faults and name == evidence.variable]
     returned = evidence.actual is not ABSENT
     others = [reader.faults(evidence.actual, channels)] if returned else [faults for _, faults in held]
@@ -107,6 +116,10 @@ def _judged_faults(evidence: Evidence, channels: list[Channel]) -> list[tuple[Fa
         if twin:
             wanted.remove(twin)
     return judged + [(fault, "missed") for fault in wanted if returned]
+
+
+def _is_bare(fault: Fault) -> bool:
+    return isinstance(fault.value, Node) and len(fault.value.items) == len(fault.channels)
 
 
 def _head(channel: Channel, x: float, others: list[Channel]) -> Iterator[Shape]:

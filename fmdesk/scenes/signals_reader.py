@@ -3,7 +3,7 @@
 import math
 import re
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value
 from fmdesk.scenes.evidence import Evidence, Found, Path, parts
@@ -54,6 +54,8 @@ def pairs_and_times(
 ) -> tuple[list[tuple[Value, Value]], list[tuple[Value, Number]]]:
     """The compatible pairs, and each channel's yellow times."""
     idents = {channel.ident for channel in known}
+    # A dict's keys are often text where the pairs have numbers.
+    names = {label_text(ident): ident for ident in idents}
     pairs: list[tuple[Value, Value]] = []
     times: list[tuple[Value, Number]] = []
     for found in evidence.inputs(1):
@@ -66,14 +68,16 @@ def pairs_and_times(
             tuple(item.items) if isinstance(item, Node) else (key, item) if node.kind == DICT else ()
             for key, item in node.entries()
         ]
-        couples = [(row[0], row[1]) for row in rows if len(row) == 2]
+        if node.kind == DICT and all(isinstance(item, Node) and not item.keys for item in node.items):
+            rows = [(key, part) for key, row in zip(node.keys, rows, strict=True) for part in row]
+        couples = [(names.get(label_text(row[0]), row[0]), row[1]) for row in rows if len(row) == 2]
         if len(couples) < len(rows):
             continue
         timed = hinted(found.name, "yellow amber duration time clearance")
         if not timed and (
-            hinted(found.name, "compat compatible pair") or all(b in idents for _, b in couples)
+            hinted(found.name, "compat compatible pair") or all(label_text(b) in names for _, b in couples)
         ):
-            pairs += couples
+            pairs += [(a, names.get(label_text(b), b)) for a, b in couples]
         else:
             times += [
                 (ident, time) for ident, time in couples if is_number(time) and type(ident) in (int, str)
@@ -124,6 +128,9 @@ def with_lamp_toggled(channel: Channel, letter: str, known: list[Channel]) -> Va
         return next((text for text in spelled if _lit(text) == lamp), cased)
 
     held, lit = channel.spelling, letter in channel.lit
+    if isinstance(held, Node) and held.keys:
+        items = [not item if _lamp(key, item) == letter else item for key, item in held.entries()]
+        return refilled(held, items, held.keys)
     if isinstance(held, Node):
         kept = [item for item in held.items if _lit(item) != letter]
         return refilled(held, kept if lit else [*kept, spell(letter)])
@@ -140,20 +147,31 @@ def _channel(item: Value, key: Value, path: Path) -> Channel | None:
         )
     entries = list(item.entries())[:8]
     colours = [(name, lit) for name, part in entries if (lit := _lit(part)) is not None]
-    if not colours:
+    lamps = {lamp: part for name, part in entries if (lamp := _lamp(name, part))}
+    if len(lamps) == 3:
+        entries = [entry for entry in entries if not _lamp(*entry)]
+        lit_key, lit = None, "".join(lamp for lamp, on in lamps.items() if on)
+        lit_path, spelling = path, cast(Value, item)
+    elif colours:
+        lit_key, lit = colours[-1]
+        lit_path, spelling = (*path, lit_key), item.get(lit_key)
+    else:
         return None
-    lit_key, lit = colours[-1]
     idents = [part for name, part in entries if type(part) in (int, str) and name != lit_key]
     ident = key if key is not None else next(iter(idents), ABSENT)
     switch = next(((name, part) for name, part in entries if isinstance(part, bool)), None)
     if ident is ABSENT:
         return None
     if not switch:
-        return Channel(ident, lit, True, item, (*path, lit_key), None, item.get(lit_key))
+        return Channel(ident, lit, True, item, lit_path, None, spelling)
     enabled = switch[1] != hinted(switch[0], "disabled off unused masked ignored")
-    return Channel(
-        ident, lit, enabled, item, (*path, lit_key), (*path, switch[0]), item.get(lit_key), switch[1]
-    )
+    return Channel(ident, lit, enabled, item, lit_path, (*path, switch[0]), spelling, switch[1])
+
+
+def _lamp(name: Value, value: Value) -> str:
+    """The colour of a field that says whether one lamp is on."""
+    lit = _lit(name) if isinstance(name, str) and isinstance(value, bool) else None
+    return lit if lit and len(lit) == 1 else ""
 
 
 def _lit(value: Value) -> str | None:
@@ -172,4 +190,8 @@ def _fault(item: Value, names: dict[str, Value]) -> Fault | None:
         tokens = [label_text(part) for part in item.items] if isinstance(item, Node) else []
     kind = [token for token in tokens if token not in names and not token.isdigit()]
     named = [names[token] if token in names else int(token[:9]) for token in tokens if token not in kind]
+    if isinstance(item, Node) and any(isinstance(part, bool) or _lit(part) for part in item.items):
+        return None  # A channel's own record.
+    if not kind and len(named) == 2 and all(token in names for token in tokens):
+        kind = ["conflict"]
     return Fault("-".join(kind), tuple(named), item) if kind and named else None

@@ -1,16 +1,20 @@
 """Which scene is chosen for what, and what each marks."""
 
+import re
 from dataclasses import replace
+from types import ModuleType
 
 import pytest
 
 from fmdesk.library.shipped import find_case
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target
+from fmdesk.scenes import catalogue
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of, sibling_evidence
 from fmdesk.trace.record import record
 from tests.scenes.programs import drawn, given, of, picture_of
+from tests.support import ROOT
 
 SCATTER = [(5, 1), (0, 9), (7, 7), (1, 0), (3, 4), (8, 2)]
 
@@ -136,3 +140,49 @@ def test_the_structure_view_names_the_part_that_differs():
     picture = picture_of(given({"a": "x", "b": "y"}, {"a": "x", "b": "z"}, text="x y"))
     assert picture.caption == "Result['b'] is 'z', expected 'y'"
     assert of(picture, "actual", "label", differs=True) == ["'z'"]
+
+
+PAIRS = [[[3, 1], [1, 9], [7, 4]], [[2, 8], [5, 1], [1, 2], [6, 7]], [[4, 2], [9, 9], [1, 5], [8, 3], [2, 1]]]
+
+
+@pytest.mark.parametrize(
+    ("scene", "source", "inputs"),
+    [
+        ("structure", "return sum(w * v for w, v in a)", [{"a": one} for one in PAIRS]),
+        ("plane", "return max(math.hypot(*p) for p in a)", [{"a": one} for one in PAIRS]),
+        ("plane", "return a[2] > b[0] and a[3] > b[1]", [{"a": [0, 0, 4, 4], "b": [2, 1, 6, 5]}]),
+        (
+            "graph",
+            "",
+            [{"k": 5, "a": [[0, 1, 7], [1, 3, 2], [3, 2, 9], [0, 2, 4]], "expected": [0, 7, 4, 9]}],
+        ),
+    ],
+)
+def test_the_code_and_the_other_fixtures_tell_what_rows_of_numbers_are(scene, source, inputs):
+    every = [replace(given(**one), source=source) for one in inputs]
+    assert {choose_scene([one], every) for one in every} == {scene}
+
+
+def test_a_table_filled_inside_solve_is_drawn(context):
+    subject = """
+        def solve(n):
+            d = [[1] * n for _ in range(2)]
+            for i in [1]:
+                for j in range(1, n): d[i][j] = d[i - 1][j] + d[i][j - 1]
+            return d[1][-1]
+    """
+    picture = drawn(context, subject, "solve(3)", "4")
+    assert (picture.scene, picture.caption) == ("grid", "Returned 3; expected 4")
+    assert of(picture, "working", "label", row=1) == ["1", "2", "3"]
+
+
+def test_the_documented_example_is_a_working_scene(monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scenes.md").read_text("utf-8"), re.DOTALL)
+    scene = ModuleType("text")
+    exec(code, vars(scene))
+    monkeypatch.setattr(catalogue, "_MODULES", (*catalogue._MODULES, scene))
+    monkeypatch.setitem(SCENES, scene.NAME, scene)
+    evidence = given("ab", "ax", a=1)
+    picture = picture_of(evidence)
+    assert (picture.scene, of(picture, "actual", "label")) == ("text", ["a", "x"])
+    assert scene.variables(evidence) == []

@@ -49,6 +49,15 @@ PROGRAMS = {
         def solve(pts):
             t = grow(0, 0, 16, 0, pts)
     """,
+    "centre in x and y, with nothing else to tell": """
+        def grow(x, y, w, h, pts):
+            pts = [p for p in pts if x - w <= p[0] < x + w and y - h <= p[1] < y + h]
+            if len(pts) <= 2: return dict(x=x, y=y, w=w, h=h, pts=pts, kids=[])
+            kids = [grow(x + i * w / 2, y + j * h / 2, w / 2, h / 2, pts) for i in (-1, 1) for j in (-1, 1)]
+            return dict(x=x, y=y, w=w, h=h, pts=[], kids=kids)
+        def solve(pts):
+            t = grow(8, 8, 8, 8, pts)
+    """,
     "a pool of nodes": """
         def solve(pts):
             pool = [dict(x=0, y=0, s=16, own=list(pts), kids=[])]
@@ -85,3 +94,46 @@ def test_every_node_and_object_is_read(context, name, count, boxes):
     assert sorted(of(picture, "node", "box")) == sorted([[0, 0, 16, 16], *boxes])
     assert of(picture, "object", "box") == [[x, y, x, y] for x, y in POINTS[:count]]
     assert of(picture, "object", "nodes") == [1] * count
+
+
+BOUNDLESS = {
+    "bounds handed down, children clockwise": """
+        def grow(pts, a, b, c, d):
+            pts = [p for p in pts if a <= p[0] < c and b <= p[1] < d]
+            if len(pts) <= 2: return {"own": pts}
+            u, v = (a + c) / 2, (b + d) / 2
+            return {"sub": [grow(pts, *q) for q in ((a, v, u, d), (u, v, c, d), (u, b, c, v), (a, b, u, v))]}
+        def solve(pts):
+            t = grow(pts, 0, 0, 16, 16)
+    """,
+    "bounds as keys": """
+        def solve(pts):
+            t, todo = {(0, 0, 16): pts}, [(0, 0, 16)]
+            for a, b, s in todo:
+                if len(t[a, b, s]) > 2:
+                    old, t[a, b, s], h = t[a, b, s], [], s // 2
+                    for k in ((a, b, h), (a + h, b, h), (a, b + h, h), (a + h, b + h, h)):
+                        t[k] = [p for p in old if 0 <= p[0] - k[0] < h and 0 <= p[1] - k[1] < h]
+                        todo.append(k)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", BOUNDLESS)
+def test_nodes_that_do_not_hold_their_bounds(context, name):
+    picture = drawn(context, BOUNDLESS[name], f"solve({POINTS})")
+    assert sorted(of(picture, "node", "box")) == sorted([[0, 0, 16, 16], *QUARTERS])
+    assert of(picture, "node", "holds", box=[8, 0, 16, 8]) == [1]
+    assert of(picture, "object", "nodes") == [1] * 5
+    assert bool(picture.notes) == ("handed" in name)
+
+
+def test_a_centred_root_at_the_origin_is_not_taken_for_a_corner(context):
+    subject = PROGRAMS["centre in x and y, with nothing else to tell"].replace("8, 8, 8, 8", "0, 0, 8, 8")
+    assert of(drawn(context, subject, "solve([(1, 2)])"), "node", "box") == [[-8, -8, 8, 8]]
+
+
+def test_depths_in_the_result_are_not_taken_for_ids(context):
+    subject = textwrap.dedent(PROGRAMS["tuples that hold positions"]) + "    return [2, 1, 2, 2, 2]"
+    picture = drawn(context, subject, f"solve({POINTS})", "[1, 1, 2, 2, 2]")
+    assert {shape.role for shape in picture.shapes} == {"node", "object"}

@@ -52,3 +52,10 @@ def test_a_ring_that_collapses_shows_what_was_left(context):
     subject = PRELUDE + "def solve(ring):\n    left = deque(ring[:2])\n    return None"
     picture = drawn(context, subject, f"solve({HOLE})")
     assert (picture.banner, of(picture, "working", "points")) == ("collapsed", [HOLE[:2]])
+
+
+@pytest.mark.parametrize("spelling", ["sum({}, [])", "[p + [7] for p in {}]"], ids=["flat", "with heights"])
+def test_closed_rings_in_other_spellings_and_a_point_beside_them(context, spelling):
+    shell = OPEN + OPEN[:1]
+    picture = drawn(context, "def solve(a, b): return True", f"solve({spelling.format(shell)}, (3, 4))")
+    assert (of(picture, "input", "points"), of(picture, "probe", "points")) == ([shell], [[[3, 4]]])
