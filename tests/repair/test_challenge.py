@@ -1,5 +1,8 @@
 import itertools
 import random
+import re
+
+import pytest
 
 from fmdesk.formats.read import read_case
 from fmdesk.model.case import Version
@@ -9,9 +12,11 @@ from fmdesk.model.values import TUPLE, Node
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import Pattern
+from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.separate import separations
 from fmdesk.repair.suggest import Repair
 from fmdesk.repair.trials import survey
+from fmdesk.runner.decode import from_python
 from tests.support import archive, make_case, script
 
 HARNESS = "for xs in ([3, 1, 2], [5, 5], [9], [4, 0, 8, 2]): check(str(xs), solve(xs), max(xs))"
@@ -99,3 +104,48 @@ def test_repairs_that_disagree_are_told_apart(context):
     repairs = [Repair(script(body, HARNESS), "") for body in bodies]
     (found,) = separations(context, make_case(script("def solve(xs): return 0", HARNESS)), repairs, 4)
     assert (found.other, len(arguments(found.finding)[0])) == (2, 5)
+
+
+def area(ring):
+    return sum(a[0] * b[1] - a[1] * b[0] for a, b in itertools.pairwise([*ring, ring[0]]))
+
+
+KEPT = {
+    "words": (
+        [["ok", "err", "ok", "tick"][: 2 + n % 3] for n in range(6)],
+        lambda events: set(events) <= {"ok", "err", "tick"},
+    ),
+    "commands": (
+        [[["put", n, 2 * n], ["get", n], ["get", 1]][n % 2 :] for n in range(6)],
+        lambda ops: all((op[0], len(op)) in (("put", 3), ("get", 2)) for op in ops),
+    ),
+    "dates": (
+        ["2020-01-09", "1999-12-28", "2024-02-01"],
+        lambda text: re.fullmatch(r"\d{4}-(0\d|1[0-2])-[0-2]\d", text),
+    ),
+    "rising times": (
+        [[[0, 5], [3, 9], [3, 1], [9 + n, n]][n % 2 :] for n in range(6)],
+        lambda rows: all(a[0] <= b[0] for a, b in itertools.pairwise(rows)),
+    ),
+    "flat rings": (
+        [[n, 0, 9, 1, 5, 7, *[2, 6] * (n % 2), n, 0] for n in range(4)],
+        lambda flat: flat[:2] == flat[-2:] and not len(flat) % 2,
+    ),
+    "open rings": ([[[n, 0], [9, 1], [5, 7], [0, 6]][: 3 + n % 2] for n in range(4)], area),
+}
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_made_up_and_shrunk_inputs_keep_the_fixtures_form(name):
+    given, holds = KEPT[name]
+    values = list(map(from_python, given))
+    pattern, rng = Pattern(values), random.Random(0)
+    assert all(map(pattern.accepts, values))
+    for _ in range(300):
+        value = rng.choice(values)
+        values += filter(
+            pattern.accepts, [mutated(value, pattern, rng), *itertools.islice(smaller(value, pattern), 3)]
+        )
+    made = list(map(to_json, values))
+    assert all(map(holds, made))
+    assert any(one not in given for one in made)

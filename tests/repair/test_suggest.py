@@ -78,6 +78,26 @@ BUGS = {
         [([4], 0), ([5], -1)],
         "n -= 2",
     ),
+    "rounding mode": (
+        "from decimal import Decimal\ndef solve(a):\n    return str(Decimal(a).quantize(1))",
+        [(["2.5"], "3"), (["2.4"], "2"), (["0.5"], "1"), (["-0.5"], "-1")],
+        "ROUND_HALF_UP",
+    ),
+    "another word of the input": (
+        "def solve(xs):\n    return [x == 'go' for x in xs]",
+        [([["go", "wait", "halt", "off"] * 4], [True, False, True, False] * 4)],
+        "x in ('go', 'halt')",
+    ),
+    "a copy": (
+        "def solve(g):\n    h = g\n    h[0][0] = 9\n    return g, h",
+        [([[[1], [2]]], ([[1], [2]], [[9], [2]]))],
+        "[row[:] for row in g]",
+    ),
+    "a field": (
+        "def solve(a):\n    return a['cap'], a['n'] * 3",
+        [([{"cap": cap, "n": n}], (cap, min(cap, 3 * n))) for cap, n in ((5, 1), (7, 4), (20, 6), (10, 9))],
+        "min(a['n'] * 3, a['cap'])",
+    ),
     "two edits": (
         "def solve(a, b):\n    if a > 0:\n        return a - b\n    return a + b + 1",
         [([5, 2], 10), ([3, 7], 21), ([-4, 9], 5), ([-1, 20], 19)],

@@ -2,7 +2,8 @@
 
 import ast
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,9 +48,14 @@ def precedence(node: ast.AST) -> int:
 
 
 class Code:
-    def __init__(self, text: str, shared_names: frozenset[str], functions: dict[str, int]) -> None:
-        """`shared_names` are the subject's global variables. `functions` are its own, with their arities."""
-        self.text, self.shared_names = text, shared_names
+    def __init__(
+        self, text: str, shared_names: frozenset[str], functions: dict[str, int], words: Sequence[str] = ()
+    ) -> None:
+        """`shared_names` are the subject's global variables. `functions` are its own, with their arities.
+
+        `words` are strings that keep coming back in the inputs.
+        """
+        self.text, self.shared_names, self._words = text, shared_names, words
         self.tree = ast.parse(text)
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
@@ -117,7 +123,8 @@ class Code:
             for node in self.parents
             if isinstance(node, ast.Constant) and type(node.value) in (int, float, str)
         ]
-        return {
+        given: dict[object, str] = {word: repr(word) for word in self._words}
+        return given | {
             node.value: self.of(node) for node in nodes if len(self.of(node)) <= 20 and self.is_editable(node)
         }
 
@@ -129,6 +136,11 @@ class Code:
         return list(
             dict.fromkeys(text for text in map(self.of, nodes) if len(text) <= 32 and "\n" not in text)
         )
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The phrases that read a named part of a record, and so serve as variables do."""
+        return [text for text in self.phrases if re.fullmatch(r"\w+(\.\w+|\[['\"]\w+['\"]\])", text)][:10]
 
     def is_editable(self, node: ast.AST) -> bool:
         """Not a docstring, an annotation, a pattern or a part of an f-string."""

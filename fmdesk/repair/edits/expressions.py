@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from fmdesk.repair.edits.code import ATOM, Code, Edit, precedence
+from fmdesk.repair.edits.values import value_edits
 
 _COMPARISONS = {
     "<": ("<=", ">", "!=", "==", ">="),
@@ -39,25 +40,28 @@ _CONFUSED = (
     "append extend", "append appendleft", "pop popleft", "add discard", "get pop setdefault",
     "keys values items", "union intersection difference", "update intersection_update difference_update",
     "bisect_left bisect_right", "find rfind index", "split rsplit", "strip lstrip rstrip",
-    "lower upper casefold", "startswith endswith",
+    "lower upper casefold", "startswith endswith", "copy deepcopy", "heappush heappushpop", "ljust rjust",
+    "isdigit isalnum isalpha", "insort_left insort_right", "partition rpartition",
+    "permutations combinations",
 )  # fmt: skip
-_NUMERIC_PLACES = (
-    ast.Subscript,
-    ast.Slice,
-    ast.Compare,
-    ast.BinOp,
-    ast.Call,
-    ast.Return,
-    ast.Assign,
-    ast.AugAssign,
-)
-_MAYBE_NUMBERS = (ast.Name, ast.Call, ast.Subscript, ast.BinOp, ast.Attribute)
+_OPTIONS = {
+    "sort": ("reverse=True",),
+    "sorted": ("reverse=True",),
+    "popitem": ("last=False",),
+    "move_to_end": ("last=False",),
+    "splitlines": ("True",),
+}
+# Each rounding mode of `decimal` is its own name as a string, and so needs no import.
+_ROUNDINGS = [
+    f"ROUND_{mode}" for mode in ("HALF_UP", "HALF_EVEN", "DOWN", "UP", "FLOOR", "CEILING", "HALF_DOWN")
+]
 
 
 def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
     if isinstance(node, ast.Compare):
         for left, right in itertools.pairwise([node.left, *node.comparators]):
             yield from operator_edits(code, left, right, _COMPARISONS, 1.0)
+        yield from _widened(code, node)
     elif isinstance(node, ast.BinOp):
         yield from _arithmetic(code, node)
     elif isinstance(node, ast.BoolOp):
@@ -79,7 +83,7 @@ def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
     if _is_test(code, node):
         yield from _guards(code, node)
     elif code.is_value(node):
-        yield from _value(code, node)
+        yield from value_edits(code, node)
 
 
 def operator_edits(
@@ -94,6 +98,16 @@ def operator_edits(
     if found := pattern.search(code.text, start, end):
         for rank, other in enumerate(table.get(" ".join(found[0].split()), ())):
             yield Edit(cost + 0.15 * rank, left.end_lineno or left.lineno, *found.span(), other)
+
+
+def _widened(code: Code, node: ast.Compare) -> Iterator[Edit]:
+    """A test for one word, made to take another that the program or its inputs use."""
+    word = node.comparators[0]
+    if len(node.ops) == 1 and isinstance(word, ast.Constant) and isinstance(word.value, str):
+        test = {ast.Eq: "in", ast.NotEq: "not in"}.get(type(node.ops[0]))
+        for other, text in code.constants.items() if test else ():
+            if isinstance(other, str) and other != word.value:
+                yield code.replace(2.2, node, f"{code.of(node.left, 6)} {test} ({code.of(word)}, {text})")
 
 
 def _arithmetic(code: Code, node: ast.BinOp) -> Iterator[Edit]:
@@ -159,8 +173,9 @@ def _call(code: Code, node: ast.Call) -> Iterator[Edit]:
             )
         elif name in ("pop", "enumerate", "round", "get", "split", "sum"):
             options += [[*arguments, number] for number in "01"]
-        elif name in ("sort", "sorted"):
-            options.append([*arguments, "reverse=True"])
+        elif name in ("quantize", "to_integral_value"):
+            options += [[*arguments, f"rounding={mode!r}"] for mode in _ROUNDINGS]
+        options += [[*arguments, option] for option in _OPTIONS.get(name, ())]
         yield from (code.replace(1.9, node, f"{callee}({', '.join(option)})") for option in options)
     for keyword in node.keywords:
         kept = [*arguments, *(ast.unparse(other) for other in node.keywords if other is not keyword)]
@@ -200,7 +215,9 @@ def _display(code: Code, node: ast.Tuple | ast.List) -> Iterator[Edit]:
 
 
 def _renamings(code: Code, node: ast.expr) -> Iterator[Edit]:
-    if isinstance(node, ast.Name) and node.id in code.variables(node):
+    if isinstance(node, ast.Name | ast.Attribute) and code.of(node).rpartition(".")[2] in _ROUNDINGS:
+        yield from (code.replace(1.4, node, repr(mode)) for mode in _ROUNDINGS)
+    elif isinstance(node, ast.Name) and node.id in code.variables(node):
         cost = 1.9 if isinstance(node.ctx, ast.Load) else 2.3
         yield from (code.replace(cost, node, name) for name in code.variables(node) if name != node.id)
     elif isinstance(node, ast.Attribute) and node.attr in code.attributes:
@@ -241,52 +258,3 @@ def _guards(code: Code, node: ast.expr) -> Iterator[Edit]:
         for test in tests:
             yield code.replace(cost, node, f"{test} or {code.of(node, 2)}")
             yield code.replace(cost, node, f"{test} and {code.of(node, 3)}")
-
-
-def _value(code: Code, node: ast.expr) -> Iterator[Edit]:
-    """A value adjusted, wrapped or replaced."""
-    parent, names = code.parents[node], code.variables(node)
-    text, tight, atom = code.of(node), code.of(node, 11), code.of(node, ATOM)
-    if isinstance(parent, ast.Attribute | ast.Subscript) and node is parent.value:
-        return
-    if not isinstance(node, ast.Name):
-        yield from (code.replace(2.4, node, name) for name in names)
-    yield from (code.replace(2.9, node, phrase) for phrase in code.phrases if phrase != text)
-    if not isinstance(node, _MAYBE_NUMBERS):
-        return
-    if isinstance(parent, ast.For | ast.comprehension):
-        yield from (
-            code.replace(2.0, node, f"{function}({text})") for function in ("sorted", "reversed", "list")
-        )
-    elif isinstance(parent, (*_NUMERIC_PLACES, ast.Tuple, ast.IfExp, ast.Yield, ast.List)):
-        loose = code.of(node, 10)
-        yield from (code.replace(1.5, node, f"{loose} {sign} 1") for sign in "+-")
-        yield from (
-            code.replace(2.1, node, form)
-            for form in (f"abs({text})", f"max(0, {text})", f"-{code.of(node, 12)}")
-        )
-        scaled = (
-            f"{tight} * 2",
-            f"{tight} // 2",
-            f"{atom} ** 2",
-            f"len({text})",
-            f"max(1, {text})",
-            f"min(0, {text})",
-        )
-        yield from (code.replace(2.6, node, form) for form in scaled)
-        if isinstance(parent, ast.Assign) and isinstance(
-            target := parent.targets[0], ast.Name | ast.Subscript
-        ):
-            yield from (
-                code.replace(1.9, node, f"{pick}({code.of(target)}, {text})") for pick in ("max", "min")
-            )
-        for name in names:
-            yield from (code.replace(2.9, node, f"{pick}({text}, {name})") for pick in ("max", "min"))
-            yield from (code.replace(3.0, node, f"{tight} {sign} {name}") for sign in "+-*%")
-    yield from (code.replace(2.3, node, f"{atom}[{part}]") for part in ("1:", ":-1", ":", "::-1"))
-    yield from (code.replace(2.7, node, f"{function}({text})") for function in ("sorted", "set", "int"))
-    yield from (
-        code.replace(2.5, node, f"{name}({text})") for name, arity in code.functions.items() if arity == 1
-    )
-    for name in names:
-        yield from (code.replace(3.0, node, f"{atom}[{part}]") for part in (f"{name}:", f":{name}", name))

@@ -2,19 +2,21 @@
 
 import ast
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.child.split import VARIANT
 from fmdesk.diff.folding import Comparison
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
+from fmdesk.model.values import Node
 from fmdesk.repair.candidate import split_source
 from fmdesk.repair.edits.code import Code, Edit
 from fmdesk.repair.edits.expressions import expression_edits
 from fmdesk.repair.edits.statements import statement_edits
 from fmdesk.repair.trials import Statements, Surveyed
 
-_LONGEST_STATEMENT = 40_000
+_LONGEST_STATEMENT, _MOST_SEARCHED, _MOST_WORDS = 40_000, 5000, 8
 # What is added to an edit's cost by where it falls.
 _ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.9, 0.5, 2.5
 
@@ -53,6 +55,7 @@ class Script:
         self._functions = {
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
+        self._words = _input_words(fixtures)
         self._penalties = self._line_penalties(case, fixtures)
 
     def with_statements(self, statements: Statements) -> str:
@@ -78,7 +81,7 @@ class Script:
 
     def _edits(self, text: str) -> Iterator[Edit]:
         try:
-            code = Code(text, self._shared, self._functions)
+            code = Code(text, self._shared, self._functions, self._words)
         except SyntaxError:
             return
         for node in code.parents:
@@ -115,3 +118,13 @@ class Script:
                 around = [row] if row.left is not None else rows[max(0, index - 1) : index + 2]
                 penalties |= {near.left + 1: 0 for near in around if row.changed and near.left is not None}
         return penalties
+
+
+def _input_words(fixtures: Sequence[Surveyed]) -> list[str]:
+    """The short strings that the arguments use again and again. Expected values are not looked at."""
+    values = [part.value for fixture in fixtures for call in fixture.calls for part in call]
+    for value in values:
+        if isinstance(value, Node) and len(values) < _MOST_SEARCHED:
+            values += value.items[:50]
+    counts = Counter(value for value in values if isinstance(value, str) and len(value) <= 12)
+    return [word for word, count in counts.most_common(_MOST_WORDS) if count >= 4]

@@ -19,6 +19,13 @@ def mutated(value: Value, pattern: Pattern, rng: random.Random) -> Value:
         return not value
     if is_number(value) and pattern.numbers:
         return _number(value, pattern, rng)
+    if isinstance(value, str) and pattern.template and pattern.template.accepts(value):
+        place = rng.randrange(len(pattern.template.ranges))
+        return pattern.template.with_number(value, place, rng.randint(*pattern.template.ranges[place]))
+    if isinstance(value, str) and pattern.words:
+        return rng.choice(pattern.words)
+    if isinstance(value, Node) and (variant := pattern.variant_of(value)):
+        return mutated(value, variant, rng) if rng.random() < 0.7 else copied(rng.choice(pattern.samples))
     if isinstance(value, str):
         return "".join(map(str, _resequenced(list(value), pattern.alphabet, rng)))
     if isinstance(value, Node) and pattern.fields and len(value.items) == len(pattern.fields):
@@ -37,7 +44,13 @@ def tidied(node: Node, pattern: Pattern, items: list[Value], keys: Sequence[Valu
     """Put right what a change to a collection upsets: its order, and its closing item."""
     if pattern.sorted:
         items = sorted(items, key=order_key)
+    elif pattern.sorted_field is not None and not keys:
+        items = sorted(items, key=lambda item: order_key(_field(item, pattern.sorted_field or 0)))
     return refilled(node, [*items, copied(items[0])] if pattern.closed and items else items, keys)
+
+
+def _field(record: Value, position: int) -> Value:
+    return record.items[position] if isinstance(record, Node) and position < len(record.items) else None
 
 
 def open_items(node: Node, pattern: Pattern) -> list[Value]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Value, order_key, same
-from fmdesk.scenes.numbers import is_number
+from fmdesk.repair.inputs.words import template, vocabulary
+from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.scenes.ring_reader import is_outline
 
 GROWTH = 3
 """How many times longer than in any fixture a list or a string may get."""
@@ -24,6 +26,8 @@ class Pattern:
         self.numbers: list[Any] = sorted(one for one in self.samples if is_number(one) and one == one)
         self.strings = [one for one in self.samples if isinstance(one, str)]
         self.alphabet = sorted(set("".join(self.strings)))
+        self.words = vocabulary(self.strings)
+        self.template = template(self.strings) if len(self.strings) >= _LEAST_EVIDENCE else None
         nodes = self.nodes = (
             [one for one in self.samples if isinstance(one, Node)] if depth < _DEEPEST else []
         )
@@ -34,10 +38,15 @@ class Pattern:
         """For a record: a container whose every position has a meaning of its own."""
         self.item: Pattern | None = None
         self.key: Pattern | None = None
-        self.closed = self.sorted = False
+        self.closed = self.sorted = self.outline = False
+        self.sorted_field: int | None = None
+        self.variants: dict[Value, Pattern] = {}
+        """For records of several forms, by the name that stands first in each."""
         self.unique_fields: list[int] = []
         self.rules: list[Rule] = []
-        if nodes and (is_record or _are_records(nodes, depth)):
+        if nodes and not is_record and (tagged := _by_tag(nodes)):
+            self.variants = {tag: Pattern(group, depth, is_record=True) for tag, group in tagged.items()}
+        elif nodes and (is_record or _are_records(nodes, depth)):
             self.fields = [
                 Pattern([node.items[i] for node in nodes], depth + 1) for i in range(len(nodes[0].items))
             ]
@@ -53,6 +62,11 @@ class Pattern:
             return False
         if is_number(value):
             return bool(self.numbers) and self.numbers[0] <= value <= self.highest
+        if isinstance(value, str) and (self.words or self.template):
+            return self.template.accepts(value) if self.template else value in self.words
+        if self.variants and isinstance(value, Node):
+            variant = self.variant_of(value)
+            return bool(variant and variant.accepts(value))
         if isinstance(value, str):
             fits = self._allows_length(len(value)) and set(value) <= set(self.alphabet)
             return fits and all(rule(value) for rule in self._string_rules)
@@ -71,6 +85,9 @@ class Pattern:
             inside = inside and (value.kind not in (SET, DICT) or _all_differ(value.keys or value.items))
         return inside and all(_holds(rule, value) for rule in self.rules)
 
+    def variant_of(self, node: Node) -> "Pattern | None":
+        return self.variants.get(node.items[0]) if node.items else None
+
     def _allows_length(self, length: int) -> bool:
         if self.shortest == self.longest and len(self.samples) > _LEAST_EVIDENCE:
             return length == self.longest
@@ -83,15 +100,36 @@ class Pattern:
     def _learn_collection(self, nodes: list[Node]) -> None:
         columns = range(len(self.item.fields) if self.item else 0)
         unique = {column: lambda node, c=column: _all_differ(_column(node, c)) for column in columns}
-        self._learn(
-            nodes, [_is_closed, _is_sorted, _is_distinct, _is_rectangular, _is_square, *unique.values()]
-        )
+        rising = {column: lambda node, c=column: _rises(_column(node, c)) for column in columns}
+        self._learn(nodes, [_is_closed, _is_sorted, _is_distinct, _is_rectangular, _is_square])
+        self._learn(nodes, [*unique.values(), *rising.values()])
+        if all(len(node.items) >= 8 for node in nodes):
+            self._learn(nodes, [_is_closed_flat])
+        self.sorted_field = next((column for column, rule in rising.items() if rule in self.rules), None)
+        # Lists of pairs have an area by chance. Outlines are meant to.
+        if 4 * sum(_holds(_is_outline, node) for node in nodes) >= 3 * len(nodes):
+            self._learn(self.nodes, [_has_area])
+            self.outline = _has_area in self.rules
         self.closed, self.sorted = _is_closed in self.rules, _is_sorted in self.rules
         self.unique_fields = [column for column, rule in unique.items() if rule in self.rules]
 
 
 def type_of(value: Value) -> object:
     return (value.kind, value.type_name) if isinstance(value, Node) else type(value)
+
+
+def _by_tag(nodes: list[Node]) -> dict[Value, list[Node]]:
+    """Such as `["put", key, value]` and `["get", key]`."""
+    groups: dict[Value, list[Node]] = {}
+    for node in nodes:
+        if node.kind not in (LIST, TUPLE, DICT) or not node.items or not isinstance(node.items[0], str):
+            return {}
+        groups.setdefault(node.items[0], []).append(node)
+    forms = [{(len(node.items), *map(order_key, node.keys)) for node in group} for group in groups.values()]
+    types = {tuple(map(type_of, node.items)) for node in nodes}
+    settled = all(len(form) == 1 for form in forms) and len(nodes) >= 2 * len(groups)
+    mixed = len(set().union(*forms)) > 1 or len(types) > 1
+    return groups if settled and mixed and len(groups) > 1 else {}
 
 
 def _are_records(nodes: list[Node], depth: int) -> bool:
@@ -160,7 +198,31 @@ def _is_closed(node: Node) -> bool:
 
 
 def _is_sorted(node: Node) -> bool:
-    return not node.keys and all(a <= b for a, b in itertools.pairwise(map(order_key, node.items)))
+    return not node.keys and _rises(node.items)
+
+
+def _rises(values: Sequence[Value]) -> bool:
+    return all(a <= b for a, b in itertools.pairwise(map(order_key, values)))
+
+
+def _is_closed_flat(node: Node) -> bool:
+    items = list(node.items)
+    return not len(items) % 2 and is_number(items[0]) and items[:2] == items[-2:]
+
+
+def _points(node: Node) -> list[tuple[float, float]]:
+    """Empty unless every item is a pair of numbers."""
+    rows = [[real(part) for part in sequence(item) if is_number(part)] for item in node.items]
+    return [(x, y) for x, y in rows] if all(len(row) == 2 for row in rows) else []
+
+
+def _is_outline(node: Node) -> bool:
+    return len(points := _points(node)) > 2 and is_outline(points)
+
+
+def _has_area(node: Node) -> bool:
+    points = _points(node)
+    return sum(a[0] * b[1] - a[1] * b[0] for a, b in itertools.pairwise(points + points[:1])) != 0
 
 
 def _is_distinct(node: Node) -> bool:

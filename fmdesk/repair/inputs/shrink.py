@@ -10,6 +10,8 @@ from fmdesk.scenes.rebuild import refilled
 
 
 def smaller(value: Value, pattern: Pattern) -> Iterator[Value]:
+    if isinstance(value, Node):
+        pattern = pattern.variant_of(value) or pattern
     if isinstance(value, str):
         yield from (value[:start] + value[end:] for start, end in _cuts(len(value)))
     elif type(value) in (int, float) and isinstance(value, int | float) and pattern.numbers:
@@ -33,7 +35,7 @@ def smaller(value: Value, pattern: Pattern) -> Iterator[Value]:
                 value, pattern, [item for position, item in enumerate(items) if position not in pair]
             )
         # A ring's points keep their places: moving them gains nothing, and spoils the shape.
-        for position in range(0 if pattern.closed else len(items)):
+        for position in range(0 if pattern.closed or pattern.outline else len(items)):
             for part in smaller(items[position], pattern.item):
                 yield tidied(value, pattern, [*items[:position], part, *items[position + 1 :]], keys)
 
