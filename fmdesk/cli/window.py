@@ -11,6 +11,7 @@ from fmdesk.formats.read import read_case
 from fmdesk.library.shipped import shipped_paths
 from fmdesk.model.case import BROKEN
 from fmdesk.model.errors import InputError
+from fmdesk.repair.local import with_local_repair
 
 if TYPE_CHECKING:
     from fmdesk.session.session import Session
@@ -45,7 +46,7 @@ def window(
     named = [
         options.load_case(name, () if position else candidates) for position, name in enumerate(references)
     ]
-    shipped = list(map(read_case, shipped_paths()))
+    shipped = [with_local_repair(read_case(path)) for path in shipped_paths()]
     first = (named or shipped)[0]
     chosen_variant = options.one_variant(first, variant)
     arguments = read_arguments(input_file) if input_file else ()

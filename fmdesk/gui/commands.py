@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
+from fmdesk.model.case import LOCAL
+from fmdesk.session.selection import LEFT, RIGHT
 
 if TYPE_CHECKING:
     from fmdesk.gui.stepping.variable_tree import VariableTree
@@ -35,6 +37,14 @@ def _has_third(window: "Window") -> bool:
 
 def _shows_third(window: "Window") -> bool:
     return len(window.session.selection.sides) > 2
+
+
+def _has_case_fixture(window: "Window") -> bool:
+    return window.session.selection.fixture is not None and window.session.selection.own is None
+
+
+def _can_close(window: "Window") -> bool:
+    return any(one.candidate and one.name != LOCAL for one in window.session.selection.versions[RIGHT:][:1])
 
 
 def _stepping(window: "Window") -> bool:
@@ -182,6 +192,42 @@ MENUS: dict[str, list[Command | str | None]] = {
         ),
         Command(
             "Stop stepping", "Esc", lambda w: w.session.stepper.stop(), lambda w: w.session.stepper.active
+        ),
+    ],
+    "R&epair": [
+        Command("Write a repair", "Ctrl+R", lambda w: w.prompts.write_repair(), _has_case),
+        Command("Edit a copy of the left side", "Alt+1", lambda w: w.prompts.edit_copy(LEFT), _has_case),
+        Command("Edit a copy of the right side", "Alt+2", lambda w: w.prompts.edit_copy(RIGHT), _has_case),
+        Command(
+            "Stop editing",
+            "Ctrl+W",
+            lambda w: w.session.bench.stop_editing(),
+            lambda w: w.session.bench.editing_side is not None,
+        ),
+        Command(
+            "Keep as the local repair",
+            "Ctrl+S",
+            lambda w: w.prompts.keep(),
+            lambda w: w.session.bench.keepable_side() is not None,
+        ),
+        Command("Dispute this fixture…", "Ctrl+I", lambda w: w.prompts.dispute(), _has_case_fixture),
+        None,
+        Command(
+            "Find a repair", "Ctrl+Shift+F", lambda w: w.search(w.session.searches.find_repairs), _has_case
+        ),
+        Command(
+            "Break: find an input that tells the sides apart",
+            "Ctrl+Shift+B",
+            lambda w: w.search(w.session.searches.break_sides),
+            _has_case,
+        ),
+        None,
+        Command("Export the right side…", "Ctrl+Alt+S", lambda w: w.files.export_version(), _has_case),
+        Command(
+            "Close the right side's version",
+            "Ctrl+Shift+W",
+            lambda w: w.session.candidates.close(RIGHT),
+            _can_close,
         ),
     ],
     "&Picture": [

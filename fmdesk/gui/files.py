@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -14,6 +14,13 @@ from fmdesk.session.session import Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
 _PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
+_VERSION_KINDS = {
+    "Patch (*.patch)": ".patch",
+    "Script (*.py)": ".py",
+    "Record with every version (*.json)": ".json",
+}
+_CANDIDATE_SUFFIXES = (".py", ".patch", ".diff")
+_WATCH_MS = 400
 _RING_SUFFIXES = (".wkt", ".geojson")
 
 
@@ -24,6 +31,10 @@ def dropped_paths(data: QMimeData) -> list[Path]:
 class Files:
     def __init__(self, session: Session, parent: QWidget) -> None:
         self._session, self._parent = session, parent
+        # Polling, since a file watcher loses a file that an editor saves by replacing it.
+        watch = QTimer(parent, interval=_WATCH_MS)
+        watch.timeout.connect(session.candidates.reload_changed)
+        watch.start()
 
     def open_files(self) -> None:
         kinds = "Cases (*.json *.txt *.zip);;All files (*)"
@@ -36,12 +47,16 @@ class Files:
 
     def add_versions(self) -> None:
         if names := QFileDialog.getOpenFileNames(
-            self._parent, "Add a version", self._folder(), "Python (*.py)"
+            self._parent, "Add a version", self._folder(), "Scripts and patches (*.py *.patch *.diff)"
         )[0]:
-            self._session.add_candidates([Path(name) for name in names])
+            self._session.candidates.add([Path(name) for name in names])
 
     def export_case(self) -> None:
         if path := self._save_as("Export the case", _EXPORT_KINDS):
+            self._session.export(path)
+
+    def export_version(self) -> None:
+        if path := self._save_as("Export the version on the right", _VERSION_KINDS):
             self._session.export(path)
 
     def open_rings(self) -> None:
@@ -66,11 +81,13 @@ class Files:
         if len(paths) == 1 and paths[0].suffix.lower() in _RING_SUFFIXES:
             self._session.load_rings(paths[0])
             return
-        scripts = [path for path in paths if path.suffix == ".py" and self._session.selection.case]
+        scripts = [
+            path for path in paths if path.suffix in _CANDIDATE_SUFFIXES and self._session.selection.case
+        ]
         if cases := [path for path in paths if path not in scripts]:
             self._session.open_files(cases)
         if scripts:
-            self._session.add_candidates(scripts)
+            self._session.candidates.add(scripts)
 
     def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
         case = self._session.selection.case

@@ -22,6 +22,7 @@ class FixturePane(Document):
             session.results.changed,
             session.states.changed,
             session.jobs.changed,
+            session.bench.changed,
         ):
             signal.connect(self._soon.request)
         theme.changed.connect(self._rewrite)
@@ -31,7 +32,7 @@ class FixturePane(Document):
         selection, results, states = self._session.selection, self._session.results, self._session.states
         if selection.own and self._session.own.editing and not any(map(states.outcome, selection.sides)):
             return  # The newest position of a drag is still running, and an empty pane would flicker.
-        news: list[object] = [selection.case, results.running and selection.fixture is None]
+        news: list[object] = [selection.case, results.running and selection.fixture is None, self._dispute()]
         for name in selection.sides:
             outcome = states.outcome(name)
             news += [name, outcome, results.run(name).failure, results.mismatch(name, selection.fixture or 0)]
@@ -57,12 +58,22 @@ class FixturePane(Document):
             self.code(marked_text(known.expected, wrong))
         elif outcomes:
             self.prose("unknown", "muted")
+        if note := self._dispute():
+            self.prose(f"⚑ Disputed: {note}")
         for version in versions:
             self._version(selection.case, version, states.outcome(version.name))
         if outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
         self.section("Contract", selection.case.contract)
         self.rewind()
+
+    def _dispute(self) -> str:
+        selection = self._session.selection
+        return (
+            ""
+            if selection.own or selection.fixture is None
+            else self._session.bench.dispute(selection.fixture)
+        )
 
     def _version(self, case: Case, version: Version, outcome: Outcome | None) -> None:
         results = self._session.results

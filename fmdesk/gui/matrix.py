@@ -2,12 +2,13 @@
 
 from PySide6.QtCore import QModelIndex
 
+from fmdesk.gui.naming import short_names
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Unhurried
 from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
-from fmdesk.model.outcome import Change, Outcome, change
+from fmdesk.model.outcome import Change, Outcome, Status, change
 from fmdesk.model.values import ABSENT
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
@@ -19,6 +20,8 @@ _TEXTS = {
     Change.STILL_FAILING: "✗ still",
     Change.NEWLY_BROKEN: "✗ new",
 }
+_NARROW = {"✓ fixed": "✓+", "✗ new": "✗!"} | {status.value: "✗?" for status in Status}
+_ROWS_KEPT_IN_VIEW = 8
 
 
 class Matrix(Table):
@@ -28,11 +31,13 @@ class Matrix(Table):
         self._session = session
         self._labels: list[str] = []
         self._names: tuple[str, ...] = ()
+        self._narrow = False
         self._own: list[OwnFixture] = []
         self._soon = Unhurried(self, self._refresh, lambda: session.own.editing)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._soon.request)
         session.own.changed.connect(self._own_changed)
+        session.bench.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._soon.request)
         theme.changed.connect(self._refresh)
         self.doubleClicked.connect(self._compare)
@@ -43,10 +48,18 @@ class Matrix(Table):
             self.choose(0 if row is None else (row + by) % count, 0)
 
     def cell(self, row: int, column: int) -> Cell:
+        cell = self._cell(row, column)
+        if column and self._narrow:
+            return cell._replace(text=_NARROW.get(cell.text, cell.text[:1]))
+        return cell
+
+    def _cell(self, row: int, column: int) -> Cell:
         if row >= len(self._labels):
             return self._own_cell(self._own[row - len(self._labels)], column)
         if column == 0:
-            return Cell(" ".join(self._labels[row].split()), tip=f"Fixture {row}: {self._labels[row]}")
+            label, note = " ".join(self._labels[row].split()), self._session.bench.dispute(row)
+            tip = f"Fixture {row}: {self._labels[row]}" + (f"\nDisputed: {note}" if note else "")
+            return Cell(f"⚑ {label}" if note else label, tip=tip)
         results, name = self._session.results, self._names[column - 1]
         run = results.run(name)
         outcome = run.outcome(row)
@@ -95,12 +108,19 @@ class Matrix(Table):
             return
         self._labels, self._names = self._session.results.labels(), case.names
         headers = [Cell(f"Variant {selection.variant}")]
-        headers += [Cell(v.title, version_colour(case, v.name), v.title, bold=True) for v in case.versions]
+        short = short_names(case)
+        self._narrow = bool(short)
+        headers += [
+            Cell(short.get(one.name, one.title), version_colour(case, one.name), one.title, bold=True)
+            for one in case.versions
+        ]
         column = max(0, self.currentIndex().column())
         self._own = self._session.own.fixtures
         row = self._selected_row()
         current = None if row is None else (row, min(column, len(case.names)))
-        self.fill(headers, len(self._labels) + len(self._own), current, "✓ fixed ")
+        self.fill(headers, len(self._labels) + len(self._own), current, "✓+" if short else "✓ fixed ")
+        rows = min(_ROWS_KEPT_IN_VIEW, len(self._labels)) * self.verticalHeader().defaultSectionSize()
+        self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
 
 
 def _result(outcome: Outcome, baseline: Outcome | None, mismatch: str = "") -> Cell:

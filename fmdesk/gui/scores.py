@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import Qt
 
+from fmdesk.gui.naming import short_names
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.session.session import Session
 
-_MOST_ROWS_SHOWN = 5
+_MOST_ROWS_SHOWN = 7
 
 
 class Scores(Table):
@@ -34,7 +35,9 @@ class Scores(Table):
             return Cell()
         version = case.versions[row]
         if column == 0:
-            return Cell(version.title, version_colour(case, version.name), version.title, bold=True)
+            number = short_names(case).get(version.name, "") if version.candidate else ""
+            title = f"{number} {version.title}".strip()
+            return Cell(title, version_colour(case, version.name), version.title, bold=True)
         run = results.run(version.name, case.variants[column - 1])
         if not run.finished:
             return Cell("…" if results.running else "–", "muted")

@@ -1,7 +1,8 @@
-"""Progress, and the way to stop it."""
+"""Progress, the way to stop it, and which versions behave alike."""
 
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
+from fmdesk.gui.bench.groups_note import GroupsNote
 from fmdesk.gui.widgets import ElidedLabel
 from fmdesk.model.case import BROKEN
 from fmdesk.session.session import Session
@@ -11,13 +12,14 @@ class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.message = ElidedLabel()
+        self.message, self.groups = ElidedLabel(), GroupsNote(session)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
         self.cancel = QToolButton(autoRaise=True)
         self.cancel.setText("Cancel")
         self.cancel.clicked.connect(session.cancel)
         self.addWidget(self.message, 1)
+        self.addWidget(self.groups, 3)
         self.addPermanentWidget(self.progress)
         self.addPermanentWidget(self.cancel)
         # The panes above must not jump when the button comes and goes.

@@ -4,8 +4,7 @@ from PySide6.QtGui import QIcon, QPixmap, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import ElidedLabel, Label, row
-from fmdesk.model.case import ATTEMPT
+from fmdesk.gui.widgets import Label, row
 from fmdesk.session.session import Session
 
 
@@ -16,9 +15,9 @@ class VersionPicker(QWidget):
         self.box = QComboBox()
         self.box.setAccessibleName(("Left", "Right", "Third")[side] + " version")
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.box.setMaximumWidth(240)
-        self.note, self.score = ElidedLabel(), Label()
-        self.setLayout(row(self.box, self.score, (self.note, 1)))
+        self.box.setMaximumWidth(180)
+        self.score = Label()
+        self.setLayout(row(self.box, self.score))
         self.box.activated.connect(self._choose)
         session.selection.changed.connect(self._refill)
         session.results.changed.connect(self._rescore)
@@ -45,15 +44,6 @@ class VersionPicker(QWidget):
             model.item(len(case.versions)).setEnabled(False)
         shown = selection.versions[self._side]
         self.box.setCurrentIndex(case.names.index(shown.name))
-        self.note.set_colour(self._theme.colour("muted"))
-        fallback = case.withheld and shown.name == ATTEMPT
-        self.note.setText(
-            "your own version"
-            if shown.candidate
-            else "the repair is withheld; File > Add a version"
-            if fallback
-            else ""
-        )
         self.score.setFont(self._theme.font(bold=True))
         self.score.set_colour(self._theme.colour(version_colour(case, shown.name)))
         self._rescore()

@@ -1,10 +1,14 @@
 """The window: where the panes go."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
 from fmdesk.gui.about_pane import AboutPane
+from fmdesk.gui.bench.prompts import Prompts
+from fmdesk.gui.bench.repairs_pane import RepairsPane
 from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.case_list import CaseList
 from fmdesk.gui.files import Files, dropped_paths
@@ -33,6 +37,7 @@ class Window(QMainWindow):
     session: Session
     theme: Theme
     files: Files
+    prompts: Prompts
     cases: CaseList
     scores: Scores
     matrix: Matrix
@@ -48,7 +53,7 @@ class Window(QMainWindow):
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
-        self.files = Files(session, self)
+        self.files, self.prompts = Files(session, self), Prompts(session, self)
         self.menus = Menus(self)
         self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
         self.cases, self.scores, self.matrix = (
@@ -58,14 +63,16 @@ class Window(QMainWindow):
         )
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
         self.sources, self.pictures = (
-            SourcePane(session, theme),
+            SourcePane(session, theme, self.menus.actions),
             CanvasPane(session, theme, self.menus.actions),
         )
         self.steps, self.editor = StepBar(session, theme, self.menus.actions), InputEditor(session, theme)
         self.details = QTabWidget()
         self.details.addTab(self.fixture, "Fixture")
-        self.details.addTab(self.about, "About the case")
+        self.details.addTab(self.about, "About")
         self.details.addTab(self.editor, "Edit input")
+        self.repairs = RepairsPane(session, theme, self.menus.actions)
+        self.details.addTab(self.repairs, "Repairs")
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
@@ -87,6 +94,7 @@ class Window(QMainWindow):
             session.jobs.changed,
             session.stepper.changed,
             session.own.changed,
+            session.bench.changed,
         ):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
@@ -103,6 +111,10 @@ class Window(QMainWindow):
     def edit_arguments(self) -> None:
         self.details.setCurrentWidget(self.editor)
         self.editor.text.setFocus()
+
+    def search(self, start: Callable[[], None]) -> None:
+        self.details.setCurrentWidget(self.repairs)
+        start()
 
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""

@@ -1,4 +1,4 @@
-"""What the user keeps about one case: their own fixtures, and their choice of picture."""
+"""What the user keeps about one case: their own fixtures, draft, repair, disputes and choice of picture."""
 
 import threading
 from dataclasses import dataclass
@@ -30,9 +30,6 @@ class CaseStore:
         self._id = case.id
         self._unsaved: dict[tuple[str, str], Any] = {}
 
-    def choices(self) -> dict[str, str]:
-        return {key: value for key, value in self._section("picture").items() if isinstance(value, str)}
-
     def texts(self, section: str) -> dict[str, str]:
         return {key: value for key, value in self._section(section).items() if isinstance(value, str)}
 
@@ -42,9 +39,6 @@ class CaseStore:
 
     def fixtures(self) -> list[OwnFixture]:
         return self._decoded(self._section("fixtures"))
-
-    def choose(self, choices: dict[str, str]) -> None:
-        self._unsaved |= {("picture", what): choice for what, choice in choices.items()}
 
     def keep(self, key: str, fixture: OwnFixture | None) -> None:
         self._unsaved["fixtures", key] = fixture

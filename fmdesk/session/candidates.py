@@ -25,6 +25,9 @@ class Candidates:
         """One bad file costs only itself."""
         self._load(paths, show=True)
 
+    def close(self, side: int) -> None:
+        self._selection.put_versions([], {}, [self._selection.sides[side]])
+
     def reload_changed(self) -> None:
         case = self._selection.case
         if not case or self._jobs.busy("open"):

@@ -1,7 +1,6 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
 import logging
-import math
 import queue
 import threading
 import time
@@ -11,6 +10,7 @@ from functools import partial
 from typing import TypeVar
 
 from fmdesk.model.errors import FmdeskError
+from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.session.signal import Signal
 
@@ -21,19 +21,10 @@ Key = tuple[Hashable, ...]
 _log = logging.getLogger(__name__)
 
 
-class _Cancel(threading.Event):
-    """Set by hand, or by the clock."""
-
-    deadline = math.inf
-
-    def is_set(self) -> bool:
-        return super().is_set() or time.monotonic() > self.deadline
-
-
 @dataclass(eq=False)
 class _Job:
     key: Key
-    cancel: _Cancel = field(default_factory=_Cancel)
+    cancel: Cancellation = field(default_factory=Cancellation)
     started: float = field(default_factory=time.monotonic)
     successor: "Callable[[_Job, Context], None] | None" = None
 
@@ -82,6 +73,11 @@ class Jobs:
         for key in [key for key in self._current if not groups or key[0] in groups]:
             self._current.pop(key).cancel.set()
         self.changed.emit()
+
+    def drop(self, key: Key) -> None:
+        if job := self._current.pop(key, None):
+            job.cancel.set()
+            self.changed.emit()
 
     def deliver(self) -> None:
         self._woken.clear()

@@ -85,10 +85,12 @@ class OwnFixtures:
         if store := self.store:
             self._jobs.call(("save", next(self._saves)), lambda _: store.save(), lambda _: None)
 
-    def _new(self, call: Call) -> OwnFixture:
+    def unused_label(self, stem: str) -> str:
         taken = {fixture.label for fixture in self.fixtures}
-        label = next(label for number in itertools.count(1) if (label := f"my input {number}") not in taken)
-        return OwnFixture(uuid.uuid4().hex, label, call)
+        return next(label for number in itertools.count(1) if (label := f"{stem} {number}") not in taken)
+
+    def _new(self, call: Call) -> OwnFixture:
+        return OwnFixture(uuid.uuid4().hex, self.unused_label("my input"), call)
 
     def _finish_if_left(self) -> None:
         """Going elsewhere in mid-drag keeps the edit so far, and does not go back to it."""

@@ -42,6 +42,7 @@ class OwnRuns:
         self._answers: dict[str, Answers] = {}
         self._asked: object = None
         selection.case_changed.connect(self.forget)
+        selection.versions_changed.connect(self.forget)
         for signal in (selection.changed, selection.input_changed):
             signal.connect(self._run_selected)
         for signal in (selection.changed, own.changed):

@@ -28,6 +28,7 @@ from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
 
 GROUP = "draw"
+_CHOICES = "picture"
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Pictures:
         changes = {what: choice} | ({"variable": ""} if what == "scene" else {})
         self.choices |= changes
         if self._own.store:
-            self._own.store.choose(changes)
+            self._own.store.set_texts(_CHOICES, changes)
         self._own.save()
         self.scene = ""
         self._redraw()
@@ -142,7 +143,7 @@ class Pictures:
         self.choices, self.scene = {}, ""
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
-            self.choices = self._own.store.choices() if self._own.store else {}
+            self.choices = self._own.store.texts(_CHOICES) if self._own.store else {}
 
     def _start_over(self) -> None:
         self.drawn, self.overlay, self.picked, self.lit = [None] * len(self._selection.sides), None, None, []

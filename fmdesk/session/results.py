@@ -23,7 +23,9 @@ class Results:
         self._selection, self._jobs, self._report = selection, jobs, report
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
+        self._started: dict[str, Version] = {}
         selection.case_changed.connect(self.run_all)
+        selection.versions_changed.connect(self._run_what_is_new)
         selection.changed.connect(self._pick_fixture)
 
     @property
@@ -38,6 +40,10 @@ class Results:
     def run(self, version: str, variant: int | None = None) -> Run:
         variant = variant or self._selection.variant
         return self._runs.get((version, variant)) or Run(version, variant)
+
+    def runs_of(self, version: str) -> list[Run]:
+        case = self._selection.case
+        return [self.run(version, variant) for variant in case.variants] if case else []
 
     def outcome(self, version: str) -> Outcome | None:
         fixture = self._selection.fixture
@@ -64,14 +70,24 @@ class Results:
 
     def run_all(self) -> None:
         self._jobs.cancel(GROUP)
+        self._runs, self._mismatches, self._started = {}, {}, {}
+        self._run_what_is_new()
+
+    def _run_what_is_new(self) -> None:
         case = self._selection.case
         if not case:
             return
+        stale = {name for name, version in self._started.items() if version not in case.versions}
+        self._runs = {key: run for key, run in self._runs.items() if key[0] not in stale}
+        for name in stale:
+            del self._started[name]
+            self._mismatches.pop(name, None)
+            self._jobs.drop((GROUP, name))
         variants = sorted(case.variants, key=lambda variant: variant != self._selection.variant)
-        self._runs = {(name, variant): Run(name, variant) for name in case.names for variant in variants}
-        self._mismatches = {}
         # A child for each version, so that one that hangs does not hold up the others.
-        for version in case.versions:
+        for version in (version for version in case.versions if version.name not in self._started):
+            self._started[version.name] = version
+            self._runs |= {(version.name, variant): Run(version.name, variant) for variant in variants}
             self._jobs.stream((GROUP, version.name), partial(_runs, case, version, variants), self._update)
         self.changed.emit()
 

@@ -84,9 +84,7 @@ class Searches:
             self.changed.emit()
         else:
             tried, repairs = plural(self.found.tried, "edit"), self.found.repairs
-            each = (
-                f"{len(repairs)} of {tried} found. Each {self.found.claim}, which does not make it correct."
-            )
+            each = f"{tried} tried. Each of these {self.found.claim}:"
             self._tell("Looking for inputs that tell the repairs apart", 1)
             self._result = each if repairs else f"None of the {tried} tried passes every check."
             if repairs:

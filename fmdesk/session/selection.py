@@ -1,5 +1,9 @@
 """What the user is looking at."""
 
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
 from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.session.signal import Signal
@@ -10,9 +14,10 @@ LEFT, RIGHT, THIRD = 0, 1, 2
 class Selection:
     def __init__(self) -> None:
         self.case_changed = Signal()
-        """Another case, or the same one with other versions."""
+        self.versions_changed = Signal()
+        """The same case, with versions added, edited or removed."""
         self.changed = Signal()
-        """Anything at all. It follows `case_changed`."""
+        """Anything at all. It follows the two above."""
         self.input_changed = Signal()
         """The user's own fixture was edited. It is still the selected one, so `changed` is not emitted."""
         self.case: Case | None = None
@@ -33,11 +38,23 @@ class Selection:
         self.case_changed.emit()
         self.changed.emit()
 
-    def extend_case(self, case: Case) -> None:
-        """Keep the user's place, and put the case's newest version on the right."""
-        self.case = case
-        self.sides = (self.sides[LEFT], case.versions[-1].name, *self.sides[THIRD:])
-        self.case_changed.emit()
+    def put_versions(
+        self, versions: Sequence[Version], shown: Mapping[int, str], dropped: Collection[str] = ()
+    ) -> None:
+        """Add or replace versions, keeping the user's place. `shown` names those to put on a side."""
+        if not self.case:
+            return
+        case = functools.reduce(Case.with_version, versions, self.case)
+        case = self.case = replace(
+            case, versions=tuple(one for one in case.versions if one.name not in dropped)
+        )
+        sides = [shown.get(side, name) for side, name in enumerate(self.sides)]
+        pair = [
+            name if name in case.names else usual
+            for name, usual in zip(sides, (BROKEN, case.best.name), strict=False)
+        ]
+        self.sides = (*pair, *(name for name in sides[THIRD:] if name in case.names))
+        self.versions_changed.emit()
         self.changed.emit()
 
     def select_variant(self, variant: int) -> None:

@@ -12,17 +12,20 @@ from fmdesk.library.settings import Settings
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError
 from fmdesk.model.outcome import Call
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import Context
 from fmdesk.scenes.ring_text import ring_handles, with_rings
+from fmdesk.session.bench import Bench
+from fmdesk.session.candidates import Candidates
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.own_runs import OwnRuns
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.recordings import Recordings
 from fmdesk.session.results import Results
+from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
-from fmdesk.session.selection import Selection
+from fmdesk.session.selection import RIGHT, Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
@@ -47,6 +50,10 @@ class Session:
             self.selection, self.results, self.states, self.recordings, self.stepper, self.own, self.jobs
         )
         self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
+        self.candidates = Candidates(self.selection, self.jobs, self.report)
+        self.bench = Bench(self.selection, self.results, self.own, self.report)
+        self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
+        self.selection.versions_changed.connect(self._relist)
 
     def report(self, problem: str) -> None:
         """Show a problem in the window, or with no text clear it."""
@@ -61,17 +68,11 @@ class Session:
     def open_files(self, paths: Sequence[Path]) -> None:
         self.jobs.call(("open", *paths), partial(_read_all, paths), self._opened)
 
-    def add_candidates(self, paths: Sequence[Path]) -> None:
-        case = self.selection.case
-        if case:
-            self.jobs.call(
-                ("open", *paths), partial(_with_candidates, case, paths), partial(self._extended, case)
-            )
-
     def export(self, path: Path) -> None:
-        case = self.selection.case
-        if case:
-            self.jobs.call(("save", path), lambda _: write_case(case, path, form_for(path)), lambda _: None)
+        """The case, or if the name asks for a patch or a script, the version on the right."""
+        if case := self.selection.case:
+            write = partial(write_case, case, path, form_for(path), self.selection.versions[RIGHT])
+            self.jobs.call(("save", path), lambda _: write(), lambda _: None)
 
     def remember(self, key: str, value: object) -> None:
         self.saving(partial(self.settings.set, key, value))
@@ -120,7 +121,7 @@ class Session:
         """Stop whatever runs case code, or searches a recording."""
         if not self.stepper.comparison:
             self.stepper.stop()
-        self.jobs.cancel("checks", "state", "own", "record", "seek")
+        self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
 
     def close(self) -> None:
         self.own.finish()
@@ -135,24 +136,16 @@ class Session:
         for case in cases:
             self.remember_file(case)
 
-    def _extended(self, before: Case, after: Case) -> None:
-        self.report("")
-        self.add_cases([after])
-        if self.selection.case is before:
-            self.selection.extend_case(after)
+    def _relist(self) -> None:
+        if self.selection.case:
+            self.add_cases([self.selection.case])
 
 
 def _read_all(paths: Sequence[Path], context: Context) -> tuple[list[Case], list[str]]:
     cases, problems = [], []
     for path in paths:
         try:
-            cases.append(read_case(path))
+            cases.append(with_local_repair(read_case(path)))
         except FmdeskError as error:
             problems.append(str(error))
     return cases, problems
-
-
-def _with_candidates(case: Case, paths: Sequence[Path], context: Context) -> Case:
-    for path in paths:
-        case = with_candidate_file(case, path)
-    return case

@@ -71,16 +71,22 @@ class User:
     def type(self, text):
         QTest.keyClicks(QApplication.focusWidget(), text)
 
+    def answer_dialog(self, action):
+        """Do this to the next dialog, once it is open."""
+        dialog = QApplication.activeModalWidget()
+        if dialog:
+            action(dialog)
+        else:
+            QTimer.singleShot(5, self.window, lambda: self.answer_dialog(action))
+
     def in_dialog(self, command, path):
         """Press a command, and type a path into the file dialog that it opens."""
 
-        def answer():
-            dialog = QApplication.activeModalWidget()
+        def answer(dialog):
             dialog.focusWidget().setText(str(path))
             dialog.accept()
 
-        self.activate()
-        QTimer.singleShot(0, answer)
+        self.answer_dialog(answer)
         self.press(command)
 
     def click(self, widget, position):

@@ -28,6 +28,7 @@ class DraftEditor(CodeEdit):
         self._step: object = None
         self.gutter = Gutter(self, theme, self._rows)
         self.pause = Soon(self, session.bench.run_draft, PAUSE_MS)
+        self._centring = Soon(self, self.centerCursor)
         self.gutter.clicked.connect(self._toggle_breakpoint)
         self.updateRequest.connect(self._scrolled)
         self.textChanged.connect(self._typed)
@@ -80,8 +81,7 @@ class DraftEditor(CodeEdit):
         line = next((line for line in (*self._changed, *changes) if line is not None), 0)
         cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount() - 1)))
         self.setTextCursor(cursor)
-        self.parentWidget().layout().activate()  # type: ignore[union-attr]
-        self.centerCursor()
+        self._centring.request()
         self.setFocus()
 
     def _mark(self) -> None:

@@ -1,27 +1,23 @@
 """Says which versions return the same results."""
 
+from fmdesk.gui.widgets import ElidedLabel, Soon
 from fmdesk.model.outcome import Run
-from fmdesk.gui.widgets import Label, Soon
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.session import Session
 
 
-class GroupsNote(Label):
+class GroupsNote(ElidedLabel):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.setWordWrap(True)
-        self.setMinimumWidth(50)
         self._session = session
         self._soon = Soon(self, self._refresh, 30)
         for signal in (session.results.changed, session.jobs.changed):
             signal.connect(self._soon.request)
-        session.selection.case_changed.connect(self.hide)
         self._runs: list[Run] = []
-        self.hide()
 
     def _refresh(self) -> None:
         case, results = self._session.selection.case, self._session.results
-        if not case or results.running:
+        if not case:
             return
         every = [results.runs_of(name) for name in case.names]
         runs = [run for own in every if all(run.finished for run in own) for run in own]
@@ -29,4 +25,3 @@ class GroupsNote(Label):
             self._runs = runs
             titles = {version.name: version.title for version in case.versions}
             self.setText(" ".join(group_sentence(*group, titles) for group in same_behaviour(runs)))
-            self.setVisible(bool(self.text()))

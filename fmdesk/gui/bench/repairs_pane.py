@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QPushButton, QToolButton, QWidget
 
+from fmdesk.diff.sequences import chunks
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, row, tooltip
@@ -13,6 +14,7 @@ from fmdesk.model.text import shorten, value_text
 from fmdesk.repair.suggest import Repair
 from fmdesk.session.session import Session
 
+_WIDTH, _LEAD = 34, 4
 _HINT = (
     "Find tries small edits of the broken version. Break looks for an input on which the two sides disagree."
 )
@@ -26,7 +28,8 @@ class RepairsPane(QWidget):
         self.status.setWordWrap(True)
         self.progress.setFixedHeight(8)
         self.cancel.setText("Cancel")
-        self.repairs = QListWidget(wordWrap=True)
+        self.repairs = QListWidget()
+        self.repairs.setWordWrap(True)
         self.repairs.setAccessibleName("Repairs found")
         self.repairs.setAlternatingRowColors(True)
         self.repairs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -66,10 +69,8 @@ class RepairsPane(QWidget):
         self.separate.setVisible(self.repairs.currentRow() in searches.apart)
 
     def _text(self, position: int, repair: Repair) -> str:
-        changed = [line for line in repair.diff.split("\n")[2:] if line[:1] in ("-", "+")]
         lines = [
-            f"{'' if index else position + 1:<1} {line[0]} {line[1:].strip()}"
-            for index, line in enumerate(changed)
+            f"{'' if index else position + 1:<1} {line}" for index, line in enumerate(_gist(repair.diff))
         ]
         if finding := self._searches.apart.get(position):
             given = ", ".join(value_text(part.value, 80) for part in finding.call or ())
@@ -83,3 +84,20 @@ class RepairsPane(QWidget):
 
     def _show_separation(self) -> None:
         self._searches.show_separation(self.repairs.currentRow())
+
+
+def _gist(diff: str) -> list[str]:
+    """The changed lines. A line that was only altered is cut down to the neighbourhood of the change."""
+    changed = [(line[0], line[1:].strip()) for line in diff.split("\n")[2:] if line[:1] in ("-", "+")]
+    if [sign for sign, _ in changed] == ["-", "+"]:
+        texts = [text for _, text in changed]
+        same_start = _shared_length(*texts)
+        start = texts[0].rfind(" ", 0, max(0, same_start - _LEAD)) + 1 if max(map(len, texts)) > _WIDTH else 0
+        changed = [(sign, shorten("…" * bool(start) + text[start:], 2 * _WIDTH)) for sign, text in changed]
+        ending = _shared_length(*(text[::-1] for _, text in changed))
+        changed = [(sign, shorten(text, max(_WIDTH, len(text) - ending + 2))) for sign, text in changed]
+    return [f"{sign} {text}" for sign, text in changed]
+
+
+def _shared_length(first: str, second: str) -> int:
+    return next((len(chunk.left) for chunk in chunks(first, second, budget=0)[:1] if chunk.equal), 0)

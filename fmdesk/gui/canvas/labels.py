@@ -134,7 +134,7 @@ class Labels:
         else:
             area.moveTopLeft(box.intersected(self._area).topLeft())
             area.translate(2, 2)
-        if text == "0":
+        if text == "0" and layer.anchor is Anchor.CORNER:
             self._painter.setPen(self._ink.colour(layer.tone, 0.55))
             self._painter.drawText(area, _CENTRED, text)
         elif self._claim([area]):

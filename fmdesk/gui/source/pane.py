@@ -1,53 +1,51 @@
 """The comparison: two views that fold, scroll and search as one."""
 
-import itertools
-import re
+from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
 
-from PySide6.QtGui import QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QScrollBar, QWidget
+from PySide6.QtGui import QAction, QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import QScrollBar, QSizePolicy, QWidget
 
-from fmdesk.diff.folding import Comparison, Piece, pieces
 from fmdesk.diff.lines import unified_diff
+from fmdesk.gui.bench.draft_editor import DraftEditor
+from fmdesk.gui.bench.side_buttons import SideButtons
 from fmdesk.gui.source.find_bar import FindBar
+from fmdesk.gui.source.rows import Rows
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.view import SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.version_picker import VersionPicker
-from fmdesk.gui.widgets import Soon, column, row
-from fmdesk.model.text import plural
+from fmdesk.gui.widgets import Soon, column, panel, row
 from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
 
 _SIDES = (LEFT, RIGHT)
-_MOST_MATCHES = 2000
-
-
-class _Match(NamedTuple):
-    row: int
-    side: int
-    start: int
-    end: int
 
 
 class SourcePane(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
         self.pickers = [VersionPicker(session, theme, side) for side in _SIDES]
         self.views = [SourceView(theme, "Left source"), SourceView(theme, "Right source")]
         self.find_bar = FindBar()
-        sides = [(column(self.pickers[side], self.views[side], spacing=3), 1) for side in _SIDES]
+        self.buttons = [SideButtons(session, theme, actions, side) for side in _SIDES]
+        self.editors = [DraftEditor(session, theme, side) for side in _SIDES]
+        tops = [row(self.pickers[side], (self.buttons[side], 1)) for side in _SIDES]
+        sides = [
+            (panel(column(tops[side], (self.views[side], 1), (self.editors[side], 1), spacing=3)), 1)
+            for side in _SIDES
+        ]
+        for side_panel, _ in sides:
+            # The halves stay equal, whatever buttons each one shows.
+            side_panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(column(row(*sides), self.find_bar, spacing=3))
 
         self.folded = True
         self._shown: list[object] = []
-        self._comparison = Comparison("", "")
-        self._opened: set[int] = set()
-        self._spelled_out: set[int] = set()
-        self._matches: list[_Match] = []
-        self._match = self._change = 0
+        self._rows = Rows("", "")
+        self._change = 0
+        self._edited: int | None = None
         self._scrolling = False
         self._stepped: object = None
         self._scrolled_for: object = None
@@ -57,33 +55,35 @@ class SourcePane(QWidget):
             view.gutter.clicked.connect(partial(self._gutter_clicked, side))
             view.verticalScrollBar().valueChanged.connect(self._scroll_down)
             view.horizontalScrollBar().valueChanged.connect(self._scroll_across)
+            self.editors[side].verticalScrollBar().valueChanged.connect(self._follow_the_editor)
             view.unfold_requested.connect(self._unfold)
         self.find_bar.field.textChanged.connect(self._search)
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
+        for signal in (session.selection.changed, session.bench.changed):
+            signal.connect(self._make_way_for_the_editor)
         session.stepper.changed.connect(self._follow_steps)
         theme.changed.connect(self._restyle)
 
     def set_folded(self, folded: bool) -> None:
-        self.folded, self._opened, self._spelled_out = folded, set(), set()
+        self.folded, self._rows.opened, self._rows.spelled_out = folded, set(), set()
         self._rebuild()
         self._show_change()
 
     def step_change(self, by: int) -> None:
-        if self._comparison.changes:
-            self._change = (self._change + by) % len(self._comparison.changes)
+        if self._rows.comparison.changes:
+            self._change = (self._change + by) % len(self._rows.comparison.changes)
             self._show_change()
 
     def step_match(self, by: int) -> None:
-        if self._matches:
-            self._match = (self._match + by) % len(self._matches)
-            match = self._matches[self._match]
-            self._opened.add(match.row)
+        rows = self._rows
+        if rows.matches:
+            match = rows.step_match(by)
             self._rebuild()
             self._centre(match.row)
             self.views[match.side].select(self._position(match.row), match.start, match.end)
-        told = f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
+        told = f"{rows.match + 1} of {len(rows.matches)}" if rows.matches else "no match"
         self.find_bar.count.setText(told if self.find_bar.field.text() else "")
 
     def toggle_breakpoint(self) -> None:
@@ -107,18 +107,29 @@ class SourcePane(QWidget):
         if not event.oldSize().isValid():
             self._recentre.request()
 
+    def _make_way_for_the_editor(self) -> None:
+        for view, editor in zip(self.views, self.editors, strict=True):
+            view.setVisible(not editor.active)
+        if self._edited != self._session.bench.editing_side:
+            self._edited = self._session.bench.editing_side
+            self.set_folded(self.folded)
+
+    def _follow_the_editor(self) -> None:
+        if self._edited is not None:
+            top = self.editors[self._edited].verticalScrollBar().value()
+            self._scroll_down(self._position(self._rows.comparison.row_of[self._edited].get(top, 0)))
+
     def _restyle(self) -> None:
         self._rebuild()
         # Larger text can push the change out of view. Someone who has unfolded lines is reading elsewhere.
-        if self.folded and not self._opened:
+        if self.folded and not self._rows.opened:
             self._recentre.request()
 
     def _follow(self) -> None:
         versions = self._session.selection.versions[:2]
         if versions != self._shown:
             self._shown = list(versions)
-            self._comparison = Comparison(versions[LEFT].source, versions[RIGHT].source)
-            self._change, self._matches = 0, []
+            self._rows, self._change = Rows(versions[LEFT].source, versions[RIGHT].source), 0
             self.set_folded(self.folded)
             if self.find_bar.field.text():
                 self._search()
@@ -135,11 +146,10 @@ class SourcePane(QWidget):
         comparison = stepper.comparison
         if comparison is not self._stepped:
             # Unfolding all that can run, once, keeps the lines from jumping about between steps.
-            self._stepped, self._opened = comparison, set()
+            self._stepped, self._rows.opened = comparison, set()
             for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
-                functions = [recording.sites[function.site] for function in recording.functions]
-                lines = {line for site in functions for line in range(site.line - 1, site.body_end)}
-                self._opened |= {row for line, row in self._comparison.row_of[side].items() if line in lines}
+                for site in (recording.sites[function.site] for function in recording.functions):
+                    self._rows.open_lines(side, range(site.line - 1, site.body_end))
             self._rebuild()
             self._show_change()
         self._mark_steps()
@@ -159,17 +169,17 @@ class SourcePane(QWidget):
     def _show_current_lines(self) -> None:
         """The sides scroll apart only if their lines are too far apart to show together."""
         rows = [
-            self._comparison.row_of[side].get((view.gutter.current or 1) - 1, 0)
+            self._rows.comparison.row_of[side].get((view.gutter.current or 1) - 1, 0)
             for side, view in enumerate(self.views)
         ]
         positions = list(map(self._position, rows))
         bars = [view.verticalScrollBar() for view in self.views]
-        height = bars[LEFT].pageStep()
+        height = self._bar().pageStep()
         together = max(positions) - min(positions) < height - 1
         self._scrolling = True
         for side, bar in enumerate(bars):
             wanted = positions if together else positions[side : side + 1]
-            top = bars[LEFT if together else side].value()
+            top = (self._bar() if together else bar).value()
             if not top < min(wanted) <= max(wanted) < top + height - 1:
                 top = (min(wanted) + max(wanted) - height + 2) // 2
             # The cursor follows, so that a breakpoint from the keyboard lands on the line that is marked.
@@ -178,22 +188,13 @@ class SourcePane(QWidget):
         self._scrolling = False
 
     def _search(self) -> None:
-        text = self.find_bar.field.text()
-        pattern = re.compile(re.escape(text), re.IGNORECASE)
-        matches = (
-            _Match(index, side, *found.span())
-            for index, pair in enumerate(self._comparison.rows if text else ())
-            for side in _SIDES
-            if (line := pair.line(side)) is not None
-            for found in pattern.finditer(self._comparison.lines[side][line])
-        )
-        self._matches, self._match = list(itertools.islice(matches, _MOST_MATCHES)), 0
-        if not self._matches:
+        self._rows.search(self.find_bar.field.text())
+        if not self._rows.matches:
             self._rebuild()
         self.step_match(0)
 
     def _unfold(self, shown: ShownRow) -> None:
-        (self._opened if shown.fold else self._spelled_out).update(shown.rows)
+        (self._rows.opened if shown.fold else self._rows.spelled_out).update(shown.rows)
         self._rebuild()
         for view in self.views:
             view.select(self._position(shown.rows.start))
@@ -202,42 +203,28 @@ class SourcePane(QWidget):
         selection = self._session.selection
         if not selection.case:
             return
-        items = self._comparison.shown(self._opened if self.folded else range(len(self._comparison.rows)))
-        top = self.views[LEFT].verticalScrollBar().value()
+        if self._edited is not None:
+            # The editor folds nothing, so neither does the side that scrolls with it.
+            self._rows.open_lines(self._edited, range(self.editors[self._edited].blockCount()))
+        top = self._bar().value()
         for side, view in enumerate(self.views):
-            rows = [
-                self._fold(item, side) if isinstance(item, range) else self._row(item, side) for item in items
-            ]
-            view.show_rows(
-                rows, self._comparison.lines[side], version_colour(selection.case, selection.sides[side])
-            )
+            colour = version_colour(selection.case, selection.sides[side])
+            view.show_rows(self._rows.shown(side, self.folded), self._rows.comparison.lines[side], colour)
         self._scroll_down(top)
         self._mark_steps()
 
-    def _fold(self, rows: range, side: int) -> ShownRow:
-        lines = [line for index in rows if (line := self._comparison.rows[index].line(side)) is not None]
-        source = [self._comparison.lines[side][line] for line in lines]
-        harness = any(line.startswith("def check(") for line in source)
-        text = plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
-        return ShownRow(rows, lines, text, [Piece(0, len(text), False)], fold=True)
-
-    def _row(self, index: int, side: int) -> ShownRow:
-        pair, rows = self._comparison.rows[index], range(index, index + 1)
-        line = pair.line(side)
-        if line is None:
-            return ShownRow(rows, changed=True)
-        text, marks = self._comparison.lines[side][line], self._comparison.spans(pair, side)
-        matches = [match[2:] for match in self._matches if match[:2] == (index, side)]
-        current = [match[2:] for match in self._matches[self._match :][:1] if match[:2] == (index, side)]
-        whole = index in self._spelled_out or not self.folded
-        parts = [Piece(0, len(text), False)] if whole else pieces(text, [*marks, *current])
-        return ShownRow(rows, [line], text, parts, changed=pair.changed, marks=marks, matches=matches)
+    def _bar(self) -> QScrollBar:
+        """Of a view that is on show."""
+        return self.views[RIGHT if self._edited == LEFT else LEFT].verticalScrollBar()
 
     def _position(self, index: int) -> int:
         return next(position for position, shown in enumerate(self.views[LEFT].rows) if index in shown.rows)
 
     def _show_change(self) -> None:
-        for change in self._comparison.changes[self._change :][:1]:
+        if self._edited is not None:
+            self._follow_the_editor()
+            return
+        for change in self._rows.comparison.changes[self._change :][:1]:
             self._centre(change.start)
             for view in self.views:
                 # Moving the cursor to the change scrolls sideways to it, if the line is that long.
@@ -246,7 +233,7 @@ class SourcePane(QWidget):
                 view.select(position, *(2 * [ends[0][1]] if ends else ()))
 
     def _centre(self, index: int) -> None:
-        self._scroll_down(self._position(index) - (self.views[LEFT].verticalScrollBar().pageStep() - 1) // 2)
+        self._scroll_down(self._position(index) - (self._bar().pageStep() - 1) // 2)
 
     def _scroll_down(self, value: int) -> None:
         self._scroll([view.verticalScrollBar() for view in self.views], value)

@@ -1,0 +1,72 @@
+"""What the two views show of a comparison: its folds, its long lines and the matches of a search."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from fmdesk.diff.folding import Comparison, Piece, pieces
+from fmdesk.gui.source.shown import ShownRow
+from fmdesk.model.text import plural
+
+_MOST_MATCHES = 2000
+
+
+class Match(NamedTuple):
+    row: int
+    side: int
+    start: int
+    end: int
+
+
+class Rows:
+    def __init__(self, left: str, right: str) -> None:
+        self.comparison = Comparison(left, right)
+        self.opened: set[int] = set()
+        self.spelled_out: set[int] = set()
+        self.matches: list[Match] = []
+        self.match = 0
+
+    def open_lines(self, side: int, lines: range) -> None:
+        row_of = self.comparison.row_of[side]
+        self.opened |= {row_of[line] for line in lines if line in row_of}
+
+    def search(self, text: str) -> None:
+        pattern = re.compile(re.escape(text), re.IGNORECASE)
+        matches = (
+            Match(index, side, *found.span())
+            for index, pair in enumerate(self.comparison.rows if text else ())
+            for side in (0, 1)
+            if (line := pair.line(side)) is not None
+            for found in pattern.finditer(self.comparison.lines[side][line])
+        )
+        self.matches, self.match = list(itertools.islice(matches, _MOST_MATCHES)), 0
+
+    def step_match(self, by: int) -> Match:
+        self.match = (self.match + by) % len(self.matches)
+        self.opened.add(self.matches[self.match].row)
+        return self.matches[self.match]
+
+    def shown(self, side: int, folded: bool) -> list[ShownRow]:
+        items = self.comparison.shown(self.opened if folded else range(len(self.comparison.rows)))
+        return [
+            self._fold(item, side) if isinstance(item, range) else self._row(item, side, folded)
+            for item in items
+        ]
+
+    def _fold(self, rows: range, side: int) -> ShownRow:
+        lines = [line for index in rows if (line := self.comparison.rows[index].line(side)) is not None]
+        harness = any(self.comparison.lines[side][line].startswith("def check(") for line in lines)
+        text = plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
+        return ShownRow(rows, lines, text, [Piece(0, len(text), False)], fold=True)
+
+    def _row(self, index: int, side: int, folded: bool) -> ShownRow:
+        pair, rows = self.comparison.rows[index], range(index, index + 1)
+        line = pair.line(side)
+        if line is None:
+            return ShownRow(rows, changed=True)
+        text, marks = self.comparison.lines[side][line], self.comparison.spans(pair, side)
+        matches = [match[2:] for match in self.matches if match[:2] == (index, side)]
+        current = [match[2:] for match in self.matches[self.match :][:1] if match[:2] == (index, side)]
+        whole = index in self.spelled_out or not folded
+        parts = [Piece(0, len(text), False)] if whole else pieces(text, [*marks, *current])
+        return ShownRow(rows, [line], text, parts, changed=pair.changed, marks=marks, matches=matches)
