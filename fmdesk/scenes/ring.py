@@ -101,7 +101,11 @@ def _probes(evidence: Evidence, inputs: list[Ring]) -> Iterator[Shape]:
 
 
 def _results(evidence: Evidence) -> list[list[Ring]]:
-    return [rings_in(parts([Found("", value)], 4), 1) for value in (evidence.expected, evidence.actual)]
+    given = evidence.once(_inputs)
+    return [
+        rings_in(parts([Found("", value)], 4), 1, like=given)
+        for value in (evidence.expected, evidence.actual)
+    ]
 
 
 def _working(evidence: Evidence, inputs: list[Ring]) -> list[Ring]:
@@ -111,7 +115,9 @@ def _working(evidence: Evidence, inputs: list[Ring]) -> list[Ring]:
         return chosen[:1]
     # The script's globals hold every fixture's rings.
     frames = [*evidence.state.stack, *evidence.state.finished]
-    rings = rings_in(parts((Found(*entry) for frame in frames for entry in frame.variables.items()), 1), 1)
+    rings = rings_in(
+        parts((Found(*entry) for frame in frames for entry in frame.variables.items()), 1), 1, like=inputs
+    )
     given = [ring.points for ring in inputs]
     names = {part.name for part in evidence.arguments}
     own = [

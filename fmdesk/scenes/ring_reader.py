@@ -30,23 +30,29 @@ class Ring(NamedTuple):
         return self.points[:-1] if self.closed else self.points
 
 
-def rings_in(candidates: Iterator[Found], fewest: int, most: int | None = None) -> list[Ring]:
-    """`most` is how many points of each to read."""
+def rings_in(
+    candidates: Iterator[Found], fewest: int, most: int | None = None, like: Sequence[Ring] = ()
+) -> list[Ring]:
+    """`most` is how many points of each to read. What is spelled `like` a known ring need not be closed."""
+    flat = any(ring.flat for ring in like)
+    heights = any(_has_heights(ring.found.value) for ring in like[:4])
     rings: list[Ring] = []
     for found in candidates:
         node = found.value
         if is_sequence(node) and len(node.items) >= fewest:
-            rings += filter(None, [_read(found, node.items[:most]) or _read_flat(found, node.items)])
+            rings += filter(
+                None, [_read(found, node.items[:most], heights) or _read_flat(found, node.items, flat)]
+            )
     return rings
 
 
-def _read_flat(found: Found, items: Sequence[Value]) -> Ring | None:
-    """Only a closed outline is told from any other list of numbers."""
-    if len(items) < 8 or len(items) % 2 or list(items[:2]) != list(items[-2:]):
+def _read_flat(found: Found, items: Sequence[Value], expected: bool) -> Ring | None:
+    """Unless one is expected, only a closed outline is told from any other list of numbers."""
+    if len(items) < 6 or len(items) % 2 or not (expected or list(items[:2]) == list(items[-2:])):
         return None
     numbers = [item for item in items if is_number(item)]
     points: list[Point] = list(zip(numbers[::2], numbers[1::2], strict=False))
-    if len(numbers) < len(items) or len(set(numbers)) < 2 or not is_outline(points[:-1]):
+    if len(numbers) < len(items) or not (expected or is_outline(points[:-1])):
         return None
     return Ring(found, points, _XY, flat=True)
 
@@ -62,8 +68,8 @@ def _has_heights(value: Value) -> bool:
     return is_outline([(row[0], row[1]) for row in rows])
 
 
-def _read(found: Found, items: Sequence[Value]) -> Ring | None:
-    reading = _XY if _has_heights(found.value) else best_reading(items[:4])
+def _read(found: Found, items: Sequence[Value], heights: bool) -> Ring | None:
+    reading = _XY if heights or _has_heights(found.value) else best_reading(items[:4])
     if (
         not reading
         or not reading.is_point

@@ -5,7 +5,7 @@ import re
 from statistics import median
 from typing import NamedTuple, cast
 
-from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value
+from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, Path, parts
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, label_text, real
@@ -104,7 +104,10 @@ def faults(value: Value, known: list[Channel]) -> list[Fault] | None:
     for found in parts([Found("", value)], 1):
         if isinstance(found.value, Node) and not found.value.keys:
             read = [_fault(item, names) for item in found.value.items]
-            if all(read):
+            # A channel's own record names a channel too.
+            if all(read) and not any(
+                same(item, one.value) for item in found.value.items[:1] for one in known
+            ):
                 return [fault for fault in read if fault]
     return None
 
@@ -190,8 +193,6 @@ def _fault(item: Value, names: dict[str, Value]) -> Fault | None:
         tokens = [label_text(part) for part in item.items] if isinstance(item, Node) else []
     kind = [token for token in tokens if token not in names and not token.isdigit()]
     named = [names[token] if token in names else int(token[:9]) for token in tokens if token not in kind]
-    if isinstance(item, Node) and any(isinstance(part, bool) or _lit(part) for part in item.items):
-        return None  # A channel's own record.
     if not kind and len(named) == 2 and all(token in names for token in tokens):
         kind = ["conflict"]
     return Fault("-".join(kind), tuple(named), item) if kind and named else None

@@ -131,6 +131,10 @@ KEPT = {
         [[n, 0, 9, 1, 5, 7, *[2, 6] * (n % 2), n, 0] for n in range(4)],
         lambda flat: flat[:2] == flat[-2:] and not len(flat) % 2,
     ),
+    "rings of one length": (
+        [[[n, 0], [9, 1], [5, 7], [n, 0]] for n in range(4)],
+        lambda ring: ring[0] == ring[-1] and area(ring),
+    ),
     "open rings": ([[[n, 0], [9, 1], [5, 7], [0, 6]][: 3 + n % 2] for n in range(4)], area),
 }
 

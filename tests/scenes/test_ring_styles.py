@@ -59,3 +59,9 @@ def test_closed_rings_in_other_spellings_and_a_point_beside_them(context, spelli
     shell = OPEN + OPEN[:1]
     picture = drawn(context, "def solve(a, b): return True", f"solve({spelling.format(shell)}, (3, 4))")
     assert (of(picture, "input", "points"), of(picture, "probe", "points")) == ([shell], [[[3, 4]]])
+
+
+@pytest.mark.parametrize(("spelling", "cut"), [("sum({}, [])", 2), ("[p + [7] for p in {}]", 1)])
+def test_a_result_left_open_is_read_as_the_input_is(context, spelling, cut):
+    picture = drawn(context, f"def solve(a): return a[:-{cut}]", f"solve({spelling.format(OPEN + OPEN[:1])})")
+    assert of(picture, "actual", "points") == [OPEN]

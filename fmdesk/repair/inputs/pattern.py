@@ -138,6 +138,8 @@ def _are_records(nodes: list[Node], depth: int) -> bool:
         return False
     if first.keys:
         return all(isinstance(key, str) for key in first.keys) and (first.kind != DICT or len(nodes) > 1)
+    if len(first.items) > 3 and all(map(_is_closed, nodes)):
+        return False  # Rings that happen to be of one length.
     mixed = len({type_of(item) for item in first.items}) > 1
     return (
         first.kind in (LIST, TUPLE)
