@@ -37,7 +37,7 @@ class Searches:
     @property
     def status(self) -> str:
         if self.running:
-            return self._doing
+            return f"{self._doing}… {self._result}".strip()
         return self._result or (self._doing and f"Stopped. {self._doing}")
 
     def find_repairs(self) -> None:

@@ -179,6 +179,23 @@ def drags(context):
     print(f"All drags: {median(every):.0f} ms")
 
 
+def drafts(context):
+    """From the end of a pause in typing, until all variants, both pictures and the first difference are in."""
+    for path in sorted((ROOT.parent / "shared" / "archive").iterdir()):
+        window, times = opened(context, read_case(path)), []
+        window.prompts.write_repair()
+        bench = window.session.bench
+        for number in range(REPEATS):
+            bench.typed(bench.draft.replace("\n", f" # {number}\n", 1))
+            settle(window)
+            began = time.perf_counter()
+            bench.run_draft()
+            settle(window)
+            times.append(1000 * (time.perf_counter() - began))
+        print(f"A draft of {path.stem}: {median(times):.0f} ms")
+        window.close()
+
+
 def longest_stall(beats):
     return f"longest stall {1000 * max(np.diff(beats)):.0f} ms"
 
@@ -216,7 +233,7 @@ def scrub(context):
 
 
 def main():
-    parts = {part.__name__: part for part in (frames, drags, scrub)}
+    parts = {part.__name__: part for part in (frames, drags, drafts, scrub)}
     application = QApplication([])
     qInstallMessageHandler(lambda *_: None)
     with tempfile.TemporaryDirectory() as folder, Launcher() as launcher:

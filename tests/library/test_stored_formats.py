@@ -1,0 +1,46 @@
+"""`format-1/` was written by the first release. Every later one must open it whole, so never regenerate it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fmdesk.formats.read import read_case
+from fmdesk.library.case_store import CaseStore
+from fmdesk.library.settings import Settings
+from fmdesk.library.verify import problems
+from fmdesk.model.text import value_text
+from fmdesk.repair.local import DISPUTED, REPAIR, with_local_repair
+from fmdesk.runner.checks import finished_runs
+
+
+@pytest.fixture
+def case(home):
+    shutil.copytree(Path(__file__).with_name("format-1"), home)
+    return read_case(home / "record.json")
+
+
+def test_the_record(context, case):
+    assert (case.title, case.names, case.extra) == ("Doubling", ("broken", "attempt"), {"family": "sample"})
+    assert problems(context, case, [1]) == []
+
+
+def test_the_settings(case):
+    settings = Settings()
+    assert (settings.get("theme", ""), settings.get("zoom", 0)) == ("dark", 2)
+    assert settings.recent_files() == ["record.json"]
+
+
+def test_what_was_kept_about_the_case(context, case):
+    store = CaseStore(case)
+    (fixture,) = store.fixtures()
+    assert fixture.label == "my input 1"
+    assert [(part.name, value_text(part.value), part.keyword) for part in fixture.call] == [
+        ("x", "[(1, 2.5), {3}, {'a': Fraction(1, 3)}]", False),
+        ("scale", str(2**70), True),
+    ]
+    assert store.texts("picture") == {"scene": "structure", "variable": "x"}
+    assert store.texts(DISPUTED) == {"1:0": "Should be 5"}
+    assert store.texts(REPAIR)["draft"] == "def solve(x:\n"
+    case = with_local_repair(case)
+    assert finished_runs(context, case, [case.version("local")], [1])[0].passed
