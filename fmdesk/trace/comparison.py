@@ -1,7 +1,7 @@
 """Two recordings with everything that is worked out from the pair."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fmdesk.model.text import plural
 from fmdesk.trace.align import Alignment
@@ -23,8 +23,9 @@ class RunComparison:
     ) -> None:
         self.names, self._pause = names, pause
         self.alignment = Alignment(recordings[0], recordings[1], pause)
-        found = list(itertools.islice(differences(self.alignment, pause), most))
-        self.first = found[0] if found else None
+        ahead, every = itertools.tee(differences(self.alignment, pause))
+        self.first = _first(self.alignment, ahead)
+        found = list(itertools.islice(every, most))
         self.differences = sorted(found, key=lambda difference: difference.position)
         self.capped = len(found) == most
 
@@ -44,3 +45,17 @@ class RunComparison:
         if cut:
             return f"{both} behave the same for the {plural(len(cut[0]), 'step')} recorded. {cut[0].ending}."
         return f"{both} behave the same on this input."
+
+
+def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | None:
+    """A test's step comes before the calls that it makes, but what differs in them is its cause."""
+    first = next(found, None)
+    while first and first.kind == "branch" and first.side is None:
+        calls = [
+            range(at + 1, side.following[at]) for side, at in zip(alignment.sides, first.steps, strict=True)
+        ]
+        later = next(found, None) if all(calls) else None
+        if not later or not all(at in steps for at, steps in zip(later.steps, calls, strict=True)):
+            break
+        first = later
+    return first

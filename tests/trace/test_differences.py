@@ -5,6 +5,7 @@ from hypothesis import given, settings
 
 from fmdesk.model.values import same
 from fmdesk.trace.align import BOTH, ONLY_LEFT, ONLY_RIGHT
+from fmdesk.trace.comparison import RunComparison
 from tests.trace.helpers import compared, outcome, sentences
 from tests.trace.programs import edited_programs
 
@@ -223,3 +224,10 @@ def test_what_lasts_is_the_filling_of_a_place_and_not_the_none_that_it_started_w
     source = "def solve():\n    k = {}\n    n = dict(kids=None)\n    if k: n['kids'] = [1]\n    return n"
     said = compared(context, source.format(0), source.format(1)).lasting().explanation
     assert said.startswith("Line 4 of new: new sets n['kids'] to [1], and in old it ends as None.")
+
+
+def test_a_cause_inside_a_call_comes_before_the_test_that_makes_the_call(context):
+    source = "def f():\n    k = {}\n    return k\ndef solve():\n    if f():\n        return 5\n    return 6"
+    comparison = compared(context, source.format(0), source.format(1))
+    assert comparison.explain(comparison.first) == "Line 2: k becomes 0 in old and 1 in new."
+    assert RunComparison(comparison.alignment.recordings, comparison.names, most=1).first == comparison.first
