@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from fmdesk.gui.naming import short_names
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
+from fmdesk.gui.widgets import Soon
 from fmdesk.session.session import Session
 
 _MOST_ROWS_SHOWN = 7
@@ -19,7 +20,8 @@ class Scores(Table):
         self._session = session
         self._running = False
         session.selection.changed.connect(self._refresh)
-        session.results.changed.connect(self._refresh)
+        self._soon = Soon(self, self._refresh, 30)
+        session.results.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._follow_jobs)
         theme.changed.connect(self._refresh)
 
@@ -53,7 +55,7 @@ class Scores(Table):
 
     def _follow_jobs(self) -> None:
         if self._running != self._session.results.running:
-            self._refresh()
+            self._soon.request()
 
     def _refresh(self) -> None:
         selection, self._running = self._session.selection, self._session.results.running

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from fmdesk.gui.bench.groups_note import GroupsNote
-from fmdesk.gui.widgets import ElidedLabel
+from fmdesk.gui.widgets import ElidedLabel, Soon
 from fmdesk.model.case import BROKEN
 from fmdesk.session.session import Session
 
@@ -24,8 +24,11 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.cancel)
         # The panes above must not jump when the button comes and goes.
         self.setMinimumHeight(self.sizeHint().height())
-        session.results.changed.connect(self._refresh)
-        session.jobs.changed.connect(self._refresh)
+        # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
+        self._soon = Soon(self, self._refresh, 100)
+        session.results.changed.connect(self._soon.request)
+        session.jobs.changed.connect(self._soon.request)
+        self._refresh()
 
     def _refresh(self) -> None:
         results = self._session.results

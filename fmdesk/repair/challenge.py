@@ -20,7 +20,7 @@ from fmdesk.repair.inputs.pattern import GROWTH, Pattern, type_of
 from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner import decode
-from fmdesk.runner.child import Cancelled, ChildLost, Context
+from fmdesk.runner.child import ChildLost, Context
 from fmdesk.runner.encode import frozen_arguments
 from fmdesk.runner.subject import SubjectProcess
 from fmdesk.scenes.numbers import is_number, real, sequence
@@ -188,8 +188,7 @@ class _Search:
                     field.highest *= GROWTH if field.highest > 0 and len(set(field.numbers)) > 1 else 1
             if fruitless > _MOST_FRUITLESS_CHANGES:
                 return
-            if self._context.cancel.is_set():
-                raise Cancelled
+            self._context.stop_if_cancelled()
             value = self._rng.choice(self._parents)
             for _ in range(self._rng.choice((1, 1, 2, 3, 5, 8))):
                 changed = mutated(value, self._pattern, self._rng)

@@ -48,6 +48,10 @@ class Context:
     def deadline(self) -> float:
         return time.monotonic() + self.seconds
 
+    def stop_if_cancelled(self) -> None:
+        if self.cancel.is_set():
+            raise Cancelled
+
 
 class Child:
     def __init__(self, context: Context, request: Message, sources: dict[str, str]) -> None:
@@ -132,8 +136,7 @@ class Child:
         return data
 
     def _keep_waiting(self, deadline: float) -> None:
-        if self._context.cancel.is_set():
-            raise Cancelled
+        self._context.stop_if_cancelled()
         if time.monotonic() > deadline:
             with contextlib.suppress(OSError):
                 os.kill(self._pid, signal.SIGTERM)

@@ -43,6 +43,7 @@ class Jobs:
         self._current: dict[Key, _Job] = {}
         self._threads: list[threading.Thread] = []
         self._mail: queue.SimpleQueue[tuple[_Job, Callable[[], None]]] = queue.SimpleQueue()
+        self._afterwards: list[Signal] = []
         self._woken = threading.Event()
 
     def busy(self, group: str | None = None) -> bool:
@@ -85,6 +86,13 @@ class Jobs:
             job, action = self._mail.get()
             if self._current.get(job.key) is job:
                 action()
+        while self._afterwards:
+            self._afterwards.pop().emit()
+
+    def emit_afterwards(self, signal: Signal) -> None:
+        """Once, after all the results that are being delivered now."""
+        if signal not in self._afterwards:
+            self._afterwards.append(signal)
 
     def close(self) -> None:
         self.cancel()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
@@ -28,6 +28,7 @@ from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
 
 GROUP = "draw"
+_WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2
 _CHOICES = "picture"
 
 
@@ -123,8 +124,9 @@ class Pictures:
         if not case or not any(state for _, state in sides):
             return None
         chosen = self.choices.get("scene", "")
-        # The scene must not change under the user's hands, in a drag or from one step to the next.
-        kept = self.scene if self._stepper.comparison or self._selection.own else ""
+        # The scene must not change under the user's hands: in a drag, a draft, or between steps.
+        busy = self._stepper.comparison or self._selection.own or DRAFT in self._selection.sides
+        kept = self.scene if busy else ""
         return Painter(case, sides, chosen if chosen in SCENES else kept, self.choices.get("variable", ""))
 
     def _lit_by(self, key: Hashable) -> list[set[Hashable]]:
@@ -160,6 +162,17 @@ class Pictures:
             self._redraw()
 
     def _redraw(self) -> None:
+        """The other side is usually a few frames behind, so one side is drawn alone only after a wait."""
+        if all(map(self._states.of, self._selection.sides)):
+            self._jobs.drop(_WAITING)
+            self._draw_what_there_is()
+        elif not self._jobs.running(_WAITING):
+            self._jobs.call(_WAITING, lambda context: context.cancel.wait(_WAIT_SECONDS), self._waited)
+
+    def _waited(self, cancelled: bool) -> None:
+        self._draw_what_there_is()
+
+    def _draw_what_there_is(self) -> None:
         if painter := self.painter():
             recordings = [self._stepper.recording(side) for side in range(len(painter.sides))]
             snapshots = [

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from fmdesk.model.outcome import Outcome
-from fmdesk.runner.child import Cancelled, Context
+from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
@@ -77,10 +77,6 @@ class Recordings:
 
 
 def _record(sides: list[tuple[Target, Outcome]], whole: bool, context: Context) -> Recorded:
-    def pause() -> None:
-        if context.cancel.is_set():
-            raise Cancelled
-
     steps = None if whole else PREVIEW_STEPS
     with ThreadPoolExecutor(2) as pool:
         recordings = list(pool.map(lambda side: record(context, side[0], side[1].failure, steps), sides))
@@ -89,7 +85,7 @@ def _record(sides: list[tuple[Target, Outcome]], whole: bool, context: Context) 
     for name, recording in zip(names, recordings, strict=True):
         if not len(recording):
             return Recorded(recordings, None, f"{name} has no steps to show. {recording.ending}.", True)
-    comparison = RunComparison(recordings, names, pause)
+    comparison = RunComparison(recordings, names, context.stop_if_cancelled)
     if not comparison.first:
         return Recorded(recordings, comparison, comparison.agreement(), whole)
     return Recorded(recordings, comparison, comparison.explain(comparison.first), whole)

@@ -98,7 +98,7 @@ class Results:
             self._mismatches[run.version] = differing
         self._pick_fixture()
         if run.finished or run.variant == self._selection.variant:
-            self.changed.emit()
+            self._jobs.emit_afterwards(self.changed)
 
     def _pick_fixture(self) -> None:
         if self._selection.fixture is not None or self._selection.own or not self._selection.case:

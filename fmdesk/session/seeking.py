@@ -8,7 +8,7 @@ from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
 from fmdesk.model.text import shorten, value_text
 from fmdesk.model.values import Node, Value, same
-from fmdesk.runner.child import Cancelled, Context
+from fmdesk.runner.child import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Painter, Pictures
 from fmdesk.session.stepper import SEEK, SIDES, Stepper
@@ -149,8 +149,7 @@ def _picture_change(
     shown = {side: look(side, alignment.steps[side][position]) for side in sides}
     ahead = {side: found for side in sides if (found := next_write(side, alignment.steps[side][position]))}
     while ahead:
-        if context.cancel.is_set():
-            raise Cancelled
+        context.stop_if_cancelled()
         side = min(ahead, key=lambda side: ahead[side][0] * direction)
         position, step = ahead.pop(side)
         if look(side, step) != shown[side]:

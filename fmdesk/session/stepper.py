@@ -163,7 +163,7 @@ class Stepper:
         def move(comparison: RunComparison) -> None:
             self._jobs.call(
                 SEEK,
-                lambda _: comparison.lasting(),
+                lambda context: comparison.lasting(context.stop_if_cancelled),
                 lambda found: self._show_difference(comparison, *(found or (None,))),
             )
 

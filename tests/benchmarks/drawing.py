@@ -180,7 +180,7 @@ def drags(context):
 
 
 def drafts(context):
-    """From the end of a pause in typing, until all variants, both pictures and the first difference are in."""
+    """From the end of a pause in typing until all variants, the pictures and the first difference are in."""
     for path in sorted((ROOT.parent / "shared" / "archive").iterdir()):
         window, times = opened(context, read_case(path)), []
         window.prompts.write_repair()

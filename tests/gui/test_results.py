@@ -70,7 +70,7 @@ def test_cancel_stops_a_hung_run_and_keeps_what_arrived(user, window):
     user.press("Next fixture")
     assert "x = 0" in user.values()
     user.press("Run again", settle=False)
-    assert window.status.cancel.isVisible()
+    user.wait(window.status.cancel.isVisible)
     user.press("Cancel")
     assert not window.session.problem
 

@@ -1,4 +1,4 @@
-"""`format-1/` was written by the first release. Every later one must open it whole, so never regenerate it."""
+"""`format-1/` was written by the first release. Every later one must open it, so never regenerate it."""
 
 import shutil
 from pathlib import Path

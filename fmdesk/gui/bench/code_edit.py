@@ -98,15 +98,20 @@ class _Highlighter(QSyntaxHighlighter):
         super().__init__(document)
         self._theme = theme
         self._known: dict[tuple[int, str], Colouring] = {}
+        self._painted: dict[int, object] = {}
 
     def recolour(self, source: str) -> None:
         lines = tuple(source.split("\n"))
-        self._known = dict(zip(enumerate(lines), colouring(lines), strict=False))
-        self.rehighlight()
+        self._known = dict(zip(enumerate(lines), colouring(lines), strict=True))
+        for (number, line), colours in self._known.items():
+            if self._painted.get(number) != (line, colours, self._theme.hex("ink")):
+                self.rehighlightBlock(self.document().findBlockByNumber(number))
 
     def highlightBlock(self, text: str) -> None:
-        known = self._known.get((self.currentBlock().blockNumber(), text))
-        for start, end, colour in colouring((text,))[0] if known is None else known:
+        number = self.currentBlock().blockNumber()
+        colours = self._known.get((number, text)) or colouring([text])[0]
+        self._painted[number] = (text, colours, self._theme.hex("ink"))
+        for start, end, colour in colours:
             style = QTextCharFormat()
             style.setForeground(self._theme.colour(colour))
             self.setFormat(units(text[:start]), units(text[start:end]), style)

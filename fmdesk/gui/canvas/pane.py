@@ -23,7 +23,7 @@ from fmdesk.model.values import ABSENT, Node
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
 
-_BLANK_AFTER_MS = 150
+_BLANK_AFTER_MS = 250
 _SIDES = (LEFT, RIGHT, THIRD)
 _GIVEN_ROLES = ("input", "expected", "query")
 """No step makes these."""

@@ -61,8 +61,7 @@ class SourcePane(QWidget):
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
-        for signal in (session.selection.changed, session.bench.changed):
-            signal.connect(self._make_way_for_the_editor)
+        session.bench.changed.connect(self._follow)
         session.stepper.changed.connect(self._follow_steps)
         theme.changed.connect(self._restyle)
 
@@ -107,13 +106,6 @@ class SourcePane(QWidget):
         if not event.oldSize().isValid():
             self._recentre.request()
 
-    def _make_way_for_the_editor(self) -> None:
-        for view, editor in zip(self.views, self.editors, strict=True):
-            view.setVisible(not editor.active)
-        if self._edited != self._session.bench.editing_side:
-            self._edited = self._session.bench.editing_side
-            self.set_folded(self.folded)
-
     def _follow_the_editor(self) -> None:
         if self._edited is not None:
             top = self.editors[self._edited].verticalScrollBar().value()
@@ -127,8 +119,11 @@ class SourcePane(QWidget):
 
     def _follow(self) -> None:
         versions = self._session.selection.versions[:2]
-        if versions != self._shown:
-            self._shown = list(versions)
+        edited = self._session.bench.editing_side
+        if versions and (versions, edited) != (self._shown, self._edited):
+            self._shown, self._edited = list(versions), edited
+            for side, view in enumerate(self.views):
+                view.setVisible(side != edited)
             self._rows, self._change = Rows(versions[LEFT].source, versions[RIGHT].source), 0
             self.set_folded(self.folded)
             if self.find_bar.field.text():

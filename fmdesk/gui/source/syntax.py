@@ -1,6 +1,8 @@
 """Python highlighting."""
 
 import functools
+import re
+from collections.abc import Sequence
 
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token
@@ -9,6 +11,7 @@ Colouring = list[tuple[int, int, str]]
 """Start, end and the name of a theme colour."""
 
 _LONGEST_LEXED = 400
+_TRIPLE_QUOTE = re.compile("\"\"\"|'''")
 _COLOURS = (
     (Token.Keyword, "keyword"),
     (Token.Operator.Word, "keyword"),
@@ -22,10 +25,23 @@ _COLOURS = (
 )
 
 
-@functools.lru_cache(maxsize=16)
-def colouring(lines: tuple[str, ...]) -> list[Colouring]:
+def colouring(lines: Sequence[str]) -> list[Colouring]:
     """For each line. Only the head of a long line is coloured: the rest is data, and slow to lex."""
-    text = "".join(line[:_LONGEST_LEXED] + "\n" for line in lines)
+    found: list[Colouring] = []
+    group, quote = "", ""
+    # Lines are lexed alone unless a string spans them, so versions and edits share nearly all the work.
+    for line in lines:
+        group += line[:_LONGEST_LEXED] + "\n"
+        for mark in _TRIPLE_QUOTE.findall(line):
+            quote = "" if mark == quote else quote or mark
+        if not quote and not line.endswith("\\"):
+            found += _lexed(group)
+            group = ""
+    return found + _lexed(group)
+
+
+@functools.lru_cache(maxsize=4096)
+def _lexed(text: str) -> list[Colouring]:
     found: list[Colouring] = [[]]
     column = 0
     for _, token, value in PythonLexer().get_tokens_unprocessed(text):
@@ -37,4 +53,4 @@ def colouring(lines: tuple[str, ...]) -> list[Colouring]:
             if colour and part:
                 found[-1].append((column, column + len(part), colour))
             column += len(part)
-    return found
+    return found[:-1]

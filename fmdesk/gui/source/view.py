@@ -46,6 +46,8 @@ class SourceView(QPlainTextEdit):
 
     def show_rows(self, rows: Sequence[ShownRow], lines: Sequence[str], colour: str) -> None:
         self.rows, self._lines, self.gutter.colour = rows, tuple(lines), colour
+        if self.isHidden():
+            return  # An editor has its place. It is given its rows again when that closes.
         self.setFont(self._theme.code_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._place_gutter()
@@ -64,6 +66,8 @@ class SourceView(QPlainTextEdit):
 
     def select(self, position: int, start: int = 0, end: int = 0) -> None:
         """Put the cursor on a shown row, over the given source offsets."""
+        if self.isHidden():
+            return
         block, row = self.document().findBlockByNumber(position), self.rows[position]
         cursor = QTextCursor(block)
         cursor.setPosition(block.position() + row.position_of(start))
@@ -74,7 +78,7 @@ class SourceView(QPlainTextEdit):
         """Mark the line, counted from 1, that this side's recording is at."""
         self.gutter.current, self.gutter.waiting = line, waiting
         marks = []
-        for position, row in enumerate(self.rows):
+        for position, row in enumerate(() if self.isHidden() else self.rows):
             if line is not None and row.line == line - 1:
                 mark: Any = QTextEdit.ExtraSelection()
                 mark.cursor = QTextCursor(self.document().findBlockByNumber(position))
