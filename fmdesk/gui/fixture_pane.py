@@ -16,7 +16,7 @@ class FixturePane(Document):
         super().__init__(theme, "Fixture values and contract")
         self._session = session
         self._shown: list[object] = []
-        self._soon = Unhurried(self, self._refresh, lambda: session.own.editing)
+        self._soon = Unhurried(self, self._refresh, lambda: session.hurried)
         for signal in (
             session.selection.changed,
             session.results.changed,

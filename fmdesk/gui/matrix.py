@@ -33,7 +33,7 @@ class Matrix(Table):
         self._names: tuple[str, ...] = ()
         self._narrow = False
         self._own: list[OwnFixture] = []
-        self._soon = Unhurried(self, self._refresh, lambda: session.own.editing)
+        self._soon = Unhurried(self, self._refresh, lambda: session.hurried)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._soon.request)
         session.own.changed.connect(self._own_changed)

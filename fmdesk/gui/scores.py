@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from fmdesk.gui.naming import short_names
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Soon
+from fmdesk.gui.widgets import Unhurried
 from fmdesk.session.session import Session
 
 _MOST_ROWS_SHOWN = 7
@@ -20,7 +20,7 @@ class Scores(Table):
         self._session = session
         self._running = False
         session.selection.changed.connect(self._refresh)
-        self._soon = Soon(self, self._refresh, 30)
+        self._soon = Unhurried(self, self._refresh, lambda: session.hurried)
         session.results.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._follow_jobs)
         theme.changed.connect(self._refresh)

@@ -25,7 +25,7 @@ class StatusBar(QStatusBar):
         # The panes above must not jump when the button comes and goes.
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
-        self._soon = Soon(self, self._refresh, 100)
+        self._soon = Soon(self, self._refresh, 200)
         session.results.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._soon.request)
         self._refresh()

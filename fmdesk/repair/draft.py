@@ -1,5 +1,6 @@
 """A draft is the top of a script, down to the end of its subject. The rest is always the broken version's."""
 
+import functools
 import warnings
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Flaw(NamedTuple):
     message: str
 
 
+@functools.lru_cache(maxsize=8)
 def head_and_tail(source: str) -> tuple[str, str]:
     lines = source.split("\n")
     try:

@@ -32,8 +32,13 @@ def subject_source(case: Case, version: Version) -> str:
 
 @functools.lru_cache(maxsize=32)
 def _subject_source(source: str, name: str, harness_source: str | None) -> str:
-    host = Split(harness_source, "broken.py") if harness_source else None
+    host = _host(harness_source) if harness_source else None
     return Split(source, name, host.harness_names if host else (), host).subject_source()
+
+
+@functools.lru_cache(maxsize=4)
+def _host(source: str) -> Split:
+    return Split(source, "broken.py")
 
 
 class SubjectProcess(Child):

@@ -36,6 +36,8 @@ class Recordings:
         self._selection, self._states, self._own, self._jobs = selection, states, own, jobs
         self._asked: object = None
         self._whole = False
+        self._kept: list[tuple[Outcome, Recording]] = []
+        """The last short ones, so that a change to one side does not record the other again."""
         for signal in (selection.changed, selection.input_changed, states.changed, own.changed):
             signal.connect(self._follow)
 
@@ -69,17 +71,28 @@ class Recordings:
         ]
         known = [(target, outcome) for target, outcome in sides if target and outcome]
         if self._asked and len(known) == 2:
-            self._jobs.call((GROUP,), partial(_record, known, self._whole), self._arrived)
+            outcomes = [outcome for _, outcome in known]
+            kept = [next((one for own, one in self._kept if own is outcome), None) for outcome in outcomes]
+            self._jobs.call(
+                (GROUP,), partial(_record, known, kept, self._whole), partial(self._arrived, outcomes)
+            )
 
-    def _arrived(self, recorded: Recorded) -> None:
+    def _arrived(self, outcomes: list[Outcome], recorded: Recorded) -> None:
         self.recorded = recorded
+        made = zip(outcomes, recorded.recordings, strict=True)
+        self._kept = [(outcome, one) for outcome, one in made if one.complete and len(one) < PREVIEW_STEPS]
         self.changed.emit()
 
 
-def _record(sides: list[tuple[Target, Outcome]], whole: bool, context: Context) -> Recorded:
-    steps = None if whole else PREVIEW_STEPS
+def _record(
+    sides: list[tuple[Target, Outcome]], kept: list[Recording | None], whole: bool, context: Context
+) -> Recorded:
+    def recording_of(side: int) -> Recording:
+        target, outcome = sides[side]
+        return kept[side] or record(context, target, outcome.failure, None if whole else PREVIEW_STEPS)
+
     with ThreadPoolExecutor(2) as pool:
-        recordings = list(pool.map(lambda side: record(context, side[0], side[1].failure, steps), sides))
+        recordings = list(pool.map(recording_of, (0, 1)))
     whole = whole or all(len(recording) < PREVIEW_STEPS for recording in recordings)
     names = [target.version.title for target, _ in sides]
     for name, recording in zip(names, recordings, strict=True):

@@ -55,6 +55,11 @@ class Session:
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.selection.versions_changed.connect(self._relist)
 
+    @property
+    def hurried(self) -> bool:
+        """Whether the user is waiting on a drag or a draft, which tables should not hold up."""
+        return self.own.editing or (self.bench.editing_side is not None and self.results.running)
+
     def report(self, problem: str) -> None:
         """Show a problem in the window, or with no text clear it."""
         self.problem = problem

@@ -191,6 +191,8 @@ def drafts(context):
             began = time.perf_counter()
             bench.run_draft()
             settle(window)
+            wait(lambda shown=window: "…" not in [cell.text for cell in shown.scores.model().known.values()])
+            QApplication.processEvents()
             times.append(1000 * (time.perf_counter() - began))
         print(f"A draft of {path.stem}: {median(times):.0f} ms")
         window.close()

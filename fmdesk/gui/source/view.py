@@ -40,14 +40,18 @@ class SourceView(QPlainTextEdit):
         self.document().setDocumentMargin(2)
         self.rows: Sequence[ShownRow] = ()
         self._theme = theme
+        self._built: object = None
         self._lines: tuple[str, ...] = ()
         self.gutter = Gutter(self, theme, self.visible_rows)
         self.updateRequest.connect(self._scrolled)
 
     def show_rows(self, rows: Sequence[ShownRow], lines: Sequence[str], colour: str) -> None:
         self.rows, self._lines, self.gutter.colour = rows, tuple(lines), colour
-        if self.isHidden():
-            return  # An editor has its place. It is given its rows again when that closes.
+        built = (rows, self._lines, colour, self._theme.hex("base"), self._theme.zoom)
+        # When it is hidden an editor has its place, and it is given its rows again once that closes.
+        if self.isHidden() or built == self._built:
+            return
+        self._built = built
         self.setFont(self._theme.code_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._place_gutter()
