@@ -64,10 +64,10 @@ python = click.option("--python", metavar="PATH", help="The interpreter that run
 
 
 def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
-    loaded = find_case(reference)
+    loaded = with_local_repair(find_case(reference))
     for path in files:
         loaded = with_candidate_file(loaded, path)
-    return with_local_repair(loaded)
+    return loaded
 
 
 def one_variant(chosen: Case, text: str | None) -> int:

@@ -29,19 +29,22 @@ class CaseStore:
         self.path = home() / "cases" / f"{name}.json"
         self._id = case.id
         self._unsaved: dict[tuple[str, str], Any] = {}
+        self._noting = threading.Lock()
 
     def texts(self, section: str) -> dict[str, str]:
         return {key: value for key, value in self._section(section).items() if isinstance(value, str)}
 
     def set_texts(self, section: str, texts: dict[str, str]) -> None:
         """An empty text removes its entry."""
-        self._unsaved |= {(section, key): text for key, text in texts.items()}
+        with self._noting:
+            self._unsaved |= {(section, key): text for key, text in texts.items()}
 
     def fixtures(self) -> list[OwnFixture]:
         return self._decoded(self._section("fixtures"))
 
     def keep(self, key: str, fixture: OwnFixture | None) -> None:
-        self._unsaved["fixtures", key] = fixture
+        with self._noting:
+            self._unsaved["fixtures", key] = fixture
 
     def save(self) -> None:
         """Safe on any thread. It changes only its own entries, so another window's are kept."""
@@ -60,9 +63,10 @@ class CaseStore:
                 else:
                     entries.pop(key, None)
             write_store(self.path, stored)
-            for key, value in changes.items():
-                if self._unsaved.get(key) is value:
-                    self._unsaved.pop(key, None)
+            with self._noting:
+                self._unsaved = {
+                    key: new for key, new in self._unsaved.items() if changes.get(key, ()) is not new
+                }
 
     def _decoded(self, entries: dict[str, Any]) -> list[OwnFixture]:
         try:

@@ -9,7 +9,9 @@ from typing import Any
 from fmdesk.model.errors import InputError
 
 BROKEN, ATTEMPT, FIXED = "broken", "attempt", "fixed"
-LOCAL, DRAFT = "local", "draft"
+LOCAL = "local"
+DRAFT = "/draft"
+"""No file has this stem, so no candidate can take the name."""
 OWN_VERSIONS = (BROKEN, ATTEMPT, FIXED)
 VARIANTS = (1, 2, 3, 4, 5)
 
@@ -118,8 +120,8 @@ class Case:
     @property
     def best(self) -> Version:
         """What to set against broken: a candidate, else the repair, the local one or the attempt."""
-        given = [version for version in self.versions if version.candidate and version.name != LOCAL]
-        local = [version for version in self.versions if version.name == LOCAL and not self.has_repair]
+        given = [one for one in self.versions if one.candidate and (one.name != LOCAL or one.origin)]
+        local = [one for one in self.versions if one.name == LOCAL and not self.has_repair]
         return (given or local or self.own_versions[-1:])[0]
 
     def version(self, name: str) -> Version:

@@ -6,7 +6,7 @@ from pathlib import Path
 from fmdesk.child.split import CHECK, ENTRY, Split
 from fmdesk.diff.patch import patched
 from fmdesk.formats.text import read_text
-from fmdesk.model.case import BROKEN, DRAFT, LOCAL, Case, Version, canonical_source
+from fmdesk.model.case import BROKEN, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.runner.subject import UNPARSABLE
 
@@ -20,7 +20,7 @@ def candidate_from_file(case: Case, path: Path) -> Version:
     text, origin = read_text(path), str(path.resolve())
     if path.suffix in (".patch", ".diff"):
         text = patched(case.version(BROKEN).source, text, str(path))
-    taken = {version.name for version in case.versions if version.origin != origin} | {LOCAL, DRAFT}
+    taken = {version.name for version in case.versions if version.origin != origin}
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
     known = [version.name for version in case.versions if version.origin == origin]
     name = next(name for name in itertools.chain(known, names) if name not in taken)

@@ -40,7 +40,7 @@ def standing(runs: Iterable[Run], disputes: Mapping[str, str]) -> tuple[bool, st
     checks = sum(len(run.outcomes) for run in runs)
     failing = [dispute_key(run.variant, one.index) for run in runs for one in run.outcomes if not one.passed]
     if not failing:
-        return True, f"passes all {plural(checks, 'check')}"
+        return True, f"passes all {checks:,} checks" if checks > 1 else "passes its one check"
     score = f"passes {checks - len(failing)} of {plural(checks, 'check')}"
     if undisputed := sum(key not in disputes for key in failing):
         return False, score + (

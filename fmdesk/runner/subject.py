@@ -14,10 +14,8 @@ UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 def filename(version: Version) -> str:
     # ASCII, because that is how a crash dump spells it.
-    return (
-        "".join(letter if letter.isascii() and letter not in '"/<' else "_" for letter in version.name)
-        + ".py"
-    )
+    name = version.name.lstrip("/")
+    return "".join(letter if letter.isascii() and letter not in '"/<' else "_" for letter in name) + ".py"
 
 
 def subject_source(case: Case, version: Version) -> str:

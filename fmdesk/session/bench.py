@@ -61,7 +61,7 @@ class Bench:
     def typed(self, text: str) -> None:
         if text != self.draft:
             self.draft = text
-            self._save(REPAIR, {DRAFT: text})
+            self._save(REPAIR, {"draft": text})
 
     def run_draft(self) -> None:
         """If it does not compile, the last draft that did stays on show."""
@@ -132,5 +132,5 @@ class Bench:
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
             if store := self._own.store:
-                self.draft, self.disputes = store.texts(REPAIR).get(DRAFT, ""), store.texts(DISPUTED)
+                self.draft, self.disputes = store.texts(REPAIR).get("draft", ""), store.texts(DISPUTED)
         self.changed.emit()

@@ -95,8 +95,10 @@ class Searches:
         self._tell(f"{plural(finding.tried, 'input')} tried", finding.share)
         if finding.share >= 1:
             self._result = finding.verdict([version.title for version in versions])
-            if finding.call is not None:
-                self._selection.put_versions(versions, {LEFT: versions[0].name, RIGHT: versions[1].name})
+            case = self._selection.case
+            # If a side has been edited or closed meanwhile, the input says nothing about what is there now.
+            if finding.call is not None and case and all(version in case.versions for version in versions):
+                self._selection.put_versions([], {LEFT: versions[0].name, RIGHT: versions[1].name})
                 self._open(finding)
             self.changed.emit()
 

@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 
 from fmdesk.formats.read import read_case
 from fmdesk.library.case_store import CaseStore
+from fmdesk.model.case import DRAFT
 from fmdesk.repair.local import REPAIR, with_local_repair
 from tests.support import ROOT, archive, make_case, script
 
@@ -99,7 +100,7 @@ def test_the_editor_indents(user):
     assert box.source().startswith("    def solve(ring):\n        if ring:")
     QTest.keyClick(box, Key.Key_Backtab)
     user.settle()
-    assert user.selection.sides == ("draft", "fixed")
+    assert user.selection.sides == (DRAFT, "fixed")
     assert user.window.sources.pickers[0].score.text() == "0 / 8"
 
 

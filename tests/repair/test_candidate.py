@@ -52,3 +52,8 @@ def test_a_bad_file_is_named(tmp_path, text, cause):
 
 def test_a_name_that_is_taken_gets_a_number(tmp_path):
     assert with_text(tmp_path, "def solve(x): pass", "broken.py").names == ("broken", "broken-2")
+
+
+@pytest.mark.parametrize("stem", ["draft", "local", "fixed"])
+def test_a_file_keeps_its_stem_when_no_version_has_it(tmp_path, stem):
+    assert with_text(tmp_path, "def solve(x): pass", f"{stem}.py").best.name == stem

@@ -16,6 +16,7 @@ from fmdesk.gui.source.view import SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.version_picker import VersionPicker
 from fmdesk.gui.widgets import Soon, column, panel, row
+from fmdesk.runner.subject import filename
 from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
 
@@ -98,7 +99,7 @@ class SourcePane(QWidget):
     def copy_diff(self) -> None:
         left, right = self._session.selection.versions[:2]
         QGuiApplication.clipboard().setText(
-            unified_diff(left.source, right.source, f"{left.name}.py", f"{right.name}.py")
+            unified_diff(left.source, right.source, filename(left), filename(right))
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
