@@ -40,6 +40,7 @@ class _Server:
 
     def load(self, message: Message) -> None:
         self._subject, self._load_error = self._program.start(), None
+        self._watching = False
         self._watcher.attach(self._subject)
         self._output.install()
         try:

@@ -22,7 +22,7 @@ from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner import decode
 from fmdesk.runner.child import ChildLost, Context
 from fmdesk.runner.encode import frozen_arguments
-from fmdesk.runner.subject import SubjectProcess
+from fmdesk.runner.kept import KeptSubjects
 from fmdesk.scenes.numbers import is_number, real, sequence
 
 DEFAULT_SECONDS = 10.0
@@ -84,33 +84,31 @@ class _Caller:
 
     def __init__(self, context: Context, case: Case, version: Version) -> None:
         self._context, self._case, self._version = context, case, version
-        self._process: SubjectProcess | None = None
+        self._subjects, self._warm = KeptSubjects(), False
+        self._subjects.keep()
 
     def __call__(self, call: Call, seconds: float) -> Answer:
         context = replace(self._context, seconds=seconds)
         # A new process has the subject to compile as well.
-        deadline = context.deadline() + (0 if self._process else _QUICK_SECONDS)
-        process = self._process = self._process or SubjectProcess(
-            self._context, self._case, self._version, None
-        )
+        deadline, self._warm = context.deadline() + (0 if self._warm else _QUICK_SECONDS), False
         try:
-            process.load(self._case.variant)
-            with process.distrusted():
+            with (
+                self._subjects.lease(context, self._case, self._version, None) as process,
+                process.distrusted(),
+            ):
+                process.load(self._case.variant)
                 reply = process.ask(
                     {"t": "call", "alone": True, **frozen_arguments(call)}, deadline, lambda _: None
                 )
-                failure = decode.failure(reply.get("failure"))
+                failure, self._warm = decode.failure(reply.get("failure")), True
                 return Answer(
                     ABSENT if failure else decode.Heap(reply["nodes"]).value(reply["result"]), failure
                 )
         except ChildLost as loss:
-            self.close()
             return Answer(ABSENT, loss.failure)
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
-        self._process = None
+        self._subjects.release()
 
 
 class _Search:

@@ -56,7 +56,7 @@ class Context:
 class Child:
     def __init__(self, context: Context, request: Message, sources: dict[str, str]) -> None:
         """`sources` are by file name, to quote in a traceback."""
-        self._context = context
+        self.context = context
         self._sources = sources
         self._buffer = bytearray()
         self._socket, protocol = socket.socketpair()
@@ -80,13 +80,13 @@ class Child:
 
     def close(self) -> int | None:
         pid, self._pid = self._pid, 0
-        code = self._context.launcher.end(pid) if pid else None
+        code = self.context.launcher.end(pid) if pid else None
         self._socket.close()
         self._faults.close()
         return code
 
     def send(self, message: Message) -> None:
-        data, deadline = memoryview(pack(message)), self._context.deadline()
+        data, deadline = memoryview(pack(message)), self.context.deadline()
         while data:
             try:
                 data = data[self._socket.send(data) :]
@@ -107,7 +107,7 @@ class Child:
         if not isinstance(message, dict) or not isinstance(message.get("t"), str):
             raise _garbled()
         if message["t"] == "memory":
-            summary = f"It ran out of memory: the limit is {self._context.megabytes} MB"
+            summary = f"It ran out of memory: the limit is {self.context.megabytes} MB"
             raise ChildLost(Failure(Status.MEMORY, summary, str(message.get("traceback"))))
         return message
 
@@ -136,11 +136,11 @@ class Child:
         return data
 
     def _keep_waiting(self, deadline: float) -> None:
-        self._context.stop_if_cancelled()
+        self.context.stop_if_cancelled()
         if time.monotonic() > deadline:
             with contextlib.suppress(OSError):
                 os.kill(self._pid, signal.SIGTERM)
-            summary = f"It was still running after {self._context.seconds:g} s"
+            summary = f"It was still running after {self.context.seconds:g} s"
             raise ChildLost(Failure(Status.TIMEOUT, summary, self._where()))
 
     def _died(self) -> ChildLost:

@@ -1,7 +1,7 @@
 """Runs one fixture, or one input of the user's, with a watcher in the child."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fmdesk.child.wire import SKIP_CALLS, Message
 from fmdesk.model.case import Case, Version
@@ -12,7 +12,7 @@ from fmdesk.runner import decode
 from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
 from fmdesk.runner.child import ChildLost, Context
 from fmdesk.runner.encode import frozen_arguments
-from fmdesk.runner.subject import SubjectProcess
+from fmdesk.runner.kept import KeptSubjects
 
 _LOSSES = (Status.TIMEOUT, Status.MEMORY, Status.CRASHED)
 _WATCHED_SLOWDOWN = 3
@@ -29,6 +29,8 @@ class Target:
     earlier: Sequence[Outcome] = ()
     """This version's outcomes, where known: a fixture that hung before this one is not waited for again."""
     arguments: Call | None = None
+    subjects: KeptSubjects = field(default_factory=KeptSubjects)
+    """Where the process for those arguments comes from."""
 
 
 @dataclass
@@ -86,7 +88,7 @@ def _call(context: Context, target: Target, options: Message, overhear: Callable
 
     request = {"t": "call", "alone": True, "watched": True, **frozen_arguments(target.arguments or ())}
     try:
-        with SubjectProcess(context, target.case, target.version, options) as subject:
+        with target.subjects.lease(context, target.case, target.version, options) as subject:
             subject.load(target.variant)
             with subject.distrusted():
                 reply = subject.ask(request, context.deadline(), hear)

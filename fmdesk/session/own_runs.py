@@ -11,6 +11,7 @@ from fmdesk.model.outcome import Outcome
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.model.values import ABSENT
 from fmdesk.runner.child import Context
+from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.own_input import judged, run_input
 from fmdesk.runner.probe import Target
 from fmdesk.session.jobs import Jobs
@@ -41,6 +42,8 @@ class OwnRuns:
         self._selection, self._own, self._jobs = selection, own, jobs
         self._answers: dict[str, Answers] = {}
         self._asked: object = None
+        self._subjects = KeptSubjects()
+        own.changed.connect(self._keep_processes_while_dragging)
         selection.case_changed.connect(self.forget)
         selection.versions_changed.connect(self.forget)
         for signal in (selection.changed, selection.input_changed):
@@ -66,12 +69,17 @@ class OwnRuns:
         self._run_selected()
         self._run_the_rest()
 
+    def _keep_processes_while_dragging(self) -> None:
+        (self._subjects.keep if self._own.editing else self._subjects.release)()
+
     def _run_selected(self) -> None:
         selection = self._selection
         wanted = (selection.own, selection.variant, selection.sides)
         if selection.case and selection.own and wanted != self._asked:
             self._asked = wanted
-            work = partial(_answers, selection.case, [selection.own], selection.sides, selection.variant)
+            work = partial(
+                _answers, self._subjects, selection.case, [selection.own], selection.sides, selection.variant
+            )
             self._jobs.stream((GROUP, "selected"), work, self._arrived, _PATIENCE)
 
     def _run_the_rest(self) -> None:
@@ -86,7 +94,7 @@ class OwnRuns:
             if not all(self.current(fixture, name) or (fixture, name) in covered for name in case.names)
         ]
         if unknown:
-            work = partial(_answers, case, unknown, case.names, self._selection.variant)
+            work = partial(_answers, self._subjects, case, unknown, case.names, self._selection.variant)
             self._jobs.stream((GROUP, "rest"), work, self._filled_in)
 
     def _filled_in(self, answers: Answers) -> None:
@@ -105,13 +113,19 @@ class OwnRuns:
 
 
 def _answers(
-    case: Case, fixtures: Sequence[OwnFixture], versions: Sequence[str], variant: int, context: Context
+    subjects: KeptSubjects,
+    case: Case,
+    fixtures: Sequence[OwnFixture],
+    versions: Sequence[str],
+    variant: int,
+    context: Context,
 ) -> Iterator[Answers]:
     names = list(dict.fromkeys([*versions, *([FIXED] if case.has_repair else [])]))
     with ThreadPoolExecutor(len(names)) as pool:
         for fixture in fixtures:
             targets = {
-                name: Target(case, case.version(name), variant, arguments=fixture.call) for name in names
+                name: Target(case, case.version(name), variant, arguments=fixture.call, subjects=subjects)
+                for name in names
             }
             runs = {
                 name: pool.submit(run_input, context, target, fixture.label)

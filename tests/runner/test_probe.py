@@ -3,8 +3,9 @@ import pytest
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Argument
 from fmdesk.model.text import value_text
+from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.probe import Target, final_state
-from tests.support import make_case, script
+from tests.support import live_processes, make_case, script
 
 SOURCE = script(
     "def solve(x):\n pair = [[x]] * 2\n return 6 // x", "for x in (0, 2, 3): check(str(x), solve(x), 3)"
@@ -31,3 +32,29 @@ def test_the_state_of_a_call_that_raises(context, version):
 def test_the_users_own_input(context, version):
     assert final_state(context, Target(CASE, version, 1, arguments=(Argument("x", 6),)))[1].result == 1
     assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=()))[1].failure.summary
+
+
+def test_a_kept_process_serves_many_inputs_with_fresh_globals_until_it_is_lost_or_released(context):
+    subject = """
+        import os
+        seen = []
+        def solve(x):
+            seen.append(x)
+            return os._exit(1) if x < 0 else [os.getpid(), len(seen)]
+    """
+    case, subjects = make_case(script(subject, "check('a', solve(1), 1)")), KeptSubjects()
+    subjects.keep()
+
+    def run(x):
+        return final_state(
+            context, Target(case, case.versions[0], 1, arguments=(Argument("x", x),), subjects=subjects)
+        )
+
+    (_, first), (state, second) = run(1), run(2)
+    assert list(first.result.items) == list(second.result.items)
+    assert state.stack[0].variables["x"] == 2
+    assert run(-1)[1].failure
+    pid = run(3)[1].result.items[0]
+    assert pid != first.result.items[0]
+    subjects.release()
+    assert pid not in live_processes()
