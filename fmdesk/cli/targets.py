@@ -8,7 +8,7 @@ from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.outcome import Argument, Call, Outcome, Run
-from fmdesk.runner.checks import finished_runs
+from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import expected_value, run_input
@@ -30,17 +30,26 @@ class Wanted:
             if self.fixture is not None:
                 raise InputError(self.input_file, "give --input or --fixture, not both")
             target = Target(case, version, variant, arguments=read_arguments(self.input_file))
-            return target, run_input(context, target, self.input_file.name, expected_value(context, target))[
-                0
-            ]
-        run = finished_runs(context, case, [version], [variant])[0]
-        chooser = run
-        if self.fixture is None and version.name != BROKEN:
-            chooser = finished_runs(context, case, [case.version(BROKEN)], [variant], inputs=False)[0]
-        outcome = run.outcome(fixture_index(case, chooser, self.fixture))
-        if not outcome:
-            raise InputError(case.where, f"{version.name} never reaches that fixture{_why(run)}")
-        return Target(case, version, variant, outcome.index, run.outcomes), outcome
+            outcome, _ = run_input(context, target, self.input_file.name, expected_value(context, target))
+            return target, outcome
+        fixture = self.fixture
+        if fixture is None and version.name != BROKEN:
+            fixture = str(
+                fixture_index(case, _run_up_to(context, case, case.version(BROKEN), variant, None), None)
+            )
+        run = _run_up_to(context, case, version, variant, fixture)
+        index = fixture_index(case, run, fixture)
+        return Target(case, version, variant, index, run.outcomes), run.outcomes[index]
+
+
+def _run_up_to(context: Context, case: Case, version: Version, variant: int, fixture: str | None) -> Run:
+    """All the fixtures, unless one has hung: then the rest may too, and are not waited for."""
+    for run in run_checks(context, case, [version], [variant]):
+        if any(outcome.status.costs_the_child for outcome in run.outcomes) and (
+            fixture is None or run.find(fixture) is not None
+        ):
+            break
+    return run
 
 
 def fixture_index(case: Case, run: Run, fixture: str | None) -> int:

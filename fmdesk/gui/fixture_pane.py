@@ -92,7 +92,9 @@ class FixturePane(Document):
             if not own and (mismatch := results.mismatch(version.name, outcome.index)):
                 self.prose(f"≠ {mismatch}", "differs")
         elif run.finished and not own:
-            self.aside("" if run.failure else "has no such fixture")
+            self.aside(
+                "" if run.failure or self._session.selection.fixture is None else "has no such fixture"
+            )
         else:
             self.aside("running…" if self._session.jobs.busy() else "not run")
         for failure in filter(None, (outcome.failure if outcome else None, run.failure)):

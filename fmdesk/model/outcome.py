@@ -14,6 +14,10 @@ class Status(StrEnum):
     MEMORY = "memory"
     CRASHED = "crashed"
 
+    @property
+    def costs_the_child(self) -> bool:
+        return self in (Status.TIMEOUT, Status.MEMORY, Status.CRASHED)
+
 
 @dataclass(frozen=True)
 class Failure:

@@ -201,9 +201,6 @@ class Driver:
         lost.skip += 1
         if not self._driving or lost.skip > SKIP_ACTUAL:
             yield self._finish(lost.failure)
-        else:
-            # To the back of the queue, so that a version that keeps hanging does not hold up the others.
-            self._tasks.append(self._tasks.pop(0))
 
     def _finish(self, failure: Failure | None, report: str = "") -> Run:
         task = self._tasks.pop(0)

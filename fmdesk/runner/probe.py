@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from fmdesk.child.wire import SKIP_CALLS, Message
 from fmdesk.model.case import Case, Version
-from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
+from fmdesk.model.outcome import Call, Failure, Outcome, Run
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.model.values import ABSENT, Value
 from fmdesk.runner import decode
@@ -14,7 +14,6 @@ from fmdesk.runner.child import ChildLost, Context
 from fmdesk.runner.encode import frozen_arguments
 from fmdesk.runner.kept import KeptSubjects
 
-_LOSSES = (Status.TIMEOUT, Status.MEMORY, Status.CRASHED)
 _WATCHED_SLOWDOWN = 3
 
 
@@ -50,7 +49,7 @@ def watch(context: Context, target: Target, options: Message, overhear: Callable
     lost = {
         outcome.index: Lost(outcome.failure, skip=SKIP_CALLS)
         for outcome in target.earlier[: target.fixture]
-        if outcome.failure and outcome.status in _LOSSES
+        if outcome.failure and outcome.status.costs_the_child
     }
     task = Task(target.version, Run(target.version.name, target.variant), lost)
     try:
@@ -66,7 +65,7 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
     """The program's values as `solve` returns or raises. They are empty if it never does."""
     seen = [Snapshot()]
     if target.arguments is None:
-        if any(outcome.status in _LOSSES for outcome in target.earlier[target.fixture :][:1]):
+        if any(outcome.status.costs_the_child for outcome in target.earlier[target.fixture :][:1]):
             return seen[0], Answer()
         context = replace(context, seconds=context.seconds * _WATCHED_SLOWDOWN)
     answer = watch(

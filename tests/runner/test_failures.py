@@ -6,7 +6,7 @@ import pytest
 
 from fmdesk.model.case import Version
 from fmdesk.repair.candidate import with_candidate_file
-from fmdesk.runner.checks import MOST_OUTPUT, finished_runs
+from fmdesk.runner.checks import MOST_OUTPUT, finished_runs, run_checks
 from tests.support import make_case, script
 
 LOOP = "for x in range(3):\n    check(f'case {x}', solve(x), x)"
@@ -126,3 +126,13 @@ def test_calls_made_before_any_check_all_belong_to_the_first_fixture(context, fa
     run = run_one(context, make_case(script(faulty(source), harness)))
     assert (run.passes, run.outcomes[0].status) == (0, status)
     assert summary in run.outcomes[0].failure.summary
+
+
+def test_a_variant_that_hangs_is_finished_before_the_next_begins(context):
+    case = make_case(
+        script("def solve(x):\n    while x: pass", "check('a', solve(1), 0)\ncheck('b', solve(0), None)")
+    )
+    started = []
+    for run in run_checks(replace(context, seconds=0.3), case, case.versions, [3, 1]):
+        started.append((run.variant, len(run.outcomes)))
+    assert started == [(3, 1), (3, 2), (3, 2), (1, 1), (1, 2), (1, 2)]

@@ -68,10 +68,10 @@ class Canvas(pg.PlotWidget):
         if picture is not self.picture:
             self.picture, self.batches, self._lights = picture, batches(picture.shapes) if picture else [], []
         self.ink = Ink(self.ink.theme, colour, other_colour)
-        if picture:
-            for side in ("left", "bottom"):
-                if self.getAxis(side).isVisible() != picture.axes:
-                    self.plotItem.showAxis(side, picture.axes)
+        axes = picture is not None and picture.axes
+        for side in ("left", "bottom"):
+            if self.getAxis(side).isVisible() != axes:
+                self.plotItem.showAxis(side, axes)
         self.viewport().update()
 
     def hide_layers(self, names: Collection[str]) -> None:
