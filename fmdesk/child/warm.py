@@ -24,6 +24,8 @@ def serve() -> None:
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
     gc.freeze()
+    # At the usual threshold, collecting takes most of the time of copying a large value.
+    gc.set_threshold(50_000)
     control.sendall(sys.version.split()[0].encode().ljust(GREETING_SIZE))
     children: set[int] = set()
     try:

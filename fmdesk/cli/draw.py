@@ -45,7 +45,6 @@ def draw(
     as_json: bool,
 ) -> None:
     """Draw a fixture from the program's own values."""
-    from fmdesk.runner.probe import final_state
     from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
     from fmdesk.scenes.gather import evidence_of, sibling_evidence
     from fmdesk.scenes.shape_json import picture_json
@@ -58,8 +57,9 @@ def draw(
     case = options.load_case(reference, candidates)
     version = case.version(name)
     with options.running(python, timeout) as context:
-        target, outcome = Wanted(case, variant, fixture, input_file).resolve(context, version)
-        final = shown = final_state(context, target)[0]
+        wanted = Wanted(case, variant, fixture, input_file)
+        target, outcome, final = wanted.resolve_with_state(context, version)
+        shown = final
         if step is not None:
             recording = record(context, target, outcome.failure)
             shown = recording.snapshot(step_number(case, recording, step))

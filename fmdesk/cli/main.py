@@ -1,5 +1,6 @@
 """The entry point. With no command named, it opens the window."""
 
+import gc
 import io
 import sys
 
@@ -55,6 +56,8 @@ def commands() -> None:
 
 
 def main() -> None:
+    # At the usual threshold, collecting takes most of the time of decoding a large value.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -8,11 +8,12 @@ from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.outcome import Argument, Call, Outcome, Run
+from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.own_input import expected_value, run_input
-from fmdesk.runner.probe import Target
+from fmdesk.runner.own_input import run_against_repair
+from fmdesk.runner.probe import Target, final_state
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,26 @@ class Wanted:
     input_file: Path | None
 
     def resolve(self, context: Context, version: Version) -> tuple[Target, Outcome]:
-        case, variant = self.case, one_variant(self.case, self.variant)
         if self.input_file:
-            if self.fixture is not None:
-                raise InputError(self.input_file, "give --input or --fixture, not both")
-            target = Target(case, version, variant, arguments=read_arguments(self.input_file))
-            outcome, _ = run_input(context, target, self.input_file.name, expected_value(context, target))
-            return target, outcome
+            return self._on_input(context, version, self.input_file)[:2]
+        return self._on_fixture(context, version)
+
+    def resolve_with_state(self, context: Context, version: Version) -> tuple[Target, Outcome, Snapshot]:
+        if self.input_file:
+            return self._on_input(context, version, self.input_file)
+        target, outcome = self._on_fixture(context, version)
+        return target, outcome, final_state(context, target)[0]
+
+    def _on_input(self, context: Context, version: Version, path: Path) -> tuple[Target, Outcome, Snapshot]:
+        if self.fixture is not None:
+            raise InputError(path, "give --input or --fixture, not both")
+        target = Target(
+            self.case, version, one_variant(self.case, self.variant), arguments=read_arguments(path)
+        )
+        return target, *run_against_repair(context, target, path.name)
+
+    def _on_fixture(self, context: Context, version: Version) -> tuple[Target, Outcome]:
+        case, variant = self.case, one_variant(self.case, self.variant)
         fixture = self.fixture
         if fixture is None and version.name != BROKEN:
             fixture = str(

@@ -10,22 +10,21 @@ from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target, final_state
 
 
-def expected_value(context: Context, target: Target) -> Value:
-    """What the repair returns. Absent if there is none, or if it fails."""
+def run_against_repair(context: Context, target: Target, label: str) -> tuple[Outcome, Snapshot]:
+    """What is expected is what the repair returns. It is unknown if there is none, or if it fails."""
+    outcome, snapshot = run_input(context, target, label)
     if not target.case.has_repair:
-        return ABSENT
-    return final_state(context, replace(target, version=target.case.version(FIXED)))[1].result
+        return outcome, snapshot
+    repair = replace(target, version=target.case.version(FIXED))
+    expected = outcome if target.version is repair.version else run_input(context, repair, label)[0]
+    return judged(outcome, expected.actual), snapshot
 
 
-def run_input(
-    context: Context, target: Target, label: str, expected: Value = ABSENT
-) -> tuple[Outcome, Snapshot]:
+def run_input(context: Context, target: Target, label: str) -> tuple[Outcome, Snapshot]:
     snapshot, answer = final_state(context, target)
     call = answer.call or target.arguments or ()
     status = answer.failure.status if answer.failure else Status.PASSED
-    return judged(
-        Outcome(0, label, status, answer.result, ABSENT, (call,), answer.failure, answer.output), expected
-    ), snapshot
+    return Outcome(0, label, status, answer.result, ABSENT, (call,), answer.failure, answer.output), snapshot
 
 
 def judged(outcome: Outcome, expected: Value) -> Outcome:

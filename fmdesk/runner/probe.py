@@ -15,6 +15,7 @@ from fmdesk.runner.encode import frozen_arguments
 from fmdesk.runner.kept import KeptSubjects
 
 _WATCHED_SLOWDOWN = 3
+_COPYING_SECONDS_A_NODE = 0.0002
 
 
 @dataclass(frozen=True)
@@ -85,16 +86,23 @@ def _call(context: Context, target: Target, options: Message, overhear: Callable
         else:
             overhear(message)
 
-    request = {"t": "call", "alone": True, "watched": True, **frozen_arguments(target.arguments or ())}
+    request: Message = {
+        "t": "call",
+        "alone": True,
+        "watched": True,
+        **frozen_arguments(target.arguments or ()),
+    }
+    # Copying a large input in, and its results out, is our time and not the program's.
+    copying = _COPYING_SECONDS_A_NODE * len(request["nodes"])
     try:
         with target.subjects.lease(context, target.case, target.version, options) as subject:
             subject.load(target.variant)
             with subject.distrusted():
-                reply = subject.ask(request, context.deadline(), hear)
+                reply = subject.ask(request, context.deadline() + copying, hear)
                 answer.failure = decode.failure(reply.get("failure"))
                 if not answer.failure:
                     answer.result = decode.Heap(reply["nodes"]).value(reply["result"])
-                subject.ask({"t": "finish"}, context.deadline(), hear)
+                subject.ask({"t": "finish"}, context.deadline() + copying, hear)
     except ChildLost as loss:
         answer.failure = loss.failure
     return answer

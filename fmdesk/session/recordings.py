@@ -100,5 +100,6 @@ def _record(
             return Recorded(recordings, None, f"{name} has no steps to show. {recording.ending}.", True)
     comparison = RunComparison(recordings, names, context.stop_if_cancelled)
     if not comparison.first:
-        return Recorded(recordings, comparison, comparison.agreement(), whole)
+        so_far = f"No difference in the first {PREVIEW_STEPS:,} steps. First difference looks at the rest."
+        return Recorded(recordings, comparison, comparison.agreement() if whole else so_far, whole)
     return Recorded(recordings, comparison, comparison.explain(comparison.first), whole)

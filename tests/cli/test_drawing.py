@@ -1,5 +1,6 @@
 """`draw`, and the window's `--screenshot`."""
 
+import json
 from xml.etree import ElementTree
 
 from PySide6.QtGui import QImage
@@ -47,3 +48,11 @@ def test_a_screenshot_needs_no_display(headless, tmp_path):
 def test_a_screenshot_of_no_such_fixture_is_refused(headless, tmp_path):
     done = headless("--fixture", "99", "--screenshot", tmp_path / "window.png")
     assert done.code == 2 and "'99'" in done.err
+
+
+def test_copying_a_large_input_does_not_count_against_the_time_limit(fmdesk, tmp_path):
+    ring = [[x, x * x % 97] for x in range(30_000)]
+    (tmp_path / "ring.json").write_text(json.dumps([[*ring, ring[0]]]))
+    result = fmdesk("draw", "FD-002", "--input", tmp_path / "ring.json", "--timeout", "0.2", "--json").json
+    assert "error" not in result
+    assert [len(shape["points"]) for shape in result["shapes"] if shape["role"] == "actual"] == [30_001]
