@@ -32,6 +32,10 @@ def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
+def listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
 def brackets(node: Node) -> tuple[str, str]:
     """What stands before and after a node's items."""
     if node.kind == OBJECT or (node.kind == TUPLE and node.keys) or (node.kind == SET and not node.items):

@@ -236,7 +236,7 @@ class _Search:
 
 
 def _hangs(answers: Sequence[Answer]) -> bool:
-    return any(answer.failure and answer.failure.status is not Status.ERROR for answer in answers)
+    return any(answer.failure and answer.failure.status.costs_the_child for answer in answers)
 
 
 def _disagree(left: Answer, right: Answer) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.model.text import plural
+from fmdesk.model.text import listed, plural
 from fmdesk.model.values import same
 
 
@@ -23,9 +23,8 @@ def same_behaviour(runs: Iterable[Run]) -> list[tuple[list[str], int]]:
 
 def group_sentence(names: Sequence[str], checks: int, titles: Mapping[str, str]) -> str:
     first, *others = (titles.get(name, name) for name in names)
-    subject = " and ".join(filter(None, (", ".join(others[:-1]), others[-1])))
     verb = "behaves" if len(others) == 1 else "behave"
-    return f"{subject} {verb} like {first} on all {plural(checks, 'check')}."
+    return f"{listed(others)} {verb} like {first} on all {plural(checks, 'check')}."
 
 
 def _agree(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> bool:

@@ -13,7 +13,3 @@ def exception_text(error: Value) -> str:
         for item in arguments.items
     ]
     return f"{error.type_name}: {', '.join(said)[:200]}" if said else error.type_name
-
-
-def listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

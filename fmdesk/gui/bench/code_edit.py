@@ -13,17 +13,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit
 
+from fmdesk.gui.source.shown import units
 from fmdesk.gui.source.syntax import Colouring, colouring
 from fmdesk.gui.theme import Theme
 
 _INDENT = 4
 _Move = QTextCursor.MoveOperation
 _LEAVING = ("return", "break", "continue", "raise", "pass")
-
-
-def units(text: str) -> int:
-    """A length as Qt counts it."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 class CodeEdit(QPlainTextEdit):

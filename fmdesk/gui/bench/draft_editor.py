@@ -8,10 +8,10 @@ from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextForma
 from PySide6.QtWidgets import QTextEdit
 
 from fmdesk.diff.folding import Comparison
-from fmdesk.gui.bench.code_edit import CodeEdit, units
+from fmdesk.gui.bench.code_edit import CodeEdit
 from fmdesk.gui.source.gutter import Gutter
-from fmdesk.gui.source.shown import ShownRow
-from fmdesk.gui.theme import GAP, Theme, version_colour
+from fmdesk.gui.source.shown import ShownRow, units
+from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Soon
 from fmdesk.model.case import DRAFT
 from fmdesk.session.session import Session
@@ -137,11 +137,7 @@ class DraftEditor(CodeEdit):
         self._session.stepper.toggle_breakpoint(self._side, row.lines[0] + 1)
 
     def _place_gutter(self) -> None:
-        width = (
-            self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(self.blockCount()))) + 3)) + 2 * GAP
-        )
-        self.setViewportMargins(width, 0, 0, 0)
-        self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
+        self.gutter.make_room(self.blockCount())
 
     def _scrolled(self) -> None:
         self.gutter.update()

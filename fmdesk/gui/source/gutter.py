@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.theme import GAP, Theme
@@ -15,7 +15,7 @@ class Gutter(QWidget):
     """With the ShownRow."""
 
     def __init__(
-        self, view: QWidget, theme: Theme, rows: Callable[[], Iterable[tuple[ShownRow, QRect]]]
+        self, view: QPlainTextEdit, theme: Theme, rows: Callable[[], Iterable[tuple[ShownRow, QRect]]]
     ) -> None:
         super().__init__(view)
         self.setToolTip("Click to set or clear a breakpoint")
@@ -25,6 +25,12 @@ class Gutter(QWidget):
         self.current: int | None = None
         """Lines are counted from 1."""
         self.waiting = False
+
+    def make_room(self, lines: int) -> None:
+        view = self._view
+        width = view.fontMetrics().horizontalAdvance("0" * (max(2, len(str(lines))) + 3)) + 2 * GAP
+        view.setViewportMargins(width, 0, 0, 0)
+        self.setGeometry(view.frameWidth(), view.frameWidth(), width, view.viewport().height())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         hit = [row for row, area in self._rows() if area.top() <= event.position().y() <= area.bottom()]

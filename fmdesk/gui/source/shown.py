@@ -10,6 +10,11 @@ from fmdesk.diff.inline import Span
 _VISIBLE = dict.fromkeys((*range(9), *range(11, 32), 133, 8232, 8233, 64976, 64977, 65532), "␣")
 
 
+def units(text: str) -> int:
+    """A length as Qt counts it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 @dataclass(frozen=True)
 class ShownRow:
     rows: range
@@ -36,20 +41,20 @@ class ShownRow:
     def offset_at(self, position: int) -> tuple[int, bool]:
         """The source offset of a position on screen, which counts UTF-16 units, and whether it is hidden."""
         for piece, text in self.parts():
-            units = text.encode("utf-16-le", "surrogatepass")
-            if 2 * position < len(units):
-                before = len(units[: 2 * position].decode("utf-16-le", "surrogatepass"))
+            encoded = text.encode("utf-16-le", "surrogatepass")
+            if 2 * position < len(encoded):
+                before = len(encoded[: 2 * position].decode("utf-16-le", "surrogatepass"))
                 return (
                     (piece.start if not position else piece.end, True)
                     if piece.hidden
                     else (piece.start + before, False)
                 )
-            position -= len(units) // 2
+            position -= len(encoded) // 2
         return len(self.text), False
 
     def position_of(self, offset: int) -> int:
         position = 0
         for piece, text in self.parts():
             shown = text if offset >= piece.end or piece.hidden else text[: max(0, offset - piece.start)]
-            position += len(shown.encode("utf-16-le", "surrogatepass")) // 2 if offset > piece.start else 0
+            position += units(shown) if offset > piece.start else 0
         return position

@@ -20,7 +20,7 @@ from fmdesk.diff.folding import Piece
 from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.syntax import Colouring, colouring
-from fmdesk.gui.theme import GAP, Theme
+from fmdesk.gui.theme import Theme
 
 
 class SourceView(QPlainTextEdit):
@@ -172,9 +172,7 @@ class SourceView(QPlainTextEdit):
         return block
 
     def _place_gutter(self) -> None:
-        width = self.fontMetrics().horizontalAdvance("0" * (max(2, len(str(len(self._lines)))) + 3)) + 2 * GAP
-        self.setViewportMargins(width, 0, 0, 0)
-        self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
+        self.gutter.make_room(len(self._lines))
 
     def _scrolled(self) -> None:
         self.gutter.update()
