@@ -17,6 +17,7 @@ VARIANTS = (1, 2, 3, 4, 5)
 
 _TITLES = {BROKEN: "Broken", ATTEMPT: "Attempt", FIXED: "Repair"}
 _USERS_TITLES = {LOCAL: "Local repair", DRAFT: "Draft"}
+_NUMBERED_TITLE = re.compile(r"(.+) · case \d+")
 _VARIANT_LINE = re.compile(r"^N[ \t]*(?::[ \t]*int[ \t]*)?=[ \t]*(\d{1,4})[ \t]*(?:[#;].*)?$", re.MULTILINE)
 
 
@@ -90,6 +91,21 @@ class Case:
     @property
     def where(self) -> str:
         return self.origin or self.id
+
+    @property
+    def family(self) -> str:
+        """A page names no family, but the numbered records of one share the rest of their title."""
+        numbered = _NUMBERED_TITLE.fullmatch(self.title)
+        return self._group("family") or (numbered[1] if numbered else "")
+
+    @property
+    def evaluation_group(self) -> str:
+        return self._group("evaluation_group")
+
+    def _group(self, key: str) -> str:
+        holders = (self.extra, self.provenance, self.extra.get("metadata"))
+        names = (holder.get(key) for holder in holders if isinstance(holder, Mapping))
+        return next((str(name) for name in names if name not in (None, "")), "")
 
     @property
     def names(self) -> tuple[str, ...]:

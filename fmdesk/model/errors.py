@@ -12,6 +12,14 @@ class InputError(FmdeskError):
 
     def __init__(self, where: str | PathLike[str], cause: str) -> None:
         super().__init__(f"{where}: {cause}")
+        self.where, self.cause = str(where), cause
+
+    def __reduce__(self) -> tuple[type["InputError"], tuple[str, str]]:
+        return type(self), (self.where, self.cause)
+
+
+class ManyCases(InputError):
+    """One case was asked for, and the file or folder holds several."""
 
 
 class FormatError(FmdeskError):
