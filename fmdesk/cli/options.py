@@ -9,13 +9,11 @@ import click
 
 from fmdesk.library.shipped import find_case
 from fmdesk.model.case import Case
-from fmdesk.model.errors import InputError
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
 
-ALL = "all"
 PATH = click.Path(path_type=Path)
 
 
@@ -68,19 +66,6 @@ def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
     for path in files:
         loaded = with_candidate_file(loaded, path)
     return loaded
-
-
-def one_variant(chosen: Case, text: str | None) -> int:
-    if text is None:
-        return chosen.variant
-    numbers = {str(number): number for number in chosen.variants}
-    if text not in numbers:
-        raise InputError(chosen.where, f"no variant {text}; choose from {', '.join(numbers)}")
-    return numbers[text]
-
-
-def some_variants(chosen: Case, text: str | None) -> Sequence[int]:
-    return chosen.variants if text == ALL else [one_variant(chosen, text)]
 
 
 @contextlib.contextmanager

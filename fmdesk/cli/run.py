@@ -53,7 +53,7 @@ def run(
                 for version in versions
             ]
         else:
-            runs = _on_fixtures(context, case, versions, options.some_variants(case, variant), not as_json)
+            runs = _on_fixtures(context, case, versions, case.some_variants(variant), not as_json)
     differing = [{} if input_file else mismatches(case, one) for one in runs]
     if fixture is not None:
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fmdesk.cli.options import one_variant
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import FormatError, InputError
@@ -40,12 +39,12 @@ class Wanted:
         if self.fixture is not None:
             raise InputError(path, "give --input or --fixture, not both")
         target = Target(
-            self.case, version, one_variant(self.case, self.variant), arguments=read_arguments(path)
+            self.case, version, self.case.one_variant(self.variant), arguments=read_arguments(path)
         )
         return target, *run_against_repair(context, target, path.name)
 
     def _on_fixture(self, context: Context, version: Version) -> tuple[Target, Outcome]:
-        case, variant = self.case, one_variant(self.case, self.variant)
+        case, variant = self.case, self.case.one_variant(self.variant)
         fixture = self.fixture
         if fixture is None and version.name != BROKEN:
             fixture = str(

@@ -3,26 +3,36 @@
 import contextlib
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import click
 
 from fmdesk.cli import options
-from fmdesk.cli.output import complain, print_json, progress, say
-from fmdesk.library.shipped import case_references, find_case
-from fmdesk.library.verify import hash_summary, problems
-from fmdesk.model.case import Case
-from fmdesk.model.errors import FmdeskError
-from fmdesk.runner.child import Context
+from fmdesk.cli.output import complain, print_json, print_table, progress, say
+from fmdesk.formats.collection import Entry, entries
+from fmdesk.library.bulk import Verdict, verify_all
+from fmdesk.library.report import Summary, report_writer
+from fmdesk.library.shipped import find_case
+from fmdesk.model.errors import InputError
+
+_BAR_STEPS = 1000
+
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one for each core."
+)
+report_option = click.option(
+    "--report", type=options.PATH, metavar="FILE", help="Write a line for each case, as .jsonl or .csv."
+)
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @options.variants
-@click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one for each core."
-)
+@jobs_option
+@report_option
 @options.timeout
 @options.python
 @options.as_json
@@ -30,54 +40,76 @@ def verify(
     paths: tuple[str, ...],
     variant: str | None,
     jobs: int | None,
+    report: Path | None,
     timeout: float,
     python: str | None,
     as_json: bool,
 ) -> None:
     """Check hashes and recorded results, and that only the repair passes.
 
-    A PATH is a case, or a folder of cases.
+    A PATH is a case, a folder, an export or an id.
     """
-    references = [reference for path in paths for reference in case_references(path)]
-    worst = 0
-    with contextlib.ExitStack() as stack:
-        context = stack.enter_context(options.running(python, timeout))
-        pool = ThreadPoolExecutor(jobs or os.cpu_count())
-        stack.callback(pool.shutdown, cancel_futures=True)
-        stack.callback(context.cancel.set)
-        advance = stack.enter_context(progress("Verifying", len(references), not as_json))
-        for result in pool.map(partial(_verify, context, variant), references):
-            if isinstance(result, FmdeskError):
-                complain(str(result))
-                worst = 2
-            else:
-                _report(*result, as_json)
-                worst = max(worst, bool(result[1]))
-            advance()
-    sys.exit(int(worst))
+    if report and any(os.path.realpath(report) == os.path.realpath(path) for path in paths):
+        raise InputError(report, "this is one of the files to verify; choose another name for the report")
+    with (
+        options.running(python, timeout) as context,
+        contextlib.closing(verify_all(context, _entries(paths, {}), variant, jobs)) as verdicts,
+    ):
+        sys.exit(print_verdicts(verdicts, report, as_json))
 
 
-def _verify(context: Context, variant: str | None, reference: str) -> tuple[Case, list[str]] | FmdeskError:
-    try:
-        case = find_case(reference)
-        return case, problems(context, case, options.some_variants(case, variant))
-    except FmdeskError as error:
-        return error
+def _entries(references: Sequence[str], fields: dict[str, str]) -> Iterator[Entry]:
+    for done, reference in enumerate(references):
+        found: Iterable[Entry] = [Entry(reference, partial(find_case, reference))]
+        if os.path.lexists(reference):
+            found = entries(Path(reference), fields)
+        yield from (replace(entry, share=(done + entry.share) / len(references)) for entry in found)
 
 
-def _report(case: Case, found: list[str], as_json: bool) -> None:
-    hashes = hash_summary(case)[1]
-    recorded = sum(len(version.observations) for version in case.own_versions)
-    if as_json:
-        print_json(
-            {"id": case.id, "ok": not found, "problems": found, "hashes": hashes, "recorded": recorded}
-        )
-    elif found:
-        say(f"✗ {case.id}", "red")
-        for problem in found:
+def print_verdicts(verdicts: Iterable[Verdict], report: Path | None, as_json: bool) -> int:
+    """Print each verdict as it comes, and give the exit code."""
+    summary, shown = Summary(), 0
+    with (
+        report_writer(report) if report else contextlib.nullcontext() as write,
+        progress("Verifying", _BAR_STEPS, not as_json) as advance,
+    ):
+        for verdict in verdicts:
+            summary.add(verdict)
+            if write:
+                write(verdict)
+            _print(verdict, as_json)
+            while shown < int(verdict.share * _BAR_STEPS):
+                advance()
+                shown += 1
+    if summary.total > 1 and not as_json:
+        _print_summary(summary)
+    return 2 if summary.unreadable else 1 if summary.failed else 0
+
+
+def _print(verdict: Verdict, as_json: bool) -> None:
+    if verdict.unreadable:
+        complain(verdict.problems[0])
+    elif as_json:
+        print_json({name: getattr(verdict, name) for name in ("id", "ok", "problems", "hashes", "recorded")})
+    elif verdict.problems:
+        say(f"✗ {verdict.id}", "red")
+        for problem in verdict.problems:
             say(f"    {problem}")
     else:
-        say(
-            f"✓ {case.id}: {hashes}" + (f", {recorded} recorded checks reproduce" if recorded else ""),
-            "green",
-        )
+        recorded = f", {verdict.recorded} recorded checks reproduce" if verdict.recorded else ""
+        say(f"✓ {verdict.id}: {verdict.hashes}{recorded}", "green")
+
+
+def _print_summary(summary: Summary) -> None:
+    rows = [
+        [
+            (row.category, ""),
+            (f"{row.total:,}", ""),
+            (f"{row.ok:,}", ""),
+            *((f"{count:,}", "red" if count else "") for count in (row.failed, row.unreadable)),
+        ]
+        for row in summary.rows()
+    ]
+    say()
+    print_table(["Category", "Cases", "Ok", "Failed", "Unreadable"], rows)
+    say(summary.text, "green" if summary.ok == summary.total else "red", bold=True)

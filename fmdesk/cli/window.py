@@ -48,7 +48,7 @@ def window(
     ]
     shipped = [with_local_repair(read_case(path)) for path in shipped_paths()]
     first = (named or shipped)[0]
-    chosen_variant = options.one_variant(first, variant)
+    chosen_variant = first.one_variant(variant)
     arguments = read_arguments(input_file) if input_file else ()
 
     def prepare(session: "Session") -> None:

@@ -49,21 +49,21 @@ def write_case(case: Case, path: Path, form: str, version: Version | None = None
                 archive.writestr(name, data)
         write_file(path, buffer.getvalue())
     else:
-        with _staged(path) as staging:
+        with staged(path) as staging:
             staging.mkdir()
             for name, data in bundle_files(case).items():
                 (staging / name).write_bytes(data)
 
 
 def write_file(path: Path, data: bytes) -> None:
-    with _staged(path) as staging, staging.open("wb") as file:
+    with staged(path) as staging, staging.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
 
 
 @contextlib.contextmanager
-def _staged(path: Path) -> Iterator[Path]:
+def staged(path: Path) -> Iterator[Path]:
     """A name beside `path` to write to, which then takes its place in one step."""
     staging = path.parent / f".fmdesk-{uuid.uuid4().hex}"
     try:

@@ -26,16 +26,3 @@ def find_case(reference: str) -> Case:
     if reference.casefold() not in shipped:
         raise InputError(reference, "no such file or folder, and no shipped case has this id")
     return read_case(shipped[reference.casefold()])
-
-
-def case_references(reference: str) -> list[str]:
-    """The cases in a folder of cases. Anything else, a bundle included, is one case."""
-    folder = Path(reference)
-    if not os.path.isdir(folder) or (folder / "broken.py").exists():
-        return [reference]
-    inside = [
-        path
-        for path in sorted(folder.glob("[!.]*"))
-        if path.suffix.lower() in (".json", ".txt", ".zip") or (path / "broken.py").exists()
-    ]
-    return list(map(str, inside)) or [reference]

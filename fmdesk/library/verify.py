@@ -1,12 +1,55 @@
 """Checks that a case is what it claims to be."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+from fmdesk.formats.collection import Entry
 from fmdesk.model.case import FIXED, Case, source_hash
+from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
+
+
+@dataclass(frozen=True)
+class Verdict:
+    where: str
+    id: str
+    category: str
+    problems: tuple[str, ...]
+    hashes: str
+    recorded: int
+    """How many recorded checks the case has."""
+    unreadable: bool = False
+    """It could not be read or run as asked. The one problem names the file and the cause."""
+    share: float = 1.0
+    """How much of the input has been read, from 0 to 1."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def result(self) -> str:
+        return "unreadable" if self.unreadable else "ok" if self.ok else "failed"
+
+
+def verdict(context: Context, entry: Entry, variant: str | None) -> Verdict:
+    case = None
+    try:
+        case = entry.load()
+        found = tuple(problems(context, case, case.some_variants(variant)))
+    except FmdeskError as error:
+        return unverifiable(entry, str(error), case)
+    recorded = sum(len(version.observations) for version in case.own_versions)
+    hashes = hash_summary(case)[1]
+    return Verdict(entry.where, case.id, case.category, found, hashes, recorded, share=entry.share)
+
+
+def unverifiable(entry: Entry, message: str, case: Case | None = None) -> Verdict:
+    case_id, category = (case.id, case.category) if case else ("", "")
+    return Verdict(entry.where, case_id, category, (message,), "", 0, unreadable=True, share=entry.share)
 
 
 def hash_summary(case: Case) -> tuple[bool | None, str]:

@@ -14,6 +14,7 @@ DRAFT = "/draft"
 """No file has this stem, so no candidate can take the name."""
 OWN_VERSIONS = (BROKEN, ATTEMPT, FIXED)
 VARIANTS = (1, 2, 3, 4, 5)
+ALL_VARIANTS = "all"
 
 _TITLES = {BROKEN: "Broken", ATTEMPT: "Attempt", FIXED: "Repair"}
 _USERS_TITLES = {LOCAL: "Local repair", DRAFT: "Draft"}
@@ -148,6 +149,17 @@ class Case:
         raise InputError(
             self.where, f"{missing}; choose from {', '.join(self.names)}, or add one with --with"
         )
+
+    def one_variant(self, text: str | None) -> int:
+        if text is None:
+            return self.variant
+        numbers = {str(number): number for number in self.variants}
+        if text not in numbers:
+            raise InputError(self.where, f"no variant {text}; choose from {', '.join(numbers)}")
+        return numbers[text]
+
+    def some_variants(self, text: str | None) -> tuple[int, ...]:
+        return self.variants if text == ALL_VARIANTS else (self.one_variant(text),)
 
     def with_version(self, version: Version) -> "Case":
         """It takes the place of any with its name."""

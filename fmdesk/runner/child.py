@@ -8,10 +8,11 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.outcome import Failure, Status
@@ -51,6 +52,15 @@ class Context:
     def stop_if_cancelled(self) -> None:
         if self.cancel.is_set():
             raise Cancelled
+
+    def recipe(self) -> Callable[[], "Context"]:
+        """Makes a context like this one, with a launcher of its own, in another process. It can be pickled."""
+        limits = {name: value for name, value in vars(self).items() if name not in ("launcher", "cancel")}
+        return partial(_launched, self.launcher.recipe(), **limits)
+
+
+def _launched(launch: Callable[[], Launcher], **limits: Any) -> Context:
+    return Context(launch(), **limits)
 
 
 class Child:

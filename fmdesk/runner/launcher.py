@@ -6,6 +6,8 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
@@ -42,6 +44,15 @@ class Launcher:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.close()
 
+    def recipe(self) -> Callable[[], "Launcher"]:
+        """Makes another launcher with the same settings. It can be pickled."""
+        return partial(type(self), self._interpreter)
+
+    def await_ready(self) -> None:
+        """Raises InputError if the interpreter cannot run case code."""
+        with self._lock:
+            self._await_greeting()
+
     def fork(self, protocol: int, faults: int) -> int:
         with self._lock:
             if self._closed:
@@ -49,8 +60,7 @@ class Launcher:
             if self.python_version and self._process.poll() is not None:
                 self._stop()
                 self._start()
-            if not self.python_version:
-                self._await_greeting()
+            self._await_greeting()
             socket.send_fds(self._control, [wire.ORDER.pack(wire.FORK, 0)], [protocol, faults])
             pid = self._reply()
             self._children.add(pid)
@@ -95,6 +105,8 @@ class Launcher:
             raise InputError(self._interpreter, f"cannot be started: {error.strerror}") from error
 
     def _await_greeting(self) -> None:
+        if self.python_version:
+            return
         try:
             self.python_version = self._control.recv(wire.GREETING_SIZE).decode(errors="replace").strip()
         except OSError:

@@ -1,0 +1,129 @@
+"""Verifies any number of cases on all cores, as a stream.
+
+Parsing and judging happen in worker processes, so the application only passes entries on and collects verdicts.
+"""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable
+from multiprocessing.connection import Connection, wait
+
+from fmdesk.formats.collection import Entry
+from fmdesk.library.verify import Verdict, unverifiable
+from fmdesk.runner.child import Context
+
+__all__ = ["Verdict", "verify_all"]
+
+_QUEUED = 3
+"""Entries that a worker holds, so that it never waits for the application."""
+LOOK_AHEAD = 500
+"""Verdicts for each worker that may wait behind a slow case."""
+_POLL_SECONDS = 0.05
+_STOP_SECONDS = 2
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def verify_all(
+    context: Context, entries: Iterable[Entry], variant: str | None, jobs: int | None = None
+) -> Generator[Verdict, None, None]:
+    """One verdict for each entry, in order. `variant` is a number, "all", or None for each case's own."""
+    context.launcher.await_ready()
+    unread = enumerate(entries)
+    taken = given = 0
+    with contextlib.closing(_Pool(context, variant, jobs or usable_cores())) as pool:
+        while True:
+            context.stop_if_cancelled()
+            if pool.has_room and taken - given < LOOK_AHEAD * pool.size and (job := next(unread, None)):
+                pool.give(*job)
+                taken += 1
+            elif given in pool.verdicts:
+                yield pool.verdicts.pop(given)
+                given += 1
+            elif given < taken:
+                pool.collect()
+            else:
+                return
+
+
+class _Worker:
+    """A fresh interpreter, never a fork of the application. It ends when its socket closes."""
+
+    def __init__(self, context: Context, variant: str | None) -> None:
+        self.held: deque[tuple[int, Entry]] = deque()
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "fmdesk.library.bulk_worker"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                start_new_session=True,
+            )
+            self.connection = Connection(ours.detach())
+        self.send((context.recipe(), variant))
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(OSError):  # Its death is dealt with when it is next read.
+            self.connection.send(message)
+
+    def reap(self) -> int:
+        self.connection.close()
+        try:
+            return self.process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            return self.process.wait()
+
+
+class _Pool:
+    """Workers start only as they are needed."""
+
+    def __init__(self, context: Context, variant: str | None, size: int) -> None:
+        self._context, self._variant, self.size = context, variant, size
+        self._workers: list[_Worker] = []
+        self.verdicts: dict[int, Verdict] = {}
+
+    @property
+    def has_room(self) -> bool:
+        return sum(len(worker.held) for worker in self._workers) < _QUEUED * self.size
+
+    def give(self, number: int, entry: Entry) -> None:
+        if len(self._workers) < self.size and all(worker.held for worker in self._workers):
+            self._workers.append(_Worker(self._context, self._variant))
+        worker = min(self._workers, key=lambda worker: len(worker.held))
+        worker.held.append((number, entry))
+        worker.send(entry)
+
+    def collect(self) -> None:
+        ready = wait([worker.connection for worker in self._workers], _POLL_SECONDS)
+        for worker in [worker for worker in self._workers if worker.connection in ready]:
+            try:
+                verdict = worker.connection.recv()
+            except (EOFError, OSError):
+                self._replace(worker)
+            else:
+                self.verdicts[worker.held.popleft()[0]] = verdict
+
+    def _replace(self, worker: _Worker) -> None:
+        """A worker's death costs only the entry that it was on."""
+        self._workers.remove(worker)
+        code = worker.reap()
+        if worker.held:
+            number, entry = worker.held.popleft()
+            cause = f"the process that was verifying it ended with code {code}"
+            self.verdicts[number] = unverifiable(entry, f"{entry.where}: {cause}")
+        for job in worker.held:
+            self.give(*job)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.connection.close()
+        for worker in self._workers:
+            worker.reap()

@@ -1,0 +1,107 @@
+"""What a bulk verification found: totals by category, and a file with a line for each case."""
+
+import contextlib
+import csv
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from fmdesk.formats.write import staged
+from fmdesk.library.verify import Verdict
+from fmdesk.model.errors import InputError
+from fmdesk.model.plain import strict_json
+
+NO_CATEGORY = "(no category)"
+
+_COLUMNS = ("id", "category", "result", "problems", "hashes", "recorded", "where")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+Writer = Callable[[Verdict], object]
+
+
+@dataclass
+class Tally:
+    category: str = ""
+    ok: int = 0
+    failed: int = 0
+    unreadable: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.ok + self.failed + self.unreadable
+
+    def add(self, verdict: Verdict) -> None:
+        self.ok += verdict.ok
+        self.failed += not (verdict.ok or verdict.unreadable)
+        self.unreadable += verdict.unreadable
+
+
+class Summary(Tally):
+    """The totals, and a row for each category."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: dict[str, Tally] = {}
+
+    def add(self, verdict: Verdict) -> None:
+        super().add(verdict)
+        category = verdict.category or NO_CATEGORY
+        self._rows.setdefault(category, Tally(category)).add(verdict)
+
+    def rows(self) -> list[Tally]:
+        return sorted(self._rows.values(), key=lambda row: row.category.casefold())
+
+    @property
+    def text(self) -> str:
+        parts = f"{self.ok:,} ok, {self.failed:,} failed"
+        unreadable = f", {self.unreadable:,} unreadable" if self.unreadable else ""
+        return f"{self.total:,} {'case' if self.total == 1 else 'cases'}: {parts}{unreadable}"
+
+
+def write_report(path: Path, verdicts: Iterable[Verdict]) -> None:
+    with report_writer(path) as write:
+        for verdict in verdicts:
+            write(verdict)
+
+
+@contextlib.contextmanager
+def report_writer(path: Path) -> Iterator[Writer]:
+    """The report takes the place of `path` only if the block ends without an exception."""
+    start = {".csv": _csv, ".jsonl": _json_lines, ".ndjson": _json_lines}.get(path.suffix.lower())
+    if not start:
+        raise InputError(path, "a report's name must end in .jsonl or .csv")
+    if path.is_dir():
+        raise InputError(path, "cannot be written: it is a folder")
+    with staged(path) as staging, staging.open("w", encoding="utf-8", newline="") as file:
+        yield start(file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _fields(verdict: Verdict) -> dict[str, Any]:
+    return {name: getattr(verdict, name) for name in ("id", "ok", *_COLUMNS)}
+
+
+def _json_lines(file: TextIO) -> Writer:
+    return lambda verdict: file.write(strict_json(_fields(verdict)) + "\n")
+
+
+def _csv(file: TextIO) -> Writer:
+    rows = csv.writer(file)
+    rows.writerow(_COLUMNS)
+
+    def write(verdict: Verdict) -> None:
+        fields = _fields(verdict) | {"problems": " | ".join(verdict.problems)}
+        rows.writerow(_cell(str(fields[name])) for name in _COLUMNS)
+
+    return write
+
+
+def _cell(text: str) -> str:
+    """Text from a case, which a spreadsheet must not take for a formula nor a terminal act on."""
+    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return "'" + text if _FORMULA.match(text) else text
