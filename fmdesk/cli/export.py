@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from fmdesk.authoring.record import rerecorded
 from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.formats.write import FOLDER, FORMS, form_for, write_case
-from fmdesk.library.rerecord import rerecorded
 from fmdesk.model.errors import InputError
 
 
@@ -42,10 +42,7 @@ def export(
     """Write a case as a JSON record, a zip or a folder, or one version as a patch or a script."""
     case = options.load_case(reference, candidates)
     form = form or form_for(output)
-    if output.is_dir() and (form != FOLDER or any(output.iterdir())):
-        raise InputError(output, "this folder is in the way; choose a new or empty one")
-    if output.is_file() and not force:
-        raise InputError(output, "it already exists; choose another name, or add --force")
+    refuse_to_replace(output, form, force)
     if rerecord:
         with options.running(python, timeout) as context:
             case = rerecorded(context, case)
@@ -54,3 +51,10 @@ def export(
         print_json({"id": case.id, "path": str(output), "format": form})
     else:
         say(f"Wrote {case.id} to {output}")
+
+
+def refuse_to_replace(output: Path, form: str, force: bool) -> None:
+    if output.is_dir() and (form != FOLDER or any(output.iterdir())):
+        raise InputError(output, "this folder is in the way; choose a new or empty one")
+    if output.is_file() and not force:
+        raise InputError(output, "it already exists; choose another name, or add --force")

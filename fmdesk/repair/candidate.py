@@ -3,12 +3,12 @@
 import itertools
 from pathlib import Path
 
-from fmdesk.child.split import CHECK, ENTRY, Split
+from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split
 from fmdesk.diff.patch import patched
 from fmdesk.formats.text import read_text
 from fmdesk.model.case import BROKEN, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.runner.subject import UNPARSABLE
+from fmdesk.repair.own_code import function_name, own_code, split_source
 
 
 def with_candidate_file(case: Case, path: Path) -> Case:
@@ -28,15 +28,23 @@ def candidate_from_file(case: Case, path: Path) -> Version:
 
 
 def whole_program(case: Case, text: str, where: str) -> str:
-    """The text itself if it has a harness. Otherwise the broken script, with the text in place of `solve`."""
+    """The text itself if it has a harness. Otherwise the broken script, with the text in place of `solve`.
+
+    Where the script says `solve = name`, the text may define that name instead.
+    """
     given = split_source(canonical_source(text), where)
-    defined = {name for part in given.statements for name in part.names.binds}
-    if ENTRY not in defined:
-        raise InputError(where, f"it defines no `{ENTRY}`")
+    defined = _defined(given)
     # A `check` that `solve` uses is a helper, not a harness.
-    if CHECK in defined and not any(CHECK in part.names.reads for part in given.subject):
+    if {ENTRY, CHECK} <= defined and not any(CHECK in part.names.reads for part in given.subject):
         return given.source
     host = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
+    function = ENTRY if ENTRY in defined else function_name(host)
+    if function not in defined:
+        raise InputError(where, f"it defines no `{function}`")
+    if function != ENTRY:
+        reserved = {CHECK} if any(part.sets_variant for part in host.statements) else {CHECK, VARIANT}
+        given = split_source(own_code(given.source, function, reserved, where).source, where)
+        defined = _defined(given)
     lines: list[str | None] = list(host.source.split("\n"))
     replaced = [
         part
@@ -46,12 +54,16 @@ def whole_program(case: Case, text: str, where: str) -> str:
     for part in replaced:
         for index in part.lines:
             lines[index] = None
-    entry = next((part for part in replaced if ENTRY in part.names.binds), None)
+    entry = next((part for part in replaced if function in part.names.binds), None)
     if entry is None:
-        raise InputError(case.where, f"the broken version has no `{ENTRY}` to replace")
+        raise InputError(case.where, f"the broken version has no `{function}` to replace")
     future, body = _own_lines(given)
     lines[entry.lines[0]] = "\n".join(body).strip("\n")
     return "\n".join(line for line in (*future, *lines) if line is not None)
+
+
+def _defined(script: Split) -> set[str]:
+    return {name for part in script.statements for name in part.names.binds}
 
 
 def _own_lines(given: Split) -> tuple[list[str], list[str]]:
@@ -62,12 +74,3 @@ def _own_lines(given: Split) -> tuple[list[str], list[str]]:
         i for part in given.statements if part.drives or part.sets_variant for i in part.lines
     }
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
-
-
-def split_source(source: str, where: str) -> Split:
-    try:
-        return Split(source, where)
-    except SyntaxError as error:
-        raise InputError(where, f"line {error.lineno}: {error.msg}" if error.lineno else error.msg) from error
-    except UNPARSABLE as error:
-        raise InputError(where, f"not valid Python: {error}") from error

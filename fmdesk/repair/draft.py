@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fmdesk.child.split import ENTRY
 from fmdesk.model.case import BROKEN, Case, canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.repair.candidate import split_source
+from fmdesk.repair.own_code import alias_line, function_name, split_source
 from fmdesk.runner.subject import UNPARSABLE
 
 
@@ -39,6 +39,17 @@ def draft_script(case: Case, draft: str) -> str | Flaw:
         return Flaw(error.lineno or 1, error.offset or 1, error.msg)
     except UNPARSABLE as error:
         return Flaw(1, 1, str(error))
+    broken_head, tail = head_and_tail(case.version(BROKEN).source)
     if ENTRY not in names:
-        return Flaw(1, 1, f"the draft defines no `{ENTRY}`")
-    return head + head_and_tail(case.version(BROKEN).source)[1]
+        function = _function_in(broken_head)
+        if function not in names:
+            return Flaw(1, 1, f"the draft defines no `{function}`")
+        head += alias_line(function)
+    return head + tail
+
+
+def _function_in(head: str) -> str:
+    try:
+        return function_name(split_source(head, "the script"))
+    except InputError:
+        return ENTRY

@@ -1,0 +1,159 @@
+"""Builds a whole script, in the archive's form, round a function and a list of checks."""
+
+import ast
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from string import Template
+
+from fmdesk.authoring.literals import MODULES
+from fmdesk.child.guards import HARNESS
+from fmdesk.child.names import Names
+from fmdesk.child.split import VARIANT
+from fmdesk.model.text import shorten
+from fmdesk.repair.own_code import OwnCode, alias_line, own_code
+from fmdesk.runner.child import DEFAULT_SECONDS
+
+_LONGEST_LABEL = 44
+_NAN = re.compile(r"float\('nan'\)|Decimal\('NaN'\)")
+
+# Its imports are inside its functions, where they cannot clash with the subject's names.
+_HARNESS = Template("""\
+observations = []
+def check(label, actual, expected$more):
+    passed = $passed
+    observations.append({"check": label, "actual": actual, "expected": expected, "passed": bool(passed)})
+def result_of(function, /, *args, **kwargs):
+    with_limits = "$marker" not in globals()  # fmdesk reports exceptions and endless runs itself.
+    if with_limits:
+        import signal, sys
+        alarm = getattr(signal, "alarm", None)
+        printing, sys.stdout = sys.stdout, sys.stderr
+        if alarm:
+            signal.signal(signal.SIGALRM, give_up)
+            alarm($seconds)
+    try:
+        result = function(*args, **kwargs)
+        if hasattr(result, "__next__"):
+            result = list(result)
+        return $result
+    except (Exception, SystemExit) if with_limits else () as error:
+        return f"{type(error).__name__}: {error}"
+    finally:
+        if with_limits:
+            sys.stdout = printing
+            if alarm:
+                alarm(0)
+def give_up(*_):
+    raise TimeoutError("no result after $seconds s")
+def as_json(value, objects, inside=()):
+    import collections, math, numbers
+    if value is None or isinstance(value, (int, str)) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if id(value) in inside or len(inside) > 90:
+        return "..."
+    inside = (*inside, id(value))
+    if isinstance(value, (list, tuple, collections.deque)):
+        return [as_json(item, objects, inside) for item in value]
+    if isinstance(value, (set, frozenset)):
+        items = [as_json(item, objects, inside) for item in value]
+        return sorted(items, key=lambda item: (0, item) if isinstance(item, (int, float)) else (1, str(item)))
+    if isinstance(value, dict):
+        return {str(as_json(key, objects, inside)): as_json(item, objects, inside) for key, item in value.items()}
+    names = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
+    fields = {name: getattr(value, name, None) for name in names if not name.endswith("_")}
+    if not fields or isinstance(value, numbers.Number):
+        return repr(value).partition(" at 0x")[0]
+    if id(value) in objects:
+        return f"object {objects[id(value)]} again"
+    objects[id(value)] = len(objects) + 1
+    return {"class": type(value).__name__, **{name: as_json(fields[name], objects, inside) for name in sorted(fields)}}
+def print_report():
+    import json, sys
+    sys.set_int_max_str_digits(0)
+    passed = all(one["passed"] for one in observations)
+    print(json.dumps({"observations": [as_json(one, {}) for one in observations], "passed": passed}))
+    return 0 if passed else 1
+$checks
+raise SystemExit(print_report())
+""")
+
+
+@dataclass(frozen=True)
+class Check:
+    """All but the label is Python source."""
+
+    label: str
+    call: str
+    """A function and then its arguments, such as `solve, [2, 1], 3`."""
+    expected: str = ""
+    """Empty until it is known."""
+    tolerance: str = ""
+
+
+@dataclass(frozen=True)
+class Harness:
+    checks: tuple[Check, ...]
+    setup: str = ""
+    """Classes, data and functions that the checks use."""
+    with_arguments: bool = False
+    """The arguments, as the call leaves them, are compared beside its result."""
+    through_json: bool = False
+    """Results are compared in their JSON form, where an instance is a dict of its fields."""
+    seconds: float = DEFAULT_SECONDS
+    """For each check, when the script runs by itself."""
+
+
+@dataclass(frozen=True)
+class Module:
+    """One version, as its author wrote it."""
+
+    source: str
+    function: str
+    where: str
+
+
+def labelled(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """With labels that are short, and that each name one check."""
+    found: dict[str, Check] = {}
+    for number, check in enumerate(checks, 1):
+        label = shorten(" ".join(check.label.split()), _LONGEST_LABEL)
+        while label in found:
+            label += f" #{number}"
+        found[label] = replace(check, label=label)
+    return tuple(found.values())
+
+
+def build_script(module: Module, harness: Harness) -> tuple[str, OwnCode]:
+    """The script, and what became of the module in it."""
+    text = _harness_source(harness)
+    names = Names(ast.parse(text).body)
+    imports = [name for name in MODULES if name in names.reads]
+    code = own_code(module.source, module.function, {VARIANT, *names.binds, *names.reads}, module.where)
+    link = alias_line(code.function) + "".join(f"import {name}\n" for name in imports)
+    return "\n\n".join(filter(None, (code.source, link, text))), code
+
+
+def _harness_source(harness: Harness) -> str:
+    passed, result = "actual == expected", "result"
+    tolerant = any(check.tolerance for check in harness.checks)
+    if any(_NAN.search(check.expected) for check in harness.checks):
+        passed += " or repr(actual) == repr(expected)"
+    if tolerant:
+        passed += " or (isinstance(actual, (int, float)) and abs(actual - expected) <= tolerance)"
+    if harness.with_arguments:
+        result = '{"returns": result, "arguments": [*args, *kwargs.values()]}'
+    return harness.setup + _HARNESS.substitute(
+        more=", tolerance=0" if tolerant else "",
+        passed=passed,
+        marker=HARNESS,
+        seconds=math.ceil(harness.seconds),
+        result=f"as_json({result}, {{}})" if harness.through_json else result,
+        checks="\n".join(map(_check_source, harness.checks)),
+    )
+
+
+def _check_source(check: Check) -> str:
+    parts = (repr(check.label), f"result_of({check.call})", check.expected or "None", check.tolerance)
+    return f"check({', '.join(filter(None, parts))})"
