@@ -2,13 +2,16 @@
 
 import json
 import os
+import time
 from typing import Any
 
 from .wire import LENGTH, Message, pack
 
 # Bound now, so that case code which patches `json` or `os` does not break the protocol.
 _decode = json.JSONDecoder().decode
-_write, _exit = os.write, os._exit
+_write, _exit, _now = os.write, os._exit, time.monotonic
+
+_HOLD_SECONDS = 0.05
 
 
 class Channel:
@@ -30,3 +33,21 @@ class Channel:
             _exit(0)
         message: Message = _decode(self._reader.read(LENGTH.unpack(head)[0]).decode("ascii"))
         return message
+
+
+class BatchingChannel(Channel):
+    """Sends a quick run as one message. What it holds is lost if the program hangs or dies."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor)
+        self._held: list[Message] = []
+        self._due = _now() + _HOLD_SECONDS
+
+    def send(self, kind: str, **fields: Any) -> int:
+        fields["t"] = kind
+        self._held.append(fields)
+        # Only between fixtures, since the application restarts its clock on hearing from us.
+        if kind == "end" or (kind == "check" and _now() > self._due):
+            held, self._held, self._due = self._held, [], _now() + _HOLD_SECONDS
+            return super().send("batch", messages=held)
+        return 0

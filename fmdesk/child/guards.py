@@ -4,7 +4,7 @@ import ast
 import copy
 from typing import Any
 
-from .names import Names
+from .names import Names, statements_in
 from .split import CHECK
 
 HARNESS = "__fmdesk_harness__"
@@ -40,7 +40,7 @@ MISSING = Missing()
 
 def hook_check(statement: ast.stmt) -> None:
     """Pass `check` through the Harness wherever it is defined."""
-    for node in ast.walk(statement):
+    for node in statements_in(statement):
         if isinstance(node, ast.FunctionDef) and node.name == CHECK:
             node.decorator_list.insert(0, _template(f"{HARNESS}.observe", node).value)
         elif (

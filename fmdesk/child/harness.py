@@ -14,7 +14,7 @@ from .output import Output
 from .program import Namespace, Program
 from .remote import RemoteSolve
 from .split import ENTRY
-from .verdict import Verdict
+from .verdict import Roles, Verdict
 from .watch import Watcher
 from .watchers import requested_watcher
 from .wire import SKIP_ACTUAL, Message
@@ -76,6 +76,7 @@ class Harness:
         self._errors = errors
         self._watched: int | None = request["watch"]["fixture"] if request.get("watch") else None
         self._keep_inputs: bool = request["inputs"]
+        self._keep_values: bool = run.get("values", True)
         self._remote: bool = request["remote"]
         self._globals: Namespace = {}
         self._index = 0
@@ -105,6 +106,7 @@ class Harness:
         if self._call_count and self._has_failed():
             self._report(f"fixture {self._index}")
         self._channel.send("end", failure=self._failure)
+        self._program.release_data(self._globals)
         return True
 
     def _execute(self) -> None:
@@ -152,10 +154,12 @@ class Harness:
             self._in_call = False
 
     def observe(self, check: types.FunctionType) -> Callable[..., Any]:
+        roles = Roles(check)
+
         def observed(*args: Any, **kwargs: Any) -> Any:
             if self._in_check:
                 return check(*args, **kwargs)
-            verdict = Verdict(check, args, kwargs)
+            verdict = Verdict(roles, args, kwargs)
             calls_before = self._call_count
             if verdict.lacks_result and not self._has_failed():
                 self._failure = self._last_failure
@@ -211,19 +215,14 @@ class Harness:
         if self._index == self._watched:
             self._stop_watching()
         failed = self._has_failed()
-        freezer = Freezer()
-        values = (
-            {"expected": verdict.expected, "actual": MISSING if failed else verdict.actual} if verdict else {}
-        )
-        self._channel.send(
-            "check",
-            label=label,
-            passed=bool(verdict and verdict.passed),
-            values={name: freezer.freeze(value) for name, value in values.items() if value is not MISSING},
-            nodes=freezer.nodes,
-            calls=self._calls,
-            failure=self._failure,
-        )
+        details: Message = {"calls": self._calls} if self._calls else {}
+        if verdict and self._keep_values:
+            freezer = Freezer()
+            values = {"expected": verdict.expected, "actual": MISSING if failed else verdict.actual}
+            frozen = {name: freezer.freeze(value) for name, value in values.items() if value is not MISSING}
+            details |= {"values": frozen, "nodes": freezer.nodes}
+        passed = bool(verdict and verdict.passed)
+        self._channel.send("check", label=label, passed=passed, failure=self._failure, **details)
         if failed:
             self._last_failure = self._failure or {
                 "summary": "An earlier call gave no result",

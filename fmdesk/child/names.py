@@ -1,10 +1,39 @@
 """Which global names a top-level statement binds, reads and changes."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_NAMED = (
+    ast.alias,
+    ast.Global,
+    ast.Nonlocal,
+    ast.ExceptHandler,
+    ast.MatchAs,
+    ast.MatchStar,
+    ast.MatchMapping,
+)
+_LOOKUPS = (ast.Attribute, ast.Subscript)
+_NOTEWORTHY = {*DEFINITIONS, *COMPREHENSIONS, *_NAMED, *_LOOKUPS, ast.Lambda, ast.Expr}
+_WITHOUT_NAMES = {"ctx", "op", "ops", "type_comment"}
+_PARTS = {
+    kind: [field for field in kind._fields if field not in _WITHOUT_NAMES]
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and kind is not ast.Constant
+}
+
+
+def statements_in(statement: ast.stmt) -> Iterator[ast.AST]:
+    """Itself and those inside it, at any depth. Unlike `ast.walk`, it does not go through expressions."""
+    pending: list[ast.AST] = [statement]
+    for node in pending:
+        yield node
+        for block in _BLOCKS:
+            pending += getattr(node, block, ())
 
 
 def parameters(arguments: ast.arguments) -> list[str]:
@@ -29,16 +58,25 @@ class Names:
         self.rebinds: set[str] = set()
         """Names that a function declares `global`."""
         self.nonlocals: set[str] = set()
-        pending = list(nodes)
-        while pending:
-            pending.extend(self._visit(pending.pop()))
+        pending: list[Any] = list(nodes)
+        for node in pending:
+            kind = type(node)
+            if kind is ast.Name:
+                (self.reads if type(node.ctx) is ast.Load else self.binds).add(node.id)
+            elif kind is list:
+                pending += node
+            elif kind in _NOTEWORTHY and (parts := self._visit(node)) is not None:
+                pending += parts
+            else:
+                for field in _PARTS.get(kind, ()):
+                    pending.append(getattr(node, field, None))
 
-    def _visit(self, node: ast.AST) -> Iterable[ast.AST]:
-        if isinstance(node, ast.Name):
-            (self.reads if isinstance(node.ctx, ast.Load) else self.binds).add(node.id)
-            return ()
-        if isinstance(node, ast.Constant):
-            return ()
+    def _visit(self, node: ast.AST) -> list[ast.AST] | None:
+        """The parts that belong to this scope, or None if they all do."""
+        if isinstance(node, _LOOKUPS):
+            if not isinstance(node.ctx, ast.Load):
+                self._changed(node)
+            return None
         if isinstance(node, DEFINITIONS):
             return self._definition(node)
         if isinstance(node, ast.Lambda):
@@ -57,12 +95,10 @@ class Names:
             self.binds.add(node.name)
         elif isinstance(node, ast.MatchMapping) and node.rest:
             self.binds.add(node.rest)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            self._changed(node)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             self._changed(node.value.func)
             self.changes.update(first.id for first in node.value.args[:1] if isinstance(first, ast.Name))
-        return ast.iter_child_nodes(node)
+        return None
 
     def _definition(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[ast.AST]:
         self.binds.add(node.name)

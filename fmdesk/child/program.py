@@ -25,7 +25,7 @@ class Program:
         self, source: str, filename: str, rewrite_subject: Rewrite | None, all_subject: bool = False
     ) -> None:
         self.filename = filename
-        self._source = source
+        self._listing = (len(source), None, [line + "\n" for line in source.split("\n")], filename)
         self._rewrite_subject = rewrite_subject
         self.split = Split(source, filename)
         for part in self.split.statements:
@@ -38,8 +38,7 @@ class Program:
 
     def start(self) -> Namespace:
         """Undo what an earlier run may have changed in the interpreter, and give the subject's globals."""
-        lines = [line + "\n" for line in self._source.split("\n")]
-        linecache.cache[self.filename] = (len(self._source), None, lines, self.filename)
+        linecache.cache[self.filename] = self._listing
         decimal.setcontext(decimal.Context())
         sys.setrecursionlimit(_RECURSION_LIMIT + _depth() + 2)
         sys.argv = [self.filename]
@@ -50,8 +49,16 @@ class Program:
     def execute(self, part: Statement, namespace: Namespace, variant: int, guarded: bool = False) -> None:
         if part is self._variant_statement:
             namespace[VARIANT] = variant
+        elif part.data:
+            part.data.assign(namespace, self.filename, part.node.lineno)
         else:
-            exec(part.data or self._compiled(part, guarded and part.drives), namespace)
+            exec(self._compiled(part, guarded and part.drives), namespace)
+
+    def release_data(self, namespace: Namespace) -> None:
+        """Globals are in a cycle, and would keep it. Reusing its memory is much cheaper than new pages."""
+        for part in self.split.statements:
+            if part.data:
+                namespace.pop(part.data.name, None)
 
     @contextlib.contextmanager
     def replacing(self, statements: Sequence[tuple[int, str]]) -> Iterator[None]:

@@ -4,30 +4,39 @@ Nothing here runs the script, so the application uses it too.
 """
 
 import ast
-import functools
-import re
 from collections.abc import Collection
-from types import CodeType
 
-from .names import DEFINITIONS, Names
+from .data import Data, data_line
+from .names import DEFINITIONS, Names, statements_in
 
 ENTRY, CHECK, VARIANT = "solve", "check", "N"
 
 _TYPE_MAKERS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "namedtuple", "NamedTuple", "make_dataclass"}
-_DATA_LINE = re.compile(r"([A-Za-z_]\w*) = [\[({].{500,}")
+_MOST_REMEMBERED = 500
+_names_by_text: dict[tuple[str, int, int | None], Names] = {}
+"""Versions have most of their statements in common."""
 
 
 class Statement:
-    def __init__(self, node: ast.stmt, data: CodeType | None) -> None:
+    def __init__(self, node: ast.stmt, data: Data | None, lines: list[str]) -> None:
         self.node = node
         self.data = data
-        """The compiled statement, if it is a long line of data that `node` only stands in for."""
-        self.names = Names([node])
-        if data:
-            self.names.reads |= _names_in(data) - self.names.binds
+        """A long line of data that `node` only stands in for."""
+        self.names = self._names(lines)
         self.in_subject = False
         self.drives = False
         """It calls `check` or `solve`, directly or not."""
+
+    def _names(self, lines: list[str]) -> Names:
+        node, span = self.node, self.lines
+        if self.data:
+            names = Names([node])
+            names.reads |= self.data.reads
+            return names
+        if len(_names_by_text) > _MOST_REMEMBERED:
+            _names_by_text.clear()
+        key = ("\n".join(lines[span.start : span.stop]), node.col_offset, node.end_col_offset)
+        return _names_by_text.get(key) or _names_by_text.setdefault(key, Names([node]))
 
     @property
     def lines(self) -> range:
@@ -133,7 +142,7 @@ class Split:
             name
             for part in self.statements
             if part.drives
-            for node in ast.walk(part.node)
+            for node in statements_in(part.node)
             if isinstance(node, ast.For)
             for name in Names([node.iter]).reads
         }
@@ -184,29 +193,16 @@ class Split:
 def _parse(source: str, filename: str) -> list[Statement]:
     """Parse around long lines of data: they take most of the time, and every version has the same ones."""
     lines = source.split("\n")
-    data: dict[int, CodeType] = {}
+    data: dict[int, Data] = {}
     for number, line in enumerate(lines, 1):
-        found = _DATA_LINE.fullmatch(line)
-        code = found and _compile_data(line)
-        if found and code:
-            data[number] = code.replace(co_filename=filename, co_firstlineno=number)
-            lines[number - 1] = f"{found[1]} = ()"
+        found = data_line(line)
+        if found and {ENTRY, CHECK}.isdisjoint({found.name, *found.reads}):
+            data[number] = found
+            lines[number - 1] = f"{found.name} = ()"
     body = ast.parse("\n".join(lines), filename).body
     if not data.keys() <= {node.lineno for node in body}:
         # One of them was part of something larger, such as a string.
         body, data = ast.parse(source, filename).body, {}
-    return [Statement(node, data.get(node.lineno)) for node in body]
-
-
-@functools.lru_cache(maxsize=8)
-def _compile_data(line: str) -> CodeType | None:
-    try:
-        code = compile(line, "<data>", "exec", dont_inherit=True)
-    except SyntaxError:
-        return None
-    return None if _names_in(code) & {ENTRY, CHECK} else code
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*inner)
+    # To the parser, a lone carriage return ends a line too.
+    lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return [Statement(node, data.get(node.lineno), lines) for node in body]

@@ -9,27 +9,36 @@ from .calls import argument_names
 from .guards import MISSING
 
 
+class Roles(dict[tuple[Any, ...], list[int]]):
+    """Where the label and the two values are among a `check`'s arguments, by their count and keywords."""
+
+    def __init__(self, check: types.FunctionType) -> None:
+        self.check = check
+
+    def __missing__(self, shape: tuple[Any, ...]) -> list[int]:
+        count, *keywords = shape
+        named = {name: place for place, name in enumerate((*argument_names(self.check, count), *keywords))}
+        roles = zip(("label", "actual", "expected"), argument_names(self.check, 3), strict=True)
+        self[shape] = [named.get(usual, named.get(declared, -1)) for usual, declared in roles]
+        return self[shape]
+
+
 class Verdict:
     """The label and values of one `check`. They come from its arguments until `reach` learns better."""
 
-    def __init__(self, check: types.FunctionType, args: Any, kwargs: dict[str, Any]) -> None:
-        self._call: Callable[[], Any] = lambda: check(*args, **kwargs)
-        self._check = check
-        names = argument_names(check, len(args))
-        named = dict(zip(names, args, strict=True)) | kwargs
-        declared = argument_names(check, 3)
-        self.label, self.actual, self.expected = (
-            named.get(usual, named.get(declared[position], MISSING))
-            for position, usual in enumerate(("label", "actual", "expected"))
-        )
-        self.lacks_result = any(value is MISSING for value in named.values())
+    def __init__(self, roles: Roles, args: Any, kwargs: dict[str, Any]) -> None:
+        self._check, self._args, self._kwargs = roles.check, args, kwargs
+        given = (*args, *kwargs.values(), MISSING)
+        label, actual, expected = roles[len(args), *kwargs]
+        self.label, self.actual, self.expected = given[label], given[actual], given[expected]
+        self.lacks_result = id(MISSING) in map(id, given[:-1])
         self.passed = False
         self.returned: Any = None
 
     def reach(self, solve_ran: Callable[[], bool]) -> None:
         lists = [(found, len(found)) for found in _lists_in_reach(self._check)]
         try:
-            self.returned = self._call()
+            self.returned = self._check(*self._args, **self._kwargs)
         except AssertionError:
             return
         added = [entry for found, before in lists for entry in found[before:]]

@@ -6,7 +6,7 @@ import signal
 from typing import NoReturn
 
 from . import harness, limits, subject_server, trials
-from .channel import Channel
+from .channel import BatchingChannel, Channel
 from .failure import describe
 from .output import Output
 
@@ -25,8 +25,9 @@ def main(protocol: int, faults: int) -> None:
     request = channel.receive()
     limits.cap_memory(request["megabytes"])
     carry_out = {"run": harness.run_all, "serve": subject_server.serve, "trials": trials.serve}[request["t"]]
+    outlet = BatchingChannel(protocol) if request.get("batched") else channel
     try:
-        carry_out(request, channel, Output(channel))
+        carry_out(request, outlet, Output(outlet))
     except MemoryError as error:
         limits.release_reserve()
         channel.send("memory", **describe(error))

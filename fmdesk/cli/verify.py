@@ -49,13 +49,19 @@ def verify(
 
     A PATH is a case, a folder, an export or an id.
     """
-    if report and any(os.path.realpath(report) == os.path.realpath(path) for path in paths):
-        raise InputError(report, "this is one of the files to verify; choose another name for the report")
+    if report and _would_be_read(report, paths):
+        raise InputError(report, "it is among the files to verify; choose another name for the report")
     with (
         options.running(python, timeout) as context,
         contextlib.closing(verify_all(context, _entries(paths, {}), variant, jobs)) as verdicts,
     ):
         sys.exit(print_verdicts(verdicts, report, as_json))
+
+
+def _would_be_read(report: Path, references: Sequence[str]) -> bool:
+    target = Path(os.path.realpath(report))
+    folders = target.parents if target.suffix.lower() != ".csv" and os.path.exists(target) else ()
+    return any(Path(os.path.realpath(reference)) in (target, *folders) for reference in references)
 
 
 def _entries(references: Sequence[str], fields: dict[str, str]) -> Iterator[Entry]:

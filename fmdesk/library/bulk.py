@@ -1,6 +1,6 @@
 """Verifies any number of cases on all cores, as a stream.
 
-Parsing and judging happen in worker processes, so the application only passes entries on and collects verdicts.
+Worker processes parse and judge, so the application only passes entries on and collects verdicts.
 """
 
 import contextlib

@@ -7,7 +7,7 @@ from fmdesk.formats.collection import Entry
 from fmdesk.model.case import FIXED, Case, source_hash
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
-from fmdesk.runner.checks import finished_runs
+from fmdesk.runner.checks import brief_runs
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
 
@@ -73,9 +73,7 @@ def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]
         if version.hash_matches is False
     ]
     # Recorded checks belong to the case's own variant, so that one always runs.
-    for run in finished_runs(
-        context, case, case.own_versions, sorted({*variants, case.variant}), inputs=False
-    ):
+    for run in brief_runs(context, case, sorted({*variants, case.variant})):
         found += (f"{run.version}, variant {run.variant}: {problem}" for problem in _run_problems(case, run))
     return found
 

@@ -9,7 +9,6 @@ from fmdesk.child.wire import SKIP_ACTUAL, Message
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
-from fmdesk.model.values import ABSENT
 from fmdesk.runner import decode
 from fmdesk.runner.child import Child, ChildLost, Context
 from fmdesk.runner.subject import SubjectProcess, filename, subject_source
@@ -51,6 +50,24 @@ def finished_runs(
     return [run for run in run_checks(context, case, versions, variants, inputs) if run.finished]
 
 
+def brief_runs(context: Context, case: Case, variants: Sequence[int]) -> list[Run]:
+    """The finished runs of a case's own versions, with values only where there is a record to compare."""
+
+    def driver() -> Driver:
+        tasks = [
+            Task(one, Run(one.name, variant), values=variant == case.variant and bool(one.observations))
+            for variant in variants
+            for one in case.own_versions
+        ]
+        return Driver(context, case, tasks, inputs=False)
+
+    try:
+        return list(driver().batched_runs())
+    except ChildLost:
+        # A batch does not say which fixture lost the child.
+        return [run for run in driver().runs() if run.finished]
+
+
 @dataclass
 class Lost:
     """A fixture that hung or killed a child."""
@@ -65,6 +82,9 @@ class Task:
     version: Version
     run: Run
     lost: dict[int, Lost] = field(default_factory=dict)
+    values: bool = True
+    """Whether to keep each actual and expected value."""
+    outcomes: list[Outcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -91,7 +111,12 @@ class Driver:
         )
         self._index = 0
         self._output = ""
-        self._driving = False
+        self._driving = self._batched = False
+
+    def batched_runs(self) -> Iterator[Run]:
+        """Only finished runs, in far fewer messages. Raises ChildLost."""
+        self._batched = True
+        return self._converse()
 
     def runs(self) -> Iterator[Run]:
         while self._tasks:
@@ -121,11 +146,13 @@ class Driver:
                     {
                         "file": filename(script),
                         "variant": task.run.variant,
+                        "values": task.values,
                         "skipped": [[index, lost.skip] for index, lost in task.lost.items()],
                     }
                     for script, task in zip(scripts, self._tasks, strict=True)
                 ],
                 "inputs": self._inputs,
+                "batched": self._batched,
                 "remote": first.candidate,
                 "watch": options,
             }
@@ -135,10 +162,16 @@ class Driver:
 
     def _listen(self, harness: Child, subject: SubjectProcess | None) -> Iterator[Run]:
         deadline = self._context.deadline()
+        batch: list[Message] = []
         while self._tasks:
-            message = harness.receive(deadline)
+            message = batch.pop() if batch else harness.receive(deadline)
             task = self._tasks[0]
             match message["t"]:
+                case "check":
+                    if self._checked(task, message) and not self._batched:
+                        yield replace(task.run, outcomes=tuple(task.outcomes))
+                case "batch":
+                    batch = message["messages"][::-1]
                 case "begin":
                     self._index, self._output, self._driving = 0, "", False
                     if subject:
@@ -150,8 +183,6 @@ class Driver:
                         subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear)
                     )
                     continue
-                case "check":
-                    yield from self._checked(task, message)
                 case "watched":
                     if subject:
                         subject.ask({"t": "finish"}, self._context.deadline(), self._overhear)
@@ -172,29 +203,18 @@ class Driver:
     def _is_watched(self) -> bool:
         return self._driving and self._watch is not None and self._watch.fixture == self._index
 
-    def _checked(self, task: Task, message: Message) -> Iterator[Run]:
+    def _checked(self, task: Task, message: Message) -> bool:
+        """Whether it is news: a pass that follows a failure repeats the fixtures before it."""
         if self._index >= MOST_FIXTURES:
             self._driving = False
             raise ChildLost(_TOO_MANY)
-        # A pass that follows a failure repeats the fixtures before it.
-        if self._index == len(task.run.outcomes):
+        if is_new := self._index == len(task.outcomes):
             lost = task.lost.get(self._index)
             failure = lost.failure if lost else decode.failure(message["failure"])
-            heap = decode.Heap(message["nodes"])
-            values = heap.variables(message["values"])
-            outcome = Outcome(
-                self._index,
-                str(message["label"]),
-                failure.status if failure else Status.PASSED if message["passed"] else Status.FAILED,
-                values.get("actual", ABSENT),
-                values.get("expected", ABSENT),
-                tuple(map(decode.call, message["calls"])),
-                failure,
-                lost.output if lost else self._output,
-            )
-            task.run = replace(task.run, outcomes=(*task.run.outcomes, outcome))
-            yield task.run
+            output = lost.output if lost else self._output
+            task.outcomes.append(decode.outcome(message, self._index, failure, output))
         self._index, self._output = self._index + 1, ""
+        return is_new
 
     def _recover(self, failure: Failure) -> Iterator[Run]:
         lost = self._tasks[0].lost.setdefault(self._index, Lost(failure, self._output))
@@ -204,7 +224,7 @@ class Driver:
 
     def _finish(self, failure: Failure | None, report: str = "") -> Run:
         task = self._tasks.pop(0)
-        unreported = task.lost.get(len(task.run.outcomes))
-        failure = failure or (unreported.failure if unreported else None if task.run.outcomes else _NO_CHECKS)
+        unreported = task.lost.get(len(task.outcomes))
+        failure = failure or (unreported.failure if unreported else None if task.outcomes else _NO_CHECKS)
         python = self._context.launcher.python_version
-        return replace(task.run, finished=True, python=python, failure=failure, report=report)
+        return Run(task.run.version, task.run.variant, tuple(task.outcomes), True, python, failure, report)

@@ -54,7 +54,7 @@ class Context:
             raise Cancelled
 
     def recipe(self) -> Callable[[], "Context"]:
-        """Makes a context like this one, with a launcher of its own, in another process. It can be pickled."""
+        """Makes a context like this one, with a launcher of its own. It can be pickled."""
         limits = {name: value for name, value in vars(self).items() if name not in ("launcher", "cancel")}
         return partial(_launched, self.launcher.recipe(), **limits)
 

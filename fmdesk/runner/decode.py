@@ -5,7 +5,7 @@ from typing import Any
 from fmdesk.child.atoms import ATOM_READERS
 from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import Message
-from fmdesk.model.outcome import Argument, Call, Failure, Status
+from fmdesk.model.outcome import Argument, Call, Failure, Outcome, Status
 from fmdesk.model.snapshot import Frame, Snapshot
 from fmdesk.model.values import ABSENT, KINDS, Node, Opaque, Value
 
@@ -57,6 +57,14 @@ def call(message: Message) -> Call:
 
 def failure(message: Message | None) -> Failure | None:
     return Failure(Status.ERROR, str(message["summary"]), str(message["traceback"])) if message else None
+
+
+def outcome(message: Message, index: int, failed: Failure | None, output: str) -> Outcome:
+    status = failed.status if failed else Status.PASSED if message["passed"] else Status.FAILED
+    values = Heap(message["nodes"]).variables(message["values"]) if "values" in message else {}
+    calls = tuple(map(call, message["calls"])) if "calls" in message else ()
+    actual, expected = values.get("actual", ABSENT), values.get("expected", ABSENT)
+    return Outcome(index, str(message["label"]), status, actual, expected, calls, failed, output)
 
 
 def snapshot(message: Message) -> Snapshot:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Outcome, Run
 from fmdesk.model.plain import to_json
 from fmdesk.model.text import shorten, value_text
-from fmdesk.model.values import same
+from fmdesk.model.values import DICT, LIST, Node, Value, same
 from fmdesk.runner.decode import from_python
 
 _FIELDS = ("actual", "expected")
@@ -60,13 +61,28 @@ def _matches(observation: dict[str, Any], outcome: Outcome, printed: list[dict[s
     for name in _FIELDS:
         if f"{name}_text" in observation and observation[f"{name}_text"] not in spellings(name):
             return False
-        if name in observation:
+        if name in observation and not _is_plainly(getattr(outcome, name), observation[name]):
             wanted = from_python(observation[name])
             if not same(wanted, getattr(outcome, name)) and not any(
                 same(wanted, from_python(value)) for value in after_json(name)
             ):
                 return False
     return True
+
+
+def _is_plainly(value: Value, recorded: Any, depth: int = 20) -> bool:
+    """The usual way to match, which needs no copy: the same lists, dicts and atoms in the same order."""
+    if not isinstance(value, Node):
+        return type(value) is type(recorded) and value == recorded
+    if value.kind == DICT and type(recorded) is dict and list(recorded) == value.keys:
+        recorded = list(recorded.values())
+    elif value.kind != LIST or type(recorded) is not list:
+        return False
+    return recorded == value.items or (
+        depth > 0
+        and len(recorded) == len(value.items)
+        and all(map(_is_plainly, value.items, recorded, repeat(depth - 1)))
+    )
 
 
 def _printed_observations(report: str) -> list[dict[str, Any]]:

@@ -1,0 +1,35 @@
+"""`verify` on many cases."""
+
+import gzip
+import json
+
+from tests.benchmarks import generated
+
+
+def test_an_export_an_id_and_a_bad_line_give_a_summary_and_a_report(fmdesk, tmp_path):
+    records = list(generated.records(7, size=5000))
+    records[1]["verification"]["broken"]["observations"][0]["actual"] = -1
+    lines = list(map(json.dumps, records))
+    lines[3] = lines[3][:200]
+    export, report = tmp_path / "export.jsonl.gz", tmp_path / "report.jsonl"
+    export.write_bytes(gzip.compress("\n".join(lines).encode()))
+
+    code, out, err = fmdesk("verify", export, "FD-002", "--report", report)
+
+    assert code == 2 and "line 4" in err
+    assert "✗ GEN-000002" in out and "fixture 0 does not reproduce" in out
+    assert [*records[0]["category"].split(), "4", "3", "1", "0"] in [
+        line.split() for line in out.splitlines()
+    ]
+    assert out.endswith("8 cases: 6 ok, 1 failed, 1 unreadable\n")
+    results = [json.loads(line)["result"] for line in report.read_text().splitlines()]
+    assert results == ["ok", "failed", "ok", "unreadable", *["ok"] * 4]
+
+
+def test_a_report_never_replaces_what_is_verified(fmdesk, tmp_path):
+    export = generated.write(tmp_path / "export.jsonl", 2, size=5000)
+    before = export.read_bytes()
+    for path in (export, tmp_path):
+        code, _, err = fmdesk("verify", path, "--report", export)
+        assert code == 2 and "choose another name" in err
+    assert export.read_bytes() == before

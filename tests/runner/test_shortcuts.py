@@ -1,0 +1,84 @@
+"""Each quick way gives what the ordinary way gives."""
+
+import contextlib
+from dataclasses import replace
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from fmdesk.child.data import data_line, literal
+from fmdesk.model.text import value_text
+from fmdesk.runner.checks import brief_runs, finished_runs
+from tests.support import make_case, script
+
+ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+ATOMS |= st.text("ab_1 ,:[](){}é", max_size=5)
+VALUES = st.recursive(
+    ATOMS,
+    lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(ATOMS, inner),
+    max_leaves=12,
+)
+PIECES = [*"[](){}'\"\\,: -.10ex_", ", ", ": ", "None", "nan", "inf", "1e999", "'a'", "[1, 2]", "٣"]
+
+
+@given(VALUES)
+def test_a_plain_literal_is_read_without_the_compiler(value):
+    assert repr(literal(repr([value]))) == repr([value])
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+@example("(1)")
+@example("{1, 2}")
+@example("1 2")
+@example("'a' 'b'")
+@example(r"'\n'")
+@example("1], [2")
+def test_any_line_of_data_means_what_it_does_to_python(piece):
+    line = f"data = [{'0, ' * 200}{piece}]"
+    ours, theirs = {}, {}
+    with contextlib.suppress(Exception):
+        exec(line, theirs)
+    if data := data_line(line):
+        with contextlib.suppress(Exception):
+            data.assign(ours, "a.py", 1)
+    assert repr(ours.get("data")) == repr(theirs.get("data"))
+
+
+def test_data_is_fresh_each_time_and_shares_the_constants_that_python_shares():
+    line = "data = " + repr([[1000, 2.5, "a b", "name", (1, (2000,)), ([],), [7000, 8]]] * 20)
+    first, second, theirs = {}, {}, {}
+    for namespace in (first, second):
+        data_line(line).assign(namespace, "a.py", 1)
+    exec(line, theirs)
+
+    def sharing(rows):
+        pairs = [*zip(rows[0], rows[1], strict=True), (rows[0][-1][0], rows[1][-1][0]), (rows[0][3], "name")]
+        return [one is other for one, other in pairs]
+
+    assert isinstance(data_line(line).content, bytes)
+    assert sharing(first["data"]) == sharing(theirs["data"])
+    assert first["data"] == second["data"] and first["data"][0] is not second["data"][0]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    ["print('seen')", "1 / 0", "os._exit(4)", "time.sleep(60)", "time.sleep(0.06)", "bytearray(1 << 40)"],
+)
+def test_brief_runs_equal_ordinary_ones(context, trouble):
+    subject = f"import os, time\ndef solve(n):\n    if n == 1 == N: {trouble}\n    return [n]"
+    case = make_case(script(subject, "for n in range(3): check(n, solve(n), [n * N])"), "def solve(:")
+    broken = replace(case.versions[0], recorded={"observations": [{}]})
+    case = replace(case, versions=(broken, case.versions[1]))
+    context = replace(context, seconds=0.5) if "60" in trouble else context
+
+    def facts(run):
+        outcomes = [
+            (one.label, one.status, one.failure, one.output, run.variant == 1 and value_text(one.actual))
+            for one in run.outcomes
+        ]
+        return replace(run, outcomes=()), outcomes
+
+    ordinary = finished_runs(context, case, case.versions, [1, 2], inputs=False)
+    assert list(map(facts, brief_runs(context, case, [1, 2]))) == list(map(facts, ordinary))
+    assert [len(run.outcomes) for run in ordinary] == [3, 0, 3, 0]
