@@ -22,7 +22,7 @@ from fmdesk.model.errors import InputError
 )
 @click.option("--version", "name", metavar="V", help="For a patch or a script. Default: as for --right.")
 @click.option("--rerecord", is_flag=True, help="Replace the hashes and recorded results with fresh ones.")
-@click.option("--force", is_flag=True, help="Replace a file that is already there.")
+@options.force
 @options.candidates
 @options.timeout
 @options.python

@@ -7,7 +7,7 @@ import sys
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import create, draw, export, read, repair, run, trace, verify, window
+from fmdesk.cli import create, draw, export, library, read, repair, run, trace, verify, window
 from fmdesk.cli.output import complain
 from fmdesk.model.errors import FmdeskError
 
@@ -45,6 +45,7 @@ class _WindowByDefault(click.Group):
         repair.challenge,
         draw.draw,
         export.export,
+        library.library,
         create.new,
         create.import_cases,
     ],

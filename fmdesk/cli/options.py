@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from fmdesk.formats.fields import ROLES
 from fmdesk.library.shipped import find_case
 from fmdesk.model.case import Case
 from fmdesk.repair.candidate import with_candidate_file
@@ -17,11 +18,18 @@ from fmdesk.runner.launcher import Launcher
 PATH = click.Path(path_type=Path)
 
 
-def not_nan(_context: click.Context, _parameter: click.Parameter, seconds: float) -> float:
+def not_nan(_context: click.Context, _parameter: click.Parameter, number: float) -> float:
     """NaN passes any test of range."""
-    if math.isnan(seconds):
-        raise click.BadParameter("give a number of seconds")
-    return seconds
+    if math.isnan(number):
+        raise click.BadParameter("give a number")
+    return number
+
+
+def _fields(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    pairs = [one.partition("=") for one in given]
+    if any(role not in ROLES or not key for role, _, key in pairs):
+        raise click.BadParameter(f"write ROLE=KEY, where ROLE is one of {', '.join(ROLES)}")
+    return {role: key for role, _, key in pairs}
 
 
 case = click.argument("reference", metavar="CASE")
@@ -33,6 +41,15 @@ candidates = click.option(
     metavar="FILE.py",
     help="Add a version named after the file: a whole program, only solve and its helpers, or a .patch.",
 )
+fields = click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    callback=_fields,
+    metavar="ROLE=KEY",
+    help="Where an export's records keep a part, such as broken=code.buggy. Repeatable.",
+)
+force = click.option("--force", is_flag=True, help="Replace a file that is already there.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print strict JSON and nothing else.")
 variant = click.option("--variant", metavar="N", help="Default: the case's own.")
 variants = click.option("--variant", metavar="N|all", help="Default: the case's own.")

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -70,3 +70,13 @@ def progress(label: str, total: int, wanted: bool) -> Iterator[Callable[[], None
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=total)
         yield lambda: bar.advance(task)
+
+
+def with_progress(label: str, shares: Iterable[float], wanted: bool) -> None:
+    """Carry out work that yields the share of it that is done."""
+    steps, shown = 1000, 0
+    with progress(label, steps, wanted) as advance:
+        for share in shares:
+            while shown < share * steps:
+                advance()
+                shown += 1

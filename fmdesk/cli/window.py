@@ -8,9 +8,10 @@ import click
 from fmdesk.cli import options
 from fmdesk.cli.targets import Wanted, read_arguments
 from fmdesk.formats.read import read_case
+from fmdesk.library.adding import Source
 from fmdesk.library.shipped import shipped_paths
-from fmdesk.model.case import BROKEN
-from fmdesk.model.errors import InputError
+from fmdesk.model.case import BROKEN, Case
+from fmdesk.model.errors import InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
 
 if TYPE_CHECKING:
@@ -43,16 +44,23 @@ def window(
         raise InputError(candidates[0], "name the case that this is a version of")
     if input_file and fixture is not None:
         raise InputError(input_file, "give --input or --fixture, not both")
-    named = [
-        options.load_case(name, () if position else candidates) for position, name in enumerate(references)
-    ]
+    named: list[Case] = []
+    collections = []
+    for reference in references:
+        try:
+            named.append(options.load_case(reference, () if named else candidates))
+        except ManyCases:
+            if screenshot or candidates:
+                raise
+            collections.append(Source(Path(reference)))
     shipped = [with_local_repair(read_case(path)) for path in shipped_paths()]
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
     arguments = read_arguments(input_file) if input_file else ()
 
     def prepare(session: "Session") -> None:
-        session.add_cases([*named, *shipped, *named])
+        session.browser.add_open([*shipped, *named])
+        session.browser.refresh()
         session.results.wanted_fixture = fixture
         session.selection.select_case(first, chosen_variant)
         if input_file:
@@ -60,6 +68,10 @@ def window(
         for case in () if screenshot else named:
             if Path(case.origin) not in shipped_paths():
                 session.remember_file(case)
+        if collections:
+            session.chores.add(collections)
+        elif not screenshot:
+            session.chores.resume()
 
     from fmdesk.gui.display import prepare_display
 

@@ -1,6 +1,7 @@
 """Every action of the window, with its menu and shortcut."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
@@ -55,6 +56,25 @@ def _has_picture(window: "Window") -> bool:
     return any(window.session.pictures.drawn)
 
 
+def _has_family(window: "Window") -> bool:
+    case = window.session.selection.case
+    return case is not None and bool(case.family)
+
+
+def _lists_library_cases(window: "Window") -> bool:
+    return window.cases.lists_library_cases
+
+
+def _add_this_case(window: "Window") -> None:
+    if case := window.session.selection.case:
+        window.session.chores.add_case(replace(case, versions=case.own_versions))
+
+
+def _verify_listed(window: "Window") -> None:
+    window.session.chores.verify(window.cases.table.picked())
+    window.browse(True)
+
+
 def _both_ways(
     texts: tuple[str, str], keys: str, run: Callable[["Window", int], object], enabled: Test
 ) -> list[Command]:
@@ -76,13 +96,50 @@ def _theme(text: str, mode: str) -> Command:
 MENUS: dict[str, list[Command | str | None]] = {
     "&File": [
         Command("Open…", "Ctrl+O", lambda w: w.files.open_files()),
-        Command("Open a bundle folder…", "Ctrl+Shift+O", lambda w: w.files.open_folder()),
+        Command("Open a folder…", "Ctrl+Shift+O", lambda w: w.files.open_folder()),
         RECENT,
+        Command("Paste a case", "Ctrl+Shift+V", lambda w: w.files.paste_case()),
         Command("Add a version…", "Ctrl+D", lambda w: w.files.add_versions(), _has_case),
         None,
         Command("Export the case…", "Ctrl+Shift+S", lambda w: w.files.export_case(), _has_case),
         None,
         Command("Quit", "Ctrl+Q", lambda w: w.close()),
+    ],
+    "&Library": [
+        Command(
+            "Browse the library",
+            "Ctrl+Shift+A",
+            lambda w: w.browse(not w.cases.wide),
+            checked=lambda w: w.cases.wide,
+        ),
+        Command("Search the cases", "Ctrl+/", lambda w: w.cases.start_search()),
+        Command(
+            "This case's siblings", "Ctrl+Shift+G", lambda w: w.session.browser.show_siblings(), _has_family
+        ),
+        None,
+        Command("Add files or exports…", "Ctrl+Alt+O", lambda w: w.cases.dialogs.add_files()),
+        Command("Add a folder…", "", lambda w: w.cases.dialogs.add_folder()),
+        Command("Add this case", "", _add_this_case, _has_case),
+        None,
+        Command("Verify these cases", "Ctrl+F5", _verify_listed, _lists_library_cases),
+        Command("Split these cases…", "", lambda w: w.cases.dialogs.split(), _lists_library_cases),
+        Command("Export these cases…", "", lambda w: w.cases.dialogs.export(), _lists_library_cases),
+        Command(
+            "Remove the selected cases…",
+            "",
+            lambda w: w.cases.dialogs.remove(w.cases.highlighted()),
+            _lists_library_cases,
+        ),
+        Command("Rebuild the index", "", lambda w: w.session.chores.rebuild()),
+        None,
+        Command("Write a note", "Ctrl+Shift+N", lambda w: w.write_note(), _has_case),
+        Command(
+            "Done with this case",
+            "Ctrl+Return",
+            lambda w: w.session.notes.set_done(not w.session.notes.done),
+            _has_case,
+            lambda w: w.session.notes.done,
+        ),
     ],
     "&Input": [
         Command("Undo", "Ctrl+Z", lambda w: w.session.own.undo(), lambda w: w.session.own.can_undo),
@@ -108,8 +165,8 @@ MENUS: dict[str, list[Command | str | None]] = {
         Command("Previous fixture", "Ctrl+Up", lambda w: w.matrix.step(-1), _has_case),
         Command("Next variant", "Ctrl+]", lambda w: w.scores.step(1), _has_case),
         Command("Previous variant", "Ctrl+[", lambda w: w.scores.step(-1), _has_case),
-        Command("Next case", "Ctrl+PgDown", lambda w: w.cases.step(1)),
-        Command("Previous case", "Ctrl+PgUp", lambda w: w.cases.step(-1)),
+        Command("Next case", "Ctrl+PgDown", lambda w: w.cases.table.step(1)),
+        Command("Previous case", "Ctrl+PgUp", lambda w: w.cases.table.step(-1)),
     ],
     "&Compare": [
         Command("Next change", "Alt+Down", lambda w: w.sources.step_change(1), _has_case),

@@ -9,6 +9,7 @@ from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from fmdesk.gui.asking import save_as, usual_folder
 from fmdesk.gui.canvas.export import Sheet
 from fmdesk.session.session import Session
 
@@ -37,13 +38,19 @@ class Files:
         watch.start()
 
     def open_files(self) -> None:
-        kinds = "Cases (*.json *.txt *.zip);;All files (*)"
+        kinds = "Cases (*.json *.jsonl *.txt *.html *.htm *.py *.zip *.gz *.xz *.bz2);;All files (*)"
         if names := QFileDialog.getOpenFileNames(self._parent, "Open cases", self._folder(), kinds)[0]:
             self._session.open_files([Path(name) for name in names])
 
     def open_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._parent, "Open a bundle folder", self._folder()):
+        if name := QFileDialog.getExistingDirectory(
+            self._parent, "Open a bundle, or a folder of cases", self._folder()
+        ):
             self._session.open_files([Path(name)])
+
+    def paste_case(self) -> None:
+        data = QGuiApplication.clipboard().mimeData()
+        self._session.open_pasted(*((data.text(), data.html()) if data else ("", "")))
 
     def add_versions(self) -> None:
         if names := QFileDialog.getOpenFileNames(
@@ -91,15 +98,8 @@ class Files:
 
     def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
         case = self._session.selection.case
-        dialog = QFileDialog(self._parent, title, self._folder(), ";;".join(kinds))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(re.sub(r"[^\w-]", "_", case.id)[:60] if case else "")
-        # Through the dialog, so that its warning about replacing a file is about the real name.
-        dialog.setDefaultSuffix(next(iter(kinds.values())))
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        return chosen
+        name = re.sub(r"[^\w-]", "_", case.id)[:60] if case else ""
+        return save_as(self._session, self._parent, title, kinds, name)
 
     def _folder(self) -> str:
-        return next((str(Path(path).parent) for path in self._session.settings.recent_files()), "")
+        return usual_folder(self._session)

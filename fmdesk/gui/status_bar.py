@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 from fmdesk.gui.bench.groups_note import GroupsNote
 from fmdesk.gui.widgets import ElidedLabel, Soon
 from fmdesk.model.case import BROKEN
+from fmdesk.session.chores import Chore
 from fmdesk.session.session import Session
 
 
@@ -12,6 +13,8 @@ class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._told: Chore | None = None
+        """Its outcome stays on show until the next run."""
         self.message, self.groups = ElidedLabel(), GroupsNote(session)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
@@ -27,10 +30,27 @@ class StatusBar(QStatusBar):
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._soon = Soon(self, self._refresh, 200)
         session.results.changed.connect(self._soon.request)
+        session.chores.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._soon.request)
         self._refresh()
 
     def _refresh(self) -> None:
+        chores = self._session.chores
+        chore = chores.latest
+        if chore and chores.running:
+            self.progress.setRange(0, 1000)
+            self.progress.setValue(int(1000 * chore.share))
+            self.progress.show()
+            self.cancel.show()
+            self.message.setText(chore.title)
+            return
+        self._show_runs()
+        if chore and chore is not self._told:
+            self.message.setText(chore.sentence if chore.finished else f"{chore.title}: stopped")
+        if self._session.results.running:
+            self._told = chore
+
+    def _show_runs(self) -> None:
         results = self._session.results
         done, total = results.progress
         jobs = self._session.jobs

@@ -10,13 +10,14 @@ from fmdesk.gui.about_pane import AboutPane
 from fmdesk.gui.bench.prompts import Prompts
 from fmdesk.gui.bench.repairs_pane import RepairsPane
 from fmdesk.gui.canvas.pane import CanvasPane
-from fmdesk.gui.case_list import CaseList
 from fmdesk.gui.files import Files, dropped_paths
 from fmdesk.gui.fixture_pane import FixturePane
 from fmdesk.gui.header import Header
 from fmdesk.gui.input_editor import InputEditor
+from fmdesk.gui.library.pane import CasesPane
 from fmdesk.gui.matrix import Matrix
 from fmdesk.gui.menus import Menus
+from fmdesk.gui.notes_pane import NotesPane
 from fmdesk.gui.problem_bar import ProblemBar
 from fmdesk.gui.scores import Scores
 from fmdesk.gui.source.pane import SourcePane
@@ -25,6 +26,7 @@ from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.widgets import column, panel, splitter
 from fmdesk.runner.child import Context
+from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -38,7 +40,7 @@ class Window(QMainWindow):
     theme: Theme
     files: Files
     prompts: Prompts
-    cases: CaseList
+    cases: CasesPane
     scores: Scores
     matrix: Matrix
     sources: SourcePane
@@ -57,7 +59,7 @@ class Window(QMainWindow):
         self.menus = Menus(self)
         self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
         self.cases, self.scores, self.matrix = (
-            CaseList(session),
+            CasesPane(session, theme, self.menus.actions),
             Scores(session, theme),
             Matrix(session, theme),
         )
@@ -70,14 +72,16 @@ class Window(QMainWindow):
         self.details = QTabWidget()
         self.details.addTab(self.fixture, "Fixture")
         self.details.addTab(self.about, "About")
-        self.details.addTab(self.editor, "Edit input")
+        self.details.addTab(self.editor, "Input")
         self.repairs = RepairsPane(session, theme, self.menus.actions)
         self.details.addTab(self.repairs, "Repairs")
+        self.notes = NotesPane(session)
+        self.details.addTab(self.notes, "Notes")
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
         results = panel(column(self.scores, (self.matrix, 1)))
-        self._sidebar = splitter(_DOWN, (self.cases, 11), (results, 40), (self.details, 49))
+        self._sidebar = splitter(_DOWN, (self.cases, 19), (results, 39), (self.details, 42))
         self._work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
         self._main = panel(column(self.header, (self._work, 1), self.steps, spacing=GAP // 2))
         body = splitter(_ACROSS, (self._sidebar, 25), (self._main, 75))
@@ -95,9 +99,13 @@ class Window(QMainWindow):
             session.stepper.changed,
             session.own.changed,
             session.bench.changed,
+            session.browser.changed,
         ):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
+        session.selection.case_changed.connect(lambda: self.browse(False))
+        session.chores.adding_began.connect(lambda: self.browse(True))
+        self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
         self._retitle()
         self.menus.refresh()
@@ -116,19 +124,36 @@ class Window(QMainWindow):
         self.details.setCurrentWidget(self.repairs)
         start()
 
+    def write_note(self) -> None:
+        self.details.setCurrentWidget(self.notes)
+        self.notes.text.setFocus()
+
+    def browse(self, wanted: bool) -> None:
+        """Give the case list the whole window, or take it back."""
+        if wanted == self.cases.wide:
+            return
+        browser = self.session.browser
+        if wanted and browser.listings[LIBRARY].total:
+            browser.show(LIBRARY)
+        self._maximise(self.cases if wanted else None)
+        (self.cases.search if wanted else self.cases.table).setFocus()
+        self.menus.refresh()
+
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""
-        others: list[QWidget] = []
-        if not self._put_away:
-            focus = QApplication.focusWidget() or self.pictures
-            chosen = next(
-                (pane for pane in self._panes if pane is focus or pane.isAncestorOf(focus)), self.pictures
-            )
-            parts = (*self._panes, self._sidebar, self._main)
-            others = [part for part in parts if part is not chosen and not part.isAncestorOf(chosen)]
-        for part in self._put_away or others:
-            part.setVisible(not others)
+        focus = QApplication.focusWidget() or self.pictures
+        chosen = next(
+            (pane for pane in self._panes if pane is focus or pane.isAncestorOf(focus)), self.pictures
+        )
+        self._maximise(None if self._put_away else chosen)
+
+    def _maximise(self, pane: QWidget | None) -> None:
+        parts = (*self._panes, self._sidebar, self._main)
+        others = [part for part in parts if pane and part is not pane and not part.isAncestorOf(pane)]
+        for part in {*self._put_away, *others}:
+            part.setVisible(part not in others)
         self._put_away = others
+        self.cases.set_wide(pane is self.cases)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Files can be dropped anywhere, even on a pane that would take the drop for text."""

@@ -1,17 +1,21 @@
-"""What the user keeps about one case: their own fixtures, draft, repair, disputes and choice of picture."""
+"""What the user keeps about one case: fixtures, draft, repair, disputes, notes and choice of picture."""
 
 import threading
 from dataclasses import dataclass
 from typing import Any
 
-from fmdesk.library.settings import home, read_store, write_store
+from fmdesk.library.progress import progress_of, stores_folder
+from fmdesk.library.store import changing, read_store
 from fmdesk.model.case import BROKEN, Case, source_hash
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
 
-_WRITING = threading.Lock()
+
+def store_name(case: Case) -> str:
+    """Two cases may share an id, and an id must never choose a path."""
+    return source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +28,12 @@ class OwnFixture:
 
 class CaseStore:
     def __init__(self, case: Case) -> None:
-        # Two cases may share an id, and an id must never choose a path.
-        name = source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
-        self.path = home() / "cases" / f"{name}.json"
+        self.path = stores_folder() / f"{store_name(case)}.json"
+        self.progress = ""
+        """As of the last save."""
         self._id = case.id
         self._unsaved: dict[tuple[str, str], Any] = {}
-        self._noting = threading.Lock()
+        self._noting, self._saving = threading.Lock(), threading.Lock()
 
     def texts(self, section: str) -> dict[str, str]:
         return {key: value for key, value in self._section(section).items() if isinstance(value, str)}
@@ -48,21 +52,22 @@ class CaseStore:
 
     def save(self) -> None:
         """Safe on any thread. It changes only its own entries, so another window's are kept."""
-        with _WRITING:
+        with self._saving:
             changes = dict(self._unsaved)
             if not changes:
                 return
-            stored = read_store(self.path) | {"case": self._id}
-            self._decoded(self._section("fixtures", stored))  # Raises rather than write over damage.
-            for (section, key), value in changes.items():
-                entries = stored[section] = self._section(section, stored)
-                if isinstance(value, OwnFixture):
-                    entries[key] = {"label": value.label, **frozen_call(value.call)}
-                elif value:
-                    entries[key] = value
-                else:
-                    entries.pop(key, None)
-            write_store(self.path, stored)
+            with changing(self.path) as stored:
+                stored["case"] = self._id
+                self._decoded(self._section("fixtures", stored))  # Raises rather than write over damage.
+                for (section, key), value in changes.items():
+                    entries = stored[section] = self._section(section, stored)
+                    if isinstance(value, OwnFixture):
+                        entries[key] = {"label": value.label, **frozen_call(value.call)}
+                    elif value:
+                        entries[key] = value
+                    else:
+                        entries.pop(key, None)
+            self.progress = progress_of(stored)
             with self._noting:
                 self._unsaved = {
                     key: new for key, new in self._unsaved.items() if changes.get(key, ()) is not new

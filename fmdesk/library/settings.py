@@ -1,41 +1,12 @@
 """The user's settings: one JSON file in the data folder."""
 
-import json
-import os
 from pathlib import Path
 from typing import Any
 
-import platformdirs
+from fmdesk.library.store import changing, home, read_store
+from fmdesk.model.errors import FmdeskError
 
-from fmdesk.formats.text import parse_json, read_text
-from fmdesk.formats.write import write_file
-from fmdesk.model.errors import FmdeskError, FormatError, InputError
-
-FORMAT = 1
 _MOST_RECENT = 10
-
-
-def home() -> Path:
-    return Path(os.environ.get("FMDESK_HOME") or platformdirs.user_data_dir("fmdesk"))
-
-
-def read_store(path: Path) -> dict[str, Any]:
-    """One of our own JSON files. A damaged or newer one is refused, and so never overwritten."""
-    if not path.exists():
-        return {"format": FORMAT}
-    try:
-        stored = parse_json(read_text(path))
-    except FormatError as error:
-        raise InputError(path, f"{error}; mend it or move it away") from error
-    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
-        raise InputError(path, "it is not a file that fmdesk wrote; move it away")
-    if stored["format"] > FORMAT:
-        raise InputError(path, "it was written by a newer fmdesk, and is left as it is")
-    return stored
-
-
-def write_store(path: Path, stored: dict[str, Any]) -> None:
-    write_file(path, (json.dumps(stored, indent=2) + "\n").encode())
 
 
 class Settings:
@@ -52,7 +23,8 @@ class Settings:
         return value if type(value) is type(default) else default
 
     def set(self, key: str, value: Any) -> None:
-        write_store(self._path, read_store(self._path) | {key: value})
+        with changing(self._path) as stored:
+            stored[key] = value
 
     def recent_files(self) -> list[str]:
         return [path for path in self.get("recent", []) if isinstance(path, str)]

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from fmdesk.formats.read import read_case
+from fmdesk.library.index import open_library
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 
@@ -23,6 +24,10 @@ def find_case(reference: str) -> Case:
     if os.path.lexists(reference):
         return read_case(Path(reference))
     shipped = {path.stem.casefold(): path for path in shipped_paths()}
-    if reference.casefold() not in shipped:
-        raise InputError(reference, "no such file or folder, and no shipped case has this id")
-    return read_case(shipped[reference.casefold()])
+    if reference.casefold() in shipped:
+        return read_case(shipped[reference.casefold()])
+    with open_library() as library:
+        number = library.number_of(reference)
+        if number is None:
+            raise InputError(reference, "no such file or folder, and no shipped or library case has this id")
+        return library.entry(number).load()

@@ -4,13 +4,11 @@ import contextlib
 from collections.abc import Iterable, Mapping
 
 from fmdesk.library.case_store import CaseStore
+from fmdesk.library.progress import REPAIR
 from fmdesk.model.case import LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
 from fmdesk.model.text import plural
-
-REPAIR, DISPUTED = "repair", "disputed"
-"""Sections of the case's store."""
 
 
 def with_local_repair(case: Case) -> Case:

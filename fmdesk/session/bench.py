@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Callable
 
+from fmdesk.library.progress import DISPUTED, REPAIR
 from fmdesk.model.case import DRAFT, LOCAL, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.draft import Flaw, draft_script, head_and_tail
-from fmdesk.repair.local import DISPUTED, REPAIR, dispute_key, local_version, standing
+from fmdesk.repair.local import dispute_key, local_version, standing
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
@@ -61,7 +62,7 @@ class Bench:
     def typed(self, text: str) -> None:
         if text != self.draft:
             self.draft = text
-            self._save(REPAIR, {"draft": text})
+            self._own.save_texts(REPAIR, {"draft": text})
 
     def run_draft(self) -> None:
         """If it does not compile, the last draft that did stays on show."""
@@ -98,7 +99,7 @@ class Bench:
                 f"{version.title} cannot be kept: {note}. Mend it, or dispute the fixtures that it fails."
             )
             return
-        self._save(REPAIR, {LOCAL: version.source, "note": note})
+        self._own.save_texts(REPAIR, {LOCAL: version.source, "note": note})
         if version.name == DRAFT:
             self._editing = False
             self.typed("")
@@ -115,17 +116,12 @@ class Bench:
         """An empty note withdraws the dispute."""
         entry = {dispute_key(self._selection.variant, fixture): note.strip()}
         self.disputes = {key: text for key, text in (self.disputes | entry).items() if text}
-        self._save(DISPUTED, entry)
+        self._own.save_texts(DISPUTED, entry)
         self.changed.emit()
 
     def _alone_on(self, side: int, name: str) -> dict[int, str]:
         other, sides = 1 - side, self._selection.sides
         return {side: name, other: sides[side] if sides[other] == name else sides[other]}
-
-    def _save(self, section: str, texts: dict[str, str]) -> None:
-        if self._own.store:
-            self._own.store.set_texts(section, texts)
-            self._own.save()
 
     def _load(self) -> None:
         self.draft, self.disputes, self.flaw, self._editing = "", {}, None, False

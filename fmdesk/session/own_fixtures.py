@@ -22,6 +22,7 @@ class _Edit(NamedTuple):
 class OwnFixtures:
     def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
         self.changed = Signal()
+        self.saved = Signal()
         self.store: CaseStore | None = None
         self._fixtures: dict[str, OwnFixture] = {}
         self._selection, self._jobs, self._report = selection, jobs, report
@@ -83,7 +84,12 @@ class OwnFixtures:
 
     def save(self) -> None:
         if store := self.store:
-            self._jobs.call(("save", next(self._saves)), lambda _: store.save(), lambda _: None)
+            self._jobs.call(("save", next(self._saves)), lambda _: store.save(), lambda _: self.saved.emit())
+
+    def save_texts(self, section: str, texts: dict[str, str]) -> None:
+        if self.store:
+            self.store.set_texts(section, texts)
+            self.save()
 
     def unused_label(self, stem: str) -> str:
         taken = {fixture.label for fixture in self.fixtures}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from fmdesk.library.progress import PICTURE
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
@@ -29,7 +30,6 @@ from fmdesk.session.stepper import Stepper
 
 GROUP = "draw"
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2
-_CHOICES = "picture"
 
 
 @dataclass(frozen=True)
@@ -110,9 +110,7 @@ class Pictures:
         """`what` is `scene` or `variable`. An empty choice leaves it to us."""
         changes = {what: choice} | ({"variable": ""} if what == "scene" else {})
         self.choices |= changes
-        if self._own.store:
-            self._own.store.set_texts(_CHOICES, changes)
-        self._own.save()
+        self._own.save_texts(PICTURE, changes)
         self.scene = ""
         self._redraw()
 
@@ -145,7 +143,7 @@ class Pictures:
         self.choices, self.scene = {}, ""
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
-            self.choices = self._own.store.texts(_CHOICES) if self._own.store else {}
+            self.choices = self._own.store.texts(PICTURE) if self._own.store else {}
 
     def _start_over(self) -> None:
         self.drawn, self.overlay, self.picked, self.lit = [None] * len(self._selection.sides), None, None, []

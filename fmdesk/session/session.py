@@ -1,23 +1,30 @@
 """Everything that one window holds. Panes talk to this, never to one another."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from fmdesk.formats.fields import UnknownFields
 from fmdesk.formats.read import read_case
 from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
+from fmdesk.library.adding import Source
 from fmdesk.library.settings import Settings
 from fmdesk.model.case import Case
-from fmdesk.model.errors import FmdeskError, FormatError, InputError
+from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import Context
 from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session.bench import Bench
+from fmdesk.session.browser import Browser
 from fmdesk.session.candidates import Candidates
+from fmdesk.session.chores import Chores
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.notes import Notes
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.own_runs import OwnRuns
 from fmdesk.session.pictures import Pictures
@@ -33,9 +40,7 @@ from fmdesk.session.stepper import Stepper
 
 class Session:
     def __init__(self, context: Context, wake: Callable[[], None]) -> None:
-        self.cases_changed = Signal()
         self.problem_changed = Signal()
-        self.cases: list[Case] = []
         self.problem = ""
         self.settings = Settings()
         self.jobs = Jobs(context, wake, self.report)
@@ -53,7 +58,9 @@ class Session:
         self.candidates = Candidates(self.selection, self.jobs, self.report)
         self.bench = Bench(self.selection, self.results, self.own, self.report)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
-        self.selection.versions_changed.connect(self._relist)
+        self.notes = Notes(self.selection, self.own)
+        self.browser = Browser(self.selection, self.own, self.jobs)
+        self.chores = Chores(self.browser, self.jobs)
 
     @property
     def hurried(self) -> bool:
@@ -65,13 +72,17 @@ class Session:
         self.problem = problem
         self.problem_changed.emit()
 
-    def add_cases(self, cases: Sequence[Case]) -> None:
-        """A case from a file that is already listed takes the old one's place."""
-        self.cases = list({Path(case.where).resolve(): case for case in (*self.cases, *cases)}.values())
-        self.cases_changed.emit()
-
     def open_files(self, paths: Sequence[Path]) -> None:
+        """A file or folder of many cases goes into the library."""
         self.jobs.call(("open", *paths), partial(_read_all, paths), self._opened)
+
+    def open_pasted(self, text: str, html: str) -> None:
+        def work(context: Context) -> _Read:
+            from fmdesk.formats.read import read_pasted
+
+            return _Read([with_local_repair(read_pasted(text, html))], [], [])
+
+        self.jobs.call(("open", "pasted"), work, self._opened)
 
     def export(self, path: Path) -> None:
         """The case, or if the name asks for a patch or a script, the version on the right."""
@@ -83,7 +94,8 @@ class Session:
         self.saving(partial(self.settings.set, key, value))
 
     def remember_file(self, case: Case) -> None:
-        self.saving(partial(self.settings.add_recent_file, Path(case.origin)))
+        if os.path.exists(case.origin):
+            self.saving(partial(self.settings.add_recent_file, Path(case.origin)))
 
     def saving(self, save: Callable[[], None]) -> None:
         try:
@@ -123,34 +135,42 @@ class Session:
         self.own_runs.run_again()
 
     def cancel(self) -> None:
-        """Stop whatever runs case code, or searches a recording."""
+        """Stop whatever runs case code, searches a recording, or works on the library."""
         if not self.stepper.comparison:
             self.stepper.stop()
+        self.chores.cancel()
         self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
 
     def close(self) -> None:
         self.own.finish()
+        self.chores.close()
         self.jobs.close()
+        self.browser.close()
 
-    def _opened(self, result: tuple[list[Case], list[str]]) -> None:
-        cases, problems = result
-        self.report("\n".join(problems))
-        if cases:
-            self.add_cases(cases)
-            self.selection.select_case(cases[0])
-        for case in cases:
+    def _opened(self, read: "_Read") -> None:
+        self.report("\n".join(read.problems))
+        if read.cases:
+            self.browser.add_open(read.cases)
+            self.selection.select_case(read.cases[0])
+        for case in read.cases:
             self.remember_file(case)
-
-    def _relist(self) -> None:
-        if self.selection.case:
-            self.add_cases([self.selection.case])
+        if read.collections:
+            self.chores.add([Source(path) for path in read.collections])
 
 
-def _read_all(paths: Sequence[Path], context: Context) -> tuple[list[Case], list[str]]:
-    cases, problems = [], []
+class _Read(NamedTuple):
+    cases: list[Case]
+    collections: list[Path]
+    problems: list[str]
+
+
+def _read_all(paths: Sequence[Path], context: Context) -> _Read:
+    read = _Read([], [], [])
     for path in paths:
         try:
-            cases.append(with_local_repair(read_case(path)))
+            read.cases.append(with_local_repair(read_case(path)))
+        except (ManyCases, UnknownFields):
+            read.collections.append(path)
         except FmdeskError as error:
-            problems.append(str(error))
-    return cases, problems
+            read.problems.append(str(error))
+    return read

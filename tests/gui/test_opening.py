@@ -29,7 +29,7 @@ def test_a_file_can_be_dropped_on_a_text_pane_and_reopened_from_recent(user, win
     recent.popup(window.pos())
     assert [action.text()[-11:] for action in recent.actions()] == ["FD-003.json", "FD-002.json"]
     user.click(recent, recent.actionGeometry(recent.actions()[1]).center())
-    assert (user.selection.case.id, window.cases.count()) == ("FD-002", 2)
+    assert (user.selection.case.id, window.cases.table.model().rowCount()) == ("FD-002", 2)
 
 
 @pytest.mark.parametrize(

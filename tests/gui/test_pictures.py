@@ -75,7 +75,7 @@ def test_maximising_and_text_zoom_come_and_go(user, window):
     assert window.pictures.isVisible() and not window.sources.isVisible()
     user.press("Maximise this pane")
     assert window.sources.isVisible() and window.matrix.isVisible()
-    panes = (window.matrix, window.sources.views[0], window.cases)
+    panes = (window.matrix, window.sources.views[0], window.cases.table)
     before = [pane.font().pointSizeF() for pane in panes]
     user.press("Larger text")
     user.wait(lambda: [pane.font().pointSizeF() for pane in panes] == [size + 1 for size in before])

@@ -7,10 +7,11 @@ import pytest
 
 from fmdesk.formats.read import read_case
 from fmdesk.library.case_store import CaseStore
+from fmdesk.library.progress import DISPUTED, REPAIR
 from fmdesk.library.settings import Settings
 from fmdesk.library.verify import problems
 from fmdesk.model.text import value_text
-from fmdesk.repair.local import DISPUTED, REPAIR, with_local_repair
+from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
 
 

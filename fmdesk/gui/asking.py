@@ -1,0 +1,57 @@
+"""Dialogs for a choice: a file's name, a yes or no, a short form."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
+
+from fmdesk.gui.theme import GAP
+from fmdesk.gui.widgets import Label, column
+from fmdesk.session.session import Session
+
+
+def usual_folder(session: Session) -> str:
+    return next((str(Path(path).parent) for path in session.settings.recent_files()), "")
+
+
+def save_as(
+    session: Session, parent: QWidget, title: str, kinds: Mapping[str, str], name: str
+) -> Path | None:
+    """`kinds` gives the suffix for each filter."""
+    dialog = QFileDialog(parent, title, usual_folder(session), ";;".join(kinds))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(name)
+    # Through the dialog, so that its warning about replacing a file is about the real name.
+    dialog.setDefaultSuffix(next(iter(kinds.values())))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
+
+
+def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.Question, "fmdesk", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is yes
+
+
+def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWidget], verb: str) -> bool:
+    """Read the rows' widgets straight away: they go when the event loop next turns."""
+    dialog, form = QDialog(parent), QFormLayout()
+    dialog.setWindowTitle(title)
+    for label, widget in rows.items():
+        widget.setAccessibleName(label)
+        form.addRow(label, widget)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(Label(question), form, buttons, margin=2 * GAP, spacing=2 * GAP))
+    accepted = bool(dialog.exec())
+    dialog.deleteLater()
+    return accepted

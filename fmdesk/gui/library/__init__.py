@@ -1,0 +1,1 @@
+"""The list of cases, and the library behind it."""

@@ -1,0 +1,182 @@
+"""What can be searched and filtered about a set of cases, in tables that can be derived again."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fmdesk.library.case_store import store_name
+from fmdesk.library.progress import NEW
+from fmdesk.model.case import Case
+
+OK, FAILED, UNVERIFIED = "ok", "failed", "unverified"
+VERIFICATIONS = (OK, FAILED, UNVERIFIED)
+
+# `words` keeps no text, so its rows cannot be deleted. `cases` says which count: no number is reused.
+TABLES = (
+    """CREATE TABLE cases (number INTEGER PRIMARY KEY, id TEXT, title TEXT, category TEXT, family TEXT,
+        evaluation_group TEXT, has_repair INTEGER, store TEXT, position TEXT)""",
+    "CREATE INDEX cases_in_order ON cases (position)",
+    "CREATE INDEX cases_by_category ON cases (category)",
+    """CREATE VIRTUAL TABLE words USING fts5(name, prose, source, content='', columnsize=0, prefix='1 2',
+        tokenize='unicode61 remove_diacritics 2')""",
+)
+VERDICTS_TABLE = "CREATE TABLE verdicts (number INTEGER PRIMARY KEY, problems TEXT NOT NULL)"
+
+_DATA_LINE = 500
+_MOST_TOKENS = 40
+_TOKEN = re.compile(r"[^\W_]+")
+_NAME = re.compile(r"[^\W\d]\w*")
+_DIGITS = re.compile(r"\d+")
+_MATCHING = "number IN (SELECT rowid FROM words WHERE words MATCH ?)"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_VERIFIED = {
+    OK: "number IN (SELECT number FROM verdicts WHERE problems = '')",
+    FAILED: "number IN (SELECT number FROM verdicts WHERE problems != '')",
+    UNVERIFIED: "number NOT IN (SELECT number FROM verdicts)",
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    """A field that is left empty lets every case through."""
+
+    text: str = ""
+    category: str = ""
+    family: str = ""
+    has_repair: bool | None = None
+    verification: str = ""
+    progress: str = ""
+
+
+class Row(NamedTuple):
+    number: int
+    id: str
+    title: str
+    category: str
+    family: str
+    evaluation_group: str
+    has_repair: bool
+    store: str
+    problems: str | None
+    """None until it has been verified."""
+
+    @property
+    def verification(self) -> str:
+        return UNVERIFIED if self.problems is None else FAILED if self.problems else OK
+
+
+def storable(text: str) -> str:
+    """JSON can hold half a surrogate pair, and SQLite cannot."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+class Catalogue:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    @classmethod
+    def in_memory(cls) -> "Catalogue":
+        database = sqlite3.connect(":memory:", isolation_level=None)
+        for statement in (*TABLES, VERDICTS_TABLE):
+            database.execute(statement)
+        return cls(database)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def insert(self, number: int, case: Case) -> None:
+        facts = (case.id, case.title, case.category, case.family, case.evaluation_group)
+        position = _DIGITS.sub(lambda digits: digits[0].zfill(9), case.id.casefold())
+        self._database.execute(
+            "INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, *map(storable, facts), case.has_repair, store_name(case), storable(position)),
+        )
+        prose = (case.category, case.abstract, case.root_cause, case.contract)
+        texts = (f"{case.id}\n{case.title}", "\n".join(prose), _source_words(case))
+        self._database.execute(
+            "INSERT INTO words (rowid, name, prose, source) VALUES (?, ?, ?, ?)",
+            (number, *map(storable, texts)),
+        )
+
+    def delete(self, number: int) -> None:
+        for table in ("cases", "verdicts"):
+            self._database.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
+
+    def set_verdict(self, number: int, problems: Sequence[str]) -> None:
+        self._database.execute(
+            "REPLACE INTO verdicts SELECT number, ? FROM cases WHERE number = ?",
+            (storable("\n".join(problems)), number),
+        )
+
+    def find(self, query: Query, progress: Mapping[str, str]) -> list[int]:
+        """By id, after any case with this very id, and then those with the words in their id or title."""
+        conditions = list(_conditions(query, progress))
+        where = " AND ".join(condition for condition, _ in conditions) or "1"
+        values = [value for _, value in conditions if value is not None]
+        order = "position"
+        if words := _expression(query.text):
+            order = f"id = ? COLLATE NOCASE DESC, {_MATCHING} DESC, position"
+            values += [storable(query.text.strip()), f"name : ({words})"]
+        found = self._database.execute(f"SELECT number FROM cases WHERE {where} ORDER BY {order}", values)
+        return [number for (number,) in found]
+
+    def rows(self, numbers: Sequence[int]) -> list[Row]:
+        """In the order given, less any that have been removed."""
+        found = self._database.execute(
+            f"""SELECT number, id, title, category, family, evaluation_group, has_repair, store, problems
+            FROM cases LEFT JOIN verdicts USING (number) WHERE number {_AMONG}""",
+            (json.dumps(list(numbers)),),
+        )
+        by_number = {row[0]: Row._make(row) for row in found}
+        return [by_number[number] for number in numbers if number in by_number]
+
+    def count(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM cases").fetchone()[0])
+
+    def categories(self) -> list[str]:
+        found = self._database.execute("SELECT DISTINCT category FROM cases WHERE category != ''")
+        return sorted((name for (name,) in found), key=str.casefold)
+
+    def kinships(self) -> Iterator[tuple[int, str, str, str]]:
+        """The number, id, family and evaluation group of every case."""
+        return self._database.execute("SELECT number, id, family, evaluation_group FROM cases")
+
+
+def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str, object]]:
+    if query.text.strip():
+        words = _expression(query.text)
+        yield (_MATCHING, words) if words else ("0", None)
+    for column, value in (("category", query.category), ("family", query.family)):
+        if value:
+            yield f"{column} = ? COLLATE NOCASE", storable(value)
+    if query.has_repair is not None:
+        yield "has_repair = ?", query.has_repair
+    if query.verification:
+        yield _VERIFIED[query.verification], None
+    if query.progress == NEW:
+        yield f"store NOT {_AMONG}", json.dumps(list(progress))
+    elif query.progress:
+        yield f"store {_AMONG}", json.dumps([name for name in progress if progress[name] == query.progress])
+
+
+def _expression(text: str) -> str:
+    """Each word must start a word of the case. Only letters and digits get through, so nothing is syntax."""
+    phrases = []
+    for word in text.split()[:_MOST_TOKENS]:
+        if tokens := _TOKEN.findall(word)[:_MOST_TOKENS]:
+            phrase = " ".join(tokens)
+            # As a prefix, the singular finds both.
+            plural = phrase.isalpha() and len(phrase) > 4 and phrase[-1] in "sS" and phrase[-2] not in "sS"
+            phrases.append(f'"{phrase[:-1] if plural else phrase}"*')
+    return " ".join(phrases)
+
+
+def _source_words(case: Case) -> str:
+    """Each distinct line once. Of a long line of data, only the words: its numbers would swamp the index."""
+    lines = dict.fromkeys(line for version in case.own_versions for line in version.source.split("\n"))
+    return "\n".join(
+        line if len(line) < _DATA_LINE else " ".join(dict.fromkeys(_NAME.findall(line))) for line in lines
+    )

@@ -1,0 +1,48 @@
+"""Writes many cases out as JSON Lines."""
+
+import bz2
+import contextlib
+import gzip
+import json
+import lzma
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fmdesk.formats.collection import Entry
+from fmdesk.formats.record import record_from_case
+from fmdesk.formats.write import staged
+from fmdesk.library.index import open_library
+from fmdesk.library.split import Split
+
+SPLIT_NAMES = ("train.jsonl", "test.jsonl")
+_OPENERS: dict[str, Callable[[Path, str], Any]] = {
+    ".gz": partial(gzip.open, compresslevel=6),
+    ".xz": lzma.open,
+    ".bz2": bz2.open,
+}
+
+
+def write_lines(path: Path, found: Iterable[Entry]) -> Iterator[float]:
+    """Yields the share done. The file appears only once it is whole, compressed if its name says so."""
+    with staged(path) as staging, _OPENERS.get(path.suffix.lower(), open)(staging, "wb") as file:
+        for entry in found:
+            file.write(json.dumps(record_from_case(entry.load())).encode() + b"\n")
+            yield entry.share
+
+
+def export_cases(path: Path, numbers: Sequence[int]) -> Iterator[float]:
+    with open_library() as library:
+        yield from write_lines(path, library.entries(numbers))
+
+
+def export_split(folder: Path, sides: Split) -> Iterator[float]:
+    """Neither file is replaced until both are whole: halves of two splits would leak into each other."""
+    total, done = len(sides.train) + len(sides.test), 0
+    with open_library() as library, contextlib.ExitStack() as files:
+        for name, members in zip(SPLIT_NAMES, (sides.train, sides.test), strict=True):
+            staging = files.enter_context(staged(folder / name))
+            for _ in write_lines(staging, library.entries([number for number, _ in members])):
+                done += 1
+                yield done / total

@@ -1,0 +1,22 @@
+"""Verifies cases of the library, and remembers how each one did."""
+
+import contextlib
+from collections.abc import Generator, Sequence
+
+from fmdesk.library.bulk import verify_all
+from fmdesk.library.index import open_library
+from fmdesk.library.verify import Verdict
+from fmdesk.runner.child import Context
+
+
+def verify_and_remember(
+    context: Context, numbers: Sequence[int], variant: str | None, jobs: int | None = None
+) -> Generator[Verdict, None, None]:
+    with (
+        open_library(writing=True) as library,
+        contextlib.closing(verify_all(context, library.entries(numbers), variant, jobs)) as verdicts,
+    ):
+        for number, verdict in zip(numbers, verdicts, strict=True):
+            if not verdict.unreadable:
+                library.catalogue.set_verdict(number, verdict.problems)
+            yield verdict

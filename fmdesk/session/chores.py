@@ -1,0 +1,200 @@
+"""Long work on the library, one piece after another: adding, verifying, splitting, exporting."""
+
+import contextlib
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from fmdesk.library import adding
+from fmdesk.library.adding import Source, Tally
+from fmdesk.library.export import export_cases, export_split
+from fmdesk.library.index import open_library
+from fmdesk.library.rebuild import Rebuilding
+from fmdesk.library.report import Summary, write_report
+from fmdesk.library.split import split
+from fmdesk.library.verdicts import verify_and_remember
+from fmdesk.library.verify import Verdict
+from fmdesk.model.case import Case
+from fmdesk.model.text import plural
+from fmdesk.runner.child import Context
+from fmdesk.session.browser import LIBRARY, Browser
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.signal import Signal
+
+_KEY = ("chore",)
+_TELL_SECONDS, _RELIST_SECONDS = 0.2, 1.5
+
+Steps = Generator[float, None, None]
+
+
+@dataclass(eq=False)
+class Chore:
+    """Its worker fills it in, and the window only reads it."""
+
+    title: str
+    work: "Callable[[Chore, Context], Steps]"
+    sentence: str = ""
+    share: float = 0
+    finished: bool = False
+    sources: Sequence[Source] = ()
+    tally: Tally = field(default_factory=Tally)
+    summary: Summary = field(default_factory=Summary)
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+class Chores:
+    def __init__(self, browser: Browser, jobs: Jobs) -> None:
+        self.changed = Signal()
+        self.adding_began = Signal()
+        self.latest: Chore | None = None
+        self._browser, self._jobs = browser, jobs
+        self._waiting: deque[Chore] = deque()
+        self._was_running, self._relisted = False, 0.0
+        jobs.changed.connect(self._carry_on)
+
+    @property
+    def running(self) -> bool:
+        return self._jobs.running(_KEY)
+
+    def add(self, sources: Sequence[Source], quietly: bool = False) -> None:
+        what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
+        self._queue(Chore(f"Adding {what}", _add, sources=sources))
+        if not quietly:
+            self._browser.show(LIBRARY)
+            self.adding_began.emit()
+
+    def resume(self) -> None:
+        """Finish any add that was cut off when the application ended."""
+        self._jobs.call(
+            ("resume",),
+            lambda _: adding.known_sources(only_unfinished=True),
+            lambda sources: self.add(sources, quietly=True) if sources else None,
+        )
+
+    def add_case(self, case: Case) -> None:
+        self._queue(Chore(f"Adding {case.id}", partial(_add_case, case)))
+
+    def verify(self, numbers: Sequence[int]) -> None:
+        self._queue(Chore(f"Verifying {plural(len(numbers), 'case')}", partial(_verify, numbers)))
+
+    def save_report(self, path: Path) -> None:
+        if chore := self.latest:
+            verdicts = list(chore.verdicts)
+            self._jobs.call(
+                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(path)
+            )
+
+    def export(self, numbers: Sequence[int], path: Path) -> None:
+        self._queue(Chore(f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path)))
+
+    def split(self, numbers: Sequence[int], share: float, seed: str, folder: Path) -> None:
+        work = partial(_split, numbers, share, seed, folder)
+        self._queue(Chore(f"Splitting {plural(len(numbers), 'case')}", work))
+
+    def remove(self, numbers: Sequence[int]) -> None:
+        self._queue(Chore(f"Removing {plural(len(numbers), 'case')}", partial(_remove, numbers)))
+
+    def rebuild(self) -> None:
+        self._queue(Chore("Rebuilding the index", _rebuild))
+
+    def cancel(self) -> None:
+        self._waiting.clear()
+        if self.running and self.latest and (sources := self.latest.sources):
+            # The user stopped this one, so it must not resume unasked.
+            self._jobs.call(("save", "sources"), lambda _: adding.note_sources(sources, True), lambda _: None)
+        self._jobs.drop(_KEY)
+
+    def close(self) -> None:
+        self._waiting.clear()
+        self._was_running = False
+
+    def _queue(self, chore: Chore) -> None:
+        self._waiting.append(chore)
+        self._carry_on()
+
+    def _carry_on(self) -> None:
+        if self.running:
+            return
+        if self._was_running:
+            self._was_running = False
+            self._browser.refresh()
+            self.changed.emit()
+        if self._waiting and not self.running:
+            chore = self.latest = self._waiting.popleft()
+            self._was_running, self._relisted = True, 0
+            self._jobs.stream(_KEY, partial(_paced, chore), self._advanced)
+            self.changed.emit()
+
+    def _advanced(self, _: None) -> None:
+        if time.monotonic() > self._relisted + _RELIST_SECONDS:
+            self._relisted = time.monotonic()
+            self._browser.refresh()
+        self.changed.emit()
+
+    def _saved(self, path: Path) -> None:
+        if self.latest:
+            self.latest.sentence = f"{self.latest.summary.text}. The report is in {path}"
+            self.changed.emit()
+
+
+def _paced(chore: Chore, context: Context) -> Iterator[None]:
+    told = 0.0
+    with contextlib.closing(chore.work(chore, context)) as steps:
+        for share in steps:
+            chore.share = share
+            context.stop_if_cancelled()
+            if time.monotonic() > told + _TELL_SECONDS:
+                told = time.monotonic()
+                yield None
+    chore.finished = True
+
+
+def _add(chore: Chore, context: Context) -> Steps:
+    for share in adding.add(chore.sources, chore.tally):
+        chore.sentence = chore.tally.sentence
+        yield share
+
+
+def _add_case(case: Case, chore: Chore, context: Context) -> Steps:
+    with open_library(writing=True) as library, library.transaction():
+        added = library.put(case, case.where)
+    chore.sentence = f"{case.id} was added to the library" if added else f"{case.id} was already there"
+    yield 1
+
+
+def _verify(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
+    for verdict in verify_and_remember(context, numbers, "all"):
+        chore.verdicts.append(verdict)
+        chore.summary.add(verdict)
+        chore.sentence = chore.summary.text
+        yield verdict.share
+
+
+def _export(numbers: Sequence[int], path: Path, chore: Chore, context: Context) -> Steps:
+    yield from export_cases(path, numbers)
+    chore.sentence = f"Wrote {plural(len(numbers), 'case')} to {path}"
+
+
+def _split(
+    numbers: Sequence[int], share: float, seed: str, folder: Path, chore: Chore, context: Context
+) -> Steps:
+    with open_library() as library:
+        sides = split(library.catalogue.kinships(), numbers, share, seed)
+    yield from export_split(folder, sides)
+    chore.sentence = f"{sides.sentence}, with seed {seed}. Wrote train.jsonl and test.jsonl to {folder}"
+
+
+def _remove(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
+    with open_library(writing=True) as library, library.transaction():
+        library.remove(numbers)
+    chore.sentence = f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
+    yield 1
+
+
+def _rebuild(chore: Chore, context: Context) -> Steps:
+    rebuilding = Rebuilding()
+    yield from rebuilding.run()
+    chore.sentence = rebuilding.sentence
