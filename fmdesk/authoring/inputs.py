@@ -57,6 +57,7 @@ def typed_input(text: str, where: str) -> Input:
     for arguments, expected in [(text, None), *cuts]:
         with contextlib.suppress(*UNPARSABLE), warnings.catch_warnings(action="ignore"):
             call = ast.parse(f"_({arguments}\n)", mode="eval").body
+            compile(ast.Expression(call), "input", "eval")  # It refuses a repeated keyword.
             result = None if expected is None else ast.parse(expected.strip(), mode="eval").body
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
                 given = [Argument("", _value(node, where)) for node in call.args]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from fmdesk.model.errors import FormatError
 from fmdesk.model.text import MAX_DEPTH, value_text
-from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Opaque, Value, order_key
+from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, order_key
 
 MODULES = ("decimal", "fractions")
 """Those that a literal may name."""
@@ -39,6 +39,8 @@ def _container(node: Node, depth: int) -> str:
         literal(item, depth)
         for item in (sorted(node.items, key=order_key) if node.kind == SET else node.items)
     ]
+    if not all(map(_hashable, node.items if node.kind == SET else node.keys)):
+        raise FormatError("a list, a dict or a set cannot be in a set, or be a key")
     if node.kind == DICT:
         items = [f"{literal(key, depth)}: {item}" for key, item in zip(node.keys, items, strict=True)]
     inside = ", ".join(items)
@@ -49,3 +51,9 @@ def _container(node: Node, depth: int) -> str:
     if node.kind == SET and not items:
         return "set()"
     return f"[{inside}]" if node.kind == LIST else f"{{{inside}}}"
+
+
+def _hashable(value: Value) -> bool:
+    if not isinstance(value, Node) or value.kind == OBJECT or value.type_name == "frozenset":
+        return True
+    return value.kind == TUPLE and all(map(_hashable, value.items))

@@ -102,7 +102,13 @@ def _modules(recipe: Recipe) -> tuple[dict[str, Module], str]:
 def _read(path: Path) -> tuple[str, list[Statement]]:
     source = canonical_source(read_text(path))
     with warnings.catch_warnings(action="ignore"):
-        return source, split_source(source, str(path)).statements
+        statements = split_source(source, str(path)).statements
+        try:
+            # Compiling runs nothing, and finds what parsing does not, such as a `return` outside a function.
+            compile(source, path.name, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            raise InputError(path, f"line {error.lineno}: {error.msg}") from error
+    return source, statements
 
 
 def _functions(statements: list[Statement]) -> tuple[list[str], str]:

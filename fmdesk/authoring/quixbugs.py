@@ -25,7 +25,7 @@ from fmdesk.repair.own_code import split_source
 from fmdesk.runner.child import Context
 
 SECONDS = 1.0
-"""For one check of a correct program. Well under the usual limit, so that a slower machine still passes it."""
+"""For one check of a correct program. Well under the usual limit, so a slower machine passes it too."""
 
 _FOLDERS = {BROKEN: "python_programs", FIXED: "correct_python_programs"}
 _LONGEST_TITLE = 60
@@ -111,6 +111,8 @@ def _imported(context: Context, checkout: Path, name: str) -> Imported:
         )
     except InputError as error:
         return Imported(name, reason=str(error).removeprefix(f"{name}: ").removeprefix(f"{checkout}{os.sep}"))
+    if (failure := runs[BROKEN].failure) and not runs[BROKEN].outcomes:
+        return Imported(name, reason=f"the broken program cannot be run: {failure.summary}")
     if runs[BROKEN].passed:
         return Imported(name, reason="the broken program passes every check", checks_left_out=left_out)
     limitations = "\n".join(f"The check {label} is left out: {why}." for label, why in left_out.items())
@@ -123,7 +125,7 @@ def _described(checkout: Path, name: str, description: str) -> Case:
     return Case(
         f"QB-{name}",
         (),
-        title=heading if 0 < len(heading) <= _LONGEST_TITLE else name,
+        title=heading if 0 < len(heading) <= _LONGEST_TITLE and heading[-1] != ":" else name,
         category="QuixBugs",
         contract=description,
         provenance=_PROVENANCE | ({"license_text": read_text(licence).strip()} if licence.is_file() else {}),

@@ -53,7 +53,7 @@ def _tolerance(module: list[ast.stmt], arguments: list[object], where: str) -> s
                 given = {one.arg: one.value for one in node.keywords}["abs"]
                 indexed = isinstance(given, ast.Subscript)
                 number = ast.literal_eval(given.slice if isinstance(given, ast.Subscript) else given)
-                return repr(float(arguments[number] if indexed else number))  # type: ignore[arg-type]
+                return repr(float(arguments[number] if indexed else number))
             except (LookupError, ValueError, TypeError) as error:
                 raise InputError(
                     where, f"the tolerance in `{ast.unparse(node)}` is not understood"

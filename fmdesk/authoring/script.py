@@ -60,7 +60,7 @@ def as_json(value, objects, inside=()):
         items = [as_json(item, objects, inside) for item in value]
         return sorted(items, key=lambda item: (0, item) if isinstance(item, (int, float)) else (1, str(item)))
     if isinstance(value, dict):
-        return {str(as_json(key, objects, inside)): as_json(item, objects, inside) for key, item in value.items()}
+        return {str(key): item for key, item in as_json(list(value.items()), objects, inside)}
     names = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
     fields = {name: getattr(value, name, None) for name in names if not name.endswith("_")}
     if not fields or isinstance(value, numbers.Number):
@@ -68,7 +68,7 @@ def as_json(value, objects, inside=()):
     if id(value) in objects:
         return f"object {objects[id(value)]} again"
     objects[id(value)] = len(objects) + 1
-    return {"class": type(value).__name__, **{name: as_json(fields[name], objects, inside) for name in sorted(fields)}}
+    return {"class": type(value).__name__, **as_json(dict(sorted(fields.items())), objects, inside)}
 def print_report():
     import json, sys
     sys.set_int_max_str_digits(0)

@@ -142,11 +142,8 @@ def import_quixbugs(
                 in_the_way.append(path)
             advance()
     if in_the_way:
-        others = f", and so {'does' if len(in_the_way) == 2 else 'do'} {plural(len(in_the_way) - 1, 'other')}"
-        raise InputError(
-            in_the_way[0],
-            f"it differs from the import{others if in_the_way[1:] else ''}; nothing was replaced without --force",
-        )
+        others = f", like {plural(len(in_the_way) - 1, 'other')}," if in_the_way[1:] else ""
+        raise InputError(in_the_way[0], f"this file{others} differs from the import; --force replaces it")
     if not any(result.case for result in results):
         raise InputError(checkout, f"no program could be imported; {results[0].program}: {results[0].reason}")
     (_print_import_json if as_json else _print_import)(results, output)

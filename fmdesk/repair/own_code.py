@@ -41,6 +41,8 @@ def function_name(script: Split) -> str:
 def own_code(source: str, function: str, reserved: Collection[str], where: str) -> OwnCode:
     """The function with what it needs. A global with a reserved name gets an underscore after it."""
     statements = split_source(source, where).statements
+    if not any(function in part.names.binds for part in statements):
+        raise InputError(where, f"it defines no `{function}`")
     used = {name for part in statements if part.defines for name in part.names.reads} - {function}
     source = _without(source, statements, [part for part in statements if _is_trial(part, function, used)])
     # `import fractions` means the same to both sides, so it is no clash.

@@ -3,8 +3,6 @@
 python -m tests.benchmarks.repair [QUIXBUGS_CHECKOUT [PROGRAM...]]
 """
 
-import ast
-import json
 import subprocess
 import sys
 import tempfile
@@ -12,27 +10,17 @@ import time
 from pathlib import Path
 from statistics import median
 
+from fmdesk.authoring.quixbugs import SECONDS as IMPORT_SECONDS
+from fmdesk.authoring.quixbugs import import_programs
 from fmdesk.formats.read import read_case
 from fmdesk.model.case import Version
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.suggest import suggest
 from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import Launcher
-from tests.support import ROOT, archive, make_case, script
+from tests.support import ROOT, archive
 
 SECONDS, CHALLENGE_SECONDS = 20, 3
-TOO_SLOW_WHEN_CORRECT = {"knapsack": {9}, "levenshtein": {3}}
-CHECK = """
-def check(label, actual, expected, tolerance=None):
-    passed = actual == expected if tolerance is None else abs(actual - expected) <= tolerance
-    observations.append(dict(check=label, actual=actual, expected=expected, passed=passed))
-"""
-CALLS = {
-    "flatten": "list(solve(*args)), expected",
-    "kheapsort": "list(solve(*args)), expected",
-    "hanoi": "[list(move) for move in solve(*args)], expected",
-    "sqrt": "solve(*args), expected, args[-1]",
-}
 
 
 def seconds_for(*command):
@@ -56,27 +44,15 @@ def originals(folder):
     )
 
 
-def quixbugs_case(checkout, name):
-    rows = (checkout / "json_testcases" / f"{name}.json").read_text().splitlines()
-    tests = [json.loads(row) for row in rows if row.strip()]
-    tests = [test for index, test in enumerate(tests) if index not in TOO_SLOW_WHEN_CORRECT.get(name, ())]
-    call = CALLS.get(name, "solve(*args), expected")
-    harness = f"fixtures = {tests!r}\nfor i, (args, expected) in enumerate(fixtures): check(str(i), {call})"
-
-    def version(folder):
-        body = ast.parse((checkout / folder / f"{name}.py").read_text()).body
-        code = "\n".join(ast.unparse(node) for node in body if not isinstance(node, ast.Expr))
-        whole = script(f"{code}\ndef solve(*args):\n    return {name}(*args)", harness, CHECK)
-        return whole.replace("N = 1\n", "", 1)
-
-    return make_case(version("python_programs"), fixed=version("correct_python_programs"), id=name)
-
-
 def quixbugs(context, checkout, names):
     names = names or [path.stem for path in sorted((checkout / "json_testcases").glob("*.json"))]
+    imported = list(import_programs(Context(context.launcher, IMPORT_SECONDS), checkout, names))
     repaired = survived = 0
-    for name in names:
-        case, started = quixbugs_case(checkout, name), time.perf_counter()
+    for one in imported:
+        if not one.case:
+            print(*one.omissions, sep="\n")
+            continue
+        name, case, started = one.program, one.case, time.perf_counter()
         *_, result = suggest(context, case, SECONDS)
         line = f"{name:28}{time.perf_counter() - started:5.1f} s {result.tried:7,} edits  "
         if result.repairs:

@@ -1,0 +1,224 @@
+"""Making cases in the window: from the user's own files, or from a checkout of QuixBugs."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
+
+from fmdesk.authoring import quixbugs
+from fmdesk.authoring.inputs import typed_inputs
+from fmdesk.authoring.new import Made, Recipe, function_names, make_case
+from fmdesk.formats.write import RECORD, write_case
+from fmdesk.gui.theme import GAP, Theme
+from fmdesk.gui.widgets import Label, Soon, column, panel, row
+from fmdesk.library.store import home
+from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
+from fmdesk.model.errors import FmdeskError, InputError
+from fmdesk.model.text import plural, shorten
+from fmdesk.runner.child import Context
+from fmdesk.session.session import Session
+
+T = TypeVar("T")
+
+_JOBS = "new case"
+_PAUSE_MS = 200
+_FILES = {
+    BROKEN: ("&Broken", "The Python file with the bug"),
+    FIXED: ("&Fixed", "What it returns is what is expected"),
+    ATTEMPT: ("&Attempt", "Optional: a fix that still fails"),
+}
+_WORDS = {
+    "title": ("&Title", "Optional"),
+    "contract": ("C&ontract", "Optional: the function's docstring is used otherwise"),
+    "root_cause": ("&Root cause", "Optional"),
+}
+_INPUTS_HINT = (
+    "One input on each line, as the arguments of a call: [3, 1, 2], k=2\n"
+    "With no fixed file, add what is expected: [3, 1, 2], k=2 -> 3"
+)
+
+
+def new_case(session: Session, parent: QWidget) -> "NewCaseDialog":
+    dialog = NewCaseDialog(session, parent, parent.window().findChildren(Theme)[0])
+    dialog.open()
+    return dialog
+
+
+def import_quixbugs(session: Session, parent: QWidget, then: Callable[[Path], None]) -> None:
+    name = QFileDialog.getExistingDirectory(parent, "Choose a checkout of QuixBugs")
+    folder = home() / "imports" / "quixbugs"
+
+    def done(omissions: list[str]) -> None:
+        session.report("\n".join(omissions))
+        then(folder)
+
+    if name:
+        session.jobs.call(("import", "quixbugs"), partial(_import, Path(name), folder), done)
+
+
+def _import(checkout: Path, folder: Path, context: Context) -> list[str]:
+    names, omissions, count = quixbugs.programs(checkout), [], 0
+    for result in quixbugs.import_programs(replace(context, seconds=quixbugs.SECONDS), checkout, names):
+        omissions += result.omissions
+        path = folder / f"{result.program}.json"
+        if result.case and not quixbugs.save(result.case, path, force=False):
+            omissions.append(f"{path} differs from this import, and was kept. Delete it to import it afresh.")
+        count += bool(result.case)
+    if not count:
+        raise InputError(checkout, "\n".join(["no program could be imported", *omissions]))
+    return [f"Imported {count} of {plural(len(names), 'program')}.", *omissions] if omissions else []
+
+
+class NewCaseDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget, theme: Theme) -> None:
+        super().__init__(parent)
+        self._session, self._theme = session, theme
+        self._warned_of: Made | None = None
+        self.setWindowTitle("New case")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        form = QFormLayout(horizontalSpacing=2 * GAP, verticalSpacing=GAP)
+        self.files = {name: self._add_file(form, *texts) for name, texts in _FILES.items()}
+        self.function = QComboBox(editable=True)
+        form.addRow("F&unction", self.function)
+        self.inputs = QPlainTextEdit(tabChangesFocus=True)
+        self.inputs.setFont(theme.code_font())
+        form.addRow("&Inputs", self.inputs)
+        hint = Label(_INPUTS_HINT)
+        hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        form.addRow("", hint)
+        self.words = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _WORDS.items()}
+        for name, field in self.words.items():
+            form.addRow(_WORDS[name][0], field)
+        self._form = panel(form)
+        form.setContentsMargins(0, 0, 0, 0)
+
+        self.note = Label()
+        self.note.setWordWrap(True)
+        self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.create_button = buttons.addButton("Create…", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.create_button.setDefault(True)
+        buttons.accepted.connect(self._create)
+        buttons.rejected.connect(self.reject)
+        self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
+        self.resize(640, 520)
+        pause = Soon(self, self._list_functions, _PAUSE_MS)
+        self.files[BROKEN].textChanged.connect(lambda: pause.start())
+
+    def done(self, result: int) -> None:
+        self._session.jobs.cancel(_JOBS)
+        super().done(result)
+
+    def _add_file(self, form: QFormLayout, title: str, hint: str) -> QLineEdit:
+        field, browse, label = (
+            QLineEdit(placeholderText=hint),
+            QPushButton("Choose…", autoDefault=False),
+            Label(title),
+        )
+        browse.setAccessibleName(f"Choose the {title.replace('&', '').lower()} file")
+        browse.clicked.connect(partial(self._choose, field))
+        label.setBuddy(field)
+        form.addRow(label, row((field, 1), browse))
+        return field
+
+    def _paths(self) -> dict[str, Path]:
+        texts = {name: field.text().strip() for name, field in self.files.items()}
+        return {name: Path(os.path.expanduser(text)) for name, text in texts.items() if text}
+
+    def _choose(self, field: QLineEdit) -> None:
+        near = next((str(path.parent) for path in self._paths().values()), "")
+        if name := QFileDialog.getOpenFileName(self, "Choose a file", near, "Python (*.py);;All files (*)")[
+            0
+        ]:
+            field.setText(name)
+
+    def _list_functions(self) -> None:
+        def listed(found: tuple[list[str], str]) -> None:
+            names, obvious = found
+            chosen = self.function.currentText()
+            self.function.clear()
+            self.function.addItems(names)
+            self.function.setCurrentText(chosen if chosen in names else obvious)
+
+        # A path that is still being typed is no problem yet.
+        if path := self._paths().get(BROKEN):
+            self._call("functions", lambda _: function_names(path) if path.is_file() else ([], ""), listed)
+
+    def _create(self) -> None:
+        files, typed = self._paths(), self.inputs.toPlainText()
+        if BROKEN not in files:
+            self._say("Choose the broken file.", "bad")
+            return
+        words = {name: field.text().strip() for name, field in self.words.items()}
+        recipe = Recipe(files, (), self.function.currentText().strip(), **words)
+        self._set_busy("Running each version on the inputs…")
+        self._call(
+            "make",
+            lambda context: make_case(context, replace(recipe, inputs=typed_inputs(typed))),
+            self._save,
+        )
+
+    def _save(self, made: Made) -> None:
+        self._set_busy("")
+        # A warning is worth reading before there is a file. Asking again, with nothing changed, saves.
+        if made.warnings and made != self._warned_of:
+            self._warned_of = made
+            self._say(".\n".join([*made.warnings, "Choose Create again to save it as it is."]), "ink")
+            return
+        picker = QFileDialog(self, "Save the case", str(self._paths()[BROKEN].parent), "JSON record (*.json)")
+        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        picker.setDefaultSuffix("json")
+        picker.selectFile(f"{made.case.id}.json")
+        picker.fileSelected.connect(partial(self._write, made))
+        picker.open()
+
+    def _write(self, made: Made, name: str) -> None:
+        def written(_: None) -> None:
+            self._session.open_files([Path(name)])
+            self.accept()
+
+        self._set_busy("Saving…")
+        self._call("make", lambda _: write_case(made.case, Path(name), RECORD), written)
+
+    def _call(self, job: str, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
+        """Like `jobs.call`, but a problem is shown here, beside what the user typed."""
+
+        def tried(context: Context) -> Callable[[], None]:
+            try:
+                return partial(then, work(context))
+            except FmdeskError as error:
+                return partial(self._refuse, str(error))
+
+        self._session.jobs.call((_JOBS, job), tried, lambda finish: finish())
+
+    def _refuse(self, problem: str) -> None:
+        self._set_busy("")
+        self._say(problem, "bad")
+
+    def _set_busy(self, doing: str) -> None:
+        self._form.setEnabled(not doing)
+        self.create_button.setEnabled(not doing)
+        self._say(doing, "muted")
+
+    def _say(self, text: str, colour: str) -> None:
+        self.note.setText(shorten(text, 600))
+        self.note.set_colour(self._theme.colour(colour))

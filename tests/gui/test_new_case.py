@@ -1,0 +1,84 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from fmdesk.gui.new_case import import_quixbugs, new_case
+from tests.authoring.lookalike import checkout
+
+SOURCE = "def half(n):\n    return n // 2\ndef halves(items):\n    return [half(n) for n in items]\n"
+
+
+@pytest.fixture
+def form(user, tmp_path):
+    (tmp_path / "old.py").write_text(SOURCE)
+    (tmp_path / "new.py").write_text(SOURCE.replace("//", "/"))
+    dialog = new_case(user.window.session, user.window)
+    dialog.files["broken"].setText(str(tmp_path / "old.py"))
+    dialog.files["fixed"].setText(str(tmp_path / "new.py"))
+    user.settle()
+    return dialog
+
+
+def create(user, form, inputs):
+    form.inputs.setPlainText(inputs)
+    QTest.mouseClick(form.create_button, Qt.MouseButton.LeftButton)
+    user.settle()
+
+
+def answer(path):
+    def action(picker):
+        assert isinstance(picker, QFileDialog)
+        picker.focusWidget().setText(str(path))
+        picker.accept()
+
+    return action
+
+
+def test_problems_are_shown_in_place_and_then_the_case_is_saved_and_opened(user, form, tmp_path):
+    assert (form.function.currentText(), form.function.count()) == ("halves", 2)
+    create(user, form, "[2]\n<b>3</b>")
+    assert "line 2" in form.note.text() and form.note.textFormat() == Qt.TextFormat.PlainText
+    assert form.inputs.toPlainText() == "[2]\n<b>3</b>" and form.inputs.isEnabled()
+    create(user, form, "[2]")
+    assert "passes every check" in form.note.text() and QApplication.activeModalWidget() is form
+
+    form.words["title"].setText("Halves")
+    create(user, form, "[2]\n[3]")
+    answer(tmp_path / "saved")(QApplication.activeModalWidget())
+    user.settle()
+    assert (user.selection.case.title, user.selection.case.origin) == ("Halves", str(tmp_path / "saved.json"))
+    assert QApplication.activeModalWidget() is None and not user.window.session.problem
+
+
+def test_asking_again_saves_despite_a_warning(user, form, tmp_path):
+    create(user, form, "[2]")
+    create(user, form, "[2]")
+    answer(tmp_path / "saved.json")(QApplication.activeModalWidget())
+    user.settle()
+    assert user.selection.case.id == "halves"
+
+
+def test_cancel_ends_a_run_that_hangs(user, form, tmp_path):
+    (tmp_path / "new.py").write_text("def halves(items):\n    while True: pass\n")
+    form.inputs.setPlainText("[2]")
+    QTest.mouseClick(form.create_button, Qt.MouseButton.LeftButton)
+    assert user.window.session.jobs.busy() and not form.create_button.isEnabled()
+    QTest.keyClick(form, Qt.Key.Key_Escape)
+    assert not user.window.session.jobs.busy("new case")
+
+
+def test_an_import_tells_what_it_left_out_and_hands_over_its_folder(user, tmp_path, home):
+    session, folders = user.window.session, []
+    user.answer_dialog(answer(checkout(tmp_path / "qb", ["pairs", "untested"])))
+    import_quixbugs(session, user.window, folders.append)
+    assert session.jobs.busy("import")
+    user.settle()
+    assert folders == [home / "imports" / "quixbugs"]
+    assert [path.name for path in folders[0].iterdir()] == ["pairs.json"]
+    assert session.problem == "Imported 1 of 2 programs.\nuntested: left out: it has no tests"
+
+    user.answer_dialog(answer(tmp_path))
+    import_quixbugs(session, user.window, folders.append)
+    user.settle()
+    assert len(folders) == 1 and "not a checkout of QuixBugs" in session.problem
