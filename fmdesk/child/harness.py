@@ -76,7 +76,7 @@ class Harness:
         self._errors = errors
         self._watched: int | None = request["watch"]["fixture"] if request.get("watch") else None
         self._keep_inputs: bool = request["inputs"]
-        self._keep_values: bool = run.get("values", True)
+        self._detailed: bool = run.get("detailed", True)
         self._remote: bool = request["remote"]
         self._globals: Namespace = {}
         self._index = 0
@@ -115,7 +115,7 @@ class Harness:
         harness = self._globals = subject if program.split.entangled else dict(subject)
         harness[HARNESS] = self
         self._watcher.attach(subject)
-        self._output.install()
+        self._output.install(heard=self._detailed)
         for part in program.split.statements:
             if part.in_subject:
                 known = set(subject)
@@ -216,7 +216,7 @@ class Harness:
             self._stop_watching()
         failed = self._has_failed()
         details: Message = {"calls": self._calls} if self._calls else {}
-        if verdict and self._keep_values:
+        if verdict and self._detailed:
             freezer = Freezer()
             values = {"expected": verdict.expected, "actual": MISSING if failed else verdict.actual}
             frozen = {name: freezer.freeze(value) for name, value in values.items() if value is not MISSING}

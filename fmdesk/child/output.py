@@ -16,9 +16,11 @@ class Output(io.RawIOBase):
         super().__init__()
         self._channel = channel
         self._room = MOST_BYTES
+        self._heard = True
         self._stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", write_through=True)
 
-    def install(self) -> None:
+    def install(self, heard: bool = True) -> None:
+        self._heard = heard
         sys.stdout = sys.stderr = self._stream
         self.next_fixture()
 
@@ -32,7 +34,7 @@ class Output(io.RawIOBase):
         """Later runs in this process still need it."""
 
     def write(self, data: Any) -> int:
-        if self._room >= 0 and data:
+        if self._heard and self._room >= 0 and data:
             text = bytes(data[: self._room]).decode("utf-8", "replace")
             self._room -= len(data)
             self._channel.send("output", text=text if self._room >= 0 else text + "\n[output cut]\n")

@@ -18,6 +18,8 @@ Namespace = dict[str, Any]
 Rewrite = Callable[[ast.stmt], list[ast.stmt]]
 
 _RECURSION_LIMIT = sys.getrecursionlimit()
+_shared_code: dict[object, types.CodeType] = {}
+"""What the versions of this process's one case have in common is compiled once."""
 
 
 class Program:
@@ -76,13 +78,28 @@ class Program:
 
     def _compiled(self, part: Statement, guarded: bool) -> types.CodeType:
         if (part, guarded) not in self._code:
-            if part.in_subject:
-                body = self._rewrite_subject(part.node) if self._rewrite_subject else [part.node]
-            else:
-                body = [guard_statement(part.node) if guarded else part.node]
-            module = ast.Module(body, [])
-            self._code[part, guarded] = compile(module, self.filename, "exec", self._flags, dont_inherit=True)
+            self._code[part, guarded] = self._compile(part, guarded)
         return self._code[part, guarded]
+
+    def _compile(self, part: Statement, guarded: bool) -> types.CodeType:
+        if part.in_subject and self._rewrite_subject:
+            return self._module(self._rewrite_subject(part.node))
+        key = (part.spelling, part.node.lineno, part.in_subject, guarded, self._flags)
+        if key in _shared_code:
+            return _refiled(_shared_code[key], self.filename)
+        node = guard_statement(part.node) if guarded and not part.in_subject else part.node
+        return _shared_code.setdefault(key, self._module([node]))
+
+    def _module(self, body: list[ast.stmt]) -> types.CodeType:
+        code: types.CodeType = compile(ast.Module(body, []), self.filename, "exec", self._flags, True)
+        return code
+
+
+def _refiled(code: types.CodeType, filename: str) -> types.CodeType:
+    constants = (
+        _refiled(one, filename) if isinstance(one, types.CodeType) else one for one in code.co_consts
+    )
+    return code.replace(co_filename=filename, co_consts=tuple(constants))
 
 
 def _future_flags(statements: list[Statement]) -> int:

@@ -13,7 +13,7 @@ ENTRY, CHECK, VARIANT = "solve", "check", "N"
 
 _TYPE_MAKERS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "namedtuple", "NamedTuple", "make_dataclass"}
 _MOST_REMEMBERED = 500
-_names_by_text: dict[tuple[str, int, int | None], Names] = {}
+_known_names: dict[tuple[str, int, int | None], Names] = {}
 """Versions have most of their statements in common."""
 
 
@@ -22,21 +22,25 @@ class Statement:
         self.node = node
         self.data = data
         """A long line of data that `node` only stands in for."""
-        self.names = self._names(lines)
+        self.spelling = (
+            "\n".join(lines[self.lines.start : self.lines.stop]),
+            node.col_offset,
+            node.end_col_offset,
+        )
+        """Its lines and its place in them. Statements that are spelled the same mean the same."""
+        self.names = self._names()
         self.in_subject = False
         self.drives = False
         """It calls `check` or `solve`, directly or not."""
 
-    def _names(self, lines: list[str]) -> Names:
-        node, span = self.node, self.lines
+    def _names(self) -> Names:
         if self.data:
-            names = Names([node])
+            names = Names([self.node])
             names.reads |= self.data.reads
             return names
-        if len(_names_by_text) > _MOST_REMEMBERED:
-            _names_by_text.clear()
-        key = ("\n".join(lines[span.start : span.stop]), node.col_offset, node.end_col_offset)
-        return _names_by_text.get(key) or _names_by_text.setdefault(key, Names([node]))
+        if len(_known_names) > _MOST_REMEMBERED:
+            _known_names.clear()
+        return _known_names.get(self.spelling) or _known_names.setdefault(self.spelling, Names([self.node]))
 
     @property
     def lines(self) -> range:

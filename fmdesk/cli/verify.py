@@ -33,6 +33,7 @@ report_option = click.option(
 @options.variants
 @jobs_option
 @report_option
+@options.fields
 @options.timeout
 @options.python
 @options.as_json
@@ -41,6 +42,7 @@ def verify(
     variant: str | None,
     jobs: int | None,
     report: Path | None,
+    fields: dict[str, str],
     timeout: float,
     python: str | None,
     as_json: bool,
@@ -53,7 +55,7 @@ def verify(
         raise InputError(report, "it is among the files to verify; choose another name for the report")
     with (
         options.running(python, timeout) as context,
-        contextlib.closing(verify_all(context, _entries(paths, {}), variant, jobs)) as verdicts,
+        contextlib.closing(verify_all(context, _entries(paths, fields), variant, jobs)) as verdicts,
     ):
         sys.exit(print_verdicts(verdicts, report, as_json))
 

@@ -51,11 +51,11 @@ def finished_runs(
 
 
 def brief_runs(context: Context, case: Case, variants: Sequence[int]) -> list[Run]:
-    """The finished runs of a case's own versions, with values only where there is a record to compare."""
+    """The finished runs of a case's own versions, in detail only where there is a record to compare."""
 
     def driver() -> Driver:
         tasks = [
-            Task(one, Run(one.name, variant), values=variant == case.variant and bool(one.observations))
+            Task(one, Run(one.name, variant), detailed=variant == case.variant and bool(one.observations))
             for variant in variants
             for one in case.own_versions
         ]
@@ -82,8 +82,8 @@ class Task:
     version: Version
     run: Run
     lost: dict[int, Lost] = field(default_factory=dict)
-    values: bool = True
-    """Whether to keep each actual and expected value."""
+    detailed: bool = True
+    """Whether to keep each actual and expected value, and what is printed."""
     outcomes: list[Outcome] = field(default_factory=list)
 
 
@@ -146,7 +146,7 @@ class Driver:
                     {
                         "file": filename(script),
                         "variant": task.run.variant,
-                        "values": task.values,
+                        "detailed": task.detailed,
                         "skipped": [[index, lost.skip] for index, lost in task.lost.items()],
                     }
                     for script, task in zip(scripts, self._tasks, strict=True)

@@ -1,6 +1,7 @@
 """Each quick way gives what the ordinary way gives."""
 
 import contextlib
+import re
 from dataclasses import replace
 
 import pytest
@@ -73,12 +74,21 @@ def test_brief_runs_equal_ordinary_ones(context, trouble):
     context = replace(context, seconds=0.5) if "60" in trouble else context
 
     def facts(run):
-        outcomes = [
-            (one.label, one.status, one.failure, one.output, run.variant == 1 and value_text(one.actual))
-            for one in run.outcomes
-        ]
-        return replace(run, outcomes=()), outcomes
+        details = [(one.output, value_text(one.actual)) for one in run.outcomes if run.variant == 1]
+        return (
+            replace(run, outcomes=(), report=""),
+            [(one.label, one.status, one.failure) for one in run.outcomes],
+            details,
+        )
 
     ordinary = finished_runs(context, case, case.versions, [1, 2], inputs=False)
     assert list(map(facts, brief_runs(context, case, [1, 2]))) == list(map(facts, ordinary))
     assert [len(run.outcomes) for run in ordinary] == [3, 0, 3, 0]
+
+
+def test_code_that_versions_share_is_blamed_on_each_ones_own_file_and_line(context):
+    source = script("def solve():\n    return [1 / n for n in (0,)]", "check('a', solve(), 1)")
+    case = make_case(source, source, "\n" + source)
+    places = ('"broken.py", line 6', '"attempt.py", line 6', '"fixed.py", line 7')
+    for run, place in zip(finished_runs(context, case, case.versions, [1]), places, strict=True):
+        assert place in re.findall(r"File .*", run.outcomes[0].failure.traceback)[-1]
