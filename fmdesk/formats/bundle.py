@@ -1,48 +1,58 @@
 """A source bundle: one script for each version, and perhaps a record, in a folder or a zip."""
 
-import io
 import json
-import lzma
-import zipfile
-import zlib
-from collections.abc import Callable, Mapping
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import Any
+import os
+from collections.abc import Mapping
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, TypeVar
 
+from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_FOLDER_DEPTH
 from fmdesk.formats.record import case_from_record, record_from_case
-from fmdesk.formats.text import MOST_FILE_BYTES, decode, parse_json, read_bytes
+from fmdesk.formats.text import decode, parse_record, read_bytes, system_cause
 from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case
 from fmdesk.model.errors import FormatError
 
 RECORD_NAME = "case.json"
-_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, RuntimeError)
+SCRIPT_NAMES = tuple(f"{name}.py" for name in OWN_VERSIONS)
+BUNDLE_TOO_LARGE = f"the bundle is larger than {MOST_FILE_BYTES >> 20} MB"
 
-Files = Mapping[PurePosixPath, Callable[[], bytes]]
-
-
-def is_zip(data: bytes) -> bool:
-    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+File = TypeVar("File")
 
 
-def read_folder(folder: Path) -> Case:
-    paths = [*folder.glob("*"), *([] if (folder / "broken.py").exists() else folder.glob("*/*"))]
-    files = {
-        PurePosixPath(path.relative_to(folder)): partial(read_bytes, path) for path in paths if path.is_file()
-    }
-    return _read(files, folder.resolve().name)
+def marks_a_bundle(name: str) -> bool:
+    return name.lower() == f"{BROKEN}.py"
 
 
-def read_zip(data: bytes, fallback_id: str) -> Case:
+def read_folder(folder: Path, fallback_id: str) -> Case:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-            if sum(member.file_size for member in members) > MOST_FILE_BYTES:
-                raise FormatError(f"the zip unpacks to more than {MOST_FILE_BYTES >> 20} MB")
-            files = {PurePosixPath(m.filename.replace("\\", "/")): partial(archive.read, m) for m in members}
-            return _read(files, fallback_id)
-    except _DAMAGED_ZIP as error:
-        raise FormatError(f"the zip is damaged, cut short or encrypted ({error})") from error
+        paths = [folder / name for name in _needed(os.listdir(folder)) if (folder / name).is_file()]
+        if sum(path.stat().st_size for path in paths) > MOST_FILE_BYTES:
+            raise FormatError(BUNDLE_TOO_LARGE)
+    except OSError as error:
+        raise FormatError(system_cause(error)) from error
+    return read_files([(path.name, read_bytes(path)) for path in paths], fallback_id)
+
+
+def grouped(files: list[tuple[str, File]]) -> list[tuple[str, bool, list[tuple[str, File]]]]:
+    """The parts of a zip: name, whether it is a bundle, and files. A bundle keeps only those it needs."""
+    homes = {home for home, _, name in (path.rpartition("/") for path, _ in files) if marks_a_bundle(name)}
+    parts: list[tuple[str, bool, list[tuple[str, File]]]] = []
+    contents: dict[str, list[tuple[str, File]]] = {}
+    for path, file in files:
+        home, _, name = path.rpartition("/")
+        if home in homes:
+            if home not in contents:
+                parts.append((home, True, contents.setdefault(home, [])))
+            contents[home].append((name, file))
+        elif "" not in homes and homes.isdisjoint(
+            accumulate(home.split("/")[:MOST_FOLDER_DEPTH], "{}/{}".format)
+        ):
+            parts.append((path, False, [(name, file)]))
+    for inside in contents.values():
+        needed = set(_needed([name for name, _ in inside]))
+        inside[:] = [(name, file) for name, file in inside if name in needed]
+    return parts
 
 
 def bundle_files(case: Case) -> dict[str, bytes]:
@@ -56,13 +66,11 @@ def bundle_files(case: Case) -> dict[str, bytes]:
     return files | {RECORD_NAME: (json.dumps(record, indent=2) + "\n").encode()}
 
 
-def _read(files: Files, fallback_id: str) -> Case:
-    homes = [path.parent for path in files if path.name.lower() == f"{BROKEN}.py"]
-    if not homes:
-        raise FormatError("not a source bundle: it has no broken.py")
-    if len(homes) > 1:
-        raise FormatError(f"it holds {len(homes)} bundles; open one of them, such as {homes[0]}")
-    beside = {path.name.lower(): read for path, read in files.items() if path.parent == homes[0]}
+def read_files(files: list[tuple[str, bytes]], fallback_id: str) -> Case:
+    beside: dict[str, bytes] = {}
+    for name, data in files:
+        if beside.setdefault(name.lower(), data) != data:
+            raise FormatError(f"it holds two different files called {name.lower()}")
     record = _record(beside)
     implementations = record["implementations"]
     for name in OWN_VERSIONS:
@@ -74,16 +82,23 @@ def _read(files: Files, fallback_id: str) -> Case:
     return case_from_record(record, fallback_id)
 
 
-def _record(files: Mapping[str, Callable[[], bytes]]) -> dict[str, Any]:
+def _needed(names: list[str]) -> list[str]:
+    ending = RECORD_NAME if RECORD_NAME in map(str.lower, names) else ".json"
+    return sorted(
+        name
+        for name in names
+        if name.lower() in SCRIPT_NAMES or (name.lower().endswith(ending) and not name.startswith("."))
+    )
+
+
+def _record(files: Mapping[str, bytes]) -> dict[str, Any]:
     """`case.json`, or else the one JSON file that is a record."""
     names = [RECORD_NAME] if RECORD_NAME in files else [name for name in files if name.endswith(".json")]
     records = {}
     for name in names:
         try:
-            document = parse_json(decode(files[name]()))
+            document = parse_record(decode(files[name]))
         except FormatError as error:
-            if name.startswith("."):
-                continue
             raise FormatError(f"{name}: {error}") from error
         if isinstance(document, dict) and (
             name == RECORD_NAME or document.keys() & {"id", "implementations"}
@@ -101,8 +116,8 @@ def _record(files: Mapping[str, Callable[[], bytes]]) -> dict[str, Any]:
     return record
 
 
-def _text(files: Mapping[str, Callable[[], bytes]], name: str) -> str:
+def _text(files: Mapping[str, bytes], name: str) -> str:
     try:
-        return decode(files[name]())
+        return decode(files[name])
     except FormatError as error:
         raise FormatError(f"{name}: {error}") from error

@@ -1,8 +1,11 @@
 """The JSON record, in both directions. Fields that we do not know are kept."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from fmdesk.formats.limits import MOST_RECORDED_FIXTURES, MOST_SOURCE_CHARACTERS, MOST_VERSIONS
+from fmdesk.formats.script import defines_solve, has_checks, mended
 from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case, Version, canonical_source, declared_variant
 from fmdesk.model.errors import FormatError
 
@@ -23,16 +26,17 @@ _TEXT_FIELDS = {
     },
     "sha256": "digest",
 }
-_KNOWN = {*_TEXT_FIELDS, "id", "variant", "implementations", "verification", "provenance", "member_only"}
+KINDS: dict[str, type] = {
+    **dict.fromkeys((*_TEXT_FIELDS, "id"), str),
+    **dict.fromkeys(("implementations", "verification", "provenance", "member_only"), dict),
+    "variant": int,
+}
 _KIND_NAMES = {str: "text", dict: "an object", list: "a list", int: "a whole number", bool: "true or false"}
 
 
 def case_from_record(record: Any, fallback_id: str) -> Case:
     if not isinstance(record, dict):
         raise FormatError("the JSON is not one case record: a record is an object")
-    if "implementations" not in record:
-        found = ", ".join(list(record)[:20]) or "none"
-        raise FormatError(f"not a case record: it has no `implementations` (its keys are: {found})")
     implementations = _field(record, "implementations", dict) or {}
     verification = _field(record, "verification", dict) or {}
     names = dict.fromkeys(
@@ -40,8 +44,11 @@ def case_from_record(record: Any, fallback_id: str) -> Case:
     )
     if BROKEN not in names:
         raise FormatError("the record has no `implementations.broken`")
-    versions = tuple(_version(name, implementations, verification) for name in names)
-    extra = {key: value for key, value in record.items() if key not in _KNOWN}
+    if len(names) > MOST_VERSIONS:
+        raise FormatError(f"the record has more than {MOST_VERSIONS} versions")
+    broken, *others = (_version(name, implementations, verification) for name in names)
+    versions = (broken, *(_as_given(version, broken) for version in others))
+    extra = {key: value for key, value in record.items() if key not in KINDS}
     if unclaimed := {key: value for key, value in verification.items() if key not in names}:
         extra["verification"] = unclaimed
     variant = _field(record, "variant", int)
@@ -80,19 +87,33 @@ def _version(name: str, implementations: Mapping[str, Any], verification: Mappin
     source = _field(entry, "source", str, place)
     if not source or source.isspace():
         raise FormatError(f"`{place}source` is missing or empty")
+    if len(source) > MOST_SOURCE_CHARACTERS:
+        raise FormatError(f"the {name} source is longer than {MOST_SOURCE_CHARACTERS:,} characters")
+    sha256 = _field(entry, "sha256", str, place) or None
     recorded = _field(verification, name, dict, "verification.")
     observations = _field(recorded or {}, "observations", list, f"verification.{name}.")
+    if len(observations or ()) > MOST_RECORDED_FIXTURES:
+        raise FormatError(f"the {name} version has more than {MOST_RECORDED_FIXTURES:,} recorded checks")
     if not all(isinstance(observation, dict) for observation in observations or ()):
         raise FormatError(f"each of `verification.{name}.observations` must be an object")
     return Version(
         name,
-        canonical_source(source),
-        _field(entry, "sha256", str, place) or None,
+        canonical_source(source) if source.isascii() else mended(source, sha256),
+        sha256,
         recorded,
         candidate=name not in OWN_VERSIONS
         or (name != BROKEN and bool(_field(entry, "candidate", bool, place))),
         extra={key: value for key, value in entry.items() if key not in ("source", "sha256", "candidate")},
     )
+
+
+def _as_given(version: Version, broken: Version) -> Version:
+    """A `solve` without a harness would pass by running no checks, so it borrows the broken script's."""
+    source = version.source
+    if "check(" in source or version.observations or not defines_solve(source):
+        return version
+    is_bare = has_checks(broken.source) and version.hash_matches is not False
+    return replace(version, candidate=True) if is_bare else version
 
 
 def _implementation(version: Version) -> dict[str, Any]:

@@ -1,0 +1,78 @@
+"""One case from one text that is not JSON: a page, as text or HTML, or a lone script."""
+
+import re
+
+from fmdesk.formats import page
+from fmdesk.formats.fields import content_id
+from fmdesk.formats.record import case_from_record
+from fmdesk.formats.script import defines_solve, has_checks, syntax_error
+from fmdesk.formats.text import decode
+from fmdesk.model.case import BROKEN, Case
+from fmdesk.model.errors import FormatError
+
+_HTML = re.compile(
+    r"\s*+<(?:!doctype|!--|\?xml|html|head|body|meta|div|main|article|section|header|span|pre|h1|p)",
+    re.IGNORECASE,
+)
+_HTML_BELOW_TEXT = re.compile(r"^<(?:!doctype html|html)", re.IGNORECASE | re.MULTILINE)
+# Latin-1 is left out because browsers read it as Windows-1252.
+_CHARSET = re.compile(
+    rb"""charset=["']?(windows-125[013-8]|iso-8859-(?:[2-9]|1\d)|shift_jis|euc-\w\w|gb\w+|big5|koi8-\w|macintosh)""",
+    re.IGNORECASE,
+)
+_OTHER_FORMATS = {
+    rb"%PDF": "a PDF file; save the page as HTML or text instead",
+    rb"\{\\rtf": "rich text; save the page as HTML or plain text instead",
+    rb"(?s).{257}ustar": "a tar archive; unpack it first",
+    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "packed in a way that fmdesk cannot read; unpack it first",
+}
+
+
+def other_format(head: bytes) -> str:
+    return next((name for magic, name in _OTHER_FORMATS.items() if re.match(magic, head)), "")
+
+
+def is_html(text: str) -> bool:
+    return bool(
+        _HTML.match(text) or (_HTML_BELOW_TEXT.search(text, 0, 4096) and not defines_solve(text[:4096]))
+    )
+
+
+def visible_text(data: bytes) -> str:
+    declared = _CHARSET.search(data, 0, 4096)
+    text = decode(data, declared[1].decode() if declared else "")
+    if not is_html(text):
+        return text
+    from fmdesk.formats.html_page import html_text
+
+    return html_text(text)
+
+
+def is_document(text: str) -> bool:
+    """Prose that quotes a script in a fence is not one."""
+    return page.is_page(text) or (defines_solve(text) and has_checks(text) and "\n```" not in text)
+
+
+def read_document(data: bytes, name: str) -> Case:
+    text = visible_text(data)
+    if page.is_page(text):
+        return page.read_page(text)
+    if defines_solve(text):
+        return _read_script(text.lstrip("\n") if is_html(data[:4096].decode("latin-1")) else text, name)
+    if not data.strip():
+        raise FormatError("the file is empty")
+    raise FormatError("not a case: expected a JSON record, a case's page, a case script or a source bundle")
+
+
+def _read_script(text: str, name: str) -> Case:
+    record = {"implementations": {BROKEN: {"source": text}}}
+    case = case_from_record(record, name)
+    source = case.versions[0].source
+    if cause := syntax_error(source):
+        raise FormatError(f"the script is cut short or is not valid Python ({cause})")
+    if not has_checks(source):
+        raise FormatError(
+            "the script defines `solve` but makes no `check` calls: it is cut short, "
+            "or is a candidate, to be added to a case with --with"
+        )
+    return case if name else case_from_record(record, content_id(source))
