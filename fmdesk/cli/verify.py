@@ -19,6 +19,8 @@ from fmdesk.library.shipped import find_case
 from fmdesk.model.errors import InputError
 
 _BAR_STEPS = 1000
+_MOST_TICKS = 100
+"""On a terminal, more would scroll the problems away, and redraw the bar for each."""
 
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Cases at a time. Default: one for each core."
@@ -77,6 +79,7 @@ def _entries(references: Sequence[str], fields: dict[str, str]) -> Iterator[Entr
 def print_verdicts(verdicts: Iterable[Verdict], report: Path | None, as_json: bool) -> int:
     """Print each verdict as it comes, and give the exit code."""
     summary, shown = Summary(), 0
+    watched = sys.stdout.isatty() and not as_json
     with (
         report_writer(report) if report else contextlib.nullcontext() as write,
         progress("Verifying", _BAR_STEPS, not as_json) as advance,
@@ -85,7 +88,10 @@ def print_verdicts(verdicts: Iterable[Verdict], report: Path | None, as_json: bo
             summary.add(verdict)
             if write:
                 write(verdict)
-            _print(verdict, as_json)
+            if not (verdict.ok and watched and summary.ok > _MOST_TICKS):
+                _print(verdict, as_json)
+            elif summary.ok == _MOST_TICKS + 1:
+                say("From here on, only cases with a problem are listed.")
             while shown < int(verdict.share * _BAR_STEPS):
                 advance()
                 shown += 1

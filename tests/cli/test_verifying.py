@@ -2,7 +2,12 @@
 
 import gzip
 import json
+import sys
 
+import pytest
+
+from fmdesk.cli.verify import print_verdicts
+from fmdesk.library.bulk import Verdict
 from tests.benchmarks import generated
 
 
@@ -33,3 +38,12 @@ def test_a_report_never_replaces_what_is_verified(fmdesk, tmp_path):
         code, _, err = fmdesk("verify", path, "--report", export)
         assert code == 2 and "choose another name" in err
     assert export.read_bytes() == before
+
+
+@pytest.mark.parametrize(("terminal", "ticks"), [(True, 100), (False, 149)])
+def test_a_terminal_lists_every_problem_and_only_the_first_passes(capsys, monkeypatch, terminal, ticks):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
+    verdicts = (Verdict("", str(n), "", ("wrong",) * (n == 140), "", 0) for n in range(150))
+    assert print_verdicts(verdicts, None, as_json=False) == 1
+    out = capsys.readouterr().out
+    assert (out.count("✓"), out.count("✗ 140"), out.count("From here on")) == (ticks, 1, terminal)
