@@ -136,7 +136,7 @@ def _content(file: io.BufferedReader, place: _Place, share: Callable[[], float])
         if place.expected or json_stream.mentions_a_case(head):
             raise FormatError(f"not a case: it is {other}")
     elif _is_json(head := (stream := stream.as_utf8()).head()):
-        if place.expected or b"def solve" in head or b'"implementations"' in head:
+        if place.expected or _holds_records(head):
             yield from _records(stream, place, share)
     elif place.expected or _is_document(stream):
         yield _entry(place.where, partial(document.read_document, stream.whole(), place.stem))
@@ -149,6 +149,12 @@ def _is_json(head: bytes) -> bool:
         return False
     text = head.decode("utf-8", "replace")
     return not document.is_html(text) and not document.is_document(text)
+
+
+def _holds_records(head: bytes) -> bool:
+    """Prose that quotes a record in a fence does not."""
+    named = b"def solve" in head or b'"implementations"' in head
+    return named and b"\n```" not in head and _JSON_BELOW_TEXT.search(head) is not None
 
 
 def _is_document(stream: Stream) -> bool:

@@ -11,7 +11,7 @@ from fmdesk.formats.limits import MOST_VERSIONS
 from fmdesk.formats.record import KINDS
 from fmdesk.formats.roles import PLAIN, UNCLEAR, names_a_hash, names_the_code, role_of
 from fmdesk.formats.script import defines_solve, has_checks
-from fmdesk.model.case import BROKEN, OWN_VERSIONS, canonical_source, source_hash
+from fmdesk.model.case import BROKEN, FIXED, OWN_VERSIONS, canonical_source, source_hash
 from fmdesk.model.errors import FormatError, InputError
 
 # Best name first, in lower case and without separators.
@@ -136,13 +136,14 @@ def _scripts(leaf: Leaf) -> Iterator[_Script]:
         yield _Script(leaf, parts[1], role_of(leaf.names), quoted=False)
     elif len(parts) % 2:
         # In a prompt, only a short caption such as "Broken code:" says what follows. A sentence may not.
-        for before, source in zip(parts[::2], parts[1::2], strict=False):
+        fenced = [pair for pair in zip(parts[::2], parts[1::2], strict=False) if defines_solve(pair[1])]
+        for index, (before, source) in enumerate(fenced):
             caption = before.rstrip().rpartition("\n")[2]
             role = role_of((caption,)) if len(caption.split()) <= 4 else UNCLEAR
-            if role not in OWN_VERSIONS or (role == "fixed" and "fix" in caption.lower().split()):
+            # Above the first script, "Repair:" is an order.
+            if role not in OWN_VERSIONS or (role == FIXED and index == 0):
                 role = role_of(leaf.names) if role_of(leaf.names) in OWN_VERSIONS else PLAIN
-            if defines_solve(source):
-                yield _Script(leaf, source, role, quoted=True)
+            yield _Script(leaf, source, role, quoted=True)
 
 
 def _sources(

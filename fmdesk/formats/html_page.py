@@ -128,7 +128,7 @@ class _Layout:
 
     def text(self, raw: str) -> None:
         if self._hidden or not raw:
-            return None
+            return
         if len(raw) + self._length > MOST_PAGE_CHARACTERS:
             raise FormatError(PAGE_TOO_LONG)
         if self._verbatim:

@@ -22,9 +22,10 @@ _UP_TO_BRACKET = {
 _SCALAR = re.compile(rb'%s|[^,\]}\s"]++' % _STRING)
 _KEY = re.compile(rb"(%s)%s:" % (_STRING, _SPACE))
 _LIST_OF_OBJECTS = re.compile(rb"\[%s(?=\{)" % _SPACE)
+_BRACKETED_TEXT = re.compile(rb"\[[^{\]\n]{1,200}\]")
 _WHOLE_LINE = re.compile(rb"^\{.*\}[ \t\r]*+$", re.MULTILINE)
 # No single JSON document holds this.
-_TWO_LINES = re.compile(rb"^[ \t]*+\{.*\}[ \t\r]*+\n\s*+\{", re.MULTILINE)
+_TWO_LINES = re.compile(rb"^[ \t]*+[{\[].*[}\]][ \t\r]*+\n\s*+\{", re.MULTILINE)
 _LIST_NAMES = (b'"cases"', b'"records"', b'"tasks"')
 _TOO_LONG = f"the record is larger than {limits.MOST_RECORD_BYTES >> 20} MB"
 _NO_RECORD = f"{limits.MOST_BYTES_WITHOUT_A_RECORD >> 20} MB go by without a record"
@@ -64,7 +65,7 @@ class _Scanner:
     def everything(self) -> Iterator[Piece]:
         by_line = _TWO_LINES.search(self._stream.head()) is not None
         while first := self._next_byte():
-            if by_line or first not in b"{[":
+            if by_line or first not in b"{[" or _BRACKETED_TEXT.match(self._data):
                 yield self._line()
             elif first == b"[":
                 yield from self._list(wanted=True)
@@ -154,6 +155,7 @@ class _Scanner:
 
     def _keys(self) -> Iterator[bytes]:
         """The caller takes each key's value."""
+        self._next_byte()
         self._take(1)
         while self._next_byte() != b"}":
             self._stream.fill(HEAD_BYTES)
