@@ -54,6 +54,21 @@ def write_record(path, case):
     return path
 
 
+def doubling(id, repaired=True, comment="", **fields):
+    """A tiny case that verifies."""
+    broken, fixed = (
+        script(f"def solve(x):\n    return x {sign} x  # {comment}", "check('one', solve(N), 2 * N)")
+        for sign in "-+"
+    )
+    return make_case(broken, None, fixed if repaired else None, id=id, **fields)
+
+
+def write_lines(path, cases):
+    with path.open("w") as file:
+        file.writelines(json.dumps(record_from_case(case)) + "\n" for case in cases)
+    return path
+
+
 def live_processes():
     """The parent of each process that is not a zombie, by its id."""
     if not Path("/proc/self/stat").exists():

@@ -14,7 +14,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session = session
         self._told: Chore | None = None
-        """Its outcome stays on show until the next run."""
+        """Its outcome stays on show until another case is selected."""
         self.message, self.groups = ElidedLabel(), GroupsNote(session)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
@@ -30,6 +30,7 @@ class StatusBar(QStatusBar):
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._soon = Soon(self, self._refresh, 200)
         session.results.changed.connect(self._soon.request)
+        session.selection.case_changed.connect(self._move_on)
         session.chores.changed.connect(self._soon.request)
         session.jobs.changed.connect(self._soon.request)
         self._refresh()
@@ -47,8 +48,10 @@ class StatusBar(QStatusBar):
         self._show_runs()
         if chore and chore is not self._told:
             self.message.setText(chore.sentence if chore.finished else f"{chore.title}: stopped")
-        if self._session.results.running:
-            self._told = chore
+
+    def _move_on(self) -> None:
+        if not self._session.chores.running:
+            self._told = self._session.chores.latest
 
     def _show_runs(self) -> None:
         results = self._session.results

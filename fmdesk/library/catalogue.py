@@ -17,8 +17,8 @@ VERIFICATIONS = (OK, FAILED, UNVERIFIED)
 # `words` keeps no text, so its rows cannot be deleted. `cases` says which count: no number is reused.
 TABLES = (
     """CREATE TABLE cases (number INTEGER PRIMARY KEY, id TEXT, title TEXT, category TEXT, family TEXT,
-        evaluation_group TEXT, has_repair INTEGER, store TEXT, position TEXT)""",
-    "CREATE INDEX cases_in_order ON cases (position)",
+        evaluation_group TEXT, has_repair INTEGER, store TEXT)""",
+    "CREATE INDEX cases_by_id ON cases (id COLLATE NOCASE)",
     "CREATE INDEX cases_by_category ON cases (category)",
     """CREATE VIRTUAL TABLE words USING fts5(name, prose, source, content='', columnsize=0, prefix='1 2',
         tokenize='unicode61 remove_diacritics 2')""",
@@ -29,7 +29,6 @@ _DATA_LINE = 500
 _MOST_TOKENS = 40
 _TOKEN = re.compile(r"[^\W_]+")
 _NAME = re.compile(r"[^\W\d]\w*")
-_DIGITS = re.compile(r"\d+")
 _MATCHING = "number IN (SELECT rowid FROM words WHERE words MATCH ?)"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _VERIFIED = {
@@ -89,10 +88,9 @@ class Catalogue:
 
     def insert(self, number: int, case: Case) -> None:
         facts = (case.id, case.title, case.category, case.family, case.evaluation_group)
-        position = _DIGITS.sub(lambda digits: digits[0].zfill(9), case.id.casefold())
         self._database.execute(
-            "INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (number, *map(storable, facts), case.has_repair, store_name(case), storable(position)),
+            "INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, *map(storable, facts), case.has_repair, store_name(case)),
         )
         prose = (case.category, case.abstract, case.root_cause, case.contract)
         texts = (f"{case.id}\n{case.title}", "\n".join(prose), _source_words(case))
@@ -112,16 +110,17 @@ class Catalogue:
         )
 
     def find(self, query: Query, progress: Mapping[str, str]) -> list[int]:
-        """By id, after any case with this very id, and then those with the words in their id or title."""
+        """In the order of adding, after the case with this id and those with the words in their title."""
         conditions = list(_conditions(query, progress))
         where = " AND ".join(condition for condition, _ in conditions) or "1"
         values = [value for _, value in conditions if value is not None]
-        order = "position"
+        found = sorted(self._numbers(f"cases WHERE {where}", *values))
         if words := _expression(query.text):
-            order = f"id = ? COLLATE NOCASE DESC, {_MATCHING} DESC, position"
-            values += [storable(query.text.strip()), f"name : ({words})"]
-        found = self._database.execute(f"SELECT number FROM cases WHERE {where} ORDER BY {order}", values)
-        return [number for (number,) in found]
+            named = set(self._numbers("words WHERE words MATCH ?", f"name : ({words})"))
+            exact = self._numbers("cases WHERE id = ? COLLATE NOCASE", storable(query.text.strip()))
+            for first in filter(None, (named, set(exact))):
+                found.sort(key=first.__contains__, reverse=True)
+        return found
 
     def rows(self, numbers: Sequence[int]) -> list[Row]:
         """In the order given, less any that have been removed."""
@@ -143,6 +142,12 @@ class Catalogue:
     def kinships(self) -> Iterator[tuple[int, str, str, str]]:
         """The number, id, family and evaluation group of every case."""
         return self._database.execute("SELECT number, id, family, evaluation_group FROM cases")
+
+    def _numbers(self, rows: str, *values: object) -> list[int]:
+        """As one text, which is quicker than fetching them row by row."""
+        found = self._database.execute(f"SELECT json_group_array(rowid) FROM {rows}", values)
+        numbers: list[int] = json.loads(found.fetchone()[0])
+        return numbers
 
 
 def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str, object]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fmdesk.formats.fields import UnknownFields
-from fmdesk.formats.read import read_case
+from fmdesk.formats.read import read_case, read_pasted
 from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
@@ -78,8 +78,6 @@ class Session:
 
     def open_pasted(self, text: str, html: str) -> None:
         def work(context: Context) -> _Read:
-            from fmdesk.formats.read import read_pasted
-
             return _Read([with_local_repair(read_pasted(text, html))], [], [])
 
         self.jobs.call(("open", "pasted"), work, self._opened)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QTreeWidgetItemIterator
+from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidgetItemIterator
 
 from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.text import value_text
@@ -65,6 +65,8 @@ class User:
             self.settle()
 
     def key(self, key, modifiers=NO_KEYS):
+        if not QApplication.focusWidget():
+            self.activate()  # Off screen, a closed dialog hands the keyboard to no one.
         QTest.keyClick(QApplication.focusWidget(), key, modifiers)
         self.settle()
 
@@ -79,14 +81,18 @@ class User:
         else:
             QTimer.singleShot(5, self.window, lambda: self.answer_dialog(action))
 
-    def in_dialog(self, command, path):
-        """Press a command, and type a path into the file dialog that it opens."""
+    def naming(self, path):
+        """An answer to a file dialog."""
 
         def answer(dialog):
-            dialog.focusWidget().setText(str(path))
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
             dialog.accept()
 
-        self.answer_dialog(answer)
+        return answer
+
+    def in_dialog(self, command, path):
+        """Press a command, and type a path into the file dialog that it opens."""
+        self.answer_dialog(self.naming(path))
         self.press(command)
 
     def click(self, widget, position):

@@ -52,7 +52,7 @@ class LibraryDialogs:
     def export(self) -> None:
         numbers = self._picked()
         title = f"Export {plural(len(numbers), 'case')}"
-        if path := save_as(self._session, self._parent, title, _LINES_KINDS, "cases"):
+        if path := save_as(self._session, self._parent, title, _LINES_KINDS, "selection"):
             self._chores.export(numbers, path)
 
     def split(self) -> None:

@@ -197,6 +197,8 @@ class CaseTable(QTableView):
 
     def _mark(self, position: int | None) -> None:
         self._following = True
+        if position is None and self._rows.wide and self._rows.numbers:
+            position = 0
         if position is None:
             self.selectionModel().clear()
         elif position != self.currentIndex().row():
