@@ -98,6 +98,7 @@ class Trials:
 
 
 def _child(context: Context, case: Case) -> Child:
+    context.require_permit(case)
     source = case.version(BROKEN).source
     return Child(
         context, {"t": "trials", "source": source, "filename": "broken.py", "variants": case.variants}, {}

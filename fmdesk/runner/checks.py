@@ -102,6 +102,7 @@ class Driver:
     def __init__(
         self, context: Context, case: Case, tasks: list[Task], inputs: bool, watch: Watch | None = None
     ) -> None:
+        context.require_permit(case)
         self._context, self._case, self._tasks, self._inputs, self._watch = (
             context,
             case,

@@ -15,6 +15,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from fmdesk.child.wire import LENGTH, Message, pack
+from fmdesk.model.case import Case
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner.launcher import Launcher
 
@@ -45,6 +46,12 @@ class Context:
     """For each fixture."""
     megabytes: int = 512
     cancel: threading.Event = field(default_factory=threading.Event)
+    permit: Callable[[Case], None] | None = None
+    """Raises unless the case may run unconfined. It can be pickled. None permits every case."""
+
+    def require_permit(self, case: Case) -> None:
+        if self.permit and not self.launcher.protection().confined:
+            self.permit(case)
 
     def deadline(self) -> float:
         return time.monotonic() + self.seconds

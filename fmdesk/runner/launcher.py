@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from types import TracebackType
+from typing import NamedTuple
 
 from fmdesk.child import wire
 from fmdesk.model.errors import FmdeskError, InputError
@@ -20,6 +21,13 @@ _START_SECONDS = 30
 # Without a fixed hash seed, sets of strings differ from run to run.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYENV_ROOT", "PYENV_VERSION")
+
+
+class Protection(NamedTuple):
+    confined: bool
+    """The kernel keeps case code from files, the network and other processes."""
+    summary: str
+    details: tuple[str, ...]
 
 
 class Launcher:
@@ -47,6 +55,9 @@ class Launcher:
     def recipe(self) -> Callable[[], "Launcher"]:
         """Makes another launcher with the same settings. It can be pickled."""
         return partial(type(self), self._interpreter)
+
+    def protection(self) -> Protection:
+        return Protection(False, "Not confined", ())
 
     def await_ready(self) -> None:
         """Raises InputError if the interpreter cannot run case code."""

@@ -41,6 +41,7 @@ def _host(source: str) -> Split:
 
 class SubjectProcess(Child):
     def __init__(self, context: Context, case: Case, version: Version, watch: Message | None) -> None:
+        context.require_permit(case)
         request = {"t": "serve", "source": subject_source(case, version), "filename": filename(version)}
         super().__init__(context, request | {"watch": watch}, {filename(version): version.source})
 
