@@ -39,9 +39,15 @@ def refilled(node: Node, items: Sequence[Value], keys: Sequence[Value] = ()) -> 
     return Node(-1, node.kind, node.type_name).fill(items, keys)
 
 
-def copied(value: Value) -> Value:
-    """So that two places in the input do not become one object."""
-    return refilled(value, list(map(copied, value.items)), value.keys) if isinstance(value, Node) else value
+def copied(value: Value, around: dict[Node, Node] | None = None) -> Value:
+    """So that two places in the input do not become one object. A cycle stays a cycle."""
+    if not isinstance(value, Node):
+        return value
+    if around and value in around:
+        return around[value]
+    copy = refilled(value, ())
+    around = {**(around or {}), value: copy}
+    return copy.fill([copied(item, around) for item in value.items], value.keys)
 
 
 def nudged(holder: Value, path: Path, by: float) -> Value:

@@ -57,6 +57,14 @@ def test_inputs_grow_and_are_then_shrunk_and_the_seed_decides_which(context):
     assert "outside the contract" in first.verdict(["a", "b"])
 
 
+def test_an_input_may_hold_a_cycle(context):
+    harness = "a, b = [1], [2, 3]\na.append(a)\nfor xs in (a, b): check('first', solve(xs, 1), 1)"
+    source = script("def solve(xs, n): return n", harness)
+    case = make_case(source, fixed=source)
+    result = finding(context, case, *case.versions, seconds=0.5)
+    assert result.call is None and result.tried > 2
+
+
 def test_agreement_says_how_many_were_tried(context):
     result = against_max(context, "def solve(xs): return sorted(xs)[-1]", seconds=1)
     assert result.call is None
