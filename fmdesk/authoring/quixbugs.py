@@ -86,11 +86,17 @@ def save(case: Case, path: Path, force: bool) -> bool:
     """False if a file with something else in it is in the way."""
     if path.exists() and not force:
         try:
-            return read_case(path) == case
+            return _unrecorded(read_case(path)) == _unrecorded(case)
         except InputError:
             return False
     write_case(case, path, RECORD)
     return True
+
+
+def _unrecorded(case: Case) -> Case:
+    """What is recorded depends on the interpreter and on how busy the machine was."""
+    versions = tuple(replace(version, recorded=None) for version in case.versions)
+    return replace(case, versions=versions, provenance={**case.provenance, "python": ""})
 
 
 def _imported(context: Context, checkout: Path, name: str) -> Imported:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from fmdesk.model.case import Case, Version, source_hash
+from fmdesk.model.case import FIXED, Case, Version, source_hash
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Run
 from fmdesk.model.plain import to_json
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
+
+_MARGIN = 4
 
 
 def rerecorded(context: Context, case: Case) -> Case:
@@ -21,15 +23,15 @@ def rerecorded(context: Context, case: Case) -> Case:
 
 
 def first_recorded(context: Context, case: Case) -> tuple[Case, dict[str, Run]]:
-    """The case, and each version's latest run. Only results that come out the same twice are recorded."""
+    """The case, and a run of each version. Results are recorded only if a second run gives the same."""
     runs, records = {}, []
     for version in case.versions:
-        run = _run_until_failure(context, case, version)
+        run = runs[version.name] = _run_until_failure(context, case, version)
         record = _record(run)
-        if record:
-            run = _run_until_failure(context, case, version)
-        runs[version.name] = run
-        records.append(record if record == _record(run) else None)
+        # A faulty version that only just ends in time might not on another day, and so would not reproduce.
+        again = context if version.name == FIXED else replace(context, seconds=context.seconds / _MARGIN)
+        steady = record and record == _record(_run_until_failure(again, case, version))
+        records.append(record if steady else None)
     return _with_records(context, case, records), runs
 
 

@@ -1,7 +1,7 @@
 """Making cases in the window: from the user's own files, or from a checkout of QuixBugs."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -89,7 +89,8 @@ class NewCaseDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget, theme: Theme) -> None:
         super().__init__(parent)
         self._session, self._theme = session, theme
-        self._warned_of: Made | None = None
+        self._warned_of: list[str] = []
+        self._focused: QWidget | None = None
         self.setWindowTitle("New case")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
@@ -114,11 +115,13 @@ class NewCaseDialog(QDialog):
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        # Or it would take over Enter whenever a busy form hands it the focus.
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.create_button = buttons.addButton("Create…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.create_button.setDefault(True)
         buttons.accepted.connect(self._create)
         buttons.rejected.connect(self.reject)
         self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
+        self.create_button.setDefault(True)
         self.resize(640, 520)
         pause = Soon(self, self._list_functions, _PAUSE_MS)
         self.files[BROKEN].textChanged.connect(lambda: pause.start())
@@ -160,7 +163,9 @@ class NewCaseDialog(QDialog):
 
         # A path that is still being typed is no problem yet.
         if path := self._paths().get(BROKEN):
-            self._call("functions", lambda _: function_names(path) if path.is_file() else ([], ""), listed)
+            self._call(
+                "functions", lambda _: function_names(path) if os.path.isfile(path) else ([], ""), listed
+            )
 
     def _create(self) -> None:
         files, typed = self._paths(), self.inputs.toPlainText()
@@ -179,8 +184,9 @@ class NewCaseDialog(QDialog):
     def _save(self, made: Made) -> None:
         self._set_busy("")
         # A warning is worth reading before there is a file. Asking again, with nothing changed, saves.
-        if made.warnings and made != self._warned_of:
-            self._warned_of = made
+        sources = [version.source for version in made.case.versions]
+        if made.warnings and sources != self._warned_of:
+            self._warned_of = sources
             self._say(".\n".join([*made.warnings, "Choose Create again to save it as it is."]), "ink")
             return
         picker = QFileDialog(self, "Save the case", str(self._paths()[BROKEN].parent), "JSON record (*.json)")
@@ -202,21 +208,28 @@ class NewCaseDialog(QDialog):
     def _call(self, job: str, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
         """Like `jobs.call`, but a problem is shown here, beside what the user typed."""
 
-        def tried(context: Context) -> Callable[[], None]:
+        def tried(context: Context) -> Iterator[Callable[[], None]]:
             try:
-                return partial(then, work(context))
+                yield partial(then, work(context))
             except FmdeskError as error:
-                return partial(self._refuse, str(error))
+                yield partial(self._refuse, str(error))
+            except Exception:
+                yield partial(self._refuse, "Something went wrong in fmdesk itself.")
+                raise
 
-        self._session.jobs.call((_JOBS, job), tried, lambda finish: finish())
+        self._session.jobs.stream((_JOBS, job), tried, lambda finish: finish())
 
     def _refuse(self, problem: str) -> None:
         self._set_busy("")
         self._say(problem, "bad")
 
     def _set_busy(self, doing: str) -> None:
+        if doing:
+            self._focused = self.focusWidget()
         self._form.setEnabled(not doing)
         self.create_button.setEnabled(not doing)
+        if self._focused and not doing:
+            self._focused.setFocus()
         self._say(doing, "muted")
 
     def _say(self, text: str, colour: str) -> None:

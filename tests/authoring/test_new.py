@@ -134,9 +134,10 @@ def test_a_broken_version_may_raise_or_hang(make, context, fault, status, text):
     assert case.version("broken").recorded is None
 
 
-def test_a_broken_version_that_varies_is_not_recorded(make, context):
-    case = make("import os\ndef f(n): return n + 1", fault="+ os.getpid()").case
-    assert problems(context, case, [1]) == []
+@pytest.mark.parametrize("fault", ["+ os.getpid()", "+ (time.sleep(0.4) or 0)"])
+def test_a_broken_version_that_varies_or_is_slow_is_not_recorded(make, fault):
+    case = make("import os, time\ndef f(n): return n + 1", "1", fault, seconds=1.2).case
+    assert [version.recorded is None for version in case.versions] == [True, False]
 
 
 def test_a_broken_version_that_passes_is_a_warning(make):

@@ -53,7 +53,8 @@ def test_problems_are_shown_in_place_and_then_the_case_is_saved_and_opened(user,
 
 def test_asking_again_saves_despite_a_warning(user, form, tmp_path):
     create(user, form, "[2]")
-    create(user, form, "[2]")
+    QTest.keyClick(form.words["title"], Qt.Key.Key_Return)
+    user.settle()
     answer(tmp_path / "saved.json")(QApplication.activeModalWidget())
     user.settle()
     assert user.selection.case.id == "halves"
