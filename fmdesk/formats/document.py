@@ -1,5 +1,6 @@
 """One case from one text that is not JSON: a page, as text or HTML, or a lone script."""
 
+import binascii
 import re
 
 from fmdesk.formats import page
@@ -15,6 +16,7 @@ _HTML = re.compile(
     re.IGNORECASE,
 )
 _HTML_BELOW_TEXT = re.compile(r"^<(?:!doctype html|html)", re.IGNORECASE | re.MULTILINE)
+_MHTML = re.compile(rb"^Content-Transfer-Encoding: quoted-printable(?s:.*?)\n\r?\n", re.MULTILINE)
 # Latin-1 is left out because browsers read it as Windows-1252.
 _CHARSET = re.compile(
     rb"""charset=["']?(windows-125[013-8]|iso-8859-(?:[2-9]|1\d)|shift_jis|euc-\w\w|gb\w+|big5|koi8-\w|macintosh)""",
@@ -39,6 +41,9 @@ def is_html(text: str) -> bool:
 
 
 def visible_text(data: bytes) -> str:
+    if wrapped := _MHTML.search(data, 0, 4096):
+        # A browser's "single file": the page is the first part, and its styles and pictures follow.
+        data = binascii.a2b_qp(data[wrapped.end() :].partition(b"\n------")[0])
     declared = _CHARSET.search(data, 0, 4096)
     text = decode(data, declared[1].decode() if declared else "")
     if not is_html(text):

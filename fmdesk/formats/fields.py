@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -57,8 +58,8 @@ def is_record(item: Any) -> bool:
     """Whether an item of a list is a whole case, rather than one version of a case."""
     if not isinstance(item, dict) or "implementations" in item:
         return isinstance(item, dict)
-    leaves = list(leaves_of(item))
-    scripts = [script for leaf in leaves for script in _scripts(leaf)]
+    leaves = leaves_of(item)
+    scripts = _scripts(leaves)
     if len(scripts) != 1 or scripts[0].role == BROKEN:
         return bool(scripts)
     return "id" in _texts(leaves) and role_of((tag_of(item),)) not in OWN_VERSIONS
@@ -74,7 +75,7 @@ def standard_record(record: Any, fields: Mapping[str, str], where: str, name: st
         return record
     if _is_standard(record) and not fields and record.get("id"):
         return record
-    leaves = list(leaves_of(record))
+    leaves = leaves_of(record)
     try:
         chosen = {role: leaf for role, key in fields.items() if (leaf := find_leaf(record, leaves, key))}
         for role in (BROKEN, "id"):
@@ -83,7 +84,7 @@ def standard_record(record: Any, fields: Mapping[str, str], where: str, name: st
         texts = _texts(leaves) | {
             role: str(leaf.value) for role, leaf in chosen.items() if role in _TEXT_NAMES
         }
-        scripts = [script for leaf in leaves for script in _scripts(leaf)]
+        scripts = _scripts(leaves)
         if not fields.keys() & OWN_VERSIONS and (
             _is_standard(record) or ("implementations" in record and not scripts)
         ):
@@ -109,25 +110,36 @@ def _is_standard(record: dict[str, Any]) -> bool:
 
 
 def _texts(leaves: list[Leaf]) -> dict[str, str]:
-    """A name counts at the top of the record, or else under a key such as `metadata` if all agree."""
-    top: dict[str, set[str]] = {}
-    nested: dict[str, set[str]] = {}
+    """Each role takes its best name, unless fields of that name disagree."""
+    offers: dict[str, list[tuple[tuple[bool, int], str]]] = {}
     for leaf in leaves:
-        if leaf.value != "" and all(name[:20].lower() in _HOLDERS for name in leaf.names[:-1]):
-            name = leaf.names[-1].lower().replace("_", "").replace("-", "").replace(" ", "")
-            (top if len(leaf.names) == 1 else nested).setdefault(name, set()).add(str(leaf.value))
+        if (named := _text_role(leaf.names)) and leaf.value != "":
+            offers.setdefault(named[0], []).append((named[1], str(leaf.value)))
     found = {}
-    for role, names in _TEXT_NAMES.items():
-        values = next((level[name] for level in (top, nested) for name in names if name in level), set())
-        if len(values) == 1:
-            found[role] = next(iter(values))
+    for role, offered in offers.items():
+        best, text = min(offered)
+        if all(other == text for rank, other in offered if rank == best):
+            found[role] = text
     return found
 
 
-def _scripts(leaf: Leaf) -> Iterator[_Script]:
-    if not isinstance(leaf.value, str) or not defines_solve(leaf.value):
-        return
-    text = canonical_source(leaf.value)
+@lru_cache(maxsize=4096)
+def _text_role(names: tuple[str, ...]) -> tuple[str, tuple[bool, int]] | None:
+    """With its rank. A name counts at the top of the record, or else under a key such as `metadata`."""
+    name = re.sub(r"[-_ ]", "", names[-1].lower())
+    for role, known in _TEXT_NAMES.items():
+        if name in known and all(holder.lower() in _HOLDERS for holder in names[:-1]):
+            return role, (len(names) > 1, known.index(name))
+    return None
+
+
+def _scripts(leaves: list[Leaf]) -> list[_Script]:
+    likely = [leaf for leaf in leaves if type(leaf.value) is str and "solve" in leaf.value]
+    return [script for leaf in likely for script in _scripts_in(leaf)]
+
+
+def _scripts_in(leaf: Leaf) -> Iterator[_Script]:
+    text = canonical_source(str(leaf.value))
     parts = _FENCE.split(text, 2 * MOST_VERSIONS) if "```" in text else [text]
     if any(map(defines_solve, parts[::2])):
         if not any(map(defines_solve, parts[1::2])):
@@ -139,7 +151,7 @@ def _scripts(leaf: Leaf) -> Iterator[_Script]:
         fenced = [pair for pair in zip(parts[::2], parts[1::2], strict=False) if defines_solve(pair[1])]
         for index, (before, source) in enumerate(fenced):
             caption = before.rstrip().rpartition("\n")[2]
-            role = role_of((caption,)) if len(caption.split()) <= 4 else UNCLEAR
+            role = role_of((caption[:100],)) if len(caption.split()) <= 4 else UNCLEAR
             # Above the first script, "Repair:" is an order.
             if role not in OWN_VERSIONS or (role == FIXED and index == 0):
                 role = role_of(leaf.names) if role_of(leaf.names) in OWN_VERSIONS else PLAIN

@@ -12,13 +12,15 @@ from fmdesk.formats.text import TOO_DEEP, TOO_LARGE, TOO_MANY_VALUES
 from fmdesk.model.errors import FormatError
 
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+# Twice as fast, but blind to a line that ends inside a string, so it is no use for finding the next line.
+_QUICK_STRING = rb'(?:"[^"]*+(?:(?<=[^\\]\\)"[^"]*+)*+(?<!\\)"|%s)' % _STRING
 # No-break spaces and the byte order marks of joined files count as space.
 _SPACE = rb"[\s\xc2\xa0\xef\xbb\xbf]*+"
 _SPACES = re.compile(_SPACE)
-_UP_TO_BRACKET = {
-    ord("{"): re.compile(rb'[^"{}]*+(?:%s[^"{}]*+)*+' % _STRING),
-    ord("["): re.compile(rb'[^"\[\]]*+(?:%s[^"\[\]]*+)*+' % _STRING),
-}
+_UP_TO_BRACE, _UP_TO_BRACKET, _QUICKLY_UP_TO_BRACE = (
+    re.compile(rb'[^"%s]*+(?:%s[^"%s]*+)*+' % (ends, string, ends))
+    for ends, string in ((b"{}", _STRING), (rb"\[\]", _STRING), (b"{}", _QUICK_STRING))
+)
 _SCALAR = re.compile(rb'%s|[^,\]}\s"]++' % _STRING)
 _KEY = re.compile(rb"(%s)%s:" % (_STRING, _SPACE))
 _LIST_OF_OBJECTS = re.compile(rb"\[%s(?=\{)" % _SPACE)
@@ -98,7 +100,7 @@ class _Scanner:
         """One that is in no list: the whole file, or the first of several."""
         line, is_first = self.line, not self.place
         try:
-            data = self._take(self._value_length())
+            data = self._take(self._value_length(_UP_TO_BRACE))
         except FormatError:
             # If whole records follow, this was a bad line of JSON Lines.
             if _WHOLE_LINE.search(self._data, 1, HEAD_BYTES) or self._data.find(b"\n", 0, HEAD_BYTES) < 0:
@@ -167,7 +169,7 @@ class _Scanner:
             self._pass_comma(b"}")
         self._take(1)
 
-    def _value_length(self) -> int:
+    def _value_length(self, up_to_brace: re.Pattern[bytes] = _QUICKLY_UP_TO_BRACE) -> int:
         if not (first := self._next_byte()):
             raise self._broken("a value is expected")
         if first not in b"{[":
@@ -176,7 +178,7 @@ class _Scanner:
                 raise self._broken("a value is expected")
             return scalar.end()
         data, opening = self._data, first[0]
-        skip = _UP_TO_BRACKET[opening].match
+        skip = (up_to_brace if first == b"{" else _UP_TO_BRACKET).match
         depth = at = 0
         for _ in range(limits.MOST_JSON_VALUES):
             at = skip(data, at).end()  # type: ignore[union-attr]

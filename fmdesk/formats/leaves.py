@@ -1,14 +1,16 @@
 """The values inside a record, each under a dotted key."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
-from fmdesk.formats.limits import MOST_VERSIONS
+from fmdesk.formats.limits import MOST_FIELDS, MOST_VERSIONS
 from fmdesk.formats.roles import role_of
 from fmdesk.model.case import OWN_VERSIONS
+from fmdesk.model.errors import FormatError
 
 _TAGS = ("stage", "role", "name", "version", "kind", "type", "label", "filename", "file", "path")
-_DEEPEST = 8
+_DEEPEST, _LONGEST_NAME = 8, 200
 
 
 class Leaf(NamedTuple):
@@ -23,17 +25,24 @@ class Leaf(NamedTuple):
         return ".".join(self.names)
 
 
-def leaves_of(holder: Any, names: tuple[str, ...] = ()) -> Iterator[Leaf]:
+def leaves_of(record: dict[str, Any]) -> list[Leaf]:
     """Every text and whole number, except in lists of numbers or of lists, which are fixtures."""
+    leaves = list(islice(_walk(record, ()), MOST_FIELDS + 1))
+    if len(leaves) > MOST_FIELDS:
+        raise FormatError(f"the record has more than {MOST_FIELDS:,} fields")
+    return leaves
+
+
+def _walk(holder: Any, names: tuple[str, ...]) -> Iterator[Leaf]:
     in_list = type(holder) is list
     for slot, value in enumerate(holder[:MOST_VERSIONS]) if in_list else holder.items():
-        kind = type(value)
+        kind, name = type(value), str(slot)[:_LONGEST_NAME]
         if kind is str or kind is int:
-            yield Leaf((*names, str(slot)), holder, slot, value)
+            yield Leaf((*names, name), holder, slot, value)
         elif len(names) >= _DEEPEST or slot == "observations":
             continue
         elif kind is dict or (kind is list and value and type(value[0]) in (str, dict)):
-            yield from leaves_of(value, (*names, (in_list and kind is dict and tag_of(value)) or str(slot)))
+            yield from _walk(value, (*names, (in_list and kind is dict and tag_of(value)) or name))
 
 
 def tag_of(item: dict[str, Any]) -> str:

@@ -6,6 +6,8 @@ MOST_RECORD_BYTES = 16 << 20
 """One line of JSON Lines, or one item of an array."""
 MOST_NESTING = 200
 MOST_JSON_VALUES = 2_000_000
+MOST_FIELDS = 100_000
+"""In a record whose field names must be worked out."""
 MOST_SOURCE_CHARACTERS = 4_000_000
 MOST_VERSIONS = 100
 MOST_RECORDED_FIXTURES = 10_000

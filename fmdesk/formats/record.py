@@ -1,5 +1,6 @@
 """The JSON record, in both directions. Fields that we do not know are kept."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -51,7 +52,7 @@ def case_from_record(record: Any, fallback_id: str) -> Case:
     extra = {key: value for key, value in record.items() if key not in KINDS}
     if unclaimed := {key: value for key, value in verification.items() if key not in names}:
         extra["verification"] = unclaimed
-    variant = _field(record, "variant", int)
+    variant = _variant(record)
     return Case(
         id=_field(record, "id", str) or fallback_id,
         versions=versions,
@@ -79,6 +80,15 @@ def record_from_case(case: Case) -> dict[str, Any]:
     }
     record["verification"] = case.extra.get("verification", {}) | recorded
     return record
+
+
+def _variant(record: Mapping[str, Any]) -> int | None:
+    """A spreadsheet or a data frame turns 1 into "1" or 1.0."""
+    given = record.get("variant")
+    if isinstance(given, str | float) and (digits := re.fullmatch(r"(\d{1,4})(\.0)?", str(given))):
+        return int(digits[1])
+    variant: int | None = _field(record, "variant", int)
+    return variant
 
 
 def _version(name: str, implementations: Mapping[str, Any], verification: Mapping[str, Any]) -> Version:

@@ -25,9 +25,10 @@ def _words(name: str) -> frozenset[str]:
     return frozenset(word.lower() for word in _WORD.findall(name))
 
 
+@lru_cache(maxsize=4096)
 def role_of(names: tuple[str, ...]) -> str:
     """`names` lead from the record to the script. The innermost that says anything decides."""
-    said = [_words(name[:100]) - _CODE - _HASH for name in names]
+    said = [_words(name) - _CODE - _HASH for name in names]
     for depth in reversed(range(len(said))):
         words, around = said[depth], frozenset().union(*said[: depth + 1])
         if words & _TRIED or (words & (_MENDED | _RIGHT) and around & _TRIED):
@@ -45,8 +46,8 @@ def role_of(names: tuple[str, ...]) -> str:
 def names_a_hash(names: tuple[str, ...]) -> bool:
     """Of a script, and not of something else such as its output."""
     known = _CODE | _HASH | _TRIED | _FAILED | _BROKEN | _MENDED | _RIGHT | _PRAISE
-    return any(_words(name[:100]) & _HASH for name in names) and _words(names[-1][:100]) <= known
+    return any(_words(name) & _HASH for name in names) and _words(names[-1]) <= known
 
 
 def names_the_code(name: str) -> bool:
-    return bool(_words(name[:100]) & _CODE)
+    return bool(_words(name) & _CODE)

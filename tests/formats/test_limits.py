@@ -77,6 +77,10 @@ HOSTILE = {
     "deep": (lambda: record(deep=json.loads("[" * 300 + "]" * 300)), "nested too deeply"),
     "very deep": (lambda: b'{"a":' * 100_000, "nested too deeply"),
     "many values": (lambda: b'{"a": [' + b"[]," * 4 * MB + b"0]}", "2,000,000 values"),
+    "many fields": (
+        lambda: json.dumps({"k" * MB: dict.fromkeys(range(100_001), 0)}).encode(),
+        "100,000 fields",
+    ),
     "long number": (lambda: b'{"a": ' + b"9" * MB + b"}", "number that is too long"),
     "long source": (lambda: record("x" * (limits.MOST_SOURCE_CHARACTERS + 1)), "4,000,000 characters"),
     "many fixtures": (lambda: record(verification={"broken": {"observations": [{}] * 10_001}}), "10,000"),

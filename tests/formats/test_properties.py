@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 from fmdesk.formats.bundle import bundle_files
 from fmdesk.formats.collection import entries_in
+from fmdesk.formats.json_stream import pieces
 from fmdesk.formats.read import read_case, read_pasted
 from fmdesk.formats.record import KINDS, record_from_case
+from fmdesk.formats.streams import Stream
 from fmdesk.formats.write import FOLDER, RECORD, ZIP, write_case
 from fmdesk.model.errors import InputError
 from tests.formats.spellings import PACKINGS, outcomes, page_html, page_text, shipped, zipped
@@ -42,6 +44,7 @@ EDITS = st.lists(
     min_size=1,
     max_size=4,
 )
+TRICKY = st.text('"\\{}[],\n')
 NAMES = st.sampled_from([*KINDS, "broken", "attempt", "source", "cases", "stage", "observations", "metadata"])
 
 
@@ -81,6 +84,14 @@ def test_a_record_of_any_shape_is_refused_or_can_be_written_and_read(record):
         case = read_pasted(json.dumps(record))
     if case:
         assert read_pasted(json.dumps(record_from_case(case))) == case
+
+
+@settings(max_examples=60)
+@given(st.lists(documents(TRICKY, TRICKY), min_size=1, max_size=3), st.sampled_from([None, 1]))
+def test_an_array_is_cut_where_json_would_cut_it(values, indent):
+    records = [{"solve": value} for value in values]
+    data = json.dumps(records, indent=indent).encode()
+    assert [json.loads(piece.data) for piece in pieces(Stream(iter([data])))] == records
 
 
 @pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))

@@ -67,13 +67,20 @@ def test_an_original_cut_anywhere_is_refused(tmp_path, name):
         (b'{"implementations": {}}', "implementations.broken"),
         (b'{"implementations": {"broken": "x"}}', "must be an object"),
         (b'{"implementations": {"broken": {"source": 1}}}', "must be text"),
-        (b'{"variant": "1", "implementations": {"broken": {"source": "x"}}}', "whole number"),
+        (b'{"variant": 1.5, "implementations": {"broken": {"source": "x"}}}', "whole number"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_wrong_file_is_named_with_its_cause(tmp_path, data, cause):
     (tmp_path / "bad").write_bytes(data)
     assert cause in refusal(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("variant", [2, 2.0, "2"])
+def test_a_variant_may_be_spelled_as_a_spreadsheet_does(tmp_path, variant):
+    record = {"variant": variant, "implementations": {"broken": {"source": SOURCE}}}
+    (tmp_path / "case").write_text(json.dumps(record))
+    assert repr(read_case(tmp_path / "case").variant) == "2"
 
 
 def test_a_missing_file_and_an_empty_folder(tmp_path):

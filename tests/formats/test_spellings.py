@@ -1,4 +1,5 @@
 import json
+import quopri
 from dataclasses import replace
 
 import pytest
@@ -58,6 +59,15 @@ def test_each_shipped_case_survives_as_a_page(tmp_path, path):
 def test_html_gives_the_same_case_as_text(tmp_path, source, code):
     case = shipped() if source == "own" else read_case(archive(source))
     assert read(tmp_path, page_html(case, code)) == read(tmp_path, page_text(case))
+
+
+def test_a_page_saved_as_a_single_file(tmp_path):
+    head = (
+        "Content-Type: multipart/related\n\n------Part\nContent-Transfer-Encoding: quoted-printable\nA: b\n\n"
+    )
+    body = quopri.encodestring(page_html(shipped()).encode()).decode()
+    saved = f"{head}{body}\n------Part\nContent-Type: text/css\n\np {{}}\n".replace("\n", "\r\n")
+    assert read(tmp_path, saved) == read(tmp_path, page_text(shipped()))
 
 
 @pytest.mark.parametrize(("charset", "title"), [("iso-8859-1", "Café €"), ("windows-1251", "Ошибка")])
