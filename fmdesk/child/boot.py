@@ -1,19 +1,38 @@
-"""The script that the chosen interpreter starts.
+"""The script that the chosen interpreter starts, as `boot.py ROLE [restart]`.
 
 It loads this folder as a package of its own, so the interpreter needs nothing installed and case code can
 import nothing of the application.
 """
 
+import gc
 import importlib
 import os
+import site
 import sys
 import types
+
+_NEEDED_TO_START = ("PYTHONHASHSEED", "PYTHONUTF8", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 - this is not always the application's interpreter
         sys.exit("case code needs Python 3.11 or later, and this is " + sys.version.split()[0])
+    if sys.argv[-1] == "restart":
+        # A version manager's shim needed the user's environment. Only a new process image forgets it.
+        kept = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:-1]], kept)
+    library_path = os.environ.get("LD_LIBRARY_PATH", "")
+    for name in os.environ.keys() - {"SYSTEMROOT"}:  # Windows loads its own libraries by that one.
+        del os.environ[name]
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(folder)]
+    os.chdir(os.path.abspath(os.sep))
+    site.setquit()
+    # At the usual threshold, collecting takes most of the time of copying a large value.
+    gc.set_threshold(50_000)
     package = sys.modules["fmdesk_child"] = types.ModuleType("fmdesk_child")
     package.__path__ = [folder]
-    importlib.import_module("fmdesk_child.warm").serve()
+    role = importlib.import_module("fmdesk_child." + sys.argv[1])
+    if sys.argv[1] == "warm":
+        role.serve(library_path)
+    else:
+        role.serve()

@@ -15,16 +15,16 @@ _HOLD_SECONDS = 0.05
 
 
 class Channel:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._reader = open(descriptor, "rb", closefd=False)  # noqa: SIM115 - lives as long as the process
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        self._outgoing = outgoing
+        self._reader = open(incoming, "rb", closefd=False)  # noqa: SIM115 - lives as long as the process
 
     def send(self, kind: str, **fields: Any) -> int:
         """Give the number of bytes sent."""
         data = memoryview(pack({"t": kind, **fields}))
         size = len(data)
         while data:
-            data = data[_write(self._descriptor, data) :]
+            data = data[_write(self._outgoing, data) :]
         return size
 
     def receive(self) -> Message:
@@ -38,8 +38,8 @@ class Channel:
 class BatchingChannel(Channel):
     """Sends a quick run as one message. What it holds is lost if the program hangs or dies."""
 
-    def __init__(self, descriptor: int) -> None:
-        super().__init__(descriptor)
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        super().__init__(incoming, outgoing)
         self._held: list[Message] = []
         self._due = _now() + _HOLD_SECONDS
 

@@ -4,6 +4,8 @@ import ast
 import os
 import traceback
 
+from .denial import explanation
+
 REMOTE_FAILURE = "__fmdesk_failure__"
 """The attribute in which an exception from a candidate carries its description."""
 
@@ -27,6 +29,8 @@ def describe(error: BaseException) -> dict[str, str]:
     summary = headline.strip().split("\n")[0]
     if isinstance(error, SyntaxError) and error.lineno:
         summary += f" (line {error.lineno})"
+    if denied := explanation(error):
+        summary = denied
     return {
         "summary": summary[:_LONGEST_LINE],
         "traceback": "\n".join(line[:_LONGEST_LINE] for line in lines)[-_MOST_CHARACTERS:],

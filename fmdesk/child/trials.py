@@ -1,12 +1,12 @@
 """Tries many edited subjects against a script's harness, quickly: each stops at its first failure."""
 
 import contextlib
-import signal
 import sys
 import time
 import types
 from typing import Any
 
+from .alarm import Alarm
 from .channel import Channel
 from .harness import Harness
 from .output import Output
@@ -17,6 +17,7 @@ from .wire import SKIP_CALLS, Message
 
 _RETRY_SECONDS = 0.005
 _MOST_LINES_FOLLOWED = 20_000
+_ALARM = Alarm(processor_time=True)
 
 
 class _Stop(BaseException):
@@ -39,7 +40,7 @@ class _Unheard(Channel):
 
 def serve(request: Message, channel: Channel, output: Output) -> None:
     program = Program(request["source"], request["filename"], None)
-    signal.signal(signal.SIGPROF, _interrupt)
+    _ALARM.handle(_interrupt)
     while True:
         message = channel.receive()
         if message["t"] == "survey":
@@ -56,7 +57,7 @@ def _interrupt(number: int, frame: types.FrameType | None) -> None:
 
 def _allow(seconds: float) -> None:
     """In processor time, so that a busy machine does not fail a good edit. 0 stops the clock."""
-    signal.setitimer(signal.ITIMER_PROF, seconds, _RETRY_SECONDS if seconds else 0)
+    _ALARM.set(seconds, _RETRY_SECONDS if seconds else 0)
 
 
 class _Quiet(Harness):
@@ -92,7 +93,7 @@ class _Survey(_Quiet):
         self._followed, self._started = 0, time.process_time()
         sys.settrace(self._follow)
         # Once only: what comes after the interruption is the harness coping with it.
-        signal.setitimer(signal.ITIMER_PROF, self.seconds)
+        _ALARM.set(self.seconds)
 
     def _follow(self, frame: types.FrameType, event: str, argument: Any) -> Any:
         if frame.f_code.co_filename != self._program.filename:

@@ -1,60 +1,90 @@
-"""The warm parent: it forks a child on request, and never reads a case itself."""
+"""The warm parent, on Linux: it forks a child on request, and never reads a case itself."""
 
-import contextlib
 import gc
 import importlib
 import os
-import signal
-import site
+import select
 import socket
-import sys
+from collections.abc import Callable
 
-from . import limits, worker
-from .wire import FORK, GREETING_SIZE, ORDER, REPLY
+from . import worker
+from .allowances import CHECK_SECONDS, Allowances, kill
+from .channel import Channel
+from .wire import ALLOW, FORK, ORDER, REPLY, Message, greet
 
 # Imported once here, and not in every child.
 _COMMON_MODULES = (
     "bisect collections copy dataclasses decimal fractions functools heapq itertools math re typing"
 )
+_Steps = list[Callable[[], None]]
 
 
-def serve() -> None:
+def serve(library_path: str) -> None:
+    for name in filter(str.isdigit, os.listdir("/proc/self/fd") if os.path.isdir("/proc/self/fd") else ()):
+        if int(name) > 2:  # Left open by a script that started this interpreter.
+            os.closerange(int(name), int(name) + 1)
     control = socket.socket(fileno=os.dup(0))
-    site.setquit()
+    steps, protection = _prepare(library_path)
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
     gc.freeze()
-    # At the usual threshold, collecting takes most of the time of copying a large value.
-    gc.set_threshold(50_000)
-    control.sendall(sys.version.split()[0].encode().ljust(GREETING_SIZE))
-    children: set[int] = set()
+    greet(**protection)
+    children, orders = Allowances(), select.poll()
+    orders.register(control, select.POLLIN)
     try:
         while True:
+            children.enforce()
+            if not orders.poll(1000 * CHECK_SECONDS if children.until else None):
+                continue
             order, descriptors, _, _ = socket.recv_fds(control, ORDER.size, 2)
             if not order:
                 return
-            action, pid = ORDER.unpack(order)
-            if action == FORK:
-                reply = _fork(control, descriptors)
-                children.add(reply)
+            action, pid, seconds = ORDER.unpack(order)
+            if action == ALLOW:
+                children.allow(pid, seconds)
+            elif action == FORK:
+                pid = _fork(control, descriptors, steps)
+                children.allow(pid, seconds)
+                control.sendall(REPLY.pack(pid))
             else:
-                children.remove(pid)
-                reply = _end(pid)
-            control.sendall(REPLY.pack(reply))
+                children.forget(pid)
+                control.sendall(REPLY.pack(_end(pid)))
     finally:
         # The socket closes however the application ends, so no child outlives it.
-        for pid in children:
+        for pid in children.until:
             _end(pid)
 
 
-def _fork(control: socket.socket, descriptors: list[int]) -> int:
+def _prepare(library_path: str) -> tuple[_Steps, Message]:
+    """What each child must do first, and what to tell the application about it."""
+    try:
+        from . import confinement, libc
+    except ImportError:
+        return [], {"unconfined": "This interpreter was built without ctypes"}
+    libc.share_one_heap()
+    try:
+        rules = confinement.Confinement(library_path)
+    except confinement.Unavailable as error:
+        return [confinement.die_with_parent], {"unconfined": str(error)}
+    return [confinement.die_with_parent, rules.enforce], {"landlock": rules.landlock_version}
+
+
+def _fork(control: socket.socket, descriptors: list[int], steps: _Steps) -> int:
+    parent = os.getpid()
     pid = os.fork()
     if pid == 0:
         try:
             control.close()
             os.setpgid(0, 0)
-            limits.die_with_parent()
-            worker.main(*descriptors)
+            worker.silence()
+            try:
+                for step in steps:
+                    step()
+            except Exception as error:
+                Channel(descriptors[0], descriptors[0]).send("refused", reason=str(error))
+            else:
+                if os.getppid() == parent:
+                    worker.main(descriptors[0], *descriptors)
         finally:
             os._exit(0)
     for descriptor in descriptors:
@@ -63,8 +93,6 @@ def _fork(control: socket.socket, descriptors: list[int]) -> int:
 
 
 def _end(pid: int) -> int:
-    """Kill a child with whatever it started. It is reaped only here, so its id cannot have been reused."""
-    for kill in (os.killpg, os.kill):
-        with contextlib.suppress(OSError):
-            kill(pid, signal.SIGKILL)
+    """A child is reaped only here, so its id cannot have been reused."""
+    kill(pid)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

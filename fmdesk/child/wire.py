@@ -1,14 +1,17 @@
 """The bytes that the application and its children exchange."""
 
 import json
+import os
 import struct
+import sys
 from typing import Any
 
-# With the warm parent: an order, then a reply that holds a process id or an exit code.
-FORK, END = 1, 2
-ORDER = struct.Struct("=ii")
+# To the warm parent or the keeper: an action, a process id and seconds of processor time.
+# The warm parent replies to FORK with a process id, and to END with an exit code.
+FORK, END, ALLOW = 1, 2, 3
+ORDER = struct.Struct("=iid")
 REPLY = struct.Struct("=i")
-GREETING_SIZE = 32
+GREETING = b"fmdesk is ready: "
 
 # With a child: JSON objects, each after its length. "t" names the kind.
 Message = dict[str, Any]
@@ -23,3 +26,8 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 def pack(message: Message) -> bytes:
     body = _encode(message).encode("ascii")
     return LENGTH.pack(len(body)) + body
+
+
+def greet(**facts: Any) -> None:
+    """The one line that an interpreter prints, once it has started."""
+    os.write(1, GREETING + _encode({"python": sys.version.split()[0], **facts}).encode("ascii") + b"\n")

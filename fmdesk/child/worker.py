@@ -9,23 +9,39 @@ from . import harness, limits, subject_server, trials
 from .channel import BatchingChannel, Channel
 from .failure import describe
 from .output import Output
+from .wire import greet
 
 
-def main(protocol: int, faults: int) -> None:
+def serve() -> None:
+    """As a spawned child, whose standard streams are its pipes to the application."""
+    pipes, leave = [os.dup(standard) for standard in (0, 1, 2)], os._exit
+    try:
+        greet()
+        silence()
+        main(*pipes)
+    finally:
+        leave(0)
+
+
+def silence() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
         os.dup2(nothing, standard)
     os.close(nothing)
+
+
+def main(incoming: int, outgoing: int, faults: int) -> None:
     # These say where the program was when it crashed, or when it was stopped for taking too long.
     faulthandler.enable(faults, all_threads=False)
-    faulthandler.register(signal.SIGTERM, faults, all_threads=False, chain=True)
+    if hasattr(faulthandler, "register"):
+        faulthandler.register(signal.SIGTERM, faults, all_threads=False, chain=True)
     _locate_exits(faults)
 
-    channel = Channel(protocol)
+    channel = Channel(incoming, outgoing)
     request = channel.receive()
-    limits.cap_memory(request["megabytes"])
+    limits.cap(request["megabytes"])
     carry_out = {"run": harness.run_all, "serve": subject_server.serve, "trials": trials.serve}[request["t"]]
-    outlet = BatchingChannel(protocol) if request.get("batched") else channel
+    outlet = BatchingChannel(incoming, outgoing) if request.get("batched") else channel
     try:
         carry_out(request, outlet, Output(outlet))
     except MemoryError as error:

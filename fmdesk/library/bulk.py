@@ -5,12 +5,13 @@ Worker processes parse and judge, so the application only passes entries on and 
 
 import contextlib
 import os
-import socket
+import pickle
+import queue
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Generator, Iterable
-from multiprocessing.connection import Connection, wait
 
 from fmdesk.formats.collection import Entry
 from fmdesk.library.verify import Verdict, unverifiable
@@ -52,34 +53,53 @@ def verify_all(
                 return
 
 
-class _Worker:
-    """A fresh interpreter, never a fork of the application. It ends when its socket closes."""
+_Inbox = queue.SimpleQueue[tuple["_Worker", Verdict | None]]
 
-    def __init__(self, context: Context, variant: str | None) -> None:
+
+class _Worker:
+    """A fresh interpreter, never a fork of the application. It ends when its standard input closes."""
+
+    def __init__(self, context: Context, variant: str | None, inbox: _Inbox) -> None:
         self.held: deque[tuple[int, Entry]] = deque()
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "fmdesk.library.bulk_worker"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                start_new_session=True,
-            )
-            self.connection = Connection(ours.detach())
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fmdesk.library.bulk_worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            start_new_session=True,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._entries, self._verdicts = self._process.stdin, self._process.stdout
+        # Windows cannot wait for one of several pipes.
+        self._listener = threading.Thread(target=self._listen, args=(inbox,), name="verdicts", daemon=True)
+        self._listener.start()
         self.send((context.recipe(), variant))
 
     def send(self, message: object) -> None:
-        with contextlib.suppress(OSError):  # Its death is dealt with when it is next read.
-            self.connection.send(message)
+        with contextlib.suppress(OSError):  # Its death is dealt with when it is next heard.
+            self._entries.write(pickle.dumps(message))
+            self._entries.flush()
+
+    def dismiss(self) -> None:
+        with contextlib.suppress(OSError):
+            self._entries.close()
 
     def reap(self) -> int:
-        self.connection.close()
+        self.dismiss()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(_STOP_SECONDS)
+        self._process.kill()
+        self._listener.join(_STOP_SECONDS)
+        return self._process.wait()
+
+    def _listen(self, inbox: _Inbox) -> None:
+        """The worker is fmdesk's own code. What case code sends never comes this way."""
         try:
-            return self.process.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            return self.process.wait()
+            with self._verdicts, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+                while True:
+                    inbox.put((self, pickle.load(self._verdicts)))
+        finally:
+            inbox.put((self, None))
 
 
 class _Pool:
@@ -88,6 +108,7 @@ class _Pool:
     def __init__(self, context: Context, variant: str | None, size: int) -> None:
         self._context, self._variant, self.size = context, variant, size
         self._workers: list[_Worker] = []
+        self._inbox: _Inbox = queue.SimpleQueue()
         self.verdicts: dict[int, Verdict] = {}
 
     @property
@@ -96,20 +117,20 @@ class _Pool:
 
     def give(self, number: int, entry: Entry) -> None:
         if len(self._workers) < self.size and all(worker.held for worker in self._workers):
-            self._workers.append(_Worker(self._context, self._variant))
+            self._workers.append(_Worker(self._context, self._variant, self._inbox))
         worker = min(self._workers, key=lambda worker: len(worker.held))
         worker.held.append((number, entry))
         worker.send(entry)
 
     def collect(self) -> None:
-        ready = wait([worker.connection for worker in self._workers], _POLL_SECONDS)
-        for worker in [worker for worker in self._workers if worker.connection in ready]:
-            try:
-                verdict = worker.connection.recv()
-            except (EOFError, OSError):
-                self._replace(worker)
-            else:
-                self.verdicts[worker.held.popleft()[0]] = verdict
+        try:
+            worker, verdict = self._inbox.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            return
+        if verdict is None:
+            self._replace(worker)
+        else:
+            self.verdicts[worker.held.popleft()[0]] = verdict
 
     def _replace(self, worker: _Worker) -> None:
         """A worker's death costs only the entry that it was on."""
@@ -124,6 +145,6 @@ class _Pool:
 
     def close(self) -> None:
         for worker in self._workers:
-            worker.connection.close()
+            worker.dismiss()
         for worker in self._workers:
             worker.reap()

@@ -1,12 +1,13 @@
-"""One process of a bulk verification: entries come in on standard input's socket, and verdicts go back."""
+"""One process of a bulk verification: entries come in on standard input, and verdicts go out."""
 
 import contextlib
 import gc
 import os
+import pickle
 import queue
 import threading
 import time
-from multiprocessing.connection import Connection
+from typing import BinaryIO
 
 from fmdesk.formats.collection import Entry
 from fmdesk.library.verify import verdict
@@ -16,25 +17,26 @@ _GRACE_SECONDS = 0.5
 
 
 def main() -> None:
-    connection = Connection(os.dup(0))
+    entries, verdicts = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     gc.freeze()
     gc.set_threshold(50_000)
-    with contextlib.suppress(Cancelled, EOFError, BrokenPipeError, ConnectionResetError):
-        make_context, variant = connection.recv()
+    with contextlib.suppress(Cancelled, EOFError, BrokenPipeError):
+        make_context, variant = pickle.load(entries)
         context: Context = make_context()
         inbox: queue.SimpleQueue[Entry | None] = queue.SimpleQueue()
-        threading.Thread(target=_listen, args=(connection, inbox, context), daemon=True).start()
+        threading.Thread(target=_listen, args=(entries, inbox, context), daemon=True).start()
         with context.launcher:
             while entry := inbox.get():
-                connection.send(verdict(context, entry, variant))
+                verdicts.write(pickle.dumps(verdict(context, entry, variant)))
 
 
-def _listen(connection: Connection, inbox: queue.SimpleQueue[Entry | None], context: Context) -> None:
-    """The socket closes however the application ends, and this process must not outlive it."""
+def _listen(entries: BinaryIO, inbox: queue.SimpleQueue[Entry | None], context: Context) -> None:
+    """The pipe closes however the application ends, and this process must not outlive it."""
     try:
-        with contextlib.suppress(EOFError, OSError):
+        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                inbox.put(connection.recv())
+                inbox.put(pickle.load(entries))
     finally:
         context.cancel.set()
         inbox.put(None)

@@ -1,11 +1,8 @@
 """One child process: talk to it, time it, end it, and say in words how it ended."""
 
 import contextlib
-import json
-import os
 import re
 import signal
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,13 +14,15 @@ from typing import Any, Self
 from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Failure, Status
+from fmdesk.runner import messages
 from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.process import SPARE_SECONDS
 
 DEFAULT_SECONDS = 3.0
-MOST_MESSAGE_BYTES = 128 << 20
-_POLL_SECONDS = 0.02
-_DUMP_SECONDS = 0.25
-_DUMPED_FRAME = re.compile(r'File "([^"/<][^"]*)", line (\d+) in (.*)')
+_PARSING_SECONDS = 5
+"""Past the deadline, for a long message that arrived in time."""
+_MOST_FRAMES, _MOST_CHARACTERS = 100, 20_000
+_DUMPED_FRAME = re.compile(r'File "((?![A-Za-z]:\\)[^"/<][^"]{0,500})", line ([0-9]{1,9}) in (.{0,500})')
 
 
 class Cancelled(Exception):
@@ -76,14 +75,9 @@ class Child:
         self.context = context
         self._sources = sources
         self._buffer = bytearray()
-        self._socket, protocol = socket.socketpair()
-        self._faults, faults = socket.socketpair()
-        self._socket.settimeout(_POLL_SECONDS)
-        self._faults.settimeout(_DUMP_SECONDS)
-        self._pid = 0
+        self._process = context.launcher.start(context.seconds + SPARE_SECONDS)
+        self._closed = False
         try:
-            with protocol, faults:
-                self._pid = context.launcher.fork(protocol.fileno(), faults.fileno())
             self.send(request | {"megabytes": context.megabytes})
         except BaseException:
             self.close()
@@ -96,36 +90,40 @@ class Child:
         self.close()
 
     def close(self) -> int | None:
-        pid, self._pid = self._pid, 0
-        code = self.context.launcher.end(pid) if pid else None
-        self._socket.close()
-        self._faults.close()
-        return code
+        closed, self._closed = self._closed, True
+        return None if closed else self.context.launcher.end(self._process)
 
     def send(self, message: Message) -> None:
         data, deadline = memoryview(pack(message)), self.context.deadline()
-        while data:
+        while data and not self._closed:
+            self._keep_waiting(deadline)
             try:
-                data = data[self._socket.send(data) :]
+                data = data[self._process.write(data) :]
             except TimeoutError:
-                self._keep_waiting(deadline)
+                continue
             except OSError:
                 return  # What it said before it ended is still there to receive.
 
     def receive(self, deadline: float) -> Message:
         self._keep_waiting(deadline)
         size = LENGTH.unpack(self._read(LENGTH.size, deadline))[0]
-        if size > MOST_MESSAGE_BYTES:
-            raise _garbled("a message that is too large")
+        if size > messages.MOST_MESSAGE_BYTES:
+            raise _garbled(messages.TOO_LARGE)
+        body = self._read(size, deadline)
         try:
-            message = json.loads(self._read(size, deadline))
+            message = messages.parse(body, partial(self._keep_parsing, deadline + _PARSING_SECONDS))
+        except messages.Excessive as error:
+            raise _garbled(str(error)) from None
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict) or not isinstance(message.get("t"), str):
             raise _garbled()
         if message["t"] == "memory":
             summary = f"It ran out of memory: the limit is {self.context.megabytes} MB"
-            raise ChildLost(Failure(Status.MEMORY, summary, str(message.get("traceback"))))
+            raise ChildLost(Failure(Status.MEMORY, summary, _text(message, "traceback")))
+        if message["t"] == "refused":
+            summary = "The program's process could not be confined"
+            raise ChildLost(Failure(Status.CRASHED, summary, _text(message, "reason")))
         return message
 
     @contextlib.contextmanager
@@ -138,13 +136,11 @@ class Child:
 
     def _read(self, size: int, deadline: float) -> bytes:
         while len(self._buffer) < size:
+            self._keep_waiting(deadline)
             try:
-                data = self._socket.recv(1 << 18)
+                data = b"" if self._closed else self._process.read()
             except TimeoutError:
-                self._keep_waiting(deadline)
                 continue
-            except OSError:
-                data = b""
             if not data:
                 raise self._died()
             self._buffer += data
@@ -154,11 +150,18 @@ class Child:
 
     def _keep_waiting(self, deadline: float) -> None:
         self.context.stop_if_cancelled()
+        if self._closed:
+            return
         if time.monotonic() > deadline:
-            with contextlib.suppress(OSError):
-                os.kill(self._pid, signal.SIGTERM)
+            self._process.interrupt()
             summary = f"It was still running after {self.context.seconds:g} s"
             raise ChildLost(Failure(Status.TIMEOUT, summary, self._where()))
+        self._process.allow_until(deadline)
+
+    def _keep_parsing(self, deadline: float) -> None:
+        self.context.stop_if_cancelled()
+        if time.monotonic() > deadline:
+            raise _garbled(messages.TOO_LARGE)
 
     def _died(self) -> ChildLost:
         where = self._where()
@@ -173,15 +176,18 @@ class Child:
 
     def _where(self) -> str:
         """The child's last stack, from the dump that a fatal signal makes it write."""
-        dump = b""
-        with contextlib.suppress(OSError):
-            while len(dump) < 1 << 16 and (data := self._faults.recv(1 << 16)):
-                dump += data
+        dumped = _DUMPED_FRAME.findall(self._process.dump().decode(errors="replace"))[:_MOST_FRAMES]
+        lines = {name: self._sources.get(name, "").split("\n") for name in {frame[0] for frame in dumped}}
         frames = []
-        for filename, line, function in reversed(_DUMPED_FRAME.findall(dump.decode(errors="replace"))):
-            text = "".join(self._sources.get(filename, "").split("\n")[int(line) - 1 : int(line)])
+        for filename, line, function in reversed(dumped):
+            text = "".join(lines[filename][int(line) - 1 : int(line)])
             frames.append(f'  File "{filename}", line {line}, in {function}\n    {text.strip()[:300]}\n')
         return "Stopped at (most recent call last):\n" + "".join(frames) if frames else ""
+
+
+def _text(message: Message, key: str) -> str:
+    text = message.get(key)
+    return text[-_MOST_CHARACTERS:] if isinstance(text, str) else ""
 
 
 def _garbled(what: str = "something unreadable") -> ChildLost:

@@ -1,26 +1,22 @@
-"""The application's end of the warm parent."""
+"""Where children come from, and what protects the machine from them."""
 
 import os
 import shutil
-import socket
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple
 
-from fmdesk.child import wire
+from fmdesk.child.wire import Message
 from fmdesk.model.errors import FmdeskError, InputError
+from fmdesk.runner.forked import WarmParent
+from fmdesk.runner.process import Parent, Process
+from fmdesk.runner.spawned import Keeper
 
-_BOOT = Path(wire.__file__).with_name("boot.py")
-_START_SECONDS = 30
-
-# Without a fixed hash seed, sets of strings differ from run to run.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
-_INHERITED = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYENV_ROOT", "PYENV_VERSION")
+UNCONFINED = "FMDESK_UNCONFINED"
+_SHUT_DOWN = "The runner has been shut down."
 
 
 class Protection(NamedTuple):
@@ -31,20 +27,19 @@ class Protection(NamedTuple):
 
 
 class Launcher:
-    """Forks children from one warm interpreter, which starts now and restarts if it is lost."""
+    """Its first process starts now, and restarts if it is lost: a warm parent, or else a keeper."""
 
     def __init__(self, python: str | None = None) -> None:
-        if not hasattr(os, "fork"):
-            raise FmdeskError("Running a case needs a system with fork, such as Linux or macOS.")
         interpreter = shutil.which(python) if python else sys.executable
         if not interpreter:
             raise InputError(str(python), "no such Python interpreter")
-        self._interpreter = interpreter
-        self._lock = threading.Lock()
-        self._children: set[int] = set()
-        self._closed = False
+        self.interpreter = os.path.abspath(interpreter)
         self.python_version = ""
-        self._start()
+        self._why_spawned = _why_spawned()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._protection: Protection | None = None
+        self._parent = self._new_parent()
 
     def __enter__(self) -> "Launcher":
         return self
@@ -54,95 +49,77 @@ class Launcher:
 
     def recipe(self) -> Callable[[], "Launcher"]:
         """Makes another launcher with the same settings. It can be pickled."""
-        return partial(type(self), self._interpreter)
+        return partial(type(self), self.interpreter)
 
     def protection(self) -> Protection:
-        return Protection(False, "Not confined", ())
+        """From a trial with this interpreter, which the first call waits for. It never changes."""
+        if self._protection is None:
+            self.await_ready()
+        assert self._protection
+        return self._protection
 
     def await_ready(self) -> None:
         """Raises InputError if the interpreter cannot run case code."""
         with self._lock:
-            self._await_greeting()
+            self._ready_parent()
 
-    def fork(self, protocol: int, faults: int) -> int:
+    def start(self, seconds: float) -> Process:
+        """A child that waits for its request, and may use this much processor time to begin with."""
         with self._lock:
-            if self._closed:
-                raise FmdeskError("The runner has been shut down.")
-            if self.python_version and self._process.poll() is not None:
-                self._stop()
-                self._start()
-            self._await_greeting()
-            socket.send_fds(self._control, [wire.ORDER.pack(wire.FORK, 0)], [protocol, faults])
-            pid = self._reply()
-            self._children.add(pid)
-            return pid
+            parent = self._ready_parent()
+        try:
+            return parent.start_child(seconds)
+        except OSError as error:
+            cause = f"A process for the case could not be started: {error.strerror or error}."
+            raise FmdeskError(_SHUT_DOWN if self._closed else cause) from error
 
-    def end(self, pid: int) -> int | None:
-        """Kill and reap a child, and give its exit code: a signal is negative. None if it is unknown."""
-        with self._lock:
-            if pid not in self._children:
-                return None
-            self._children.remove(pid)
-            try:
-                self._control.sendall(wire.ORDER.pack(wire.END, pid))
-                return self._reply()
-            except OSError:
-                self._process.kill()
-                self._process.wait()
-                return None
+    def end(self, process: Process) -> int | None:
+        return process.end()
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._stop()
+            self._parent.close()
 
-    def _start(self) -> None:
-        self.python_version = ""
-        self._control, theirs = socket.socketpair()
-        self._control.settimeout(_START_SECONDS)
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        try:
-            with theirs:
-                self._process = subprocess.Popen(
-                    [self._interpreter, "-S", "-s", "-W", "ignore", str(_BOOT)],
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.PIPE,
-                    env=inherited | _ENVIRONMENT,
-                    start_new_session=True,
-                )
-        except OSError as error:
-            self._control.close()
-            raise InputError(self._interpreter, f"cannot be started: {error.strerror}") from error
+    def _new_parent(self) -> Parent:
+        return Keeper(self.interpreter) if self._why_spawned else WarmParent(self.interpreter)
 
-    def _await_greeting(self) -> None:
-        if self.python_version:
-            return
-        try:
-            self.python_version = self._control.recv(wire.GREETING_SIZE).decode(errors="replace").strip()
-        except OSError:
-            self.python_version = ""
-        if not self.python_version:
-            self._process.kill()
-            said = self._process.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
-            raise InputError(
-                self._interpreter, f"cannot run case code: {said or 'it is not a Python interpreter'}"
+    def _ready_parent(self) -> Parent:
+        if self._closed:
+            raise FmdeskError(_SHUT_DOWN)
+        if self._parent.interpreter.greeting and self._parent.interpreter.process.poll() is not None:
+            self._parent.close()
+            self._parent = self._new_parent()
+        greeting = self._parent.interpreter.await_greeting()
+        self.python_version = greeting["python"]
+        self._protection = self._protection or _protection(greeting, self._why_spawned)
+        if self._protection.confined and "landlock" not in greeting:
+            raise FmdeskError(
+                f"Case code can no longer be confined, and is not run. {greeting['unconfined']}."
             )
+        return self._parent
 
-    def _reply(self) -> int:
-        data = self._control.recv(wire.REPLY.size)
-        if len(data) < wire.REPLY.size:
-            raise ConnectionError("the process that starts children has ended")
-        number: int = wire.REPLY.unpack(data)[0]
-        return number
 
-    def _stop(self) -> None:
-        self._control.close()
-        self._children.clear()
-        try:
-            self._process.wait(5)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
-        if self._process.stderr:
-            self._process.stderr.close()
+def _why_spawned() -> str | None:
+    if os.environ.get(UNCONFINED, "") not in ("", "0"):
+        return f"{UNCONFINED} is set"
+    return None if sys.platform == "linux" else "Only Linux can confine case code"
+
+
+def _protection(greeting: Message, why_spawned: str | None) -> Protection:
+    if "landlock" in greeting:
+        details = (
+            f"The kernel confines case code, with Landlock (version {greeting['landlock']}) and seccomp.",
+            "It can read only Python's own library, shared libraries and time-zone data.",
+            "It cannot write, connect, start a program, or signal or inspect another process.",
+            "Its time, memory and output are capped.",
+        )
+        return Protection(True, "Confined", details)
+    capped = "time and output" if sys.platform == "darwin" else "time, memory and output"
+    details = (
+        f"{why_spawned or greeting['unconfined']}.",
+        "Case code has your access to files, the network and other programs.",
+        "It runs in a process of its own, without your environment variables.",
+        f"Its {capped} are capped.",
+    )
+    return Protection(False, "Not confined", details)

@@ -133,9 +133,9 @@ class WeighingLauncher(Launcher):
 
     megabytes = 0
 
-    def end(self, pid):
+    def end(self, process):
         self.megabytes = sum(map(peak_megabytes, descendants(os.getpid())))
-        return super().end(pid)
+        return super().end(process)
 
 
 def show(recording, step):

@@ -20,7 +20,15 @@ from fmdesk.model.errors import InputError
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.runner.launcher import Launcher
 from tests.benchmarks import generated
-from tests.support import ROOT, descendants, live_processes, make_case, script, write_record
+from tests.support import (
+    ROOT,
+    descendants,
+    live_processes,
+    make_case,
+    processor_seconds,
+    script,
+    write_record,
+)
 
 CHECKS = "check('one', solve([1]), 1)"
 WRONG, RIGHT = (
@@ -37,8 +45,18 @@ def with_repair(body):
     return make_case(WRONG, fixed=script(f"import builtins, math, os\ndef solve(x):\n    {body}", CHECKS))
 
 
-def hanging(marker):
-    return with_repair(f"open({str(marker)!r}, 'w').close()\n    while True: pass")
+HANGING = with_repair("while True: pass")
+
+
+def has_hung(application):
+    """Only case code, below a worker and its warm parent, can have been busy for so long."""
+    parents = live_processes()
+    deep = (
+        pid
+        for pid in descendants(application)
+        if application not in (parents.get(pid), parents.get(parents.get(pid)))
+    )
+    return any(processor_seconds(pid) > 0.2 for pid in deep)
 
 
 def eventually(condition):
@@ -94,9 +112,9 @@ def test_a_variant_that_the_case_lacks_is_named(context):
 
 def test_workers_use_the_given_interpreter_and_limits(tmp_path):
     python = tmp_path / "python"
-    python.write_text(f'#!/bin/sh\nexport MARK=1\nexec "{sys.executable}" "$@"\n')
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -X mark "$@"\n')
     python.chmod(0o755)
-    cases = [with_repair("return int(os.environ['MARK'])"), with_repair("return len(bytes(300 << 20)) > 0")]
+    cases = [with_repair("return os.sys._xoptions['mark']"), with_repair("return len(bytes(300 << 20)) > 0")]
     with Launcher(str(python)) as launcher:
         verdicts = verify_all(Context(launcher, 20, megabytes=200), map(entry, cases), None, 1)
         assert [one.ok for one in verdicts] == [True, sys.platform != "linux"]
@@ -117,14 +135,14 @@ def test_endless_input_streams_on_the_calling_thread_and_closing_ends_the_worker
     assert started and started.isdisjoint(live_processes())
 
 
-def test_a_hang_holds_back_only_so_much_and_cancel_ends_it(context, tmp_path, monkeypatch):
+def test_a_hang_holds_back_only_so_much_and_cancel_ends_it(context, monkeypatch):
     monkeypatch.setattr(bulk, "LOOK_AHEAD", 10)
     before, pulled, started = set(descendants(os.getpid())), [], set()
-    cases = itertools.chain([hanging(tmp_path / "hung")], itertools.repeat(GOOD))
+    cases = itertools.chain([HANGING], itertools.repeat(GOOD))
 
     def cancel():
         try:
-            eventually(lambda: len(pulled) >= 20 and (tmp_path / "hung").exists())
+            eventually(lambda: len(pulled) >= 20 and has_hung(os.getpid()))
             time.sleep(0.3)
             started.update(set(descendants(os.getpid())) - before)
         finally:
@@ -138,11 +156,11 @@ def test_a_hang_holds_back_only_so_much_and_cancel_ends_it(context, tmp_path, mo
 
 
 def test_no_process_outlives_a_killed_application(tmp_path):
-    path = write_record(tmp_path / "case.json", hanging(tmp_path / "hung"))
+    path = write_record(tmp_path / "case.json", HANGING)
     command = [sys.executable, "-m", "fmdesk", "verify", path, path, "--timeout", "600", "--jobs", "2"]
     with subprocess.Popen(command, cwd=ROOT) as application:
         try:
-            eventually((tmp_path / "hung").exists)
+            eventually(lambda: has_hung(application.pid))
             started = set(descendants(application.pid))
         finally:
             application.kill()

@@ -3,11 +3,11 @@
 import builtins
 import gc
 import os
-import signal
 import types
 from collections.abc import Callable
 from typing import Any
 
+from ..alarm import Alarm
 from ..channel import Channel
 from ..program import Namespace
 from ..watch import Watcher
@@ -22,6 +22,7 @@ from .write_hooks import WriteHooks
 _CHUNK_STEPS = 2000
 _ALLOCATIONS_PER_COLLECTION = 50_000
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
+_ALARM = Alarm(processor_time=False)
 
 
 class Recorder(Watcher):
@@ -52,8 +53,8 @@ class Recorder(Watcher):
         if not self._options["weak_references"]:
             gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # The log's many small lists are never garbage.
         self._steps.active = True
-        signal.signal(signal.SIGALRM, self._out_of_time)
-        signal.setitimer(signal.ITIMER_REAL, self._options["seconds"], 0.003)
+        _ALARM.handle(self._out_of_time)
+        _ALARM.set(self._options["seconds"], 0.003)
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
         if self._log.count:
@@ -61,7 +62,7 @@ class Recorder(Watcher):
         return function(*args, **kwargs)
 
     def finish(self) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        _ALARM.set(0)
         self._steps.active = False
         self._send(end="complete")
 
@@ -92,7 +93,7 @@ class Recorder(Watcher):
         self._log.send(**more)
 
     def _cut_short(self, why: str) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        _ALARM.set(0)
         self._send(end=why)
         while True:
             self._channel.receive()  # The application ends this process.

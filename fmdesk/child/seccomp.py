@@ -1,0 +1,105 @@
+"""A seccomp filter that refuses every system call but those that computing needs."""
+
+import ctypes
+import errno
+import os
+import struct
+import sys
+
+from . import libc
+from .syscalls import CHECKED, FREE, MACHINES
+
+_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
+_INSTRUCTION = struct.Struct("=HBBI")
+_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
+_Instruction = tuple[int, int, int, int]
+_ALLOW = (_RETURN, 0, 0, 0x7FFF0000)
+_DENY = (_RETURN, 0, 0, 0x50000 | errno.EPERM)
+_UNKNOWN = (_RETURN, 0, 0, 0x50000 | errno.ENOSYS)
+_CLONE3 = 435
+"""It and later calls, x32's among them, are "unknown", so that the C library tries an older one."""
+
+_ALL = 0xFFFFFFFF
+_OWN_ID = 0x7EADBEEF
+"""Stands for the process id, which each child fills in."""
+_WRITING = 0o3 | 0o100 | 0o1000 | 0o2000 | 0o10000000 | 0o20000000
+"""The access mode, O_CREAT, O_TRUNC, O_APPEND, O_PATH and O_TMPFILE."""
+_THREAD, _NAMESPACES, _PIDFD = 0x10000, 0x7E020000, 0x1000
+_SHARED, _ANONYMOUS = 0x1, 0x20
+_Condition = tuple[int, int, tuple[int, ...]]
+_PLAIN_CLOCK: list[_Condition] = [(0, _ALL - 15, (0,))]
+
+# For each call, tests that must all hold: an argument's position, a mask, and the values that it may leave.
+_CONDITIONS: dict[str, list[_Condition]] = {
+    "open": [(1, _WRITING, (0,))],
+    "openat": [(2, _WRITING, (0,))],
+    # Shared memory keeps its pages after they are unmapped, and so could grow past the limit.
+    "mmap": [(3, _SHARED | _ANONYMOUS, (0, _SHARED, _ANONYMOUS))],
+    "clone": [(0, _THREAD | _NAMESPACES | _PIDFD, (_THREAD,))],
+    "kill": [(0, _ALL, (_OWN_ID,))],
+    "tgkill": [(0, _ALL, (_OWN_ID,))],
+    # With no capabilities, a hard limit can only be lowered.
+    "prlimit64": [(0, _ALL, (0,))],
+    "sched_getaffinity": [(0, _ALL, (0,))],
+    # Other clocks tell another process's processor time.
+    "clock_gettime": _PLAIN_CLOCK,
+    "clock_getres": _PLAIN_CLOCK,
+    "clock_nanosleep": _PLAIN_CLOCK,
+    # Duplicating and flags. No locks, leases, or owners to signal.
+    "fcntl": [(1, _ALL, (0, 1, 2, 3, 4, 1030))],
+    # TCGETS, TIOCGWINSZ, FIONBIO, FIONCLEX and FIOCLEX.
+    "ioctl": [(1, _ALL, (0x5401, 0x5413, 0x5421, 0x5450, 0x5451))],
+    # A pair of Unix streams reaches only itself. A datagram could be sent to any address.
+    "socketpair": [(0, _ALL, (1,)), (1, 0xF, (1,))],
+}
+
+
+class Filter:
+    def __init__(self) -> None:
+        machine = os.uname().machine
+        if machine not in MACHINES or sys.maxsize < 1 << 32:
+            raise OSError(errno.ENOSYS, "there is a filter only for 64-bit Python on x86_64 and aarch64")
+        program = instructions(machine)
+        self._code = ctypes.create_string_buffer(b"".join(_INSTRUCTION.pack(*one) for one in program))
+        self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
+        self._own_id = [(at, one) for at, one in enumerate(program) if one[3] == _OWN_ID]
+
+    def enforce(self) -> None:
+        for at, instruction in self._own_id:
+            _INSTRUCTION.pack_into(self._code, at * _INSTRUCTION.size, *instruction[:3], os.getpid())
+        libc.prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)
+
+
+def instructions(machine: str) -> list[_Instruction]:
+    column, architecture = MACHINES[machine]
+    verdicts = {numbers[column]: [_ALLOW] for numbers in FREE.values()}
+    verdicts |= {numbers[column]: _checking(name) for name, numbers in CHECKED.items()}
+    spans: list[tuple[int, list[_Instruction]]] = []
+    for number in range(max(filter(None, verdicts)) + 2):
+        verdict = verdicts.get(number, [_DENY if number < _CLONE3 else _UNKNOWN])
+        if not spans or spans[-1][1] != verdict:
+            spans.append((number, verdict))
+    head = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, architecture), _UNKNOWN, (_LOAD, 0, 0, _NUMBER)]
+    return head + _search(spans)
+
+
+def _search(spans: list[tuple[int, list[_Instruction]]]) -> list[_Instruction]:
+    """By halves, since the kernel runs the filter for every call number as it installs it."""
+    if len(spans) == 1:
+        return spans[0][1]
+    middle = len(spans) // 2
+    below = _search(spans[:middle])
+    return [(_IF_AT_LEAST, len(below), 0, spans[middle][0]), *below, *_search(spans[middle:])]
+
+
+def _checking(name: str) -> list[_Instruction]:
+    """Only an argument's lower half is read: the kernel ignores the rest of each of these."""
+    program: list[_Instruction] = []
+    for position, mask, values in _CONDITIONS[name]:
+        program.append((_LOAD, 0, 0, _ARGUMENTS + 8 * position))
+        if mask != _ALL:
+            program.append((_AND, 0, 0, mask))
+        program += [(_IF_EQUAL, len(values) - at, 0, value) for at, value in enumerate(values)]
+        program.append(_DENY)
+    return [*program, _ALLOW]

@@ -1,0 +1,97 @@
+"""The application's end of the warm parent, and of the children that it forks."""
+
+import contextlib
+import socket
+import threading
+import time
+
+from fmdesk.child import wire
+from fmdesk.runner.interpreter import START_SECONDS, Interpreter
+from fmdesk.runner.process import DUMP_SECONDS, MOST_DUMP_BYTES, POLL_SECONDS, READ_BYTES, Parent, Process
+
+
+class WarmParent(Parent):
+    def __init__(self, path: str) -> None:
+        self._lock = threading.Lock()
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self.interpreter = Interpreter(path, "warm", theirs.fileno())
+            self._control = ours.dup()
+        self._control.settimeout(START_SECONDS)
+
+    def start_child(self, seconds: float) -> Process:
+        return _Forked(self, seconds)
+
+    def fork(self, protocol: int, faults: int, seconds: float) -> int:
+        with self._lock:
+            socket.send_fds(self._control, [wire.ORDER.pack(wire.FORK, 0, seconds)], [protocol, faults])
+            return self._reply()
+
+    def allow(self, pid: int, seconds: float) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            self._control.sendall(wire.ORDER.pack(wire.ALLOW, pid, seconds))
+
+    def end(self, pid: int) -> int | None:
+        with self._lock:
+            try:
+                self._control.sendall(wire.ORDER.pack(wire.END, pid, 0))
+                return self._reply()
+            except OSError:
+                self.interpreter.kill()
+                self.interpreter.process.wait()
+                return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._control.close()
+            self.interpreter.stop()
+
+    def _reply(self) -> int:
+        data = self._control.recv(wire.REPLY.size)
+        if len(data) < wire.REPLY.size:
+            raise ConnectionError("the process that starts children has ended")
+        number: int = wire.REPLY.unpack(data)[0]
+        return number
+
+
+class _Forked(Process):
+    _parent: WarmParent
+
+    def __init__(self, parent: WarmParent, seconds: float) -> None:
+        self._socket, protocol = socket.socketpair()
+        self._faults, faults = socket.socketpair()
+        self._socket.settimeout(POLL_SECONDS)
+        self._faults.settimeout(DUMP_SECONDS)
+        try:
+            with protocol, faults:
+                super().__init__(parent, parent.fork(protocol.fileno(), faults.fileno(), seconds), seconds)
+        except BaseException:
+            self._close()
+            raise
+
+    def write(self, data: memoryview) -> int:
+        return self._socket.send(data)
+
+    def read(self) -> bytes:
+        try:
+            return self._socket.recv(READ_BYTES)
+        except ConnectionError:
+            return b""
+
+    def dump(self) -> bytes:
+        dump, deadline = b"", time.monotonic() + DUMP_SECONDS
+        with contextlib.suppress(OSError):
+            while len(dump) < MOST_DUMP_BYTES and (data := self._faults.recv(MOST_DUMP_BYTES)):
+                dump += data
+                if time.monotonic() > deadline:
+                    break
+        return dump
+
+    def end(self) -> int | None:
+        code = self._parent.end(self.pid)
+        self._close()
+        return code
+
+    def _close(self) -> None:
+        self._socket.close()
+        self._faults.close()
