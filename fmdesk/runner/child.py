@@ -105,6 +105,7 @@ class Child:
                 return  # What it said before it ended is still there to receive.
 
     def receive(self, deadline: float) -> Message:
+        """The next message, with its `size` in bytes."""
         self._keep_waiting(deadline)
         size = LENGTH.unpack(self._read(LENGTH.size, deadline))[0]
         if size > messages.MOST_MESSAGE_BYTES:
@@ -124,6 +125,7 @@ class Child:
         if message["t"] == "refused":
             summary = "The program's process could not be confined"
             raise ChildLost(Failure(Status.CRASHED, summary, _text(message, "reason")))
+        message["size"] = size
         return message
 
     @contextlib.contextmanager
