@@ -59,9 +59,8 @@ Examples:
 @click.option("--category", default="")
 @click.option("--contract", default="", help="Default: the function's docstring.")
 @click.option("--root-cause", default="")
-@click.option("--force", is_flag=True, help="Replace a file that is already there.")
-@options.timeout
-@options.python
+@options.force
+@options.runs()
 @options.as_json
 def new(
     broken: Path,
@@ -72,8 +71,6 @@ def new(
     lists: tuple[Path, ...],
     output: Path,
     force: bool,
-    timeout: float,
-    python: str | None,
     as_json: bool,
     **words: str,
 ) -> None:
@@ -88,7 +85,7 @@ def new(
     inputs += [Input(read_arguments(path), str(path)) for path in singles]
     inputs += [one for path in lists for one in file_inputs(path)]
     files = {name: path for name, path in {BROKEN: broken, ATTEMPT: attempt, FIXED: fixed}.items() if path}
-    with options.running(python, timeout) as context:
+    with options.running(broken) as context:
         case, warnings = make_case(context, Recipe(files, inputs, **words))
     write_case(case, output, form)
     if as_json:
@@ -112,27 +109,16 @@ def import_cases() -> None:
     "-o", "--output", type=options.PATH, required=True, metavar="OUT", help="A folder for the records."
 )
 @click.option("--force", is_flag=True, help="Replace records that are already there and differ.")
-@click.option(
-    "--timeout",
-    type=options.SECONDS,
-    callback=options.not_nan,
-    default=quixbugs.SECONDS,
-    show_default=True,
-    metavar="SECONDS",
-    help="Leave out a check that takes the correct program longer.",
-)
-@options.python
+@options.runs(quixbugs.SECONDS, "Leave out a check that takes the correct program longer.")
 @options.as_json
-def import_quixbugs(
-    checkout: Path, output: Path, force: bool, timeout: float, python: str | None, as_json: bool
-) -> None:
+def import_quixbugs(checkout: Path, output: Path, force: bool, as_json: bool) -> None:
     """Write OUT/<program>.json for each program in a checkout of jkoppel/QuixBugs."""
     names = quixbugs.programs(checkout)
     if output.exists() and not output.is_dir():
         raise InputError(output, "this is a file; name a folder")
     results, in_the_way = [], []
     with (
-        options.running(python, timeout) as context,
+        options.running(checkout) as context,
         progress("Importing", len(names), not as_json) as advance,
     ):
         for result in quixbugs.import_programs(context, checkout, names):

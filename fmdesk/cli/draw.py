@@ -26,8 +26,7 @@ from fmdesk.model.errors import InputError
     "-o", "--output", type=options.PATH, metavar="FILE", help="Write a PNG or an SVG. Needs no display."
 )
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def draw(
     reference: str,
@@ -40,8 +39,6 @@ def draw(
     variable: str,
     output: Path | None,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Draw a fixture from the program's own values."""
@@ -56,7 +53,7 @@ def draw(
         raise InputError("--scene", f"no scene {scene!r}; choose from {', '.join(SCENES)}")
     case = options.load_case(reference, candidates)
     version = case.version(name)
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         wanted = Wanted(case, variant, fixture, input_file)
         target, outcome, final = wanted.resolve_with_state(context, version)
         shown = final

@@ -24,8 +24,7 @@ from fmdesk.model.errors import InputError
 @click.option("--rerecord", is_flag=True, help="Replace the hashes and recorded results with fresh ones.")
 @options.force
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def export(
     reference: str,
@@ -35,8 +34,6 @@ def export(
     rerecord: bool,
     force: bool,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Write a case as a JSON record, a zip or a folder, or one version as a patch or a script."""
@@ -44,7 +41,7 @@ def export(
     form = form or form_for(output)
     refuse_to_replace(output, form, force)
     if rerecord:
-        with options.running(python, timeout) as context:
+        with options.running_case(case) as context:
             case = rerecorded(context, case)
     write_case(case, output, form, case.version(name) if name else None)
     if as_json:

@@ -117,8 +117,7 @@ def search(numbers: list[int], limit: int, as_json: bool) -> None:
 @options.variants
 @jobs_option
 @report_option
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 @_selecting
 def verify(
@@ -126,14 +125,12 @@ def verify(
     variant: str | None,
     jobs: int | None,
     report: Path | None,
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Verify the cases found, or all of them, and remember the results."""
     _require(numbers)
     with (
-        options.running(python, timeout) as context,
+        options.running() as context,
         contextlib.closing(verify_and_remember(context, numbers, variant, jobs)) as verdicts,
     ):
         sys.exit(print_verdicts(verdicts, report, as_json))

@@ -9,8 +9,10 @@ import click
 from fmdesk import __version__
 from fmdesk.cli import create, draw, export, library, read, repair, run, trace, verify, window
 from fmdesk.cli.output import complain
+from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
 
+_OWN_FAULT = 70
 _EXAMPLES = """\b
 Examples:
   fmdesk                          the window, on the shipped cases
@@ -69,3 +71,6 @@ def main() -> None:
     except FmdeskError as error:
         complain(str(error))
         sys.exit(2)
+    except Exception as error:
+        complain(log_fault(error))
+        sys.exit(_OWN_FAULT)

@@ -1,20 +1,27 @@
 """The arguments and options that several commands share."""
 
 import contextlib
+import functools
 import math
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+from fmdesk.cli.output import literal
 from fmdesk.formats.fields import ROLES
 from fmdesk.library.shipped import find_case
+from fmdesk.library.trust import RISK, remember_answer, require_trust, strangers, was_refused
 from fmdesk.model.case import Case
+from fmdesk.model.errors import Untrusted
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
 
+_Command = TypeVar("_Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)
 
 
@@ -66,16 +73,25 @@ own_input = click.option(
 left = click.option("--left", default="broken", metavar="V", show_default=True)
 right = click.option("--right", metavar="V", help="Default: the first --with, else fixed, else attempt.")
 SECONDS = click.FloatRange(0, 86_400, min_open=True)
-timeout = click.option(
-    "--timeout",
-    type=SECONDS,
-    callback=not_nan,
-    default=DEFAULT_SECONDS,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each fixture.",
-)
-python = click.option("--python", metavar="PATH", help="The interpreter that runs case code.")
+
+
+def runs(
+    seconds: float = DEFAULT_SECONDS, meaning: str = "For each fixture."
+) -> Callable[[_Command], _Command]:
+    """The options of a command that runs case code. `running` reads them."""
+    option = functools.partial(click.option, expose_value=False, callback=_keep)
+    timeout = option(
+        "--timeout", type=SECONDS, default=seconds, show_default=True, metavar="SECONDS", help=meaning
+    )
+    python = option("--python", metavar="PATH", help="The interpreter that runs case code.")
+    trust = option("--trust", is_flag=True, help="Run case code even where it cannot be confined.")
+    return lambda command: timeout(python(trust(command)))
+
+
+def _keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    context.meta[str(parameter.name)] = (
+        not_nan(context, parameter, value) if isinstance(value, float) else value
+    )
 
 
 def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
@@ -86,6 +102,32 @@ def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
 
 
 @contextlib.contextmanager
-def running(interpreter: str | None, seconds: float) -> Iterator[Context]:
-    with Launcher(interpreter) as launcher:
-        yield Context(launcher, seconds)
+def running(made_here: Path | None = None) -> Iterator[Context]:
+    """`made_here` names files that are not a case yet, and so have no hashes to remember an answer by."""
+    given = click.get_current_context().meta
+    with Launcher(given["python"]) as launcher:
+        permit = None if given["trust"] else require_trust
+        if made_here and permit and not launcher.protection().confined:
+            if not _agrees(str(made_here)):
+                raise Untrusted(made_here, f"not run. {RISK} Add --trust to run it")
+            permit = None
+        yield Context(launcher, given["timeout"], permit=permit)
+
+
+@contextlib.contextmanager
+def running_case(chosen: Case) -> Iterator[Context]:
+    """On a terminal, it asks before the case runs unconfined, and remembers the answer."""
+    with running() as context:
+        unconfined = context.permit and _can_ask() and not context.launcher.protection().confined
+        if unconfined and strangers(chosen) and not was_refused(chosen):
+            remember_answer(chosen, _agrees(chosen.where))
+        context.require_permit(chosen)
+        yield context
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _agrees(what: str) -> bool:
+    return _can_ask() and click.confirm(f"{RISK}\nRun {literal(what)}?", err=True)

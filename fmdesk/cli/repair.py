@@ -36,16 +36,15 @@ _seconds = partial(
 @click.command()
 @options.case
 @_seconds(default=20)
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
-def suggest(reference: str, seconds: float, timeout: float, python: str | None, as_json: bool) -> None:
+def suggest(reference: str, seconds: float, as_json: bool) -> None:
     """Search for small edits of the broken version that pass every check. Exits 1 if none is found."""
     from fmdesk.repair.separate import separations
     from fmdesk.repair.suggest import suggest
 
     case = options.load_case(reference)
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         result = _last(suggest(context, case, seconds), "Searching", not as_json)
         apart = dict(separations(context, case, result.repairs, _SEPARATING_SECONDS))
     if as_json:
@@ -73,8 +72,7 @@ def suggest(reference: str, seconds: float, timeout: float, python: str | None, 
 @_seconds(default=10)
 @click.option("--seed", type=int, default=0, show_default=True)
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def challenge(
     reference: str,
@@ -83,8 +81,6 @@ def challenge(
     seconds: float,
     seed: int,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Search for a small input on which two versions disagree. Exits 1 if one is found."""
@@ -92,7 +88,7 @@ def challenge(
 
     case = options.load_case(reference, candidates)
     versions = [case.version(left), case.version(right) if right else case.best]
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         finding = _last(challenge(context, case, versions, seconds, seed), "Searching", not as_json)
     names = [version.name for version in versions]
     if as_json:

@@ -29,8 +29,7 @@ from fmdesk.runner.reproduce import mismatches
 @click.option("--fixture", metavar="K", help="Report only this one: an index from 0, or a label.")
 @options.own_input
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def run(
     reference: str,
@@ -39,14 +38,12 @@ def run(
     fixture: str | None,
     input_file: Path | None,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Run the fixtures. Exits 1 if any check fails."""
     case = options.load_case(reference, candidates)
     versions = [case.version(name) for name in dict.fromkeys(names or case.names)]
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         if input_file:
             runs = [
                 _on_input(context, Wanted(case, variant, fixture, input_file), version)

@@ -30,8 +30,7 @@ _steps_option = click.option("--max-steps", type=click.IntRange(2), metavar="N",
 @step_option
 @_steps_option
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def trace(
     reference: str,
@@ -42,15 +41,13 @@ def trace(
     step: int | None,
     max_steps: int | None,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Record a run, and print its state at one step (default: the last)."""
     from fmdesk.trace.record import record
 
     case = options.load_case(reference, candidates)
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         target, outcome = Wanted(case, variant, fixture, input_file).resolve(context, case.version(name))
         recording = record(context, target, outcome.failure, max_steps)
     at = step_number(case, recording, step)
@@ -74,8 +71,7 @@ def trace(
 @click.option("--lasting", is_flag=True, help="The first difference that is still there at the end.")
 @_steps_option
 @options.candidates
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def why(
     reference: str,
@@ -87,8 +83,6 @@ def why(
     lasting: bool,
     max_steps: int | None,
     candidates: tuple[Path, ...],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Say where two versions first part."""
@@ -98,7 +92,7 @@ def why(
     case = options.load_case(reference, candidates)
     versions = [case.version(left), case.version(right) if right else case.best]
     recordings = []
-    with options.running(python, timeout) as context:
+    with options.running_case(case) as context:
         for version in versions:
             target, outcome = Wanted(case, variant, fixture, input_file).resolve(context, version)
             # A label can hold a result, so the second side goes by the first one's index.

@@ -36,8 +36,7 @@ report_option = click.option(
 @jobs_option
 @report_option
 @options.fields
-@options.timeout
-@options.python
+@options.runs()
 @options.as_json
 def verify(
     paths: tuple[str, ...],
@@ -45,8 +44,6 @@ def verify(
     jobs: int | None,
     report: Path | None,
     fields: dict[str, str],
-    timeout: float,
-    python: str | None,
     as_json: bool,
 ) -> None:
     """Check hashes and recorded results, and that only the repair passes.
@@ -56,7 +53,7 @@ def verify(
     if report and _would_be_read(report, paths):
         raise InputError(report, "it is among the files to verify; choose another name for the report")
     with (
-        options.running(python, timeout) as context,
+        options.running() as context,
         contextlib.closing(verify_all(context, _entries(paths, fields), variant, jobs)) as verdicts,
     ):
         sys.exit(print_verdicts(verdicts, report, as_json))

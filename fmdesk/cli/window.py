@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 @click.option(
     "--screenshot", type=options.PATH, metavar="FILE.png", help="Save the window once it is drawn, and exit."
 )
-@options.timeout
-@options.python
+@options.runs()
 def window(
     references: tuple[str, ...],
     variant: str | None,
@@ -36,8 +35,6 @@ def window(
     input_file: Path | None,
     candidates: tuple[Path, ...],
     screenshot: Path | None,
-    timeout: float,
-    python: str | None,
 ) -> None:
     """Open the window. The word `window` can be left out."""
     if candidates and not references:
@@ -77,7 +74,7 @@ def window(
 
     prepare_display(needs_screen=screenshot is None)
     # The warm parent starts up while Qt is being imported.
-    with options.running(python, timeout) as context:
+    with options.running() as context:
         if screenshot and fixture is not None:
             # No one is there to read the window's message, so a wrong fixture must fail the command.
             Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))

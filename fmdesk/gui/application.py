@@ -3,7 +3,6 @@
 import gc
 import signal
 import sys
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -16,6 +15,7 @@ from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
+from fmdesk.library.log import log_fault
 from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
@@ -30,17 +30,9 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
     application = _application()
     window = Window(context)
     share_python_with_workers(window)
-
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        traceback.print_exception(error)
-        own = isinstance(error, FmdeskError)
-        window.session.report(
-            str(error) if own else f"Something went wrong in fmdesk itself: {kind.__name__}: {error}"
-        )
-
-    sys.excepthook = report
+    report_faults_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.exit))
     try:
         prepare(window.session)
         window.show()
@@ -50,7 +42,15 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
         if screenshot:
             write_png(window.grab().toImage(), screenshot)
     finally:
+        window.may_lose_work = True
         window.close()
+
+
+def report_faults_in(window: Window) -> None:
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        window.session.report(str(error) if isinstance(error, FmdeskError) else log_fault(error))
+
+    sys.excepthook = report
 
 
 def draw_to_file(picture: Picture, case: Case, version: Version, label: str, path: Path) -> None:

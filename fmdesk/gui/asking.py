@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 
 from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
+from fmdesk.library.trust import RISK
 from fmdesk.session.session import Session
 
 
@@ -55,3 +56,8 @@ def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWid
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted
+
+
+def may_run(session: Session, parent: QWidget, what: str) -> bool:
+    """For code that is not the selected case's. The answer holds for this once."""
+    return not session.permission.needed or confirm(parent, f"Run {what}?\n\n{RISK}", "Trust and run")

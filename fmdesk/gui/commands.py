@@ -71,7 +71,7 @@ def _add_this_case(window: "Window") -> None:
 
 
 def _verify_listed(window: "Window") -> None:
-    window.session.chores.verify(window.cases.table.picked())
+    window.cases.dialogs.verify()
     window.browse(True)
 
 
@@ -95,6 +95,7 @@ def _theme(text: str, mode: str) -> Command:
 
 MENUS: dict[str, list[Command | str | None]] = {
     "&File": [
+        Command("New case…", "Ctrl+N", lambda w: w.files.new_case()),
         Command("Open…", "Ctrl+O", lambda w: w.files.open_files()),
         Command("Open a folder…", "Ctrl+Shift+O", lambda w: w.files.open_folder()),
         RECENT,
@@ -119,6 +120,7 @@ MENUS: dict[str, list[Command | str | None]] = {
         None,
         Command("Add files or exports…", "Ctrl+Alt+O", lambda w: w.cases.dialogs.add_files()),
         Command("Add a folder…", "", lambda w: w.cases.dialogs.add_folder()),
+        Command("Import QuixBugs…", "", lambda w: w.cases.dialogs.import_quixbugs()),
         Command("Add this case", "", _add_this_case, _has_case),
         None,
         Command("Verify these cases", "Ctrl+F5", _verify_listed, _lists_library_cases),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QTimer
@@ -11,6 +10,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from fmdesk.gui.asking import save_as, usual_folder
 from fmdesk.gui.canvas.export import Sheet
+from fmdesk.gui.theme import Theme
+from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
@@ -30,12 +31,17 @@ def dropped_paths(data: QMimeData) -> list[Path]:
 
 
 class Files:
-    def __init__(self, session: Session, parent: QWidget) -> None:
-        self._session, self._parent = session, parent
+    def __init__(self, session: Session, parent: QWidget, theme: Theme) -> None:
+        self._session, self._parent, self._theme = session, parent, theme
         # Polling, since a file watcher loses a file that an editor saves by replacing it.
         watch = QTimer(parent, interval=_WATCH_MS)
         watch.timeout.connect(session.candidates.reload_changed)
         watch.start()
+
+    def new_case(self) -> None:
+        from fmdesk.gui.new_case import NewCaseDialog
+
+        NewCaseDialog(self._session, self._parent, self._theme).open()
 
     def open_files(self) -> None:
         kinds = "Cases (*.json *.jsonl *.txt *.html *.htm *.py *.zip *.gz *.xz *.bz2);;All files (*)"
@@ -77,7 +83,10 @@ class Files:
     def export_picture(self, sheet: Callable[[], Sheet]) -> None:
         if path := self._save_as("Export the picture", _PICTURE_KINDS):
             with sheet() as drawn:
-                self._session.saving(partial(drawn.save, path))
+                try:
+                    drawn.save(path)
+                except FmdeskError as error:
+                    self._session.report(str(error))
 
     def copy_picture(self, sheet: Callable[[], Sheet]) -> None:
         with sheet() as drawn:

@@ -21,16 +21,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from fmdesk.authoring import quixbugs
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, write_case
+from fmdesk.gui.asking import may_run
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, Soon, column, panel, row
-from fmdesk.library.store import home
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
-from fmdesk.model.errors import FmdeskError, InputError
-from fmdesk.model.text import plural, shorten
+from fmdesk.model.errors import FmdeskError
+from fmdesk.model.text import shorten
 from fmdesk.runner.child import Context
 from fmdesk.session.session import Session
 
@@ -52,37 +51,6 @@ _INPUTS_HINT = (
     "One input on each line, as the arguments of a call: [3, 1, 2], k=2\n"
     "With no fixed file, add what is expected: [3, 1, 2], k=2 -> 3"
 )
-
-
-def new_case(session: Session, parent: QWidget) -> "NewCaseDialog":
-    dialog = NewCaseDialog(session, parent, parent.window().findChildren(Theme)[0])
-    dialog.open()
-    return dialog
-
-
-def import_quixbugs(session: Session, parent: QWidget, then: Callable[[Path], None]) -> None:
-    name = QFileDialog.getExistingDirectory(parent, "Choose a checkout of QuixBugs")
-    folder = home() / "imports" / "quixbugs"
-
-    def done(omissions: list[str]) -> None:
-        session.report("\n".join(omissions))
-        then(folder)
-
-    if name:
-        session.jobs.call(("import", "quixbugs"), partial(_import, Path(name), folder), done)
-
-
-def _import(checkout: Path, folder: Path, context: Context) -> list[str]:
-    names, omissions, count = quixbugs.programs(checkout), [], 0
-    for result in quixbugs.import_programs(replace(context, seconds=quixbugs.SECONDS), checkout, names):
-        omissions += result.omissions
-        path = folder / f"{result.program}.json"
-        if result.case and not quixbugs.save(result.case, path, force=False):
-            omissions.append(f"{path} differs from this import, and was kept. Delete it to import it afresh.")
-        count += bool(result.case)
-    if not count:
-        raise InputError(checkout, "\n".join(["no program could be imported", *omissions]))
-    return [f"Imported {count} of {plural(len(names), 'program')}.", *omissions] if omissions else []
 
 
 class NewCaseDialog(QDialog):
@@ -172,12 +140,16 @@ class NewCaseDialog(QDialog):
         if BROKEN not in files:
             self._say("Choose the broken file.", "bad")
             return
+        if not may_run(self._session, self, "these files"):
+            return
         words = {name: field.text().strip() for name, field in self.words.items()}
         recipe = Recipe(files, (), self.function.currentText().strip(), **words)
         self._set_busy("Running each version on the inputs…")
         self._call(
             "make",
-            lambda context: make_case(context, replace(recipe, inputs=typed_inputs(typed))),
+            lambda context: make_case(
+                replace(context, permit=None), replace(recipe, inputs=typed_inputs(typed))
+            ),
             self._save,
         )
 

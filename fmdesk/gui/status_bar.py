@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from fmdesk.gui.bench.groups_note import GroupsNote
-from fmdesk.gui.widgets import ElidedLabel, Soon
+from fmdesk.gui.widgets import ElidedLabel, Label, Soon, tooltip
 from fmdesk.model.case import BROKEN
 from fmdesk.session.chores import Chore
 from fmdesk.session.session import Session
@@ -25,6 +25,9 @@ class StatusBar(QStatusBar):
         self.addWidget(self.groups, 3)
         self.addPermanentWidget(self.progress)
         self.addPermanentWidget(self.cancel)
+        self.protection = Label()
+        self.addPermanentWidget(self.protection)
+        session.permission.changed.connect(self._show_protection)
         # The panes above must not jump when the button comes and goes.
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
@@ -49,6 +52,12 @@ class StatusBar(QStatusBar):
         if chore and chore is not self._told:
             self.message.setText(chore.sentence if chore.finished else f"{chore.title}: stopped")
 
+    def _show_protection(self) -> None:
+        if protection := self._session.permission.protection:
+            self.protection.setText(protection.summary if protection.confined else f"! {protection.summary}")
+            self.protection.setToolTip(tooltip("\n".join(protection.details)))
+        self._soon.request()
+
     def _move_on(self) -> None:
         if not self._session.chores.running:
             self._told = self._session.chores.latest
@@ -64,6 +73,8 @@ class StatusBar(QStatusBar):
         self.cancel.setVisible(results.running or recording)
         if results.running:
             self.message.setText(f"Running: {done} of {total} runs done")
+        elif self._session.permission.waiting:
+            self.message.setText("Not run")
         elif done < total:
             self.message.setText(f"Stopped after {done} of {total} runs. F5 runs them again.")
         elif total:

@@ -24,6 +24,7 @@ from fmdesk.gui.source.pane import SourcePane
 from fmdesk.gui.status_bar import StatusBar
 from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
+from fmdesk.gui.trust_bar import TrustBar
 from fmdesk.gui.widgets import column, panel, splitter
 from fmdesk.runner.child import Context
 from fmdesk.session.browser import LIBRARY
@@ -50,12 +51,12 @@ class Window(QMainWindow):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        session = self.session = Session(context, self._woken.emit)
         self._woken.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        session = self.session = Session(context, self._woken.emit)
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
-        self.files, self.prompts = Files(session, self), Prompts(session, self)
+        self.files, self.prompts = Files(session, self, theme), Prompts(session, self)
         self.menus = Menus(self)
         self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
         self.cases, self.scores, self.matrix = (
@@ -63,6 +64,7 @@ class Window(QMainWindow):
             Scores(session, theme),
             Matrix(session, theme),
         )
+        self.trust = TrustBar(session, theme)
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
         self.sources, self.pictures = (
             SourcePane(session, theme, self.menus.actions),
@@ -83,11 +85,13 @@ class Window(QMainWindow):
         results = panel(column(self.scores, (self.matrix, 1)))
         self._sidebar = splitter(_DOWN, (self.cases, 19), (results, 39), (self.details, 42))
         self._work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
-        self._main = panel(column(self.header, (self._work, 1), self.steps, spacing=GAP // 2))
+        self._main = panel(column(self.header, self.trust, (self._work, 1), self.steps, spacing=GAP // 2))
         body = splitter(_ACROSS, (self._sidebar, 25), (self._main, 75))
         self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
         self._panes = [self.cases, results, self.details, self.sources, self.pictures]
         self._put_away: list[QWidget] = []
+        self.may_lose_work = False
+        """The user has been warned, and has typed nothing since."""
 
         self.setAcceptDrops(True)
         for widget in (self, *self.findChildren(QWidget)):
@@ -104,6 +108,7 @@ class Window(QMainWindow):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
+        session.saver.saved.connect(lambda: setattr(self, "may_lose_work", False))
         session.chores.adding_began.connect(lambda: self.browse(True))
         self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
@@ -165,6 +170,13 @@ class Window(QMainWindow):
         return False
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.may_lose_work and (problem := self.session.save_now()):
+            self.may_lose_work = True
+            self.session.report(
+                f"{problem}\nYour latest changes are not saved. Close again to quit without them."
+            )
+            event.ignore()
+            return
         self.session.close()
         super().closeEvent(event)
 

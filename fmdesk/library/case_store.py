@@ -1,16 +1,20 @@
 """What the user keeps about one case: fixtures, draft, repair, disputes, notes and choice of picture."""
 
+import json
 import threading
 from dataclasses import dataclass
 from typing import Any
 
-from fmdesk.library.progress import progress_of, stores_folder
-from fmdesk.library.store import changing, read_store
+from fmdesk.formats.write import write_file
+from fmdesk.library.progress import PICTURE, progress_of, stores_folder
+from fmdesk.library.store import changing, home, read_store
 from fmdesk.model.case import BROKEN, Case, source_hash
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
+
+_FIXTURES = "fixtures"
 
 
 def store_name(case: Case) -> str:
@@ -27,16 +31,25 @@ class OwnFixture:
 
 
 class CaseStore:
+    """Shows the file as it was when first read, with this window's changes on top, saved or not."""
+
     def __init__(self, case: Case) -> None:
         self.path = stores_folder() / f"{store_name(case)}.json"
         self.progress = ""
         """As of the last save."""
         self._id = case.id
-        self._unsaved: dict[tuple[str, str], Any] = {}
+        self._seen: dict[str, Any] | None = None
+        self._unsaved: dict[tuple[str, str], str | OwnFixture | None] = {}
         self._noting, self._saving = threading.Lock(), threading.Lock()
 
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
     def texts(self, section: str) -> dict[str, str]:
-        return {key: value for key, value in self._section(section).items() if isinstance(value, str)}
+        return {
+            key: value for key, value in self._entries(section).items() if isinstance(value, str) and value
+        }
 
     def set_texts(self, section: str, texts: dict[str, str]) -> None:
         """An empty text removes its entry."""
@@ -44,44 +57,82 @@ class CaseStore:
             self._unsaved |= {(section, key): text for key, text in texts.items()}
 
     def fixtures(self) -> list[OwnFixture]:
-        return self._decoded(self._section("fixtures"))
+        return self._decoded(self._entries(_FIXTURES))
 
     def keep(self, key: str, fixture: OwnFixture | None) -> None:
         with self._noting:
-            self._unsaved["fixtures", key] = fixture
+            self._unsaved[_FIXTURES, key] = fixture
 
-    def save(self) -> None:
-        """Safe on any thread. It changes only its own entries, so another window's are kept."""
+    def save(self) -> list[str]:
+        """Safe on any thread. It changes only its own entries, and says if another window had too."""
         with self._saving:
             changes = dict(self._unsaved)
             if not changes:
-                return
+                return []
+            written, notices = {}, []
             with changing(self.path) as stored:
                 stored["case"] = self._id
-                self._decoded(self._section("fixtures", stored))  # Raises rather than write over damage.
+                self._decoded(self._section(_FIXTURES, stored))  # Raises rather than write over damage.
                 for (section, key), value in changes.items():
                     entries = stored[section] = self._section(section, stored)
-                    if isinstance(value, OwnFixture):
-                        entries[key] = {"label": value.label, **frozen_call(value.call)}
-                    elif value:
-                        entries[key] = value
-                    else:
-                        entries.pop(key, None)
+                    new = written[section, key] = _storable(value)
+                    known = (None, new, self._section(section, self._seen or {}).get(key))
+                    if section != PICTURE and entries.get(key) not in known:
+                        notices.append(self._set_aside(section, entries[key]))
+                    _put(entries, key, new)
             self.progress = progress_of(stored)
             with self._noting:
+                self._seen = stored if self._seen is None else self._seen
+                for (section, key), new in written.items():
+                    _put(self._seen.setdefault(section, {}), key, new)
                 self._unsaved = {
                     key: new for key, new in self._unsaved.items() if changes.get(key, ()) is not new
                 }
+            return notices
+
+    def _set_aside(self, section: str, theirs: Any) -> str:
+        text = theirs if isinstance(theirs, str) else json.dumps(theirs)
+        path = home() / "set-aside" / f"{section}-{source_hash(text)[:16]}.txt"
+        write_file(path, text.encode("utf-8", "backslashreplace"))
+        return f"Another window also changed the {section} of {self._id}. Its version is kept in {path}"
+
+    def _entries(self, section: str) -> dict[str, Any]:
+        with self._noting:
+            try:
+                self._seen = self._seen or read_store(self.path)
+            except InputError:
+                if not self._unsaved:
+                    raise
+            unsaved = {key: value for (name, key), value in self._unsaved.items() if name == section}
+            return self._section(section, self._seen or {}) | unsaved
 
     def _decoded(self, entries: dict[str, Any]) -> list[OwnFixture]:
         try:
-            return [OwnFixture(key, str(one["label"]), decode.call(one)) for key, one in entries.items()]
+            return [
+                one if isinstance(one, OwnFixture) else OwnFixture(key, str(one["label"]), decode.call(one))
+                for key, one in entries.items()
+                if one is not None
+            ]
         except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
             problem = "a saved fixture is damaged; mend the file or move it away"
             raise InputError(self.path, problem) from error
 
-    def _section(self, name: str, stored: dict[str, Any] | None = None) -> dict[str, Any]:
-        section = (stored or read_store(self.path)).get(name, {})
+    def _section(self, name: str, stored: dict[str, Any]) -> dict[str, Any]:
+        section = stored.get(name, {})
         if not isinstance(section, dict):
             raise InputError(self.path, f"`{name}` is damaged; mend the file or move it away")
         return section
+
+
+def _storable(value: str | OwnFixture | None) -> Any:
+    if isinstance(value, OwnFixture):
+        # As it will be read back, so that it can be compared with what is in the file.
+        return json.loads(json.dumps({"label": value.label, **frozen_call(value.call)}))
+    return value or None
+
+
+def _put(entries: dict[str, Any], key: str, value: Any) -> None:
+    if value is None:
+        entries.pop(key, None)
+    else:
+        entries[key] = value

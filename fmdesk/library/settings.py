@@ -1,5 +1,7 @@
 """The user's settings: one JSON file in the data folder."""
 
+import contextlib
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +15,35 @@ class Settings:
     """Reads the file afresh each time, so that two windows do not undo each other's changes."""
 
     def __init__(self) -> None:
-        self._path = home() / "settings.json"
+        self.path = home() / "settings.json"
+        self._unsaved: dict[str, Any] = {}
+        self._noting = threading.Lock()
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
 
     def get(self, key: str, default: Any) -> Any:
-        try:
-            value = read_store(self._path).get(key)
-        except FmdeskError:
-            return default  # The next `set` reports it.
+        value = self._unsaved.get(key)
+        if value is None:
+            with contextlib.suppress(FmdeskError):  # The next `save` reports it.
+                value = read_store(self.path).get(key)
         return value if type(value) is type(default) else default
 
     def set(self, key: str, value: Any) -> None:
-        with changing(self._path) as stored:
-            stored[key] = value
+        with self._noting:
+            self._unsaved[key] = value
+
+    def save(self) -> None:
+        """Safe on any thread."""
+        if self._unsaved:
+            with changing(self.path) as stored:
+                changes = dict(self._unsaved)
+                stored |= changes
+            with self._noting:
+                self._unsaved = {
+                    key: new for key, new in self._unsaved.items() if changes.get(key) is not new
+                }
 
     def recent_files(self) -> list[str]:
         return [path for path in self.get("recent", []) if isinstance(path, str)]

@@ -52,6 +52,8 @@ class Version:
     extra: Mapping[str, Any] = field(default_factory=dict)
     origin: str = field(default="", compare=False)
     """The file that a candidate was read from."""
+    users_own: bool = field(default=False, compare=False)
+    """Written, kept or found in fmdesk. No file can claim this."""
 
     @property
     def title(self) -> str:

@@ -22,5 +22,9 @@ class ManyCases(InputError):
     """One case was asked for, and the file or folder holds several."""
 
 
+class Untrusted(InputError):
+    """The code cannot be confined here, and the user has not allowed it to run."""
+
+
 class FormatError(FmdeskError):
     """The cause alone, from code that does not know which file it is reading."""

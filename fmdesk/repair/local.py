@@ -21,7 +21,7 @@ def with_local_repair(case: Case) -> Case:
 
 
 def local_version(source: str, note: str) -> Version:
-    return Version(LOCAL, source, candidate=True, extra={"note": note})
+    return Version(LOCAL, source, candidate=True, extra={"note": note}, users_own=True)
 
 
 def dispute_key(variant: int, fixture: int) -> str:

@@ -51,7 +51,7 @@ class Bench:
         self._editing, self.flaw = True, script if isinstance(script, Flaw) else None
         # A draft that does not compile still needs a place to be mended in.
         source = script if isinstance(script, str) else self._selection.versions[side].source
-        self._selection.put_versions([Version(DRAFT, source, candidate=True)], self._alone_on(side, DRAFT))
+        self._selection.put_versions([_draft(source)], self._alone_on(side, DRAFT))
         self.changed.emit()
 
     def stop_editing(self) -> None:
@@ -72,7 +72,7 @@ class Bench:
         script = draft_script(case, self.draft)
         self.flaw = script if isinstance(script, Flaw) else None
         if isinstance(script, str) and script != case.version(DRAFT).source:
-            self._selection.put_versions([Version(DRAFT, script, candidate=True)], {})
+            self._selection.put_versions([_draft(script)], {})
         self.changed.emit()
 
     def standing(self, version: Version) -> tuple[bool, str]:
@@ -130,3 +130,7 @@ class Bench:
             if store := self._own.store:
                 self.draft, self.disputes = store.texts(REPAIR).get("draft", ""), store.texts(DISPUTED)
         self.changed.emit()
+
+
+def _draft(source: str) -> Version:
+    return Version(DRAFT, source, candidate=True, users_own=True)

@@ -14,6 +14,7 @@ from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.saver import Saver
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 
@@ -34,7 +35,7 @@ class Listing:
 
 
 class Browser:
-    def __init__(self, selection: Selection, own: OwnFixtures, jobs: Jobs) -> None:
+    def __init__(self, selection: Selection, own: OwnFixtures, saver: Saver, jobs: Jobs) -> None:
         self.changed = Signal()
         self.preview_changed = Signal()
         self.shelf, self.query = OPEN, Query()
@@ -50,7 +51,7 @@ class Browser:
         self._in_view = 0
         selection.case_changed.connect(self._follow)
         selection.versions_changed.connect(self._keep_versions)
-        own.saved.connect(self._note_progress)
+        saver.saved.connect(self._note_progress)
 
     @property
     def listing(self) -> Listing:

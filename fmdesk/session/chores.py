@@ -4,12 +4,14 @@ import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.adding import Source, Tally
+from fmdesk.library.catalogue import Query
 from fmdesk.library.export import export_cases, export_split
 from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
@@ -41,6 +43,7 @@ class Chore:
     finished: bool = False
     sources: Sequence[Source] = ()
     tally: Tally = field(default_factory=Tally)
+    remarks: list[str] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
     verdicts: list[Verdict] = field(default_factory=list)
 
@@ -63,8 +66,7 @@ class Chores:
         what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
         self._queue(Chore(f"Adding {what}", _add, sources=sources))
         if not quietly:
-            self._browser.show(LIBRARY)
-            self.adding_began.emit()
+            self._show_arrivals()
 
     def resume(self) -> None:
         """Finish any add that was cut off when the application ended."""
@@ -76,6 +78,11 @@ class Chores:
 
     def add_case(self, case: Case) -> None:
         self._queue(Chore(f"Adding {case.id}", partial(_add_case, case)))
+
+    def import_quixbugs(self, checkout: Path) -> None:
+        """Like `verify`, it runs code: ask first where that cannot be confined."""
+        self._queue(Chore("Importing QuixBugs", partial(_import_quixbugs, checkout)))
+        self._show_arrivals()
 
     def verify(self, numbers: Sequence[int]) -> None:
         self._queue(Chore(f"Verifying {plural(len(numbers), 'case')}", partial(_verify, numbers)))
@@ -110,6 +117,11 @@ class Chores:
     def close(self) -> None:
         self._waiting.clear()
         self._was_running = False
+
+    def _show_arrivals(self) -> None:
+        self._browser.search(Query())
+        self._browser.show(LIBRARY)
+        self.adding_began.emit()
 
     def _queue(self, chore: Chore) -> None:
         self._waiting.append(chore)
@@ -165,8 +177,25 @@ def _add_case(case: Case, chore: Chore, context: Context) -> Steps:
     yield 1
 
 
+def _import_quixbugs(checkout: Path, chore: Chore, context: Context) -> Steps:
+    from fmdesk.authoring import quixbugs
+
+    names = quixbugs.programs(checkout)
+    results = quixbugs.import_programs(
+        replace(context, seconds=quixbugs.SECONDS, permit=None), checkout, names
+    )
+    with open_library(writing=True) as library:
+        for done, result in enumerate(results, 1):
+            chore.remarks += result.omissions
+            if result.case:
+                entry = Entry(f"{checkout}, {result.program}", partial(replace, result.case))
+                list(adding.add_entries(library, iter([entry]), False, chore.tally))
+            chore.sentence = chore.tally.sentence
+            yield done / len(names)
+
+
 def _verify(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
-    for verdict in verify_and_remember(context, numbers, "all"):
+    for verdict in verify_and_remember(replace(context, permit=None), numbers, "all"):
         chore.verdicts.append(verdict)
         chore.summary.add(verdict)
         chore.sentence = chore.summary.text

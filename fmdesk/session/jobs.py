@@ -1,7 +1,7 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
-import logging
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable
@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from fmdesk.model.errors import FmdeskError
+from fmdesk.library.log import log_fault
+from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.session.signal import Signal
@@ -17,8 +18,6 @@ from fmdesk.session.signal import Signal
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
 """Starts with the name of the job's group."""
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -85,9 +84,9 @@ class Jobs:
         while not self._mail.empty():
             job, action = self._mail.get()
             if self._current.get(job.key) is job:
-                action()
+                _survive(action)
         while self._afterwards:
-            self._afterwards.pop().emit()
+            _survive(self._afterwards.pop().emit)
 
     def emit_afterwards(self, signal: Signal) -> None:
         """Once, after all the results that are being delivered now."""
@@ -115,13 +114,12 @@ class Jobs:
         problem = ""
         try:
             body(job, replace(self._context, cancel=job.cancel))
-        except Cancelled:
-            pass
+        except (Cancelled, Untrusted):
+            pass  # The window is already asking about an untrusted case.
         except FmdeskError as error:
             problem = str(error)
         except Exception as error:
-            _log.exception("the job %s failed", job.key)
-            problem = f"Something went wrong in fmdesk itself: {type(error).__name__}: {error}"
+            problem = log_fault(error)
         self._post(job, partial(self._finish, job, partial(self._report, problem) if problem else None))
 
     def _finish(self, job: _Job, last: Callable[[], None] | None) -> None:
@@ -129,7 +127,7 @@ class Jobs:
         if job.successor:
             self._start(job.key, job.successor)
         if last:
-            last()
+            _survive(last)
         self.changed.emit()
 
     def _post(self, job: _Job, action: Callable[[], None]) -> None:
@@ -137,3 +135,11 @@ class Jobs:
         if not self._woken.is_set():
             self._woken.set()
             self._wake()
+
+
+def _survive(action: Callable[[], None]) -> None:
+    """A fault in one listener is reported, and the other results still arrive."""
+    try:
+        action()
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fmdesk.library.case_store import CaseStore, OwnFixture
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
-from fmdesk.session.jobs import Jobs
+from fmdesk.session.saver import Saver
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 
@@ -20,16 +20,14 @@ class _Edit(NamedTuple):
 
 
 class OwnFixtures:
-    def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
+    def __init__(self, selection: Selection, saver: Saver, report: Callable[[str], None]) -> None:
         self.changed = Signal()
-        self.saved = Signal()
         self.store: CaseStore | None = None
         self._fixtures: dict[str, OwnFixture] = {}
-        self._selection, self._jobs, self._report = selection, jobs, report
+        self._selection, self._saver, self._report = selection, saver, report
         self._undo: list[_Edit] = []
         self._redo: list[_Edit] = []
         self._under_way: _Edit | None = None
-        self._saves = itertools.count()
         selection.case_changed.connect(self._load)
         selection.changed.connect(self._finish_if_left)
 
@@ -82,14 +80,10 @@ class OwnFixtures:
             self._undo.append(edit := self._redo.pop())
             self._apply(*edit)
 
-    def save(self) -> None:
-        if store := self.store:
-            self._jobs.call(("save", next(self._saves)), lambda _: store.save(), lambda _: self.saved.emit())
-
     def save_texts(self, section: str, texts: dict[str, str]) -> None:
         if self.store:
             self.store.set_texts(section, texts)
-            self.save()
+            self._saver.save(self.store)
 
     def unused_label(self, stem: str) -> str:
         taken = {fixture.label for fixture in self.fixtures}
@@ -106,7 +100,7 @@ class OwnFixtures:
             self._undo.append(edit)
             self._redo.clear()
             self.store.keep(edit.after.key, edit.after)
-            self.save()
+            self._saver.save(self.store)
             self.changed.emit()
 
     def _commit(self, edit: _Edit) -> None:
@@ -118,7 +112,7 @@ class OwnFixtures:
         either = new or old
         if either and self.store:
             self.store.keep(either.key, new)
-            self.save()
+            self._saver.save(self.store)
             self._show(either.key, new)
 
     def _show(self, key: str, fixture: OwnFixture | None) -> None:
@@ -137,6 +131,7 @@ class OwnFixtures:
             return
         self._fixtures = {}
         self._finish_if_left()
+        store = self._saver.unsaved(store.path) or store
         self.store, self._undo, self._redo = store, [], []
         try:
             self._fixtures = {fixture.key: fixture for fixture in store.fixtures()}

@@ -68,7 +68,8 @@ class Searches:
         case = self._selection.case
         names = {side: _name(position) for side, position in positions.items()}
         versions = [
-            Version(_name(at), self.found.repairs[at].source, candidate=True) for at in positions.values()
+            Version(_name(at), self.found.repairs[at].source, candidate=True, users_own=True)
+            for at in positions.values()
         ]
         earlier = [version.name for version in case.versions if _is_found(version)] if case else []
         self._selection.put_versions(

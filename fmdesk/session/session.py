@@ -27,9 +27,11 @@ from fmdesk.session.jobs import Jobs
 from fmdesk.session.notes import Notes
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.own_runs import OwnRuns
+from fmdesk.session.permission import Permission
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.recordings import Recordings
 from fmdesk.session.results import Results
+from fmdesk.session.saver import Saver
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import RIGHT, Selection
@@ -44,9 +46,11 @@ class Session:
         self.problem = ""
         self.settings = Settings()
         self.jobs = Jobs(context, wake, self.report)
+        self.saver = Saver(self.jobs, self.report)
         self.selection = Selection()
+        self.permission = Permission(self.selection, self.jobs, context)
         self.results = Results(self.selection, self.jobs, self.report)
-        self.own = OwnFixtures(self.selection, self.jobs, self.report)
+        self.own = OwnFixtures(self.selection, self.saver, self.report)
         self.own_runs = OwnRuns(self.selection, self.own, self.jobs)
         self.states = States(self.selection, self.results, self.own_runs, self.jobs)
         self.recordings = Recordings(self.selection, self.states, self.own, self.jobs)
@@ -59,7 +63,7 @@ class Session:
         self.bench = Bench(self.selection, self.results, self.own, self.report)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
-        self.browser = Browser(self.selection, self.own, self.jobs)
+        self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
         self.chores = Chores(self.browser, self.jobs)
 
     @property
@@ -89,17 +93,13 @@ class Session:
             self.jobs.call(("save", path), lambda _: write(), lambda _: None)
 
     def remember(self, key: str, value: object) -> None:
-        self.saving(partial(self.settings.set, key, value))
+        self.settings.set(key, value)
+        self.saver.save(self.settings)
 
     def remember_file(self, case: Case) -> None:
         if os.path.exists(case.origin):
-            self.saving(partial(self.settings.add_recent_file, Path(case.origin)))
-
-    def saving(self, save: Callable[[], None]) -> None:
-        try:
-            save()
-        except FmdeskError as error:
-            self.report(str(error))
+            self.settings.add_recent_file(Path(case.origin))
+            self.saver.save(self.settings)
 
     def load_rings(self, source: str | Path) -> None:
         """Put the rings of a file, or of pasted text, into the selected fixture's input."""
@@ -139,8 +139,13 @@ class Session:
         self.chores.cancel()
         self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
 
-    def close(self) -> None:
+    def save_now(self) -> str:
+        """Gives the reason, if some of the user's work cannot be saved."""
         self.own.finish()
+        return self.saver.flush()
+
+    def close(self) -> None:
+        self.save_now()
         self.chores.close()
         self.jobs.close()
         self.browser.close()

@@ -24,17 +24,23 @@ def seconds():
 
 
 @pytest.fixture
-def window(qtbot, launcher, seconds):
+def window_context(launcher, seconds):
+    return Context(launcher, seconds=seconds)
+
+
+@pytest.fixture
+def window(qtbot, window_context):
     """The real window with real children. Fails if it leaves a thread or a child behind."""
     # As in the application: a collection on a worker thread would destroy Qt objects there.
     gc.disable()
     threads, children = set(threading.enumerate()), case_processes()
-    shown = Window(Context(launcher, seconds=seconds))
+    shown = Window(window_context)
     shown.show()
     shown.activateWindow()
     qtbot.waitUntil(shown.isActiveWindow)
     try:
         yield shown
+        shown.may_lose_work = True
         shown.close()
         assert set(threading.enumerate()) <= threads
         qtbot.waitUntil(lambda: case_processes() <= children)

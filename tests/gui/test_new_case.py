@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from fmdesk.gui.new_case import import_quixbugs, new_case
+from fmdesk.gui.new_case import NewCaseDialog
 from tests.authoring.lookalike import checkout
 
 SOURCE = "def half(n):\n    return n // 2\ndef halves(items):\n    return [half(n) for n in items]\n"
@@ -13,7 +13,8 @@ SOURCE = "def half(n):\n    return n // 2\ndef halves(items):\n    return [half(
 def form(user, tmp_path):
     (tmp_path / "old.py").write_text(SOURCE)
     (tmp_path / "new.py").write_text(SOURCE.replace("//", "/"))
-    dialog = new_case(user.window.session, user.window)
+    user.press("New case…")
+    dialog = user.window.findChild(NewCaseDialog)
     dialog.files["broken"].setText(str(tmp_path / "old.py"))
     dialog.files["fixed"].setText(str(tmp_path / "new.py"))
     user.settle()
@@ -69,17 +70,13 @@ def test_cancel_ends_a_run_that_hangs(user, form, tmp_path):
     assert not user.window.session.jobs.busy("new case")
 
 
-def test_an_import_tells_what_it_left_out_and_hands_over_its_folder(user, tmp_path, home):
-    session, folders = user.window.session, []
-    user.answer_dialog(answer(checkout(tmp_path / "qb", ["pairs", "untested"])))
-    import_quixbugs(session, user.window, folders.append)
-    assert session.jobs.busy("import")
-    user.settle()
-    assert folders == [home / "imports" / "quixbugs"]
-    assert [path.name for path in folders[0].iterdir()] == ["pairs.json"]
-    assert session.problem == "Imported 1 of 2 programs.\nuntested: left out: it has no tests"
-
-    user.answer_dialog(answer(tmp_path))
-    import_quixbugs(session, user.window, folders.append)
-    user.settle()
-    assert len(folders) == 1 and "not a checkout of QuixBugs" in session.problem
+def test_an_import_goes_into_the_library_and_tells_what_it_left_out(user, tmp_path):
+    window = user.window
+    for folder in (checkout(tmp_path / "qb", ["pairs", "untested"]), tmp_path):
+        user.answer_dialog(user.naming(folder))
+        window.menus.actions["Import QuixBugs…"].trigger()
+        user.settle()
+        assert len(user.column(window.cases.table, 0)) == 1
+        if folder != tmp_path:
+            assert "untested: left out: it has no tests" in window.cases.outcome.text.toPlainText()
+    assert "not a checkout of QuixBugs" in window.session.problem

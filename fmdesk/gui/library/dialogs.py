@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
 from fmdesk.formats.fields import ROLES, UnknownFields
-from fmdesk.gui.asking import ask_form, confirm, save_as, usual_folder
+from fmdesk.gui.asking import ask_form, confirm, may_run, save_as, usual_folder
 from fmdesk.library.adding import Source
 from fmdesk.library.export import SPLIT_NAMES
 from fmdesk.model.text import plural
@@ -29,6 +29,16 @@ class LibraryDialogs:
         folder = usual_folder(self._session)
         if name := QFileDialog.getExistingDirectory(self._parent, "Add a folder to the library", folder):
             self._chores.add([Source(Path(name))])
+
+    def import_quixbugs(self) -> None:
+        name = QFileDialog.getExistingDirectory(self._parent, "Choose a checkout of QuixBugs")
+        if name and may_run(self._session, self._parent, "the programs in this checkout"):
+            self._chores.import_quixbugs(Path(name))
+
+    def verify(self) -> None:
+        numbers = self._picked()
+        if may_run(self._session, self._parent, plural(len(numbers), "case")):
+            self._chores.verify(numbers)
 
     def map_fields(self) -> None:
         chore = self._chores.latest

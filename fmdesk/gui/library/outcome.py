@@ -53,7 +53,7 @@ class OutcomePane(QWidget):
         self.text.rewind()
         kinds = set(map(type, chore.tally.rejected)) if over else set()
         self.resume.setVisible(over and bool(chore.sources) and not chore.finished)
-        self.replace.setVisible(Conflict in kinds)
+        self.replace.setVisible(Conflict in kinds and bool(chore.sources))
         self.map_fields.setVisible(UnknownFields in kinds)
         self.save.setVisible(over and bool(chore.verdicts))
 
@@ -64,6 +64,7 @@ class OutcomePane(QWidget):
             for one in rows
         )
         self.text.section("By category", "\n".join(shorten(line, 80) for line in lines))
+        self.text.section("Left out", "\n".join(chore.remarks))
         failures = (f"{one.id or one.where}: {one.problems[0]}" for one in chore.verdicts if one.problems)
         problems = list(
             itertools.islice(itertools.chain(map(str, chore.tally.rejected), failures), _MOST_PROBLEMS)

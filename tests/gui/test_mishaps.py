@@ -1,0 +1,64 @@
+"""The window, when saving fails or fmdesk itself does."""
+
+import sys
+
+import pytest
+
+from fmdesk.gui.application import report_faults_in
+from fmdesk.library.case_store import CaseStore
+from fmdesk.library.progress import NOTES
+
+
+@pytest.fixture
+def blocked(user, home):
+    """A note has been typed, and a file stands where its folder should be."""
+    user.open("FD-001")
+    (home / "cases").write_text("in the way")
+    user.press("Write a note")
+    user.type("precious")
+    user.settle()
+    return user.selection.case
+
+
+def test_work_that_cannot_be_saved_stays_in_the_window_until_it_can(user, home, blocked):
+    assert "cannot be written" in user.window.session.problem
+    user.open("FD-002")
+    user.open("FD-001")
+    assert user.window.notes.text.toPlainText() == "precious"
+    (home / "cases").unlink()
+    user.open("FD-003")
+    assert CaseStore(blocked).texts(NOTES) == {"text": "precious"}
+    assert user.window.session.problem == ""
+
+
+def test_closing_warns_once_about_work_that_is_not_saved(user, blocked):
+    assert not user.window.close()
+    assert "Close again" in user.window.problems.message.text()
+    assert user.window.close()
+
+
+def test_a_damaged_file_is_left_alone_and_the_note_is_kept_meanwhile(user):
+    user.open("FD-001")
+    path = CaseStore(user.selection.case).path
+    user.open("FD-002")
+    path.parent.mkdir()
+    path.write_text("{")
+    user.open("FD-001")
+    user.press("Write a note")
+    user.type("still here")
+    user.open("FD-002")
+    user.open("FD-001")
+    assert (user.window.notes.text.toPlainText(), path.read_text()) == ("still here", "{")
+
+
+@pytest.mark.parametrize("place", ["worker", "listener"])
+def test_a_fault_is_logged_and_shown_and_the_window_goes_on(user, home, monkeypatch, place):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    report_faults_in(user.window)
+    work, then = (lambda _: 1 / 0), (lambda _: None)
+    user.window.session.jobs.call(("faulty",), *((work, then) if place == "worker" else (then, work)))
+    user.settle()
+    assert "ZeroDivisionError" in user.window.problems.message.text()
+    assert "Traceback" in (home / "fmdesk.log").read_text()
+    user.open("FD-002")
+    assert user.window.session.results.run("fixed").passed
