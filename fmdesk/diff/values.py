@@ -1,5 +1,6 @@
 """Which elements of a value differ from another value's."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -34,7 +35,11 @@ def counterparts(value: Node, other: Node) -> list[Value]:
             )
             for ours in entries
         ]
-    left, right = ([value_text(item, 500) for item in node.items] for node in (value, other))
+    shared = functools.cache(functools.partial(value_text, limit=500))
+    left, right = (
+        [shared(item) if isinstance(item, Node) else value_text(item, 500) for item in node.items]
+        for node in (value, other)
+    )
     found: list[Value] = []
     for chunk in chunks(left, right, budget=250_000):
         paired = [other.items[j] for j in chunk.right[: len(chunk.left)]]

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
-from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, order_key
+from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, ordered_parts
 
 ELLIPSIS = "…"
 MAX_DEPTH = 100
-_LONGEST_DECIMAL_BITS = 200_000
+LONGEST_NUMBER_BITS = 200_000
+"""Arithmetic and decimal text take quadratic time, so a longer integer is only shown, in hexadecimal."""
 _BRACKETS = {LIST: ("[", "]"), TUPLE: ("(", ")"), SET: ("{", "}"), DICT: ("{", "}")}
 
 
 def value_text(value: Value, limit: int = 100_000) -> str:
     if not isinstance(value, Node):
-        return shorten(_atom_text(value), limit)
+        return shorten(_atom_text(value, limit), limit)
     pieces, length = [], 0
-    for piece in _pieces(value, []):
+    for piece in _pieces(value, [], limit):
         pieces.append(piece)
         length += len(piece)
         if length > limit:
@@ -55,12 +56,12 @@ def accessor(node: Node, key: Value) -> str:
 
 def shown_entries(node: Node) -> Iterator[tuple[Value, Value]]:
     """A node's entries in the order they are shown: sets are sorted, so that two can be compared."""
-    return enumerate(sorted(node.items, key=order_key)) if node.kind == SET else node.entries()
+    return enumerate(ordered_parts(node)) if node.kind == SET else node.entries()
 
 
-def _pieces(value: Value, inside: list[Node]) -> Iterator[str]:
+def _pieces(value: Value, inside: list[Node], limit: int) -> Iterator[str]:
     if not isinstance(value, Node):
-        yield _atom_text(value)
+        yield _atom_text(value, limit)
         return
     opening, closing = brackets(value)
     yield opening
@@ -72,21 +73,25 @@ def _pieces(value: Value, inside: list[Node]) -> Iterator[str]:
             if position:
                 yield ", "
             if value.kind == DICT:
-                yield from _pieces(key, inside)
+                yield from _pieces(key, inside, limit)
                 yield ": "
             elif value.keys:
                 yield f"{key!s}="
-            yield from _pieces(item, inside)
+            yield from _pieces(item, inside, limit)
         inside.pop()
     yield closing
 
 
-def _atom_text(value: Value) -> str:
+def _atom_text(value: Value, limit: int) -> str:
+    """It may be cut anywhere past the limit."""
     if isinstance(value, Opaque):
-        return value.text
+        return value.text[: limit + 1]
     if isinstance(value, Fraction):
-        return f"Fraction({_atom_text(value.numerator)}, {_atom_text(value.denominator)})"
+        return f"Fraction({_atom_text(value.numerator, limit)}, {_atom_text(value.denominator, limit)})"
     if type(value) is int and value.bit_length() > 2000:
-        # repr refuses long integers. Decimal does not, but its time is quadratic.
-        return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else str(Decimal(value))
-    return repr(value)
+        if value.bit_length() > LONGEST_NUMBER_BITS:
+            return hex(value)
+        # repr refuses long integers. Decimal does not, but is slow, so it gets only the digits that show.
+        hidden = max(0, value.bit_length() * 3 // 10 - limit - 2)
+        return "-" * (value < 0) + str(Decimal(abs(value) // 10**hidden))
+    return repr(value[: limit + 1] if isinstance(value, str | bytes) else value)

@@ -1,5 +1,6 @@
 """A program's values as the application sees them: inert, and with identity kept."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,6 +9,10 @@ from typing import TypeAlias
 
 LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
+
+_ORDERED_ITEMS = 64
+_WORTH_REMEMBERING = 200
+"""A comparison of more items than this is not made twice, since a value may hold one part a million times."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +30,7 @@ ABSENT = Opaque("absent", "(none)")
 class Node:
     """A container or an instance. Two references to one object are one Node."""
 
-    __slots__ = ("_items", "_keys", "kind", "oid", "type_name")
+    __slots__ = ("_items", "_keys", "_known", "kind", "oid", "type_name")
 
     def __init__(self, oid: int, kind: str, type_name: str) -> None:
         self.oid = oid
@@ -33,6 +38,7 @@ class Node:
         self.type_name = type_name
         self._items: Sequence[Value] = ()
         self._keys: Sequence[Value] = ()
+        self._known: _Known | None = None
 
     def fill(self, items: "Sequence[Value]", keys: "Sequence[Value]" = ()) -> "Node":
         """Set the contents. It is a second step because they may lead back to this node."""
@@ -52,6 +58,12 @@ class Node:
         """Each item with its key, or with its position where there are no keys."""
         return zip(self.keys, self.items, strict=True) if self.keys else enumerate(self.items)
 
+    @property
+    def known(self) -> "_Known":
+        if self._known is None:
+            self._known = _Known()
+        return self._known
+
     def position(self, key: "Value") -> int | None:
         """Where the item with this key or index is."""
         keys = self.keys
@@ -67,6 +79,20 @@ class Node:
         return ABSENT if position is None else self.items[position]
 
 
+class _Known:
+    """What has been worked out about a node. It holds no node of another value, and so keeps none alive."""
+
+    __slots__ = ("fingerprints", "like", "ordered", "unlike")
+
+    def __init__(self) -> None:
+        self.like = object()
+        """A token that is shared by nodes which were found equal."""
+        self.unlike: object = None
+        """The token of the last node that was found unequal."""
+        self.ordered: Sequence[Value] | None = None
+        self.fingerprints: dict[int, int] = {}
+
+
 Number: TypeAlias = int | float | Fraction | Decimal
 Value: TypeAlias = bool | Number | complex | str | bytes | Opaque | Node | None
 
@@ -75,38 +101,88 @@ def same(first: Value, second: Value) -> bool:
     """Python's equality by structure, except that NaN equals NaN and cycles end."""
     if not (isinstance(first, Node) and isinstance(second, Node)):
         return first == second or (first != first and second != second)
-    pending: list[tuple[Node, Node]] = [(first, second)]
-    assumed: set[tuple[int, int]] = set()
+    # Each pair is listed with the place of the one that holds it. Nodes taken for equal are merged, which
+    # keeps the work linear: two cycles of different lengths hold far more pairs than nodes.
+    pairs, pending, work = [(first, second, -1)], [0], 0
+    merged: dict[Node, Node] = {}
     while pending:
-        left, right = pending.pop()
-        if left is right or (id(left), id(right)) in assumed:
+        left, right, _ = pairs[place := pending.pop()]
+        ours = _leader(left, merged) if left in merged else left
+        theirs = _leader(right, merged) if right in merged else right
+        known = left._known and right._known
+        if ours is theirs or (known and left.known.like is known.like):
             continue
-        assumed.add((id(left), id(right)))
-        if left.kind != right.kind or len(left.items) != len(right.items):
-            return False
+        merged[ours] = theirs
+        equal = left.kind == right.kind and len(left.items) == len(right.items)
         if left.kind == OBJECT and left.type_name != right.type_name:
+            equal = False
+        if equal := equal and not (known and left.known.unlike is known.like):
+            work += len(left.items)
+            for one, other in zip(ordered_parts(left), ordered_parts(right), strict=True):
+                if isinstance(one, Node) and isinstance(other, Node):
+                    pending.append(len(pairs))
+                    pairs.append((one, other, place))
+                elif not (one == other or (one != one and other != other)):
+                    equal = False
+                    break
+        if not equal:
+            while place >= 0 and work > _WORTH_REMEMBERING:
+                left, right, place = pairs[place]
+                left.known.unlike = right.known.like
             return False
-        for one, other in zip(_comparable(left), _comparable(right), strict=True):
-            if isinstance(one, Node) and isinstance(other, Node):
-                pending.append((one, other))
-            elif not same(one, other):
-                return False
+    for node in list(merged) if work > _WORTH_REMEMBERING else ():
+        node.known.like = _leader(node, merged).known.like
     return True
 
 
-def _comparable(node: Node) -> Sequence[Value]:
+def _leader(node: Node, merged: dict[Node, Node]) -> Node:
+    while node in merged:
+        parent = merged[node]
+        merged[node] = node = merged.get(parent, parent)
+    return node
+
+
+def ordered_parts(node: Node) -> Sequence[Value]:
+    """Its items, in an order that equal nodes share. In a dict or an instance each follows its key."""
     if node.kind in (LIST, TUPLE):
         return node.items
+    if node._known and node._known.ordered is not None:
+        return node._known.ordered
     if node.kind == SET:
-        return sorted(node.items, key=order_key)
-    return [part for entry in sorted(node.entries(), key=lambda entry: order_key(entry[0])) for part in entry]
+        parts = sorted(node.items, key=order_key)
+    else:
+        parts = [
+            part for entry in sorted(node.entries(), key=lambda one: order_key(one[0])) for part in entry
+        ]
+    if len(parts) > _ORDERED_ITEMS:
+        node.known.ordered = parts
+    return parts
 
 
-def order_key(value: Value, depth: int = 4) -> tuple[object, ...]:
+def order_key(value: Value, depth: int = 4, room: int = _ORDERED_ITEMS) -> tuple[object, ...]:
     """A total order on values of mixed types, so that sets and dicts can be lined up."""
     if isinstance(value, Node):
-        parts = [order_key(item, depth - 1) for item in value.items] if depth else []
+        items = value.items if depth else ()
+        if len(items) > room:
+            return (3, value.kind, (), _fingerprint(value, depth))
+        parts = [order_key(item, depth - 1, room // len(items)) for item in items]
         return (3, value.kind, tuple(sorted(parts) if value.kind == SET else parts))
     if isinstance(value, int | float | Fraction) and value == value:
         return (0, value)
+    if isinstance(value, bytes):
+        return (2, "bytes", value)
+    if isinstance(value, Opaque):
+        return (2, "Opaque", value.type_name, value.text)
     return (1, value) if isinstance(value, str) else (2, repr(value))
+
+
+def _fingerprint(value: Value, depth: int) -> int:
+    """Stands for what is too large to order by. Unlike the hash of a string, it is the same in every run."""
+    if not isinstance(value, Node):
+        key = order_key(value)
+        return hash(value) if key[0] == 0 else zlib.crc32(ascii(key).encode())
+    found = value.known.fingerprints
+    if depth not in found:
+        parts = [_fingerprint(item, depth - 1) for item in value.items] if depth else []
+        found[depth] = hash((KINDS.index(value.kind), *(sorted(parts) if value.kind == SET else parts)))
+    return found[depth]

@@ -9,6 +9,7 @@ from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
+from fmdesk.runner.checks import MOST_FIXTURES
 from fmdesk.runner.child import Child, ChildLost, Context
 
 Statements = tuple[tuple[int, str], ...]
@@ -45,8 +46,8 @@ def survey(context: Context, case: Case) -> list[Surveyed]:
                 Surveyed(
                     variant,
                     bool(one["passed"]),
-                    float(one["seconds"]),
-                    frozenset(one["lines"]),
+                    min(_SURVEY_PATIENCE, max(0.0, float(one["seconds"]))),
+                    frozenset(map(decode.whole, one["lines"])),
                     tuple(map(decode.call, one["calls"])),
                 )
                 for variant, fixtures in zip(case.variants, variants, strict=True)
@@ -54,6 +55,8 @@ def survey(context: Context, case: Case) -> list[Surveyed]:
             ]
     except ChildLost as loss:
         raise InputError(case.where, f"its fixtures cannot be surveyed. {loss.failure.summary}") from loss
+    if len(found) > MOST_FIXTURES * len(case.variants):
+        raise InputError(case.where, f"the broken version makes more than {MOST_FIXTURES:,} checks")
     if not found:
         raise InputError(case.where, "the broken version makes no checks")
     return found
@@ -67,7 +70,7 @@ class Trials:
         self._child: Child | None = None
 
     def run(self, trials: Sequence[Statements], plan: Message) -> Iterator[Tried]:
-        done = 0
+        done, longest = 0, len(plan["passed"]) + 1
         # The child times each check itself. This is for a hang that it cannot interrupt.
         allowed = replace(
             self._context,
@@ -83,7 +86,7 @@ class Trials:
                 while done < len(trials):
                     with child.distrusted():
                         reply = child.receive(allowed.deadline())
-                        tried = Tried(str(reply["verdicts"]), str(reply["ending"]))
+                        tried = Tried(decode.text(reply["verdicts"], longest), decode.text(reply["ending"]))
                     done += 1
                     yield tried
             except ChildLost:

@@ -15,9 +15,12 @@ from fmdesk.runner.subject import SubjectProcess, filename, subject_source
 
 MOST_FIXTURES = 10_000
 MOST_OUTPUT = 1 << 17
+MOST_RUN_BYTES = 128 << 20
+"""Of the messages that one run keeps: its fixtures' arguments, values and output."""
 
 _NO_CHECKS = Failure(Status.ERROR, "The script ended without calling check")
 _TOO_MANY = Failure(Status.ERROR, f"The script makes more than {MOST_FIXTURES:,} checks")
+_TOO_LARGE = Failure(Status.ERROR, f"The script's checks hold more than {MOST_RUN_BYTES >> 20} MB of data")
 
 
 def run_checks(
@@ -85,6 +88,8 @@ class Task:
     detailed: bool = True
     """Whether to keep each actual and expected value, and what is printed."""
     outcomes: list[Outcome] = field(default_factory=list)
+    size: int = 0
+    """Of the messages that those outcomes came from."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ class Driver:
             inputs,
             watch,
         )
-        self._index = 0
+        self._index = self._size = 0
         self._output = ""
         self._driving = self._batched = False
 
@@ -164,31 +169,41 @@ class Driver:
     def _listen(self, harness: Child, subject: SubjectProcess | None) -> Iterator[Run]:
         deadline = self._context.deadline()
         batch: list[Message] = []
+        passes = 0
         while self._tasks:
-            message = batch.pop() if batch else harness.receive(deadline)
+            if batch:
+                message = batch.pop()
+            else:
+                message = harness.receive(deadline)
+                self._size += message["size"]
             task = self._tasks[0]
+            # Only progress restarts the clock, or a child could keep a run open for ever.
             match message["t"]:
                 case "check":
                     if self._checked(task, message) and not self._batched:
                         yield replace(task.run, outcomes=tuple(task.outcomes))
-                case "batch":
+                case "batch" if self._batched:
                     batch = message["messages"][::-1]
+                    continue
                 case "begin":
+                    # Each pass after the first is for one more fixture that raised.
+                    passes = decode.whole(passes + 1, most=len(task.outcomes) + 2)
                     self._index, self._output, self._driving = 0, "", False
                     if subject:
                         subject.load(task.run.variant)
-                case "driving":
+                case "driving" if not self._driving:
                     self._driving = True
                 case "call" | "next" if subject:
                     harness.send(
                         subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear)
                     )
                     continue
-                case "watched":
+                case "watched" if self._watch:
                     if subject:
                         subject.ask({"t": "finish"}, self._context.deadline(), self._overhear)
                     self._tasks.clear()
                 case "end":
+                    passes = 0
                     yield self._finish(decode.failure(message["failure"]), self._output)
                 case _:
                     self._overhear(message)
@@ -206,15 +221,16 @@ class Driver:
 
     def _checked(self, task: Task, message: Message) -> bool:
         """Whether it is news: a pass that follows a failure repeats the fixtures before it."""
-        if self._index >= MOST_FIXTURES:
+        if self._index >= MOST_FIXTURES or task.size > MOST_RUN_BYTES:
             self._driving = False
-            raise ChildLost(_TOO_MANY)
+            raise ChildLost(_TOO_MANY if self._index >= MOST_FIXTURES else _TOO_LARGE)
         if is_new := self._index == len(task.outcomes):
             lost = task.lost.get(self._index)
             failure = lost.failure if lost else decode.failure(message["failure"])
             output = lost.output if lost else self._output
             task.outcomes.append(decode.outcome(message, self._index, failure, output))
-        self._index, self._output = self._index + 1, ""
+            task.size += self._size + len(output)
+        self._index, self._output, self._size = self._index + 1, "", 0
         return is_new
 
     def _recover(self, failure: Failure) -> Iterator[Run]:

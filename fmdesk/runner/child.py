@@ -15,6 +15,7 @@ from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner import messages
+from fmdesk.runner.decode import MALFORMED
 from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.process import SPARE_SECONDS
 
@@ -133,7 +134,7 @@ class Child:
         """Read the child's messages inside this: one of the wrong shape counts as a crash."""
         try:
             yield
-        except (KeyError, IndexError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        except MALFORMED as error:
             raise _garbled() from error
 
     def _read(self, size: int, deadline: float) -> bytes:

@@ -1,5 +1,7 @@
 """Turns a child's messages into model values. Call these inside `Child.distrusted`."""
 
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from fmdesk.child.atoms import ATOM_READERS
@@ -7,30 +9,87 @@ from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import Message
 from fmdesk.model.outcome import Argument, Call, Failure, Outcome, Status
 from fmdesk.model.snapshot import Frame, Snapshot
-from fmdesk.model.values import ABSENT, KINDS, Node, Opaque, Value
+from fmdesk.model.text import LONGEST_NUMBER_BITS, shorten, value_text
+from fmdesk.model.values import ABSENT, DICT, KINDS, OBJECT, TUPLE, Node, Opaque, Value
+
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+"""What reading a message of the wrong shape can raise."""
+LONGEST_NAME, LONGEST_LABEL, LONGEST_TRACEBACK = 500, 10_000, 50_000
+MOST_DECIMAL_PLACES = 10_000
+"""Of digits, and of the exponent. Past it a Decimal is only shown: 1E+999999999 is a gigabyte as a ratio."""
+
+_LONGEST_HEX = LONGEST_NUMBER_BITS // 4 + len("-0x")
+
+
+def text(sent: Any, limit: int = LONGEST_NAME) -> str:
+    if type(sent) is not str:
+        raise TypeError("not text")
+    return sent if len(sent) <= limit else shorten(sent, limit)
+
+
+def whole(sent: Any, least: int = 0, most: int = 1 << 30) -> int:
+    if type(sent) is not int or not least <= sent <= most:
+        raise ValueError("not a whole number in range")
+    return sent
 
 
 def atom(frozen: Any) -> Value:
     """Any frozen value but a reference."""
     if type(frozen) is dict:
         raise TypeError("an object is not a frozen value")
-    if type(frozen) is list:
-        tag, *parts = frozen
-        frozen = Opaque(*map(str, parts)) if tag == "opaque" else ATOM_READERS[tag](*parts)
-    value: Value = frozen
+    value: Value = _tagged(*frozen) if type(frozen) is list else frozen
     return value
+
+
+def _tagged(tag: str, *parts: Any) -> Value:
+    if tag == "opaque":
+        name, shown = parts
+        return Opaque(text(name), text(shown, len(shown)))
+    if tag in ("int", "fraction") and max(map(len, parts)) > _LONGEST_HEX:
+        digits = ", ".join(parts)
+        return Opaque("int", digits) if tag == "int" else Opaque("Fraction", f"Fraction({digits})")
+    value: Value = ATOM_READERS[tag](*parts)
+    if isinstance(value, Decimal):
+        if value.is_snan():
+            raise ValueError("a signalling NaN cannot be compared")
+        if max(len(parts[0]), abs(value.adjusted())) > MOST_DECIMAL_PLACES:
+            return Opaque("Decimal", repr(value))
+    return value
+
+
+def is_row(row: Any) -> bool:
+    """Whether it has the shape of a frozen node. Its items are not looked at."""
+    if type(row) is not list or len(row) < 4:
+        return False
+    kind, items, keys = row[0], row[2], row[3]
+    if not (type(row[1]) is str and type(items) is type(keys) is list):
+        return False
+    if keys:
+        return len(keys) == len(items) and kind in (DICT, OBJECT, TUPLE)
+    return kind in KINDS and not (items and kind in (DICT, OBJECT))
+
+
+def field_names(keys: Iterable[Value]) -> list[Value]:
+    """A program can put any key in an instance's `__dict__`, but a field is shown and found by name."""
+    return [
+        key if type(key) is str else "?" if isinstance(key, Node) else value_text(key, 40) for key in keys
+    ]
 
 
 class Heap:
     """The nodes of one message."""
 
     def __init__(self, table: list[Any]) -> None:
-        self._nodes = [Node(oid, KINDS[KINDS.index(row[0])], str(row[1])) for oid, row in enumerate(table)]
+        if not all(map(is_row, table)):
+            raise ValueError("a node is malformed")
+        self._nodes = [Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(table)]
         value = self.value
-        for node, (_, _, items, keys, *_) in zip(self._nodes, table, strict=True):
-            if keys and len(keys) != len(items):
-                raise ValueError("keys and items differ in number")
-            node.fill(list(map(value, items)), list(map(value, keys)) if keys else ())
+        for node, row in zip(self._nodes, table, strict=True):
+            if not row[3]:
+                node.fill(list(map(value, row[2])))
+            else:
+                keys = list(map(value, row[3]))
+                node.fill(list(map(value, row[2])), keys if node.kind == DICT else field_names(keys))
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is int:
@@ -38,7 +97,7 @@ class Heap:
         return self._nodes[frozen[0]] if type(frozen) is list and len(frozen) == 1 else atom(frozen)
 
     def variables(self, frozen: dict[str, Any]) -> dict[str, Value]:
-        return {name: self.value(value) for name, value in frozen.items()}
+        return {text(name): self.value(value) for name, value in frozen.items()}
 
 
 def from_python(value: Any) -> Value:
@@ -51,12 +110,15 @@ def from_python(value: Any) -> Value:
 def call(message: Message) -> Call:
     heap = Heap(message["nodes"])
     return tuple(
-        Argument(str(name), heap.value(value), bool(named)) for name, value, named in message["arguments"]
+        Argument(text(name), heap.value(value), bool(named)) for name, value, named in message["arguments"]
     )
 
 
 def failure(message: Message | None) -> Failure | None:
-    return Failure(Status.ERROR, str(message["summary"]), str(message["traceback"])) if message else None
+    if not message:
+        return None
+    summary, traceback = text(message["summary"]), text(message["traceback"], LONGEST_TRACEBACK)
+    return Failure(Status.ERROR, summary, traceback)
 
 
 def outcome(message: Message, index: int, failed: Failure | None, output: str) -> Outcome:
@@ -64,11 +126,14 @@ def outcome(message: Message, index: int, failed: Failure | None, output: str) -
     values = Heap(message["nodes"]).variables(message["values"]) if "values" in message else {}
     calls = tuple(map(call, message["calls"])) if "calls" in message else ()
     actual, expected = values.get("actual", ABSENT), values.get("expected", ABSENT)
-    return Outcome(index, str(message["label"]), status, actual, expected, calls, failed, output)
+    label = text(message["label"], LONGEST_LABEL)
+    return Outcome(index, label, status, actual, expected, calls, failed, output)
 
 
 def snapshot(message: Message) -> Snapshot:
     heap = Heap(message["nodes"])
-    frames = [Frame(str(name), int(line), heap.variables(values)) for name, line, values in message["frames"]]
+    frames = [
+        Frame(text(name), whole(line), heap.variables(values)) for name, line, values in message["frames"]
+    ]
     result = heap.value(message["result"][0]) if message["result"] else ABSENT
     return Snapshot(frames[:1], frames[1:], heap.variables(message["globals"]), result)

@@ -69,10 +69,12 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
         if any(outcome.status.costs_the_child for outcome in target.earlier[target.fixture :][:1]):
             return seen[0], Answer()
         context = replace(context, seconds=context.seconds * _WATCHED_SLOWDOWN)
-    answer = watch(
-        context, target, {"mode": "snapshot"}, lambda message: seen.append(decode.snapshot(message))
-    )
-    return seen[-1], answer
+
+    def hear(message: Message) -> None:
+        seen[0] = decode.snapshot(message)
+
+    answer = watch(context, target, {"mode": "snapshot"}, hear)
+    return seen[0], answer
 
 
 def _call(context: Context, target: Target, options: Message, overhear: Callable[[Message], None]) -> Answer:

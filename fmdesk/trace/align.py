@@ -19,7 +19,8 @@ from fmdesk.child.recording.codes import (
     YIELD,
 )
 from fmdesk.diff.folding import Comparison
-from fmdesk.trace.recording import Recording, Site
+from fmdesk.trace.chunk import Site
+from fmdesk.trace.recording import Recording
 
 BOTH, ONLY_LEFT, ONLY_RIGHT = 0, 1, 2
 _STEPS_BETWEEN_PAUSES = 1 << 14

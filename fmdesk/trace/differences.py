@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fmdesk.child.recording.codes import (
     BRANCH,
@@ -21,7 +22,8 @@ from fmdesk.child.recording.codes import (
 from fmdesk.diff.lines import source_lines
 from fmdesk.trace.align import BOTH, ONLY_LEFT, ONLY_RIGHT, Alignment
 from fmdesk.trace.answers import first_unequal_answer
-from fmdesk.trace.recording import GLOBALS, Recording
+from fmdesk.trace.heap import GLOBALS
+from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Steps, Twins
 
 _POSITIONS_BETWEEN_PAUSES = 1 << 13
@@ -67,6 +69,11 @@ def unequal_answer(alignment: Alignment) -> Difference | None:
 def _variable_names(recording: Recording) -> list[str]:
     functions = recording.functions
     return [name for function in recording.frame_functions for name in functions[function].variables]
+
+
+def _frozen_globals(recording: Recording, step: int) -> dict[str, Any]:
+    values, names = recording.heap.contents(GLOBALS, step)
+    return {name: value for name, value in zip(names, values, strict=False) if type(name) is str}
 
 
 def _fresh(done: list[int], ours: Sequence[int], theirs: Sequence[int], i: int, j: int) -> list[range] | None:
@@ -280,10 +287,7 @@ class _Scan:
         return True
 
     def _globals(self, authors: list[int | None], steps: Steps) -> Iterator[Difference]:
-        ours, theirs = (
-            dict(zip(*reversed(one.heap.contents(GLOBALS, step)), strict=True))
-            for one, step in zip(self._recordings, steps, strict=True)
-        )
+        ours, theirs = (_frozen_globals(one, step) for one, step in zip(self._recordings, steps, strict=True))
         for name in ours:
             if name in theirs and self._becomes_unequal(
                 name, self._twins.equal(ours[name], theirs[name], steps)

@@ -8,7 +8,7 @@ from typing import Any
 
 from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, TUPLE, Node, Value
 from fmdesk.runner.subject import UNPARSABLE
-from fmdesk.trace.recording import GLOBALS, Recording
+from fmdesk.trace.recording import Recording
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -52,8 +52,8 @@ def header(statement: ast.AST | None) -> ast.AST | None:
 def names_in_reach(recording: Recording, step: int, frame_at: int | None = None) -> dict[str, Value]:
     """As they are at `step`, seen from the frame that runs `frame_at`."""
     moment = recording.moment(step)
-    shared = {str(name): value for name, value in moment.node(GLOBALS).entries()}
-    return shared | recording.variables(recording.frame(step if frame_at is None else frame_at), moment)
+    frame = recording.frame(step if frame_at is None else frame_at)
+    return moment.globals() | recording.variables(frame, moment)
 
 
 def operands(node: ast.AST, names: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:

@@ -1,8 +1,6 @@
 """The history of every container in a recording, and any of them as it was at any step."""
 
-import functools
 import itertools
-import json
 import operator
 from array import array
 from bisect import bisect_right
@@ -10,8 +8,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
-from fmdesk.model.values import KINDS, LIST, OBJECT, SET, TUPLE, Node, Value
-from fmdesk.runner.decode import atom
+from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Value
+from fmdesk.runner.decode import field_names, is_row, text
+from fmdesk.trace.chunk import require
+from fmdesk.trace.pages import Pages, atom
+
+GLOBALS = 0
+"""The node that holds the subject's globals."""
 
 GONE = object()
 """Keeps the place of a removed key, so that dicts and sets replay as lists do."""
@@ -31,9 +34,11 @@ class Checkpoint(NamedTuple):
 class History:
     """One node's changes, each as an operation on a list of frozen values."""
 
-    __slots__ = ("checkpoints", "has_gaps", "live", "positions", "slots", "steps")
+    __slots__ = ("checkpoints", "has_gaps", "is_list", "live", "positions", "slots", "steps")
 
-    def __init__(self, items: list[Any], keys: list[Any]) -> None:
+    def __init__(self, kind: str, items: list[Any], keys: list[Any]) -> None:
+        require(kind != TUPLE)
+        self.is_list = kind == LIST
         self.positions = array("i")
         """Of its changes, among all the heap's."""
         self.steps = array("i")
@@ -45,11 +50,9 @@ class History:
 
 class Heap:
     def __init__(self) -> None:
-        self.count = 0
-        self._page_starts: list[int] = []
-        self._pages: list[str] = []
-        self._page = functools.lru_cache(maxsize=512)(functools.partial(_decode_page, self._pages))
-        self._birth_oids, self._birth_authors = array("i"), array("i")
+        self.pages = Pages()
+        self.row = self.pages.row
+        self._birth_oids, self._birth_authors = array("i", [0]), array("i", [0])
         self.histories: dict[int, History] = {}
         # One entry for each change, in the order they were made.
         self.steps, self.authors, self.oids, self.operations = (array("i") for _ in range(4))
@@ -58,10 +61,8 @@ class Heap:
         self._keys: dict[int, Any] = {}
 
     def add_nodes(self, pages: list[Any], births: "array[int]") -> None:
-        for count, text in pages:
-            self._page_starts.append(self.count)
-            self._pages.append(str(text))
-            self.count += count
+        for count, page in pages:
+            self.pages.add(count, page)
         self._birth_oids.extend(births[::2])
         self._birth_authors.extend(births[1::2])
 
@@ -74,18 +75,22 @@ class Heap:
         ):
             history = self.histories.get(oid)
             if history is None:
-                history = self.histories[oid] = History(*self._initial(oid))
+                history = self.histories[oid] = History(self.row(oid)[0], *self._initial(oid))
             history.positions.append(len(self.values))
             history.steps.append(step)
-            if operation == APPEND:
+            if operation == APPEND and history.is_list:
                 history.live.append(value)
                 key = 0
             elif operation == RESET:
-                keys = list(value if self.row(oid)[0] == SET else key)
+                kind = self.row(oid)[0]
+                require(is_row([kind, "", value, key]))
+                keys = list(value if kind == SET else key)
                 history.checkpoints.append(Checkpoint(len(history.steps), value, keys))
                 history.live, history.slots, key = list(value), None, 0
             else:
-                if operation in (PUT, REMOVE):
+                if history.is_list == (operation in (PUT, REMOVE)):
+                    raise ValueError("the change does not suit the container")
+                if not history.is_list:
                     self._keys[len(self.values)] = key
                     operation, key, value = self._as_list_change(oid, history, operation, key, value)
                 elif key < 0 and operation != INSERT:
@@ -99,19 +104,13 @@ class Heap:
             if len(history.steps) - last.changes >= _LEAST_SPACING + len(history.live) // 8:
                 history.checkpoints.append(Checkpoint(len(history.steps), list(history.live), last.keys))
 
-    def row(self, oid: int) -> list[Any]:
-        """Kind, type name, items and keys, as the node was first seen."""
-        page = bisect_right(self._page_starts, oid) - 1
-        row: list[Any] = self._page(page)[oid - self._page_starts[page]]
-        return row
-
     def size(self, oid: int) -> int:
         """How many places the node has in the end."""
         return len(self.histories[oid].live if oid in self.histories else self.row(oid)[2])
 
     def birth(self, oid: int) -> int:
         """The step that first put the node within the recording's sight."""
-        return self._birth_authors[bisect_right(self._birth_oids, oid) - 1]
+        return self._birth_authors[bisect_right(self._birth_oids, oid, 1) - 1]
 
     def key_of(self, change: int) -> Any:
         """The frozen key that a change to a dict, set or object is about."""
@@ -150,8 +149,8 @@ class Heap:
     ) -> tuple[int, int, Any]:
         keys = history.checkpoints[-1].keys
         if history.slots is None:
-            history.slots = {self._identity(one): slot for slot, one in enumerate(keys)}
-        identity = self._identity(key)
+            history.slots = {self.pages.identity(one): slot for slot, one in enumerate(keys)}
+        identity = self.pages.identity(key)
         if operation == REMOVE:
             history.has_gaps = True
             return STORE, history.slots.pop(identity), GONE
@@ -160,17 +159,6 @@ class Heap:
         history.slots[identity] = len(keys)
         keys.append(key)
         return APPEND, 0, key if self.row(oid)[0] == SET else value
-
-    def _identity(self, key: Any) -> Hashable:
-        """Equal for keys that are equal in the program. If that cannot be told, the child resends the lot."""
-        if type(key) is not list:
-            return key if key == key else object()
-        if len(key) > 1:
-            return object() if key[0] == "opaque" else atom(key)
-        kind, _, items = self.row(key[0])[:3]
-        if kind == TUPLE:
-            return tuple(map(self._identity, items))
-        return frozenset(map(self._identity, items)) if kind == SET else (OBJECT, Ellipsis, key[0])
 
 
 def apply(items: list[Any], operation: int, index: int, value: Any) -> None:
@@ -184,10 +172,6 @@ def apply(items: list[Any], operation: int, index: int, value: Any) -> None:
         items[index] = value
 
 
-def _decode_page(pages: list[str], number: int) -> Any:
-    return json.loads(pages[number])
-
-
 class Moment:
     """The heap at one step. Nothing is rebuilt until it is looked at."""
 
@@ -196,9 +180,14 @@ class Moment:
         self._nodes: dict[int, Node] = {}
 
     def value(self, frozen: Any) -> Value:
-        if type(frozen) is not list or len(frozen) > 1:
-            return atom(frozen)
-        return self.node(frozen[0])
+        if type(frozen) is list:
+            return self.node(frozen[0]) if len(frozen) == 1 and type(frozen[0]) is int else atom(frozen)
+        value: Value = atom(frozen) if type(frozen) is dict else frozen
+        return value
+
+    def globals(self) -> dict[str, Value]:
+        node = self.node(GLOBALS)
+        return {str(name): value for name, value in zip(field_names(node.keys), node.items, strict=False)}
 
     def node(self, oid: int) -> Node:
         node = self._nodes.get(oid)
@@ -215,7 +204,7 @@ class _RecordedNode(Node):
 
     def __init__(self, moment: Moment, oid: int) -> None:
         kind, name = moment.heap.row(oid)[:2]
-        super().__init__(oid, kind if kind in KINDS else LIST, str(name))
+        super().__init__(oid, kind, text(name))
         self._moment: Moment | None = moment
 
     @property
@@ -231,7 +220,8 @@ class _RecordedNode(Node):
         return self._keys
 
     def _load(self, moment: Moment) -> None:
-        self.fill(*map(moment.values, moment.heap.contents(self.oid, moment.step)))
+        items, keys = map(moment.values, moment.heap.contents(self.oid, moment.step))
+        self.fill(items, field_names(keys) if keys and self.kind != DICT else keys)
         self._moment = None
 
 

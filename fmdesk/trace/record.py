@@ -1,11 +1,14 @@
 """Makes a recording."""
 
 import re
+import time
 from dataclasses import replace
 
 from fmdesk.child.recording.codes import EXCEPTION
+from fmdesk.child.recording.log import MOST_BYTES
 from fmdesk.child.wire import Message
 from fmdesk.model.outcome import Failure, Status
+from fmdesk.runner import decode
 from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.trace.recording import Recording
@@ -21,6 +24,10 @@ _SPARE_MEGABYTES = 1024
 
 class _CutShort(Exception):
     """The child has reached a limit, and waits to be ended."""
+
+
+class _Unusable(Exception):
+    """A chunk was left half added. The message says why."""
 
 
 def record(
@@ -49,10 +56,16 @@ def record(
 
 
 def _attempt(context: Context, target: Target, options: Message) -> tuple[Recording, Failure | None]:
-    recording = Recording(target.version.source)
+    recording, received = Recording(target.version.source), 0
 
     def hear(chunk: Message) -> None:
-        recording.add(chunk)
+        nonlocal received
+        # The child keeps to these limits itself, unless the program has taken it over.
+        if received > MOST_BYTES or len(recording) > options["steps"]:
+            chunk = {"end": "size" if received > MOST_BYTES else "steps"}
+        else:
+            received += chunk["size"]
+            _add(context, recording, chunk)
         if "end" in chunk:
             recording.complete = chunk["end"] == "complete"
             recording.ending = _ending(recording, chunk["end"], options["seconds"])
@@ -63,10 +76,28 @@ def _attempt(context: Context, target: Target, options: Message) -> tuple[Record
         failure = watch(context, target, options, hear).failure
     except _CutShort:
         return recording, None
+    except _Unusable as why:
+        nothing = Recording(target.version.source)
+        nothing.ending = str(why)
+        return nothing, None
     if recording.complete:
         # With no steps, a failure such as a bad import is all there is to tell.
         return recording, None if len(recording) else failure
     return recording, failure or Failure(Status.ERROR, "The script never reached this fixture")
+
+
+def _add(context: Context, recording: Recording, chunk: Message) -> None:
+    deadline = context.deadline()
+
+    def pause() -> None:
+        context.stop_if_cancelled()
+        if time.monotonic() > deadline:
+            raise _Unusable(f"Its recording was still being read after {context.seconds:g} s")
+
+    try:
+        recording.add(chunk, pause)
+    except decode.MALFORMED as error:
+        raise _Unusable("The program's process sent a recording that is unreadable") from error
 
 
 def _ending(recording: Recording, why: str, seconds: float) -> str:

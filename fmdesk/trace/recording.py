@@ -1,38 +1,25 @@
 """One recorded run, and its state at any step. That depends on the step alone, never on earlier seeks."""
 
-import binascii
+import itertools
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, overload
 
-from fmdesk.child.recording.codes import EXCEPTION, KINDS, OUTCOME_SLOT, RETURN, UNBOUND, YIELD
+from fmdesk.child.recording.codes import EXCEPTION, KINDS, OUTCOME_SLOT, RESET, RETURN, UNBOUND, YIELD
 from fmdesk.child.wire import Message
+from fmdesk.diff.lines import source_lines
 from fmdesk.model.snapshot import Frame, Snapshot
 from fmdesk.model.values import ABSENT, Value
+from fmdesk.trace.chunk import Function, Site, columns, require, require_codes, require_within, tables
 from fmdesk.trace.heap import Heap, Moment
 
 KIND_NAMES = ("line", "call", "resume", "return", "yield", "exception")
-GLOBALS = 0
-"""The node that holds the subject's globals."""
+MOST_VARIABLES = 32_000_000
+"""Of all frames together."""
 
-
-class Site(NamedTuple):
-    line: int
-    column: int
-    kind: int
-    parent: int
-    block: int
-    """Which block of the parent it is in. The body is 1."""
-    body_end: int
-
-
-class Function(NamedTuple):
-    name: str
-    site: int
-    variables: list[str]
-    free: list[str]
+_CHANGES_BETWEEN_PAUSES = 1 << 11
 
 
 class Recording:
@@ -59,14 +46,14 @@ class Recording:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def add(self, chunk: Message) -> None:
-        steps, runs, frames, stores, changes, births = (
-            array("i", binascii.a2b_base64(chunk[name]))
-            for name in ("steps", "runs", "frames", "stores", "changes", "births")
-        )
+    def add(self, chunk: Message, pause: Callable[[], None] = lambda: None) -> None:
+        """Call it inside `Child.distrusted`. If it raises, the recording is of no more use."""
+        steps, runs, frames, stores, changes, births = columns(chunk)
         if "sites" in chunk:
-            self.sites = [Site(*map(int, row)) for row in chunk["sites"]]
-            self.functions = [Function(*row) for row in chunk["functions"]]
+            sites, functions = tables(chunk, len(source_lines(self.source)))
+            require(sites[: len(self.sites)] == self.sites)
+            require(functions[: len(self.functions)] == self.functions)
+            self.sites, self.functions = sites, functions
         self.codes.extend(steps[::2])
         self.runs.extend(steps[1::2])
         self._add_frames(frames)
@@ -76,7 +63,13 @@ class Recording:
             self.run_depths.append(self.run_depths[self.runs[caller]] + 1 if caller >= 0 else 0)
         self._add_stores(stores, chunk["stored"])
         self.heap.add_nodes(chunk["pages"], births)
-        self.heap.add_changes(changes, chunk["changed"])
+        self._require_in_range(steps, runs, stores, changes, births)
+        changed = chunk["changed"]
+        require(type(changed) is list and 2 * len(changed) == len(changes))
+        for start in range(0, len(changed) // 2, _CHANGES_BETWEEN_PAUSES):
+            pause()
+            end = start + _CHANGES_BETWEEN_PAUSES
+            self.heap.add_changes(changes[4 * start : 4 * end], changed[2 * start : 2 * end])
 
     def kind(self, step: int) -> int:
         return self.codes[step] % KINDS
@@ -155,7 +148,7 @@ class Recording:
         moment = self.moment(step)
         stack = [(self.frame(at), self.line(at)) for at in self.stack(step)]
         final = self.complete and step == len(self) - 1
-        shown = {str(name): value for name, value in moment.node(GLOBALS).entries()}
+        shown = moment.globals()
         result = self.outcome(moment) if self.kind(step) == RETURN and len(stack) == 1 else ABSENT
         running = dict(stack)
         finished = [(frame, 0) for frame in self._helpers_before(step) if frame not in running]
@@ -174,17 +167,33 @@ class Recording:
             if first < end:
                 yield from dict.fromkeys((frames[first], frames[end - 1]))
 
+    def _require_in_range(self, *added: "array[int]") -> None:
+        """A write may first show at the step that is yet to come."""
+        steps, runs, stores, changes, births = added
+        count = len(self)
+        require_codes(steps[::2], len(self.sites))
+        require_within(set(steps[1::2]), len(self.run_frames))
+        require_within(runs[::2], len(self.frame_bases))
+        require_within(runs[1::2], count, -1)
+        require_within(stores[::3] + changes[::4], count + 1)
+        require_within(stores[1::3] + changes[1::4] + births[1::2], max(count, 1))
+        require_within(set(changes[2::4]), self.heap.pages.count)
+        require_within(set(changes[3::4]), RESET + 1)
+
     def _add_frames(self, rows: "array[int]") -> None:
+        require_within(set(rows[::3]), len(self.functions))
+        sizes = [len(self.functions[function].variables) for function in rows[::3]]
+        *bases, variables = itertools.accumulate(sizes, initial=len(self._first_store))
+        require(bases == rows[2::3].tolist() and variables <= MOST_VARIABLES)
         for frame, function in enumerate(rows[::3], len(self.frame_functions)):
             self._frames_of[function].append(frame)
         self.frame_functions.extend(rows[::3])
         self.frame_outers.extend(rows[1::3])
         self.frame_bases.extend(rows[2::3])
-        if rows:
-            variables = rows[-1] + len(self.functions[rows[-3]].variables)
-            self._first_store.extend(array("i", [-1]) * (variables - len(self._first_store)))
+        self._first_store.extend(array("i", [-1]) * (variables - len(self._first_store)))
 
     def _add_stores(self, rows: "array[int]", values: list[Any]) -> None:
+        require(type(values) is list and 3 * len(values) == len(rows) and min(rows[2::3], default=0) >= 0)
         first, later = self._first_store, self._later_stores
         for position, variable in enumerate(rows[2::3], len(self.stored)):
             if first[variable] < 0:

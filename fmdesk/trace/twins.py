@@ -7,8 +7,8 @@ from typing import Any
 
 from fmdesk.model.text import accessor
 from fmdesk.model.values import LIST, OBJECT, TUPLE, Node, Value, same
-from fmdesk.runner.decode import atom
-from fmdesk.trace.recording import GLOBALS, Recording
+from fmdesk.trace.pages import atom, is_reference
+from fmdesk.trace.recording import Recording
 
 Steps = tuple[int, int]
 _MOST_FRAMES = 50
@@ -32,8 +32,8 @@ class Twins:
         """For frozen values. Twins count as equal: a change to one is reported when it is made."""
         if type(first) is not list and type(second) is not list:
             return bool(first == second or (first != first and second != second))
-        if not (_is_reference(first) and _is_reference(second)):
-            return not (_is_reference(first) or _is_reference(second)) and same(atom(first), atom(second))
+        if not (is_reference(first) and is_reference(second)):
+            return not (is_reference(first) or is_reference(second)) and same(atom(first), atom(second))
         pair = (first[0], second[0])
         if pair in self._pairs:
             return not self._is_fresh(pair, steps)
@@ -48,7 +48,11 @@ class Twins:
         left, right = self._recordings
         pending, equal = [pair], True
         self._join(pair)
+        room = _ALLOWANCE + left.heap.pages.count + right.heap.pages.count
         while pending:
+            if (room := room - 1) < 0:
+                # Two cycles of different lengths pair each node of one with each of the other.
+                return same(left.moment(steps[0]).node(pair[0]), right.moment(steps[1]).node(pair[1]))
             ours, theirs = pending.pop()
             rows = left.heap.row(ours), right.heap.row(theirs)
             items, keys = left.heap.contents(ours, steps[0])
@@ -58,7 +62,7 @@ class Twins:
             elif rows[0][0] in (LIST, TUPLE) or (keys and keys == other_keys and list not in map(type, keys)):
                 equal &= len(items) == len(other_items)
                 for first, second in zip(items, other_items, strict=False):
-                    if not (_is_reference(first) and _is_reference(second)):
+                    if not (is_reference(first) and is_reference(second)):
                         equal = equal and self.equal(first, second, steps)
                     elif (first[0], second[0]) not in self._pairs:
                         self._join((first[0], second[0]))
@@ -116,10 +120,6 @@ def _scopes(recording: Recording, step: int) -> Iterator[dict[str, Value]]:
     """The running call's variables, the globals, and then the callers'."""
     moment = recording.moment(step)
     yield recording.variables(recording.frame(step), moment)
-    yield {str(name): value for name, value in moment.node(GLOBALS).entries()}
+    yield moment.globals()
     for at in recording.stack(step)[-2:-_MOST_FRAMES:-1]:
         yield recording.variables(recording.frame(at), moment)
-
-
-def _is_reference(frozen: Any) -> bool:
-    return type(frozen) is list and len(frozen) == 1

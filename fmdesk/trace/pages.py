@@ -1,0 +1,88 @@
+"""A recording's nodes as they were first seen, decoded when they are first wanted.
+
+That is long after the child has gone, so nothing here raises: what is malformed reads as UNREADABLE.
+"""
+
+import functools
+import json
+from bisect import bisect_right
+from collections.abc import Hashable
+from typing import Any
+
+from fmdesk.child.recording.codes import PAGE
+from fmdesk.model.values import OBJECT, SET, TUPLE, Opaque, Value
+from fmdesk.runner import decode
+
+UNREADABLE = Opaque("unreadable", "<unreadable>")
+_UNREADABLE_ROW: list[Any] = [OBJECT, UNREADABLE.text, [], []]
+_SHORT_KEY = 16
+
+
+def is_reference(frozen: Any) -> bool:
+    return type(frozen) is list and len(frozen) == 1 and type(frozen[0]) is int
+
+
+def atom(frozen: Any) -> Value:
+    try:
+        return decode.atom(frozen)
+    except decode.MALFORMED:
+        return UNREADABLE
+
+
+class Pages:
+    def __init__(self) -> None:
+        self.count = 0
+        self._starts: list[int] = []
+        self._sent: list[tuple[int, str]] = []
+        self._page = functools.lru_cache(maxsize=512)(functools.partial(_decoded, self._sent))
+        self._identities: dict[int, Hashable] = {}
+        self._tokens: dict[Hashable, object] = {}
+
+    def add(self, count: Any, text: Any) -> None:
+        self._sent.append((decode.whole(count, 1, PAGE), decode.text(text, len(text))))
+        self._starts.append(self.count)
+        self.count += count
+
+    def row(self, oid: int) -> list[Any]:
+        """Kind, type name, items and keys."""
+        if not 0 <= oid < self.count:
+            return _UNREADABLE_ROW
+        page = bisect_right(self._starts, oid) - 1
+        rows, place = self._page(page), oid - self._starts[page]
+        return rows[place] if place < len(rows) else _UNREADABLE_ROW
+
+    def identity(self, key: Any) -> Hashable:
+        """Equal for keys that are equal in the program. If that cannot be told, the child resends the lot."""
+        if type(key) is not list:
+            return key if key == key else object()
+        if not is_reference(key):
+            return object() if isinstance(value := atom(key), Opaque) else value
+        kind, _, items = self.row(key[0])[:3]
+        if kind not in (TUPLE, SET):
+            return OBJECT, Ellipsis, key[0]
+        if len(items) <= _SHORT_KEY and not any(map(is_reference, items)):
+            return (tuple if kind == TUPLE else frozenset)(map(self.identity, items))
+        if key[0] not in self._identities:
+            self._identify(key[0])
+        return self._identities[key[0]]
+
+    def _identify(self, root: int) -> None:
+        """Inner parts first, and each once: a key can be a long chain of tuples that share their parts."""
+        pending = [(root, False)]
+        while pending:
+            oid, ready = pending.pop()
+            kind, _, items = self.row(oid)[:3]
+            if ready:
+                parts = (tuple if kind == TUPLE else frozenset)(map(self.identity, items))
+                self._identities[oid] = self._tokens.setdefault(parts, self._identities[oid])
+            elif kind in (TUPLE, SET) and oid not in self._identities:
+                self._identities[oid] = object()
+                pending += [(oid, True), *((item[0], False) for item in items if is_reference(item))]
+
+
+def _decoded(sent: list[tuple[int, str]], number: int) -> list[list[Any]]:
+    count, text = sent[number]
+    try:
+        return [row if decode.is_row(row) else _UNREADABLE_ROW for row in json.loads(text)[:count]]
+    except decode.MALFORMED:
+        return []
