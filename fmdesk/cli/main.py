@@ -7,7 +7,7 @@ import sys
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import create, draw, export, library, read, repair, run, trace, verify, window
+from fmdesk.cli import create, doctor, draw, export, library, read, repair, run, trace, verify, window
 from fmdesk.cli.output import complain
 from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
@@ -50,6 +50,7 @@ class _WindowByDefault(click.Group):
         library.library,
         create.new,
         create.import_cases,
+        doctor.doctor,
     ],
     epilog=_EXAMPLES,
     subcommand_metavar="[CASE... | COMMAND [ARGS]...]",

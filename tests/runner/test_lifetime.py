@@ -1,7 +1,7 @@
 """Children start from the chosen interpreter, and none outlives its purpose."""
 
 import os
-import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -13,19 +13,20 @@ import pytest
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.runner.checks import finished_runs, run_checks
 from fmdesk.runner.child import Cancelled, Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.subject import SubjectProcess
+from tests.runner.interpreters import eventually, interpreter
 from tests.support import ROOT, descendants, live_processes, make_case, script, write_record
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can do this")
 LOOP = "for x in range(3): check(str(x), solve(x), x)"
 GOOD = make_case(script("def solve(x): return x", LOOP))
 HANGS = make_case(script("def solve(x):\n while x: pass\n return x", LOOP))
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
+@pytest.fixture(params=["forked", "spawned"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv(UNCONFINED, "1" if request.param == "spawned" else "")
 
 
 def test_cancel_ends_a_hung_child_and_the_next_run_works(context):
@@ -39,7 +40,7 @@ def test_cancel_ends_a_hung_child_and_the_next_run_works(context):
     assert finished_runs(Context(context.launcher), GOOD, GOOD.versions, [1])[0].passed
 
 
-def test_closing_mid_run_leaves_no_child():
+def test_closing_mid_run_leaves_no_child(either_way):
     before = set(descendants(os.getpid()))
     with Launcher() as launcher:
         runs = run_checks(Context(launcher), HANGS, HANGS.versions, [1])
@@ -56,24 +57,89 @@ import sys
 from fmdesk.library.shipped import find_case
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.subject import SubjectProcess
+from tests.runner.interpreters import eventually, interpreter
 case = find_case(sys.argv[1])
 for run in run_checks(Context(Launcher(), 60), case, case.versions, [1]):
     print("running", flush=True)
 """
 
 
-def test_a_killed_application_leaves_no_child(tmp_path):
-    command = [sys.executable, "-c", APPLICATION, write_record(tmp_path / "case.json", HANGS)]
+BUSY_IN_C = """
+import signal
+def solve(x):
+    if x == 1:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        sum(range(10**15))
+    return x
+"""
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_killed_application_leaves_no_child_even_one_busy_in_c(either_way, tmp_path, paused):
+    case = make_case(script(BUSY_IN_C, LOOP))
+    command = [sys.executable, "-c", APPLICATION, write_record(tmp_path / "case.json", case)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as application:
         application.stdout.readline()
-        started = set(descendants(application.pid))
+        started = descendants(application.pid)
+        time.sleep(0.1)
+        if paused:
+            os.kill(max(started), signal.SIGSTOP)
         application.kill()
     assert len(started) == 2
-    assert eventually(lambda: not started & live_processes().keys())
+    assert eventually(lambda: live_processes().keys().isdisjoint(started))
 
 
-def test_a_lost_warm_parent_is_replaced():
+@linux_only
+def test_a_forked_child_dies_with_a_killed_warm_parent(monkeypatch):
+    monkeypatch.delenv(UNCONFINED, raising=False)
+    before, case = set(descendants(os.getpid())), make_case(script(BUSY_IN_C, LOOP))
+    with Launcher() as launcher:
+        runs = run_checks(Context(launcher, 20), case, case.versions, [1])
+        next(runs)
+        warm, child = (pid for pid in descendants(os.getpid()) if pid not in before)
+        os.kill(warm, signal.SIGKILL)
+        assert eventually(lambda: child not in live_processes())
+        assert [outcome.status for outcome in list(runs)[-1].outcomes] == ["passed", "crashed", "passed"]
+
+
+SPINNER = """
+import threading
+def spin():
+    while True: pass
+def solve(x):
+    if x == 0:
+        threading.Thread(target=spin).start()
+    return x
+"""
+
+
+@linux_only
+def test_a_thread_left_spinning_is_paused_and_its_child_still_answers(either_way, monkeypatch):
+    monkeypatch.setattr("fmdesk.runner.child.SPARE_SECONDS", 0)
+    monkeypatch.setattr("fmdesk.runner.process.SPARE_SECONDS", 0)
+    case, before = make_case(script(SPINNER, LOOP)), set(descendants(os.getpid()))
+
+    def ask(x):
+        call = {
+            "t": "call",
+            "arguments": [0],
+            "nodes": [["list", "list", [[1], [2]], []], ["list", "list", [x], []], ["dict", "dict", [], []]],
+        }
+        return subject.ask(call, subject.context.deadline(), print)["result"]
+
+    def is_paused(pid):
+        return ") T " in Path(f"/proc/{pid}/stat").read_text()
+
+    with Launcher() as launcher, SubjectProcess(Context(launcher, 0.5), case, case.best, None) as subject:
+        subject.load(1)
+        assert ask(0) == 0
+        assert eventually(lambda: any(map(is_paused, set(descendants(os.getpid())) - before)))
+        assert ask(7) == 7
+
+
+def test_a_lost_warm_parent_is_replaced(either_way):
     before = set(descendants(os.getpid()))
     with Launcher() as launcher:
         assert finished_runs(Context(launcher), GOOD, GOOD.versions, [1])[0].passed
@@ -81,18 +147,6 @@ def test_a_lost_warm_parent_is_replaced():
         os.kill(warm, 9)
         assert eventually(lambda: warm not in live_processes())
         assert finished_runs(Context(launcher), GOOD, GOOD.versions, [1])[0].passed
-
-
-def interpreter(version):
-    found = [shutil.which(f"python{version}")]
-    if shutil.which("pyenv"):
-        root = subprocess.check_output(["pyenv", "root"], text=True).strip()
-        found = [*Path(root).glob(f"versions/{version}.*/bin/python"), *found]
-    for path in filter(None, found):
-        # A version manager's shim can exist for an interpreter that is not switched on.
-        if subprocess.run([path, "-S", "-c", ""], capture_output=True).returncode == 0:
-            return str(path)
-    return pytest.skip(f"Python {version} is not installed")
 
 
 @pytest.mark.parametrize("version", ["3.12", "3.13"])
@@ -113,6 +167,6 @@ def test_another_python_runs_the_case(version):
 @pytest.mark.parametrize(
     ("name", "cause"), [("no-such-python", "no such Python"), ("true", "not a Python interpreter")]
 )
-def test_a_bad_interpreter_is_named(name, cause):
+def test_a_bad_interpreter_is_named(either_way, name, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"), Launcher(name) as launcher:
         finished_runs(Context(launcher), GOOD, GOOD.versions, [1])
