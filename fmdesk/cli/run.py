@@ -50,7 +50,7 @@ def run(
                 for version in versions
             ]
         else:
-            runs = _on_fixtures(context, case, versions, case.some_variants(variant), not as_json)
+            runs = run_versions(context, case, versions, case.some_variants(variant), not as_json)
     differing = [{} if input_file else mismatches(case, one) for one in runs]
     if fixture is not None:
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
@@ -66,14 +66,19 @@ def run(
     sys.exit(0 if all(one.passed for one in runs) and not any(differing) else 1)
 
 
-def _on_fixtures(
-    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], show_progress: bool
+def run_versions(
+    context: Context,
+    case: Case,
+    versions: Sequence[Version],
+    variants: Sequence[int],
+    show_progress: bool,
+    inputs: bool = False,
 ) -> list[Run]:
     runs = []
     with progress("Running", len(versions) * len(variants), show_progress) as advance:
         for version in versions:
             finished = []
-            for update in run_checks(context, case, [version], variants, inputs=False):
+            for update in run_checks(context, case, [version], variants, inputs):
                 if update.finished:
                     finished.append(update)
                     advance()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fmdesk.diff.inline import Span, changed_spans
 from fmdesk.diff.lines import Row, aligned_rows, source_lines
+from fmdesk.model.text import plural
 
 CONTEXT = 3
 LONG_LINE = 200
@@ -38,6 +39,13 @@ class Comparison:
         if row not in self._spans:
             self._spans[row] = changed_spans(self.lines[0][row.left], self.lines[1][row.right])
         return self._spans[row][side]
+
+    def fold_text(self, rows: range, side: int) -> str:
+        lines = (
+            self.lines[side][line] for index in rows if (line := self.rows[index].line(side)) is not None
+        )
+        harness = any(line.startswith("def check(") for line in lines)
+        return plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
 
     def shown(self, opened: Collection[int]) -> list[int | range]:
         """Each row on show, and a range for each stretch that is folded away."""

@@ -1,5 +1,6 @@
 """Dialogs for a choice: a file's name, a yes or no, a short form."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,11 +10,19 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
 from fmdesk.library.trust import RISK
+from fmdesk.model.case import Case
+from fmdesk.model.literal import literal
+from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
 
 
 def usual_folder(session: Session) -> str:
     return next((str(Path(path).parent) for path in session.settings.recent_files()), "")
+
+
+def file_stem(case: Case) -> str:
+    """A name to offer. An id must never choose the folder."""
+    return re.sub(r"[^\w-]", "_", case.id[:60])
 
 
 def save_as(
@@ -32,7 +41,7 @@ def save_as(
 
 
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
-    box = QMessageBox(QMessageBox.Icon.Question, "fmdesk", question, parent=parent)
+    box = QMessageBox(QMessageBox.Icon.Question, "fmdesk", literal(shorten(question, 2000)), parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))

@@ -1,6 +1,5 @@
 """The ways that files come in and go out: dialogs and drops."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from fmdesk.gui.asking import save_as, usual_folder
+from fmdesk.gui.asking import file_stem, save_as, usual_folder
 from fmdesk.gui.canvas.export import Sheet
 from fmdesk.gui.theme import Theme
 from fmdesk.model.errors import FmdeskError
@@ -107,7 +106,7 @@ class Files:
 
     def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
         case = self._session.selection.case
-        name = re.sub(r"[^\w-]", "_", case.id)[:60] if case else ""
+        name = file_stem(case) if case else ""
         return save_as(self._session, self._parent, title, kinds, name)
 
     def _folder(self) -> str:

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, write_case
-from fmdesk.gui.asking import may_run
+from fmdesk.gui.asking import file_stem, may_run
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, Soon, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
@@ -165,7 +165,7 @@ class NewCaseDialog(QDialog):
         picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         picker.setDefaultSuffix("json")
-        picker.selectFile(f"{made.case.id}.json")
+        picker.selectFile(f"{file_stem(made.case)}.json")
         picker.fileSelected.connect(partial(self._write, made))
         picker.open()
 

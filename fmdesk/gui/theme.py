@@ -1,19 +1,16 @@
 """Colours, fonts and spacing, defined once."""
 
-import json
-
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from fmdesk.library.shipped import shipped_folder
-from fmdesk.model.case import Case
+from fmdesk.library import colours
 
-SYSTEM, LIGHT, DARK = "system", "light", "dark"
+SYSTEM, LIGHT, DARK = "system", colours.LIGHT, colours.DARK
+version_colour = colours.version_colour
 GAP = 6
 ZOOMS = range(-3, 11)
 
-_CANDIDATE_COLOURS = 4
 _Role = QPalette.ColorRole
 _PALETTE = {
     "window": (_Role.Window, _Role.AlternateBase),
@@ -30,11 +27,15 @@ _PALETTE = {
 class Theme(QObject):
     changed = Signal()
 
-    def __init__(self, mode: str = SYSTEM, zoom: int = 0) -> None:
+    def __init__(self, mode: str = SYSTEM, zoom: int = 0, applied: bool = True) -> None:
+        """One that is not `applied` leaves the application's own look alone."""
         super().__init__()
         self.mode = mode if mode in (LIGHT, DARK) else SYSTEM
         self.zoom = zoom if zoom in ZOOMS else 0
         self._colours: dict[str, str] = {}
+        if not applied:
+            self._colours = colours.theme_colours(mode)
+            return
         QApplication.setStyle("Fusion")
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
@@ -74,23 +75,21 @@ class Theme(QObject):
         font.setPointSizeF(self.font().pointSizeF())
         return font
 
-    def _apply(self) -> None:
-        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
-        self._colours = json.loads((shipped_folder("resources") / "themes" / f"{name}.json").read_bytes())
+    def palette(self) -> QPalette:
         palette = QPalette()
         for colour, roles in _PALETTE.items():
             for role in roles:
                 palette.setColor(role, self.colour(colour))
         for role in _PALETTE["ink"]:
             palette.setColor(QPalette.ColorGroup.Disabled, role, self.colour("muted", 0.6))
+        return palette
+
+    def _apply(self) -> None:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
+        self._colours = colours.theme_colours(name)
+        palette = self.palette()
         QApplication.setPalette(palette)
         QToolTip.setPalette(palette)
         QApplication.setFont(self.font())
         self.changed.emit()
-
-
-def version_colour(case: Case, name: str) -> str:
-    """The name of the colour that a version has everywhere."""
-    candidates = [version.name for version in case.versions if version.candidate]
-    return f"candidate{candidates.index(name) % _CANDIDATE_COLOURS}" if name in candidates else name

@@ -41,6 +41,7 @@ class Sheet(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setPalette(theme.palette())
         canvases, captions = [Canvas(theme) for _ in panels], [ElidedLabel() for _ in panels]
         for part, canvas, caption in zip(panels, canvases, captions, strict=True):
             caption.setText(part.caption)
@@ -90,7 +91,11 @@ class Sheet(QWidget):
 
 
 def write_png(image: QImage, path: Path) -> None:
+    write_file(path, png_bytes(image))
+
+
+def png_bytes(image: QImage) -> bytes:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     QImageWriter(buffer, b"PNG").write(image)
-    write_file(path, bytes(buffer.data().data()))
+    return bytes(buffer.data().data())

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from fmdesk.diff.folding import Comparison, Piece, pieces
 from fmdesk.gui.source.shown import ShownRow
-from fmdesk.model.text import plural
 
 _MOST_MATCHES = 2000
 
@@ -55,8 +54,7 @@ class Rows:
 
     def _fold(self, rows: range, side: int) -> ShownRow:
         lines = [line for index in rows if (line := self.comparison.rows[index].line(side)) is not None]
-        harness = any(self.comparison.lines[side][line].startswith("def check(") for line in lines)
-        text = plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
+        text = self.comparison.fold_text(rows, side)
         return ShownRow(rows, lines, text, [Piece(0, len(text), False)], fold=True)
 
     def _row(self, index: int, side: int, folded: bool) -> ShownRow:

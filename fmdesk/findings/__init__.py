@@ -1,0 +1,1 @@
+"""A case's findings, as one HTML page to attach to a bug report."""

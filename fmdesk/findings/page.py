@@ -1,0 +1,115 @@
+"""The whole page. It has no script and refers to nothing outside itself."""
+
+import base64
+import hashlib
+import platform
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from fmdesk import __version__
+from fmdesk.findings.fixture import fixture_name, parting_section, values_section
+from fmdesk.findings.gather import Findings, Subject
+from fmdesk.findings.markup import Html, section, tag, version_name
+from fmdesk.findings.results import matrix_section, score, scores_section
+from fmdesk.findings.sources import diff_section
+from fmdesk.formats.write import write_file
+from fmdesk.library.colours import DARK, LIGHT, theme_colours
+from fmdesk.library.shipped import shipped_folder
+from fmdesk.model.case import Case
+from fmdesk.model.errors import InputError
+from fmdesk.model.literal import literal_line
+from fmdesk.model.text import shorten
+
+_ON_A_DARK_SCREEN = "screen and (prefers-color-scheme: dark)"
+_LONGEST_LEAD = 1200
+
+
+def check_page_name(case: Case, path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(path, "the name of a page of findings must end in .html")
+    if case.origin and Path(case.origin).resolve() == path.resolve():
+        raise InputError(path, "this is the case's own file, which is never changed; choose another name")
+
+
+def write_page(path: Path, findings: Findings, images: Mapping[str, bytes]) -> None:
+    """`images` has the pictures as one PNG for each theme, or is empty if there are none."""
+    subject, style = findings.subject, _style()
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    )
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", literal_line(" · ".join(filter(None, (subject.case.id, subject.case.title))), 200)),
+        tag("style", Html(style)),
+    )
+    contract = subject.case.contract
+    body = tag(
+        "body",
+        _header(subject),
+        tag("dl", _lead(findings), kind="lead"),
+        diff_section(subject),
+        values_section(subject),
+        _figure(subject, images) if images else None,
+        parting_section(findings),
+        section("Contract", tag("p", contract)) if contract else None,
+        tag("div", matrix_section(subject), scores_section(subject), kind="results"),
+        _footer(subject),
+    )
+    write_file(path, f"<!DOCTYPE html>\n{tag('html', head, body, lang='en').markup}\n".encode())
+
+
+def _style() -> str:
+    light, dark = (theme_colours(theme) for theme in (LIGHT, DARK))
+    variables = ["".join(f"--{name}:{value};" for name, value in one.items()) for one in (light, dark)]
+    return (
+        f":root{{{variables[0]}}}\n@media {_ON_A_DARK_SCREEN}{{:root{{color-scheme:dark;{variables[1]}}}}}\n"
+        + (shipped_folder("resources") / "findings.css").read_text(encoding="utf-8")
+    )
+
+
+def _header(subject: Subject) -> Html:
+    case = subject.case
+    facts = (literal_line(case.id, 80), literal_line(case.category, 80), f"variant {subject.variant}")
+    scores = (
+        tag("span", version_name(case, side.version), " ", score(subject.run(side.version.name), "span"))
+        for side in subject.sides
+    )
+    return tag(
+        "header",
+        tag("p", " · ".join(filter(None, facts)), kind="muted"),
+        tag("h1", literal_line(case.title or case.id, 200)),
+        tag("p", scores, kind="scores"),
+    )
+
+
+def _lead(findings: Findings) -> Iterator[list[Html]]:
+    subject = findings.subject
+    unfinished = any(
+        not subject.run(name, variant).finished
+        for name in subject.case.names
+        for variant in subject.case.variants
+    )
+    rows = {
+        "Root cause": shorten(subject.case.root_cause, _LONGEST_LEAD),
+        "First difference": shorten(findings.parting.explanation, _LONGEST_LEAD),
+        "Note": subject.note.strip(),
+        "Incomplete": "Some runs had not finished when this page was made." if unfinished else "",
+    }
+    return ([tag("dt", title), tag("dd", text)] for title, text in rows.items() if text)
+
+
+def _figure(subject: Subject, images: Mapping[str, bytes]) -> Html:
+    light, dark = (f"data:image/png;base64,{base64.b64encode(images[one]).decode()}" for one in (LIGHT, DARK))
+    image = tag("img", src=light, alt=f"The values of each version, drawn. {fixture_name(subject)}")
+    return tag("figure", tag("picture", tag("source", srcset=dark, media=_ON_A_DARK_SCREEN), image))
+
+
+def _footer(subject: Subject) -> Html:
+    made = f"Made by fmdesk {__version__} on Python {platform.python_version()}."
+    ran = f" The case ran on Python {subject.python}." if subject.python else ""
+    claims = " The title, root cause and contract are the case's own claims. The rest comes from running it."
+    return tag("footer", made, ran, claims, kind="muted")
