@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import click
 
-from fmdesk.cli.output import literal
 from fmdesk.formats.fields import ROLES
 from fmdesk.library.shipped import find_case
 from fmdesk.library.trust import RISK, remember_answer, require_trust, strangers, was_refused
 from fmdesk.model.case import Case
 from fmdesk.model.errors import Untrusted
+from fmdesk.model.literal import literal_line
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
@@ -130,4 +130,4 @@ def _can_ask() -> bool:
 
 
 def _agrees(what: str) -> bool:
-    return _can_ask() and click.confirm(f"{RISK}\nRun {literal(what)}?", err=True)
+    return _can_ask() and click.confirm(f"{RISK}\nRun {literal_line(what)}?", err=True)

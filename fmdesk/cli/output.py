@@ -1,7 +1,6 @@
 """Printing for people and for scripts."""
 
 import contextlib
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import click
 
 from fmdesk.diff.folding import LONG_LINE
 from fmdesk.diff.lines import source_lines
+from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.plain import strict_json
 from fmdesk.model.text import shorten
 
@@ -17,12 +17,6 @@ Styled = tuple[str, str]
 """Text, and a Rich style."""
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def literal(text: str) -> str:
-    """Text from a case, with anything that a terminal would act on spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
@@ -52,9 +46,9 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[Styled]]) -> Non
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:
-        table.add_column(Text(literal(header)), overflow="fold")
+        table.add_column(Text(literal_line(header)), overflow="fold")
     for cells in rows:
-        table.add_row(*(Text(literal(text), style) for text, style in cells))
+        table.add_row(*(Text(literal_line(text), style) for text, style in cells))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 

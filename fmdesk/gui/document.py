@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from fmdesk.diff.values import Marked
 from fmdesk.gui.theme import GAP, Theme
+from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
 
 _LONGEST_PARAGRAPH = 20_000
@@ -32,14 +33,14 @@ class Document(QTextEdit):
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
     def heading(self, text: str, colour: str = "muted") -> None:
-        self._paragraph(GAP).insertText(text, self._style(colour, bold=True))
+        self._paragraph(GAP).insertText(literal_line(text), self._style(colour, bold=True))
 
     def aside(self, text: str, colour: str = "muted") -> None:
         """More on the current line."""
-        self._end().insertText(f"  {text}", self._style(colour))
+        self._end().insertText(f"  {literal_line(text)}", self._style(colour))
 
     def prose(self, text: str, colour: str = "ink") -> None:
-        self._paragraph().insertText(shorten(text, _LONGEST_PARAGRAPH), self._style(colour))
+        self._paragraph().insertText(literal(shorten(text, _LONGEST_PARAGRAPH)), self._style(colour))
 
     def code(self, pieces: Iterable[Marked] | str) -> None:
         cursor = self._paragraph()
@@ -48,9 +49,10 @@ class Document(QTextEdit):
         marked = QTextCharFormat(plain)
         marked.setBackground(self._theme.tint("differs", 0.25))
         marked.setFontWeight(700)
-        pieces = (
-            [Marked(shorten(pieces, _LONGEST_PARAGRAPH), False)] if isinstance(pieces, str) else list(pieces)
-        )
+        pieces = [
+            Marked(literal(shorten(text, _LONGEST_PARAGRAPH)), differs)
+            for text, differs in ([(pieces, False)] if isinstance(pieces, str) else pieces)
+        ]
         # Lines break between small lists, not inside them. Qt copies a no-break space as a plain one.
         text = _SMALL_LIST.sub(
             lambda found: found[0].replace(" ", "\xa0"), "".join(piece.text for piece in pieces)

@@ -57,7 +57,7 @@ class Matrix(Table):
         if row >= len(self._labels):
             return self._own_cell(self._own[row - len(self._labels)], column)
         if column == 0:
-            label, note = " ".join(self._labels[row].split()), self._session.bench.dispute(row)
+            label, note = self._labels[row], self._session.bench.dispute(row)
             tip = f"Fixture {row}: {self._labels[row]}" + (f"\nDisputed: {note}" if note else "")
             return Cell(f"⚑ {label}" if note else label, tip=tip)
         results, name = self._session.results, self._names[column - 1]

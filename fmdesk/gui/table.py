@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
+from fmdesk.model.literal import literal_line
 
 _Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole
@@ -52,7 +53,7 @@ class _Cells(QAbstractTableModel):
     def _aspect(self, cell: Cell, column: int, role: int) -> Any:
         match role:
             case _Data.DisplayRole:
-                return cell.text
+                return literal_line(cell.text)
             case _Data.ForegroundRole:
                 return self._theme.colour(cell.colour)
             case _Data.ToolTipRole:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, row
+from fmdesk.model.literal import literal_line
 from fmdesk.session.session import Session
 
 
@@ -37,7 +38,7 @@ class VersionPicker(QWidget):
         for version in case.versions:
             swatch = QPixmap(10, 10)
             swatch.fill(self._theme.colour(version_colour(case, version.name)))
-            self.box.addItem(QIcon(swatch), version.title)
+            self.box.addItem(QIcon(swatch), literal_line(version.title))
         model = self.box.model()
         if case.withheld and isinstance(model, QStandardItemModel):
             self.box.addItem("Repair (withheld)")

@@ -12,12 +12,15 @@ from typing import Any, TextIO
 from fmdesk.formats.write import staged
 from fmdesk.library.verify import Verdict
 from fmdesk.model.errors import InputError
+from fmdesk.model.literal import literal
 from fmdesk.model.plain import strict_json
+from fmdesk.model.text import shorten
 
 NO_CATEGORY = "(no category)"
 
 _COLUMNS = ("id", "category", "result", "problems", "hashes", "recorded", "where")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_LONGEST_CELL = 5000
+"""Spelled out, it still fits the 32,767 characters of a spreadsheet's cell."""
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 Writer = Callable[[Verdict], object]
@@ -103,5 +106,5 @@ def _csv(file: TextIO) -> Writer:
 
 def _cell(text: str) -> str:
     """Text from a case, which a spreadsheet must not take for a formula nor a terminal act on."""
-    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    text = literal(shorten(text, _LONGEST_CELL)).replace("\n", "\\n").replace("\t", "\\t")
     return "'" + text if _FORMULA.match(text) else text

@@ -10,6 +10,7 @@ from fmdesk.diff.sequences import chunks
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, row, tooltip
+from fmdesk.model.literal import literal
 from fmdesk.model.text import shorten, value_text
 from fmdesk.repair.suggest import Repair
 from fmdesk.session.session import Session
@@ -63,7 +64,7 @@ class RepairsPane(QWidget):
                 self.repairs.clear()
                 self.repairs.setFont(self._theme.code_font())
                 for position, repair in enumerate(searches.found.repairs):
-                    item = QListWidgetItem(self._text(position, repair), self.repairs)
+                    item = QListWidgetItem(literal(shorten(self._text(position, repair), 2000)), self.repairs)
                     item.setToolTip(tooltip(f"{item.text()}\n{searches.found.claim}"))
                 self.repairs.setCurrentRow(max(0, current))
         self.separate.setVisible(self.repairs.currentRow() in searches.apart)

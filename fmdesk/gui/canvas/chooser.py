@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.widgets import row
+from fmdesk.model.literal import literal_line
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.session.session import Session
 
@@ -38,7 +39,7 @@ class Chooser(QWidget):
         self.scene.setCurrentIndex(list(SCENES).index(scene) + 1 if scene in SCENES else 0)
         self._names = list(dict.fromkeys(["", *pictures.variables, variable]))
         self.variable.clear()
-        self.variable.addItems([name or "Any variable" for name in self._names])
+        self.variable.addItems([literal_line(name, 90) or "Any variable" for name in self._names])
         self.variable.setCurrentIndex(self._names.index(variable))
         self.variable.setEnabled(len(self._names) > 1)
 

@@ -9,7 +9,9 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 from fmdesk.gui.canvas.batch import Batch, Floats, Indexes, View, one_for_each_cell
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.canvas.painting import CROWD
+from fmdesk.model.literal import LONGEST_LINE, literal, literal_line
 from fmdesk.model.shape import Anchor, Form, Layer, Marker, Tone
+from fmdesk.model.text import shorten
 
 _CELL = 4
 _MOST_TRIED, _MOST_TRIED_IN_A_CROWD = 120, 40
@@ -45,7 +47,7 @@ class Labels:
                 self._vertex_numbers(batch)
 
     def banner(self, text: str) -> None:
-        font = self._ink.theme.font(4, bold=True)
+        text, font = literal_line(text), self._ink.theme.font(4, bold=True)
         area = QFontMetricsF(font).boundingRect(text).adjusted(-10, -4, 10, 4)
         area.moveCenter(self._area.center())
         self._painter.setFont(font)
@@ -66,7 +68,7 @@ class Labels:
         chosen = chosen[:2000] if fitted else self._thinned(chosen, low[chosen])
         rectangles = np.hstack([low[chosen], high[chosen] - low[chosen]]).tolist()
         for owner, rectangle in zip(batch.owners[batch.starts[chosen]].tolist(), rectangles, strict=True):
-            text, box = batch.shapes[owner].label, QRectF(*rectangle)
+            text, box = literal(shorten(batch.shapes[owner].label, LONGEST_LINE)), QRectF(*rectangle)
             if fitted:
                 self._inside(box, text, layer)
                 if len(chosen) <= _MOST_TRIED and layer.anchor is Anchor.INSIDE:

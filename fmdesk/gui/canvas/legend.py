@@ -10,6 +10,7 @@ from fmdesk.gui.canvas.batch import Batch
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import Theme
+from fmdesk.model.literal import literal_line
 from fmdesk.model.shape import Form, Marker
 
 _SWATCH = QSize(18, 14)
@@ -35,6 +36,7 @@ class Legend(QListWidget):
         self.hidden: set[str] = set()
         self._theme = theme
         self._least_height = 0
+        self._names: list[str] = []
         self._described: list[object] = []
         self.itemClicked.connect(self._toggle)
         self._fit_height()
@@ -52,9 +54,11 @@ class Legend(QListWidget):
         described += [self._theme.hex("base"), self._theme.zoom]
         if described != self._described:
             self._described = described
+            self._names = [name for name, _ in ordered]
             self.clear()
             for name, uses in ordered:
-                self._restyle(QListWidgetItem(self._swatch(uses), name, self))
+                item = QListWidgetItem(self._swatch(uses), literal_line(name, 90), self)
+                self._restyle(item)
             self._fit_height()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -73,12 +77,12 @@ class Legend(QListWidget):
         self.setFixedHeight(max(bottom, self._least_height, self.fontMetrics().height() + 4))
 
     def _toggle(self, item: QListWidgetItem) -> None:
-        self.hidden ^= {item.text()}
+        self.hidden ^= {self._names[self.row(item)]}
         self._restyle(item)
         self.toggled.emit()
 
     def _restyle(self, item: QListWidgetItem) -> None:
-        off, font = item.text() in self.hidden, self._theme.font()
+        off, font = self._names[self.row(item)] in self.hidden, self._theme.font()
         font.setStrikeOut(off)
         item.setFont(font)
         item.setForeground(self._theme.colour("muted" if off else "ink"))

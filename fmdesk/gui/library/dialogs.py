@@ -9,6 +9,7 @@ from fmdesk.formats.fields import ROLES, UnknownFields
 from fmdesk.gui.asking import ask_form, confirm, may_run, save_as, usual_folder
 from fmdesk.library.adding import Source
 from fmdesk.library.export import SPLIT_NAMES
+from fmdesk.model.literal import literal_line
 from fmdesk.model.text import plural
 from fmdesk.session.session import Session
 
@@ -47,12 +48,12 @@ class LibraryDialogs:
         )
         if not chore or not unknown:
             return
-        boxes = {role: QComboBox() for role in ROLES}
+        keys, boxes = list(unknown[0].keys), {role: QComboBox() for role in ROLES}
         for box in boxes.values():
-            box.addItems(["(guess)", *unknown[0].keys])
+            box.addItems(["(guess)", *(literal_line(key, 90) for key in keys)])
         rows = {role.replace("_", " ").capitalize(): box for role, box in boxes.items()}
         if ask_form(self._parent, "Map the fields", "Which key of a record holds each part?", rows, "Add"):
-            fields = {role: box.currentText() for role, box in boxes.items() if box.currentIndex()}
+            fields = {role: keys[box.currentIndex() - 1] for role, box in boxes.items() if box.currentIndex()}
             self._chores.add([source._replace(fields=fields) for source in chore.sources])
 
     def save_report(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 from fmdesk.gui.widgets import ElidedLabel, row
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Query
 from fmdesk.library.progress import DONE, NEW, REPAIRED, STARTED
-from fmdesk.model.text import shorten
+from fmdesk.model.literal import literal_line
 from fmdesk.session.browser import Browser
 
 # By the field of the query, each value with its title.
@@ -54,7 +54,7 @@ class Filters(QWidget):
         }
         for field, box in self.boxes.items():
             value = getattr(browser.query, field)
-            titles = {name: shorten(str(name), 90) for name in ("", *found.get(field, ()), value)}
+            titles = {name: literal_line(str(name), 90) for name in ("", *found.get(field, ()), value)}
             titles = (titles if field in found else {}) | _CHOICES[field]
             if list(titles) != self._values.get(field):
                 self._values[field] = list(titles)

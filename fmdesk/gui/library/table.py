@@ -11,6 +11,7 @@ from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
 from fmdesk.library.progress import DONE, REPAIRED, STARTED
+from fmdesk.model.literal import literal_line
 from fmdesk.model.text import shorten
 from fmdesk.session.browser import LIBRARY, Browser
 
@@ -64,7 +65,7 @@ class _Rows(QAbstractTableModel):
             (progress, "ink"),
         ]
         text, colour = cells[index.column()]
-        return " ".join(text[:_LONGEST_CELL].split()), colour
+        return literal_line(text, _LONGEST_CELL), colour
 
     def _row(self, index: _Index) -> Row | None:
         return self._browser.row(index.row()) if index.row() < len(self._browser.listing.numbers) else None

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from fmdesk.diff.folding import Piece
 from fmdesk.diff.inline import Span
-
-# Qt would take these for line ends, or not show them at all.
-_VISIBLE = dict.fromkeys((*range(9), *range(11, 32), 133, 8232, 8233, 64976, 64977, 65532), "␣")
+from fmdesk.model.literal import masked
 
 
 def units(text: str) -> int:
@@ -36,7 +34,7 @@ class ShownRow:
     def parts(self) -> Iterator[tuple[Piece, str]]:
         for piece in self.pieces:
             hidden = f" ⋯ {piece.end - piece.start:,} characters ⋯ "
-            yield piece, hidden if piece.hidden else self.text[piece.start : piece.end].translate(_VISIBLE)
+            yield piece, hidden if piece.hidden else masked(self.text[piece.start : piece.end])
 
     def offset_at(self, position: int) -> tuple[int, bool]:
         """The source offset of a position on screen, which counts UTF-16 units, and whether it is hidden."""

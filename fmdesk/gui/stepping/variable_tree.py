@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
+from fmdesk.model.literal import LONGEST_LINE, literal, literal_line
+from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
 from fmdesk.session.variables import Path, Row, Variables
 from fmdesk.trace.recording import Recording
@@ -110,7 +112,9 @@ class VariableTree(QTreeWidget):
             own = (*path, row.key)
             marks = "●" * row.changed + "≠" * row.differs
             text = f"is {row.alias}: {row.text}" if row.alias else row.text
-            item = QTreeWidgetItem(parent, [row.name, f"{marks} {text}".strip()])
+            item = QTreeWidgetItem(
+                parent, [literal_line(row.name), literal(shorten(f"{marks} {text}".strip(), LONGEST_LINE))]
+            )
             item.setData(0, Qt.ItemDataRole.UserRole, len(self._rows))
             self._rows.append((row, own))
             notes = ["just changed"] * row.changed + ["differs from the other side"] * row.differs
