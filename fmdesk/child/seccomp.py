@@ -5,6 +5,7 @@ import errno
 import os
 import struct
 import sys
+from collections.abc import Iterator
 
 from . import libc
 from .syscalls import CHECKED, FREE, MACHINES
@@ -14,9 +15,9 @@ _INSTRUCTION = struct.Struct("=HBBI")
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 _Instruction = tuple[int, int, int, int]
-_ALLOW = (_RETURN, 0, 0, 0x7FFF0000)
-_DENY = (_RETURN, 0, 0, 0x50000 | errno.EPERM)
-_UNKNOWN = (_RETURN, 0, 0, 0x50000 | errno.ENOSYS)
+_Line = str | tuple[int, int | str, int | str, int]
+"""A label, or an instruction that may jump to labels."""
+_VERDICTS = {"deny": 0x50000 | errno.EPERM, "unknown": 0x50000 | errno.ENOSYS, "allow": 0x7FFF0000}
 _CLONE3 = 435
 """It and later calls, x32's among them, are "unknown", so that the C library tries an older one."""
 
@@ -72,34 +73,62 @@ class Filter:
 
 
 def instructions(machine: str) -> list[_Instruction]:
+    """Installing costs 2 microseconds an instruction, so every branch shares the verdicts at the end."""
     column, architecture = MACHINES[machine]
-    verdicts = {numbers[column]: [_ALLOW] for numbers in FREE.values()}
-    verdicts |= {numbers[column]: _checking(name) for name, numbers in CHECKED.items()}
-    spans: list[tuple[int, list[_Instruction]]] = []
-    for number in range(max(filter(None, verdicts)) + 2):
-        verdict = verdicts.get(number, [_DENY if number < _CLONE3 else _UNKNOWN])
-        if not spans or spans[-1][1] != verdict:
-            spans.append((number, verdict))
-    head = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, architecture), _UNKNOWN, (_LOAD, 0, 0, _NUMBER)]
-    return head + _search(spans)
+    targets = {numbers[column]: "allow" for numbers in FREE.values()}
+    targets |= {numbers[column]: str(_CONDITIONS[name]) for name, numbers in CHECKED.items()}
+    spans: list[tuple[int, str]] = []
+    for number in range(max(filter(None, targets)) + 2):
+        target = targets.get(number, "deny" if number < _CLONE3 else "unknown")
+        if not spans or spans[-1][1] != target:
+            spans.append((number, target))
+    lines: list[_Line] = [
+        (_LOAD, 0, 0, _ARCHITECTURE),
+        (_IF_EQUAL, 0, "unknown", architecture),
+        (_LOAD, 0, 0, _NUMBER),
+        *_search(spans),
+    ]
+    for label, conditions in {str(one): one for one in _CONDITIONS.values()}.items():
+        lines += [label, *_checking(conditions)]
+    for label, verdict in _VERDICTS.items():
+        lines += [label, (_RETURN, 0, 0, verdict)]
+    return _assembled(lines)
 
 
-def _search(spans: list[tuple[int, list[_Instruction]]]) -> list[_Instruction]:
-    """By halves, since the kernel runs the filter for every call number as it installs it."""
-    if len(spans) == 1:
-        return spans[0][1]
+def _search(spans: list[tuple[int, str]]) -> list[_Line]:
+    """By halves. A span is its first call number, and the label for the calls in it."""
     middle = len(spans) // 2
-    below = _search(spans[:middle])
-    return [(_IF_AT_LEAST, len(below), 0, spans[middle][0]), *below, *_search(spans[middle:])]
+    lines: list[_Line] = []
+    labels = []
+    for half in (spans[:middle], spans[middle:]):
+        labels.append(half[0][1] if len(half) == 1 else f"{len(half)} spans from {half[0][0]}")
+        if len(half) > 1:
+            lines += [labels[-1], *_search(half)]
+    return [(_IF_AT_LEAST, labels[1], labels[0], spans[middle][0]), *lines]
 
 
-def _checking(name: str) -> list[_Instruction]:
-    """Only an argument's lower half is read: the kernel ignores the rest of each of these."""
-    program: list[_Instruction] = []
-    for position, mask, values in _CONDITIONS[name]:
-        program.append((_LOAD, 0, 0, _ARGUMENTS + 8 * position))
+def _checking(conditions: list[_Condition]) -> Iterator[_Line]:
+    """Only an argument's lower half is read: in the rest, the kernel finds nothing that is tested here."""
+    for condition in conditions:
+        position, mask, values = condition
+        yield (_LOAD, 0, 0, _ARGUMENTS + 8 * position)
         if mask != _ALL:
-            program.append((_AND, 0, 0, mask))
-        program += [(_IF_EQUAL, len(values) - at, 0, value) for at, value in enumerate(values)]
-        program.append(_DENY)
-    return [*program, _ALLOW]
+            yield (_AND, 0, 0, mask)
+        for at, value in enumerate(values, 1):
+            left = len(values) - at
+            yield (_IF_EQUAL, "allow" if condition is conditions[-1] else left, 0 if left else "deny", value)
+
+
+def _assembled(lines: list[_Line]) -> list[_Instruction]:
+    places: dict[str, int] = {}
+    code: list[tuple[int, int | str, int | str, int]] = []
+    for line in lines:
+        if isinstance(line, str):
+            places[line] = len(code)
+        else:
+            code.append(line)
+
+    def distance(at: int, jump: int | str) -> int:
+        return places[jump] - at - 1 if isinstance(jump, str) else jump
+
+    return [(op, distance(at, yes), distance(at, no), value) for at, (op, yes, no, value) in enumerate(code)]
