@@ -7,22 +7,28 @@ import sys
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import create, doctor, draw, export, library, read, repair, run, trace, verify, window
+from fmdesk.cli import (
+    create,
+    desktop,
+    doctor,
+    draw,
+    export,
+    library,
+    read,
+    repair,
+    run,
+    trace,
+    verify,
+    window,
+)
+from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
 from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
 
 _OWN_FAULT = 70
-_EXAMPLES = """\b
-Examples:
-  fmdesk                          the window, on the shipped cases
-  fmdesk FA-70801.txt             the window, on a case saved from the archive
-  fmdesk FD-001 --with mine.py    your own repair on the right
-  fmdesk run FD-002 --variant all
-  fmdesk why FD-002 --fixture 1
-  fmdesk draw FD-001 --version broken --fixture 0 -o tree.png
-
-CASE is a JSON record, a page saved as text, a source bundle, or the id of a shipped case.
+_EPILOG = """\b
+CASE is a record, a saved page, a script or a bundle, or the id of a shipped or library case.
 Exit 0: all is well. Exit 1: a check failed. Exit 2: bad input."""
 
 
@@ -50,15 +56,19 @@ class _WindowByDefault(click.Group):
         library.library,
         create.new,
         create.import_cases,
+        desktop.desktop,
         doctor.doctor,
     ],
-    epilog=_EXAMPLES,
+    epilog=_EPILOG,
     subcommand_metavar="[CASE... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="fmdesk")
 def commands() -> None:
     """An offline explorer of bug cases: compare the versions, run them, and see why one is wrong."""
+
+
+add_examples(commands)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from fmdesk.cli.targets import Wanted
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Status
 from fmdesk.model.text import plural, shorten, value_text
 from fmdesk.model.values import ABSENT
 
@@ -87,11 +88,12 @@ def why(
 ) -> None:
     """Say where two versions first part."""
     from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
+    from fmdesk.trace.loops import endless_loop
     from fmdesk.trace.record import record
 
     case = options.load_case(reference, candidates)
     versions = [case.version(left), case.version(right) if right else case.best]
-    recordings = []
+    recordings, loops = [], []
     with options.running_case(case) as context:
         for version in versions:
             target, outcome = Wanted(case, variant, fixture, input_file).resolve(context, version)
@@ -99,6 +101,8 @@ def why(
             fixture = None if input_file else str(outcome.index)
             recordings.append(record(context, target, outcome.failure, max_steps))
             step_number(case, recordings[-1], None)
+            if outcome.status is Status.TIMEOUT and (loop := endless_loop(recordings[-1], version.name)):
+                loops.append(loop)
     names = [version.name for version in versions]
     comparison = RunComparison(recordings, names, most=MOST_DIFFERENCES if lasting else 1)
     if lasting:
@@ -112,10 +116,12 @@ def why(
         print_json(
             {"diverges": bool(difference), "kind": difference and difference.kind, "explanation": explanation}
             | dict(zip(("left", "right"), states or (None, None), strict=True))
-            | {"complete": all(recording.complete for recording in recordings)}
+            | {"complete": all(recording.complete for recording in recordings), "loops": loops}
         )
         return
     say(f"{outcome.label}: {explanation}", bold=True)
+    for loop in loops:
+        say(loop, "red")
     for name, recording, at in sides:
         _print_state(recording, at, name)
 

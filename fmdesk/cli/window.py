@@ -9,9 +9,10 @@ from fmdesk.cli import options
 from fmdesk.cli.targets import Wanted, read_arguments
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
+from fmdesk.library.settings import LAST_PLACE, Settings
 from fmdesk.library.shipped import shipped_paths
 from fmdesk.model.case import BROKEN, Case
-from fmdesk.model.errors import InputError, ManyCases
+from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ def window(
             if screenshot or candidates:
                 raise
             collections.append(Source(Path(reference)))
+    if not (references or screenshot or variant or fixture or input_file) and (last := last_place()):
+        named, variant, fixture = [last[0]], last[1], last[2]
     shipped = [with_local_repair(read_case(path)) for path in shipped_paths()]
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
@@ -81,3 +84,14 @@ def window(
         from fmdesk.gui.application import run_window
 
         run_window(context, prepare, screenshot)
+
+
+def last_place() -> tuple[Case, str, str | None] | None:
+    """The case, variant and fixture on show when the window was last closed, if they can still be had."""
+    last = Settings().get(LAST_PLACE, {})
+    try:
+        case = options.load_case(str(last["case"]))
+        variant = str(case.one_variant(str(last["variant"])))
+    except (KeyError, FmdeskError):
+        return None
+    return case, variant, None if last.get("fixture") is None else str(last["fixture"])

@@ -35,6 +35,8 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
         signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.exit))
     try:
         prepare(window.session)
+        if not screenshot:
+            window.restore_layout()
         window.show()
         if screenshot:
             _exit_when_drawn(window)
@@ -91,6 +93,7 @@ def _application() -> QApplication:
     if not isinstance(application, QApplication):
         qInstallMessageHandler(_print_qt_message)
         application = QApplication(["fmdesk"])
+        application.setDesktopFileName("fmdesk")
     application.setWindowIcon(QIcon(str(shipped_folder("resources") / "icons" / "fmdesk.svg")))
     return application
 

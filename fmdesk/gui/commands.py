@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from fmdesk.gui.help.palette import Palette
+from fmdesk.gui.help.sheets import show_about, show_shortcuts
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
 from fmdesk.model.case import LOCAL
 from fmdesk.session.selection import LEFT, RIGHT
@@ -73,6 +75,11 @@ def _add_this_case(window: "Window") -> None:
 def _verify_listed(window: "Window") -> None:
     window.cases.dialogs.verify()
     window.browse(True)
+
+
+def _show_palette(window: "Window") -> None:
+    window.menus.refresh()
+    Palette(window, window.theme, window.menus.by_menu).show()
 
 
 def _both_ways(
@@ -327,8 +334,12 @@ MENUS: dict[str, list[Command | str | None]] = {
         Command("Fixture and contract", "Ctrl+1", lambda w: w.details.setCurrentIndex(0)),
         Command("About the case", "Ctrl+2", lambda w: w.details.setCurrentIndex(1)),
         Command(
-            "Maximise this pane", "Ctrl+M", lambda w: w.toggle_maximised(), checked=lambda w: w.has_maximised
+            "Maximise this pane",
+            "Ctrl+M",
+            lambda w: w.toggle_maximised(),
+            checked=lambda w: w.arrangement.maximised is not None,
         ),
+        Command("Reset layout", "", lambda w: w.reset_layout()),
         None,
         Command("Larger text", "Ctrl++, Ctrl+=", lambda w: w.theme.set_zoom(w.theme.zoom + 1)),
         Command("Smaller text", "Ctrl+-", lambda w: w.theme.set_zoom(w.theme.zoom - 1)),
@@ -337,5 +348,10 @@ MENUS: dict[str, list[Command | str | None]] = {
         _theme("Follow the system's colours", SYSTEM),
         _theme("Light", LIGHT),
         _theme("Dark", DARK),
+    ],
+    "&Help": [
+        Command("Command palette…", "Ctrl+Shift+P", _show_palette),
+        Command("Keyboard shortcuts", "F1", lambda w: show_shortcuts(w, w.theme, w.menus.by_menu)),
+        Command("About fmdesk", "", lambda w: show_about(w, w.theme, w.session.permission.protection)),
     ],
 }

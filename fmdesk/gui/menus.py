@@ -20,6 +20,7 @@ class Menus(QObject):
         self._window = window
         self._commands: dict[QAction, Command] = {}
         self.actions: dict[str, QAction] = {}
+        self.by_menu: dict[str, list[QAction]] = {}
         self.recent = QMenu(window)
         self.recent.aboutToShow.connect(self._list_recent)
         for title, entries in MENUS.items():
@@ -48,6 +49,7 @@ class Menus(QObject):
         action.setCheckable(command.checked is not None)
         action.triggered.connect(partial(self._run, command))
         self._commands[action] = command
+        self.by_menu.setdefault(menu.title().replace("&", ""), []).append(action)
 
     def _run(self, command: Command) -> None:
         command.run(self._window)

@@ -1,11 +1,12 @@
 """Small parts that the panes are built from. None of them reads a case's text as markup."""
 
 import html
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
 
 from fmdesk.gui.theme import GAP
 
@@ -98,6 +99,32 @@ def splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplit
         made.addWidget(widget)
     made.setSizes([100 * share for _, share in parts])
     return made
+
+
+def chain_focus(*parts: QWidget) -> None:
+    """Make Tab follow the layout, and not the order in which the widgets were made."""
+    widgets = itertools.chain.from_iterable(map(_in_reading_order, parts))
+    stops = [widget for widget in widgets if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    for first, second in itertools.pairwise(stops):
+        QWidget.setTabOrder(first, second)
+
+
+def _in_reading_order(part: QWidget | QLayout) -> Iterator[QWidget]:
+    inside: list[QWidget | QLayout | None]
+    if isinstance(part, QLayout):
+        items = filter(None, map(part.itemAt, range(part.count())))
+        inside = [item.widget() or item.layout() for item in items]
+    elif isinstance(part, QSplitter | QTabWidget):
+        inside = [
+            *([part.tabBar()] if isinstance(part, QTabWidget) else []),
+            *map(part.widget, range(part.count())),
+        ]
+    else:
+        yield part
+        inside = [part.layout()]
+    for one in inside:
+        if one is not None:
+            yield from _in_reading_order(one)
 
 
 def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, spacing: int) -> QBoxLayout:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
 from fmdesk.gui.about_pane import AboutPane
+from fmdesk.gui.arrangement import USUAL_SIZE, Arrangement
 from fmdesk.gui.bench.prompts import Prompts
 from fmdesk.gui.bench.repairs_pane import RepairsPane
 from fmdesk.gui.canvas.pane import CanvasPane
@@ -25,7 +26,7 @@ from fmdesk.gui.status_bar import StatusBar
 from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.trust_bar import TrustBar
-from fmdesk.gui.widgets import column, panel, splitter
+from fmdesk.gui.widgets import chain_focus, column, panel, splitter
 from fmdesk.runner.child import Context
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
@@ -48,6 +49,8 @@ class Window(QMainWindow):
     pictures: CanvasPane
     steps: StepBar
     details: QTabWidget
+    menus: Menus
+    arrangement: Arrangement
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -72,6 +75,9 @@ class Window(QMainWindow):
         )
         self.steps, self.editor = StepBar(session, theme, self.menus.actions), InputEditor(session, theme)
         self.details = QTabWidget()
+        # Standing in for its tab bar, it would be a second stop for Tab, in the wrong place.
+        self.details.setFocusProxy(None)  # type: ignore[arg-type]
+        self.details.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.details.addTab(self.fixture, "Fixture")
         self.details.addTab(self.about, "About")
         self.details.addTab(self.editor, "Input")
@@ -83,13 +89,15 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
 
         results = panel(column(self.scores, (self.matrix, 1)))
-        self._sidebar = splitter(_DOWN, (self.cases, 19), (results, 39), (self.details, 42))
-        self._work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
-        self._main = panel(column(self.header, self.trust, (self._work, 1), self.steps, spacing=GAP // 2))
-        body = splitter(_ACROSS, (self._sidebar, 25), (self._main, 75))
+        sidebar = splitter(_DOWN, (self.cases, 19), (results, 37), (self.details, 44))
+        work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
+        main = panel(column(self.header, self.trust, (work, 1), self.steps, spacing=GAP // 2))
+        body = splitter(_ACROSS, (sidebar, 25), (main, 75))
         self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
-        self._panes = [self.cases, results, self.details, self.sources, self.pictures]
-        self._put_away: list[QWidget] = []
+        panes = [self.cases, results, self.details, self.sources, self.pictures]
+        self.arrangement = Arrangement(self, {"body": body, "sidebar": sidebar, "work": work}, panes)
+        chain_focus(self.problems, body)
+        self._restored = False
         self.may_lose_work = False
         """The user has been warned, and has typed nothing since."""
 
@@ -114,12 +122,20 @@ class Window(QMainWindow):
         theme.changed.connect(self._remember_theme)
         self._retitle()
         self.menus.refresh()
-        self.resize(1366, 768)
+        self.resize(*USUAL_SIZE)
         self.matrix.setFocus()
 
-    @property
-    def has_maximised(self) -> bool:
-        return bool(self._put_away)
+    def restore_layout(self) -> None:
+        """As it was when last closed. From now on, closing keeps the layout and the case."""
+        self._restored = True
+        self.arrangement.restore(self.session.settings.get("layout", {}))
+
+    def reset_layout(self) -> None:
+        self._maximise(None)
+        self.arrangement.reset()
+        self.details.setCurrentIndex(0)
+        if not (self.isMaximized() or self.isFullScreen()):
+            self.resize(*USUAL_SIZE)
 
     def edit_arguments(self) -> None:
         self.details.setCurrentWidget(self.editor)
@@ -146,18 +162,10 @@ class Window(QMainWindow):
 
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""
-        focus = QApplication.focusWidget() or self.pictures
-        chosen = next(
-            (pane for pane in self._panes if pane is focus or pane.isAncestorOf(focus)), self.pictures
-        )
-        self._maximise(None if self._put_away else chosen)
+        self._maximise(None if self.arrangement.maximised else self.arrangement.focused_pane())
 
     def _maximise(self, pane: QWidget | None) -> None:
-        parts = (*self._panes, self._sidebar, self._main)
-        others = [part for part in parts if pane and part is not pane and not part.isAncestorOf(pane)]
-        for part in {*self._put_away, *others}:
-            part.setVisible(part not in others)
-        self._put_away = others
+        self.arrangement.maximise(pane)
         self.cases.set_wide(pane is self.cases)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -177,6 +185,10 @@ class Window(QMainWindow):
             )
             event.ignore()
             return
+        if self._restored:
+            self.session.remember("layout", self.arrangement.state())
+            self.session.remember_place()
+            self._restored = False
         self.session.close()
         super().closeEvent(event)
 

@@ -8,6 +8,7 @@ from typing import Any
 from fmdesk.library.store import changing, home, read_store
 from fmdesk.model.errors import FmdeskError
 
+LAST_PLACE = "last"
 _MOST_RECENT = 10
 
 

@@ -69,14 +69,24 @@ class Browser:
 
     def add_open(self, cases: Sequence[Case]) -> None:
         """A case from a file that is already open takes the old one's place."""
+        listed = list(self._open)
         for case in cases:
-            if old := self._open_number(case):
+            old = self._open_number(case)
+            if (
+                old
+                and self._open[old].own_versions == case.own_versions
+                and self._open[old].title == case.title
+            ):
+                self._open[old] = case
+                continue
+            if old:
                 self._catalogue.delete(old)
                 del self._open[old]
             number = next(self._numbers)
             self._open[number] = case
             self._catalogue.insert(number, case)
-        self._list_open()
+        if list(self._open) != listed:
+            self._list_open()
 
     def show(self, shelf: str) -> None:
         self.shelf = shelf
@@ -163,10 +173,7 @@ class Browser:
 
     def _keep_versions(self) -> None:
         if case := self._selection.case:
-            if number := self._open_number(case):
-                self._open[number] = case
-            else:
-                self.add_open([case])
+            self.add_open([case])
 
     def _note_progress(self) -> None:
         store = self._own.store

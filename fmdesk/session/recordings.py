@@ -2,9 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
-from fmdesk.model.outcome import Outcome
+from fmdesk.model.outcome import Outcome, Status
 from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target
 from fmdesk.session.jobs import Jobs
@@ -13,6 +14,7 @@ from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
 from fmdesk.trace.comparison import RunComparison
+from fmdesk.trace.loops import endless_loop
 from fmdesk.trace.record import record
 from fmdesk.trace.recording import Recording
 
@@ -27,6 +29,8 @@ class Recorded(NamedTuple):
     """None if either side has no steps."""
     summary: str
     whole: bool
+    loops: str = ""
+    """Where a side that timed out is caught."""
 
 
 class Recordings:
@@ -99,7 +103,9 @@ def _record(
         if not len(recording):
             return Recorded(recordings, None, f"{name} has no steps to show. {recording.ending}.", True)
     comparison = RunComparison(recordings, names, context.stop_if_cancelled)
+    hung = [outcome.status is Status.TIMEOUT for _, outcome in sides]
+    loops = " ".join(filter(None, map(endless_loop, compress(recordings, hung), compress(names, hung))))
     if not comparison.first:
         so_far = f"No difference in the first {PREVIEW_STEPS:,} steps. First difference looks at the rest."
-        return Recorded(recordings, comparison, comparison.agreement() if whole else so_far, whole)
-    return Recorded(recordings, comparison, comparison.explain(comparison.first), whole)
+        return Recorded(recordings, comparison, comparison.agreement() if whole else so_far, whole, loops)
+    return Recorded(recordings, comparison, comparison.explain(comparison.first), whole, loops)

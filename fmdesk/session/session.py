@@ -12,7 +12,7 @@ from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
 from fmdesk.library.adding import Source
-from fmdesk.library.settings import Settings
+from fmdesk.library.settings import LAST_PLACE, Settings
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
@@ -95,6 +95,12 @@ class Session:
     def remember(self, key: str, value: object) -> None:
         self.settings.set(key, value)
         self.saver.save(self.settings)
+
+    def remember_place(self) -> None:
+        if case := self.selection.case:
+            reference = os.path.abspath(case.origin) if case.origin else case.id
+            place = {"case": reference, "variant": self.selection.variant, "fixture": self.selection.fixture}
+            self.remember(LAST_PLACE, place)
 
     def remember_file(self, case: Case) -> None:
         if os.path.exists(case.origin):

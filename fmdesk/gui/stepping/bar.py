@@ -117,6 +117,7 @@ class StepBar(QWidget):
             comparison = recorded.comparison if recorded else None
             prefix = "First difference. " if comparison and comparison.first else ""
             text = "Recording…" if stepper.active else prefix + recorded.summary if recorded else ""
+            text = f"{recorded.loops}\n{text}" if recorded and recorded.loops else text
             whole = comparison and recorded and recorded.whole
             self.counter.setText(f"{len(comparison.alignment):,} steps" if comparison and whole else "")
         self.sentence.setText(text)

@@ -1,0 +1,1 @@
+"""Finding out what the window can do. All of it comes from the table of commands."""

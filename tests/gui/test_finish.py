@@ -1,0 +1,110 @@
+"""Layout, help, and use without a mouse or without sight."""
+
+import collections
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
+
+from fmdesk.cli.window import last_place
+from fmdesk.gui.window import Window
+from tests.support import make_case, script
+
+
+def sizes(window):
+    return [part.sizes() for part in window.findChildren(QSplitter) if part.isVisible()]
+
+
+def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_context, qtbot):
+    first = user.window
+    first.restore_layout()
+    user.open("FD-002")
+    first.resize(780, 740)
+    user.settle()
+    first.pictures.parentWidget().setSizes([300, 100])
+    user.press("Next variant")
+    user.press("Next fixture")
+    moved, fixture = first.pictures.parentWidget().sizes(), user.selection.fixture
+    user.press("Maximise this pane")
+    first.close()
+
+    case, *place = last_place()
+    assert (case.id, place) == ("FD-002", ["2", str(fixture)])
+    second = Window(window_context)
+    qtbot.addWidget(second)
+    second.restore_layout()
+    second.show()
+    sources, pictures = second.pictures.parentWidget().sizes()
+    assert abs(sources / pictures - moved[0] / moved[1]) < 0.3
+    second.menus.actions["Reset layout"].trigger()
+    sources, pictures = second.pictures.parentWidget().sizes()
+    assert (sources < pictures, second.width()) == (True, 1366)
+    second.close()
+
+
+def test_a_damaged_layout_and_a_vanished_case_are_passed_over(user):
+    before = sizes(user.window)
+    user.window.session.remember("layout", {"window": "é", "body": [1, "x"], "work": [0, 0], "sidebar": 3})
+    user.window.session.remember("last", {"case": "/gone.json", "variant": 1})
+    user.settle()
+    user.window.restore_layout()
+    assert (sizes(user.window), last_place()) == (before, None)
+
+
+def test_the_palette_runs_the_best_match_and_offers_only_what_can_run(user):
+    user.open("FD-001")
+    user.press("Command palette…")
+    palette = QApplication.activePopupWidget()
+    QTest.keyClicks(palette.field, "undo")
+    assert palette.matches.topLevelItemCount() == 0
+    palette.field.setText("sides sw")
+    QTest.keyClick(palette.field, Qt.Key.Key_Return)
+    user.settle()
+    assert (user.selection.sides, QApplication.activePopupWidget()) == (("fixed", "broken"), None)
+
+
+def test_the_sheet_lists_every_shortcut_and_none_is_used_twice(user):
+    actions = user.window.menus.actions
+    user.press("Keyboard shortcuts")
+    sheet = QApplication.activeModalWidget()
+    shown = {label.text() for label in sheet.findChildren(QLabel)}
+    sheet.close()
+    assert shown >= {name for name, action in actions.items() if action.shortcuts()}
+    used = collections.Counter(keys.toString() for action in actions.values() for keys in action.shortcuts())
+    assert max(used.values()) == 1
+
+
+def test_tab_goes_down_the_sidebar_and_then_down_the_work(user):
+    window = user.window
+    user.open("FD-001")
+    window.cases.search.setFocus()
+    stops = []
+    while not stops or QApplication.focusWidget() is not stops[0]:
+        stops.append(QApplication.focusWidget())
+        QTest.keyClick(stops[-1], Qt.Key.Key_Tab)
+        assert len(stops) < 80, " ".join(type(stop).__name__ for stop in stops)
+    landmarks = [window.cases.table, window.scores, window.matrix, window.fixture]
+    landmarks += [*window.sources.views, *window.pictures.canvases[:2], window.steps.timeline]
+    assert [stop for stop in stops if stop in landmarks] == landmarks
+
+
+def test_whatever_takes_the_keyboard_has_a_name(user):
+    user.open("FD-001")
+    nameless = [
+        (type(widget).__name__, type(widget.parentWidget()).__name__)
+        for widget in user.window.centralWidget().findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and widget.window() is user.window
+        and not widget.focusProxy()
+        and not QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+    ]
+    assert nameless == []
+
+
+def test_a_run_that_never_ends_is_explained(user, window_context):
+    object.__setattr__(window_context, "seconds", 1.5)
+    subject = "def solve(n):\n rounds = 0\n while n:\n  n {}= n - 1\n  rounds += 1\n return rounds"
+    broken, fixed = (script(subject.format(sign), "check('a', solve(6), 2)") for sign in "^&")
+    user.open(make_case(broken, None, fixed))
+    assert user.sentence().startswith("Broken does not leave the loop at line 7: n stays at 1.\n")
