@@ -49,14 +49,10 @@ HANGING = with_repair("while True: pass")
 
 
 def has_hung(application):
-    """Only case code, below a worker and its warm parent, can have been busy for so long."""
+    """Of the processes that the workers start, only case code can have been busy for so long."""
     parents = live_processes()
-    deep = (
-        pid
-        for pid in descendants(application)
-        if application not in (parents.get(pid), parents.get(parents.get(pid)))
-    )
-    return any(processor_seconds(pid) > 0.2 for pid in deep)
+    started = (pid for pid in descendants(application) if parents.get(pid) != application)
+    return any(processor_seconds(pid) > 0.5 for pid in started)
 
 
 def eventually(condition):
@@ -158,6 +154,7 @@ def test_a_hang_holds_back_only_so_much_and_cancel_ends_it(context, monkeypatch)
 def test_no_process_outlives_a_killed_application(tmp_path):
     path = write_record(tmp_path / "case.json", HANGING)
     command = [sys.executable, "-m", "fmdesk", "verify", path, path, "--timeout", "600", "--jobs", "2"]
+    command.append("--trust")
     with subprocess.Popen(command, cwd=ROOT) as application:
         try:
             eventually(lambda: has_hung(application.pid))
