@@ -37,7 +37,9 @@ class OutcomePane(QWidget):
 
     def _add_again(self, replace: bool) -> None:
         sources = self._chores.latest.sources if self._chores.latest else ()
-        self._chores.add([source._replace(replace=replace or source.replace) for source in sources])
+        self._chores.add(
+            [source._replace(replace=replace or source.replace) for source in sources], quietly=True
+        )
 
     def _rewrite(self) -> None:
         chore, over = self._chores.latest, not self._chores.running
