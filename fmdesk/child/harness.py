@@ -7,7 +7,7 @@ from typing import Any
 
 from .calls import frozen_call
 from .channel import Channel
-from .failure import describe
+from .failure import REMOTE_FAILURE, describe
 from .freeze import Freezer
 from .guards import HARNESS, MISSING
 from .output import Output
@@ -206,7 +206,9 @@ class Harness:
         return True
 
     def _is_exit(self, error: BaseException) -> bool:
-        return isinstance(error, SystemExit) and error is not self._raised_by_solve
+        """A candidate must not end the script before the checks that it would fail."""
+        from_solve = error is self._raised_by_solve or REMOTE_FAILURE in vars(error)
+        return isinstance(error, SystemExit) and not from_solve
 
     def _has_failed(self) -> bool:
         return self._failure is not None or self._index in self._skipped
