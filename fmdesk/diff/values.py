@@ -1,7 +1,8 @@
 """Which elements of a value differ from another value's."""
 
 import functools
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.diff.inline import changed_spans
@@ -18,6 +19,13 @@ _EQUAL_WIDTHS = (_WIDTH, 60)
 class Marked(NamedTuple):
     text: str
     differs: bool
+
+
+class _Matched(NamedTuple):
+    entries: list[tuple[Value, Value]]
+    against: list[list[Value]]
+    shown: list[int]
+    equal: bool
 
 
 def counterparts(value: Node, other: Node) -> list[Value]:
@@ -52,10 +60,11 @@ def counterparts(value: Node, other: Node) -> list[Value]:
 
 def marked_text(value: Value, others: Sequence[Value], limit: int = 4000) -> list[Marked]:
     """The value's text in pieces, marked where it differs from any of the others."""
+    matched = functools.cache(_matched)  # A value may hold one long part many times.
     # Equal parts shrink until the differences after them fit.
     for width in _EQUAL_WIDTHS:
         pieces, length = [], 0
-        for piece in _pieces(value, others, _DEPTH, width):
+        for piece in _pieces(value, others, _DEPTH, width, matched):
             pieces.append(piece)
             length += len(piece.text)
             if length > limit:
@@ -67,7 +76,21 @@ def marked_text(value: Value, others: Sequence[Value], limit: int = 4000) -> lis
     return [*pieces, Marked(ELLIPSIS, False)]
 
 
-def _pieces(value: Value, others: Sequence[Value], depth: int, equal_width: int) -> Iterator[Marked]:
+def _matched(value: Node, *others: Node) -> _Matched:
+    entries, against = list(shown_entries(value)), [counterparts(value, other) for other in others]
+    equal = [all(same(item, theirs[i]) for theirs in against) for i, (_, item) in enumerate(entries)]
+    shown = [
+        position
+        for position in range(len(entries))
+        # In a long value, only the neighbourhood of a difference is spelled out.
+        if len(entries) <= _KEPT_EQUAL or position <= 2 or not all(equal[position - 2 : position + 3])
+    ]
+    return _Matched(entries, against, shown, all(equal))
+
+
+def _pieces(
+    value: Value, others: Sequence[Value], depth: int, equal_width: int, matched: Callable[..., _Matched]
+) -> Iterator[Marked]:
     others = [other for other in others if not same(value, other)]
     if isinstance(value, str) and len(others) == 1 and isinstance(others[0], str) and len(value) > 24:
         yield from _string_pieces(repr(value), repr(others[0]))
@@ -80,28 +103,23 @@ def _pieces(value: Value, others: Sequence[Value], depth: int, equal_width: int)
         return
     opening, closing = brackets(value)
     retyped = any(other.kind != value.kind for other in nodes)
-    against = [counterparts(value, other) for other in nodes]
+    entries, against, shown, equal = matched(value, *nodes)
     yield Marked(opening, retyped)
-    entries = list(shown_entries(value))
-    equal = [all(same(item, theirs[i]) for theirs in against) for i, (_, item) in enumerate(entries)]
-    skipping = False
-    for position, (key, item) in enumerate(entries):
-        # In a long value, only the neighbourhood of a difference is spelled out.
-        if len(entries) > _KEPT_EQUAL and position > 2 and all(equal[position - 2 : position + 3]):
-            if not skipping:
-                yield Marked(f", {ELLIPSIS}", False)
-            skipping = True
-            continue
-        skipping = False
+    for before, position in itertools.pairwise([-1, *shown, len(entries)]):
+        if position > before + 1:
+            yield Marked(f", {ELLIPSIS}", False)
+        if position == len(entries):
+            break
+        key, item = entries[position]
         if position:
             yield Marked(", ", False)
         opposite = [theirs[position] for theirs in against]
         if value.keys:
             name = f"{value_text(key, 200)}: " if value.kind == DICT else f"{key!s}="
             yield Marked(name, any(item is ABSENT for item in opposite))
-        yield from _pieces(item, opposite, depth - 1, equal_width)
+        yield from _pieces(item, opposite, depth - 1, equal_width, matched)
     # A closing bracket that comes too soon is the only place to show a missing element.
-    yield Marked(closing, retyped or all(equal))
+    yield Marked(closing, retyped or equal)
 
 
 def _alike(value: Node, other: Node) -> bool:

@@ -9,7 +9,7 @@ from fmdesk.model.values import ABSENT, DICT, LIST, TUPLE, Node, Value
 
 _MOST_WEIGHT = 5_000_000
 """JSON spells out a shared part each time, so a small value can be endless. A plain item weighs 1."""
-_WEIGHT_OF_A_REPEAT, _CHARACTERS_A_WEIGHT, _LEVELS_A_WEIGHT = 20, 32, 8
+_WEIGHT_OF_A_REPEAT, _WEIGHT_OF_A_CUT, _CHARACTERS_A_WEIGHT, _LEVELS_A_WEIGHT = 20, 5000, 16, 8
 _LONGEST_INTEGER_BITS = 14_000  # Python's own JSON reader stops at 4,300 digits.
 
 
@@ -35,6 +35,7 @@ def to_json(value: Value) -> Any:
             part in seen
         )
         if weight > budget or part in inside or len(inside) >= MAX_DEPTH:
+            budget -= _WEIGHT_OF_A_CUT * (len(inside) >= MAX_DEPTH)
             return as_text(part, 200)
         budget -= weight
         inside = (*inside, part)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call, Failure, Status
-from fmdesk.model.text import plural, value_text
+from fmdesk.model.text import MAX_DEPTH, plural, value_text
 from fmdesk.model.values import ABSENT, TUPLE, Node, Value, order_key, same
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import GROWTH, Pattern, type_of
@@ -26,8 +26,10 @@ from fmdesk.runner.kept import KeptSubjects
 from fmdesk.scenes.numbers import is_number, real, sequence
 
 DEFAULT_SECONDS = 10.0
+MOST_INPUT_ITEMS = 1_000_000
 CAUTION = "The input is made up, and may lie outside the contract."
 
+_SIZED = (Node, str, bytes)
 _QUICK_SECONDS = 0.15
 _TRIED_FOR_A_TYPICAL_RESULT = 600
 _TRIED_BEFORE_NUMBERS_GROW = 2000
@@ -70,6 +72,9 @@ def challenge(
     calls = [call for fixture in fixtures or survey(context, case) for call in fixture.calls]
     if not calls:
         raise InputError(case.where, "no fixture calls `solve`, so there is no input to start from")
+    calls = [call for call in calls if _is_small(call)]
+    if not calls:
+        raise InputError(case.where, "every fixture's input is too large or too deep to start from")
     shape = Counter(tuple((part.name, part.keyword) for part in call) for call in calls).most_common(1)[0][0]
     alike = [call for call in calls if tuple((part.name, part.keyword) for part in call) == shape]
     with contextlib.ExitStack() as stack:
@@ -77,6 +82,23 @@ def challenge(
             stack.enter_context(contextlib.closing(_Caller(context, case, version))) for version in versions
         ]
         yield from _Search(context, sides, alike, random.Random(seed), started, seconds).run()
+
+
+def _is_small(call: Call) -> bool:
+    """An input is changed as a tree, so a part that it holds many times counts each time."""
+    pending: list[tuple[Value, tuple[Node, ...]]] = [(part.value, ()) for part in call]
+    room = MOST_INPUT_ITEMS
+    while pending and room >= 0:
+        value, inside = pending.pop()
+        if isinstance(value, str | bytes):
+            room -= len(value)
+        elif isinstance(value, Node) and value not in inside:
+            if len(inside) >= MAX_DEPTH:
+                return False
+            room -= len(value.items)
+            inside = (*inside, value)
+            pending += [(part, inside) for part in (*value.items, *value.keys) if isinstance(part, _SIZED)]
+    return room >= 0
 
 
 class _Caller:

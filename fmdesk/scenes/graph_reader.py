@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Value
@@ -89,7 +90,7 @@ def _adjacency(node: Node, sureness: float) -> Graph | None:
         if not is_name(name) or not isinstance(row, Node) or row.kind == OBJECT:
             return None
         graph.nodes[name] = row
-        for key, item in list(row.entries())[:MOST_NODES]:
+        for key, item in islice(row.entries(), MOST_NODES):
             end, weight = (
                 (key, item) if row.keys else sequence(item) if len(sequence(item)) == 2 else (item, ABSENT)
             )

@@ -22,6 +22,8 @@ _ROUTES = {
     "expected": Layer("expected", Tone.EXPECTED, Stroke.DASHED, 2, marker=Marker.CIRCLE, size=19, z=5),
     "actual": Layer("actual", Tone.VERSION, width=2, marker=Marker.DOT, arrows=True, z=6),
 }
+_MOST_CELLS_READ = 4_000_000
+"""More than a child can send, unless the rows are one list many times over."""
 _MOST_ACROSS = 32
 
 Rows = Sequence[Sequence[Value]]
@@ -102,6 +104,8 @@ def _inputs(evidence: Evidence) -> list[Side[Rows]]:
 
 def _read(found: Found) -> Rows | None:
     items = sequence(found.value)
+    if sum(len(row if isinstance(row, str) else sequence(row)) for row in items) > _MOST_CELLS_READ:
+        return None
     if all(isinstance(row, str) for row in items):
         texts = [list(row) for row in items if isinstance(row, str)]
         return texts if len({len(row) for row in texts}) == 1 and texts[0] else None

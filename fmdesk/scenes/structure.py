@@ -1,5 +1,6 @@
 """Any values at all: input, expected and actual as nested cells, with the differences marked."""
 
+from functools import cache
 from itertools import islice
 
 from fmdesk.diff.values import counterparts
@@ -81,6 +82,7 @@ class _Column:
         self.shapes: list[Shape] = []
         self.right = left
         self._role, self._left = role, left
+        self._counterparts = cache(counterparts)  # A value may hold one long part many times.
         self._top = self._row_top = self.bottom = top
 
     def heading(self, text: str) -> None:
@@ -120,7 +122,7 @@ class _Column:
             layer = looks.cell_layer(self._role, differs)
             return self._cell(self._role, layer, value_text(value, _COLUMN + 6), x, y, value), y + _ROW
         entries = list(zip(range(_MOST_ITEMS), shown_entries(value), strict=False))
-        against = counterparts(value, other) if differs and alike and isinstance(other, Node) else None
+        against = self._counterparts(value, other) if differs and alike and isinstance(other, Node) else None
         cursor, top, right, bottom = x + _GAP, y + _GAP, x, y + _GAP
         for position, (key, item) in entries:
             simple = not value.keys and (not isinstance(item, Node) or _is_one_cell(item, depth - 1))

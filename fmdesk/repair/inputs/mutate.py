@@ -1,5 +1,6 @@
 """Random changes to an input, drawn from the fixtures. The caller checks each against the pattern."""
 
+import math
 import random
 from collections.abc import Sequence
 from fractions import Fraction
@@ -64,15 +65,14 @@ def _number(value: Value, pattern: Pattern, rng: random.Random) -> Value:
         return known
     if choice < 0.55:
         return value + rng.choice((-2, -1, -1, 1, 1, 2))
+    finite = [number for number in (*pattern.numbers, high) if abs(number) != math.inf] or [0]
+    low, high = Fraction(finite[0]), Fraction(finite[-1])
     if isinstance(value, int):
         # Small numbers are where the edges are, even in a wide range.
         top = int(high) if choice < 0.75 else min(int(high), int(low) + 2 ** rng.randint(1, 12))
         return rng.randint(int(low), max(int(low), top))
-    number = (
-        Fraction(low) + (Fraction(high) - Fraction(low)) * Fraction(rng.randint(0, 64), 64)
-        if abs(high - low) < 1e300
-        else Fraction(0)
-    )
+    drawable = max(abs(low), abs(high)) < 1e300
+    number = low + (high - low) * Fraction(rng.randint(0, 64), 64) if drawable else Fraction(0)
     return number if isinstance(value, Fraction) else round(float(number), rng.choice((1, 2, 6)))
 
 
