@@ -16,6 +16,7 @@ from fmdesk.cli import (
     library,
     read,
     repair,
+    report,
     run,
     trace,
     verify,
@@ -25,6 +26,7 @@ from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
 from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
+from fmdesk.model.literal import literal
 
 _OWN_FAULT = 70
 _EPILOG = """\b
@@ -37,6 +39,14 @@ class _WindowByDefault(click.Group):
         if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
             args = ["window", *args]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:
+            # It can quote an argument, which may be the name of a stranger's file.
+            error.message = literal(error.message)
+            raise
 
 
 @click.group(
@@ -53,6 +63,7 @@ class _WindowByDefault(click.Group):
         repair.challenge,
         draw.draw,
         export.export,
+        report.report,
         library.library,
         create.new,
         create.import_cases,

@@ -15,6 +15,7 @@ from fmdesk.formats.write import RECORD
 from fmdesk.library.case_store import CaseStore
 from fmdesk.library.progress import NOTES, PICTURE
 from fmdesk.model.case import BROKEN, Version
+from fmdesk.model.outcome import Status
 from fmdesk.runner.child import Context
 
 if TYPE_CHECKING:
@@ -58,7 +59,12 @@ def report(
     refuse_to_replace(output, RECORD, force)
     text, choices = store.texts(NOTES).get("text", "") if note else "", store.texts(PICTURE)
     with options.running_case(case) as context:
-        runs = run_versions(context, case, case.versions, case.variants, not as_json, inputs=True)
+        runs = run_versions(context, case, case.versions, [chosen], not as_json, inputs=True)
+        others = [number for number in case.variants if number != chosen]
+        for version, run in zip(case.versions, tuple(runs), strict=True):
+            # What hangs in one variant is likely to in the rest, which only add scores.
+            if others and not any(outcome.status is Status.TIMEOUT for outcome in run.outcomes):
+                runs += run_versions(context, case, [version], others, not as_json)
         known = {(run.version, run.variant): run for run in runs}
         subject = Subject(case, chosen, (), known, input_file is not None, text, choices)
         sides = _sides(context, subject, Wanted(case, variant, fixture, input_file), versions)

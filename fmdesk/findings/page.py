@@ -73,7 +73,8 @@ def _style() -> str:
 
 def _header(subject: Subject) -> Html:
     case = subject.case
-    facts = (literal_line(case.id, 80), literal_line(case.category, 80), f"variant {subject.variant}")
+    facts = [literal_line(case.id, 80), literal_line(case.category, 80), f"variant {subject.variant}"]
+    facts += ["repair withheld"] * case.withheld
     scores = (
         tag("span", version_name(case, side.version), " ", score(subject.run(side.version.name), "span"))
         for side in subject.sides

@@ -12,7 +12,7 @@ _MOST_FIXTURES = 500
 
 def score(run: Run, name: str = "td") -> Html:
     if not run.finished:
-        return tag(name, "unfinished", kind="muted")
+        return tag(name, "unfinished" if run.outcomes else "not run", kind="muted")
     text = run.score if run.outcomes else "error" if run.failure else "no checks"
     return tag(name, f"{'✓' if run.passed else '✗'} {text}", kind="good" if run.passed else "bad")
 
@@ -39,7 +39,12 @@ def matrix_section(subject: Subject) -> Html:
     rows = (
         tag(
             "tr",
-            tag("th", tag("span", f"{one.index} ", kind="muted"), literal_line(one.label, 120), scope="row"),
+            tag(
+                "th",
+                tag("span", f"{one.index} ", kind="index muted"),
+                literal_line(one.label, 120),
+                scope="row",
+            ),
             (_cell(run, subject.run(BROKEN), one.index) for run in runs),
             kind="chosen" if one.index == chosen else "",
         )

@@ -11,8 +11,10 @@ from PySide6.QtCore import QMessageLogContext, QObject, QTimer, QtMsgType, qInst
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.findings.gather import Findings
 from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.findings import write_findings
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
 from fmdesk.library.log import log_fault
@@ -62,6 +64,12 @@ def draw_to_file(picture: Picture, case: Case, version: Version, label: str, pat
     panel = Panel(picture, caption, Ink(theme, version_colour(case, version.name)), picture.y_down)
     with Sheet([panel], theme) as sheet:
         sheet.save(path)
+
+
+def findings_to_file(findings: Findings, path: Path) -> None:
+    _application()
+    Theme(LIGHT)
+    write_findings(path, findings)
 
 
 def share_python_with_workers(window: Window) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from fmdesk.gui.commands import MENUS, Command
+from fmdesk.model.literal import literal_line
 
 if TYPE_CHECKING:
     from fmdesk.gui.window import Window
@@ -59,6 +60,8 @@ class Menus(QObject):
         session = self._window.session
         self.recent.clear()
         for path in session.settings.recent_files():
-            self.recent.addAction(path.replace("&", "&&"), partial(session.open_files, [Path(path)]))
+            self.recent.addAction(
+                literal_line(path).replace("&", "&&"), partial(session.open_files, [Path(path)])
+            )
         if self.recent.isEmpty():
             self.recent.addAction("None yet").setEnabled(False)

@@ -9,10 +9,18 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
 
 from fmdesk.gui.theme import GAP
+from fmdesk.model.literal import literal, literal_line
+from fmdesk.model.text import shorten
+
+_LONGEST_TEXT = 3000
 
 
 def tooltip(text: str) -> str:
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+    return f"<p style='white-space: pre-wrap'>{html.escape(_shown(text))}</p>" if text else ""
+
+
+def _shown(text: str) -> str:
+    return literal(shorten(text, _LONGEST_TEXT))
 
 
 class Label(QLabel):
@@ -20,6 +28,9 @@ class Label(QLabel):
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(_shown(text))
 
     def set_colour(self, colour: QColor) -> None:
         palette = QPalette()
@@ -35,7 +46,7 @@ class ElidedLabel(Label):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def setText(self, text: str) -> None:
-        super().setText(" ".join(text.split()))
+        super().setText(literal_line(text, _LONGEST_TEXT))
         self.setToolTip(tooltip(text))
 
     def minimumSizeHint(self) -> QSize:

@@ -27,6 +27,7 @@ from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.trust_bar import TrustBar
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
+from fmdesk.model.literal import literal_line
 from fmdesk.runner.child import Context
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
@@ -197,7 +198,9 @@ class Window(QMainWindow):
 
     def _retitle(self) -> None:
         case = self.session.selection.case
-        self.setWindowTitle(f"{case.id} – fmdesk" if case else "fmdesk")
+        # Qt takes a single [*] for the place of its "modified" mark.
+        name = literal_line(case.id, 100).replace("[*]", "[*][*]") if case else ""
+        self.setWindowTitle(f"{name} – fmdesk" if case else "fmdesk")
 
     def _remember_theme(self) -> None:
         self.session.remember("theme", self.theme.mode)
