@@ -16,6 +16,7 @@ SPEEDS = (1, 3, 10, 30, 100, 1000)
 """Steps a second."""
 
 _FRAMES_A_SECOND = 30
+_NO_STEPS = "There are no steps to show until both sides have a result on this fixture."
 _BUTTONS = {
     "To the start": "start",
     "Step back": "back",
@@ -116,7 +117,8 @@ class StepBar(QWidget):
         else:
             comparison = recorded.comparison if recorded else None
             prefix = "First difference. " if comparison and comparison.first else ""
-            text = "Recording…" if stepper.active else prefix + recorded.summary if recorded else ""
+            awaited = "Recording…" if self._session.jobs.busy() else _NO_STEPS
+            text = awaited if stepper.active else prefix + recorded.summary if recorded else ""
             text = f"{recorded.loops}\n{text}" if recorded and recorded.loops else text
             whole = comparison and recorded and recorded.whole
             self.counter.setText(f"{len(comparison.alignment):,} steps" if comparison and whole else "")
