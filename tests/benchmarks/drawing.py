@@ -1,54 +1,35 @@
-"""What a frame, a drag and a scrub cost: `python -m tests.benchmarks.drawing [frames|drags|scrub]...`"""
+"""What a frame, a drag and a scrub cost: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub]...`"""
 
 import gzip
 import json
-import os
 import random
-import sys
-import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 from statistics import median
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, QPointF, Qt, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.formats.read import read_case
-from fmdesk.gui.application import share_python_with_workers
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.theme import LIGHT, Theme
-from fmdesk.gui.window import Window
 from fmdesk.library.shipped import shipped_folder, shipped_paths
 from fmdesk.model.outcome import Argument
-from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.own_input import run_input
 from fmdesk.runner.probe import Target
 from fmdesk.scenes.catalogue import choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of
+from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
 from tests.support import ROOT, make_case, script
 
 COASTLINE = ROOT.parent / "shared" / "geometry" / "coastline.json.gz"
 REPEATS = 21
 BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-
-
-def wait(condition):
-    while not condition():
-        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-
-
-def settle(window):
-    wait(lambda: not window.session.jobs.busy())
-    QApplication.processEvents()
 
 
 def picture_of(context, case_id, arguments):
@@ -111,31 +92,6 @@ def frames(context):
         compare_frames(f"{len(arguments[0]):,} vertices", picture_of(context, "FD-002", arguments))
 
 
-class Painted(QObject):
-    """The picture that each canvas last began to paint."""
-
-    def __init__(self, canvases):
-        super().__init__()
-        self.pictures = dict.fromkeys(canvases)
-        for canvas in canvases:
-            canvas.viewport().installEventFilter(self)
-
-    def eventFilter(self, watched, event):
-        if event.type() == QEvent.Type.Paint:
-            self.pictures[watched.parent()] = watched.parent().picture
-        return False
-
-
-def opened(context, case):
-    window = Window(context)
-    share_python_with_workers(window)
-    window.show()
-    window.session.add_cases([case])
-    window.session.selection.select_case(case)
-    settle(window)
-    return window
-
-
 def drag_times(window):
     """From each mouse move that changes the input, to both canvases painted with its results."""
     session, canvases = window.session, window.pictures.canvases[:2]
@@ -152,7 +108,7 @@ def drag_times(window):
         if session.jobs.busy("draw") or pictures.edition[0] is not own:
             return False
         done = all(map(session.states.outcome, session.selection.sides))
-        return done and all(a is b for a, b in zip(painted.pictures.values(), pictures.drawn, strict=True))
+        return done and painted.shows(pictures.drawn)
 
     QTest.mousePress(viewport, BUTTON, NO_KEYS, start)
     for move in range(REPEATS):
@@ -198,10 +154,6 @@ def drafts(context):
         window.close()
 
 
-def longest_stall(beats):
-    return f"longest stall {1000 * max(np.diff(beats)):.0f} ms"
-
-
 def scrub(context):
     subject = """
     def solve(count):
@@ -214,36 +166,26 @@ def scrub(context):
     check = "check('long', solve(333_333), 0)"
     case = make_case(script(subject, check), fixed=script(subject.replace("return total", "return 0"), check))
     window = opened(context, case)
-    beats = [time.perf_counter()]
-    heart = QTimer(interval=5, timeout=lambda: beats.append(time.perf_counter()))
-    heart.start()
-    window.session.stepper.go_to(0)
-    settle(window)
-    print(f"Recording and comparing: {beats[-1] - beats[0]:.1f} s, {longest_stall(beats)}")
-    timeline, chance, times = window.steps.timeline, random.Random(1), []
-    beats[:] = [time.perf_counter()]
-    for _ in range(REPEATS):
-        began = time.perf_counter()
-        QTest.mouseClick(timeline, BUTTON, NO_KEYS, QPoint(chance.randrange(timeline.width()), 12))
+    began = time.perf_counter()
+    with Heart() as heart:
+        window.session.stepper.go_to(0)
         settle(window)
-        times.append(1000 * (time.perf_counter() - began))
+    print(
+        f"Recording and comparing: {time.perf_counter() - began:.1f} s, longest stall {heart.longest_ms:.0f} ms"
+    )
+    timeline, chance, times = window.steps.timeline, random.Random(1), []
+    with Heart() as heart:
+        for _ in range(REPEATS):
+            began = time.perf_counter()
+            QTest.mouseClick(timeline, BUTTON, NO_KEYS, QPoint(chance.randrange(timeline.width()), 12))
+            settle(window)
+            times.append(1000 * (time.perf_counter() - began))
     print(
         f"Scrubbing {timeline.maximum() + 1:,} steps: {median(times):.0f} ms to redraw every pane, "
-        f"{longest_stall(beats)}"
+        f"longest stall {heart.longest_ms:.0f} ms"
     )
     window.close()
 
 
-def main():
-    parts = {part.__name__: part for part in (frames, drags, drafts, scrub)}
-    application = QApplication([])
-    qInstallMessageHandler(lambda *_: None)
-    with tempfile.TemporaryDirectory() as folder, Launcher() as launcher:
-        os.environ["FMDESK_HOME"] = str(Path(folder))
-        for name in sys.argv[1:] or parts:
-            parts[name](Context(launcher, seconds=30))
-    application.quit()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(frames, drags, drafts, scrub)

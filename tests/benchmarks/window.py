@@ -1,0 +1,129 @@
+"""Launching, selecting and staying awake: `python -m tests.benchmarks.window [launch|selecting|stalls]...`"""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from PySide6.QtWidgets import QApplication
+
+from fmdesk.formats.read import read_case
+from fmdesk.library.adding import Source
+from fmdesk.library.shipped import find_case, shipped_paths
+from fmdesk.library.store import home
+from tests.benchmarks import generated
+from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
+from tests.support import ROOT, make_case, script
+
+BARE_WINDOW = """
+import sys, pyqtgraph as pg
+application, plot = pg.mkQApp(), pg.PlotWidget()
+plot.plot([1, 3, 2])
+plot.resize(1366, 768)
+plot.show()
+application.processEvents()
+plot.grab().save(sys.argv[1])
+"""
+LONG_RUN = """
+def solve(count):
+    seen = []
+    for number in range(count):
+        seen.append(number % 7)
+    return len(seen)
+"""
+
+
+def launch(context):
+    """From starting Python until it has exited, with a picture of the window saved. Bytecode is cached."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    lines = (
+        ["-c", BARE_WINDOW],
+        ["-m", "fmdesk", "FD-001", "--screenshot"],
+        ["-m", "fmdesk", "show", "FD-001"],
+    )
+    times = [[], [], []]
+    for _ in range(10):
+        for line, taken in zip(lines, times, strict=True):
+            command = [sys.executable, *line, *([] if "show" in line else [str(home() / "shot.png")])]
+            began = time.perf_counter()
+            subprocess.run(command, cwd=ROOT, env=environment, check=True, capture_output=True)
+            taken.append(time.perf_counter() - began)
+    bare, ours, show = (median(taken[1:]) for taken in times)
+    print(
+        f"Launch: {ours:.2f} s, a bare pyqtgraph window {bare:.2f} s, {ours / bare:.2f}x. `show`: {show:.2f} s"
+    )
+
+
+def selecting(context):
+    archive = ROOT.parent / "shared" / "archive"
+    cases = [read_case(path) for path in (*shipped_paths(), *sorted(archive.glob("*")))]
+    window = opened(context, cases[-1])
+    session, painted = window.session, Painted(window.pictures.canvases[:2])
+    times = {case.id: [] for case in cases}
+
+    def on_show():
+        scored = all(session.results.run(name).finished for name in session.selection.case.names)
+        return scored and painted.shows(session.pictures.drawn)
+
+    for case in cases * 5:
+        began = time.perf_counter()
+        session.selection.select_case(case)
+        for view in window.sources.views:
+            view.viewport().repaint()
+        diffed = time.perf_counter()
+        wait(on_show)
+        times[case.id].append((1000 * (diffed - began), 1000 * (time.perf_counter() - began)))
+        settle(window)
+    for what, column in (("its diff", 0), ("its results and pictures", 1)):
+        each = {name: median(one[column] for one in taken) for name, taken in times.items()}
+        worst = max(each, key=each.get)
+        print(
+            f"Selecting, to {what}: median {median(each.values()):.0f} ms, worst {each[worst]:.0f} ms ({worst})"
+        )
+    window.close()
+
+
+def stalls(context):
+    export = generated.write(Path(home(), "export.jsonl"), 3000)
+    window = opened(context, find_case("FD-002"))
+    session = window.session
+    check = "check('long', solve(100_000), 0)"
+    long = make_case(script(LONG_RUN, check), fixed=script(LONG_RUN.replace("% 7", "% 8"), check))
+
+    def select(case):
+        session.selection.select_case(case)
+        settle(window)
+
+    def idle():
+        until = time.perf_counter() + 2
+        wait(lambda: time.perf_counter() > until)
+
+    def type_search():
+        for text in ("s", "sp", "spi", "spik", "spike", "spike r", ""):
+            window.cases.search.setText(text)
+            settle(window)
+
+    jobs = {
+        "nothing, as a baseline": idle,
+        "runs of the shipped cases": lambda: [select(case) for case in shipped],
+        "a search for repairs": lambda: (select(shipped[0]), session.searches.find_repairs()),
+        "a search for an input": session.searches.break_sides,
+        "recording 200,000 steps twice": lambda: (select(long), session.stepper.go_to(0)),
+        "adding 3,000 cases": lambda: session.chores.add([Source(export)]),
+        "searching them": type_search,
+        "verifying 200 of them": lambda: session.chores.verify(session.browser.listing.numbers[:200]),
+    }
+    shipped = list(map(read_case, shipped_paths()))
+    for name, job in jobs.items():
+        QApplication.processEvents()
+        with Heart() as heart:
+            job()
+            settle(window)
+        print(f"Longest stall during {name}: {heart.longest_ms:.0f} ms")
+    window.close()
+
+
+if __name__ == "__main__":
+    run_parts(launch, selecting, stalls)
