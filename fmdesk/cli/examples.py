@@ -34,10 +34,10 @@ EXAMPLES = {
 
 def add_examples(command: click.Command, name: str = "") -> None:
     """To the command and to those beneath it."""
+    command.short_help = command.get_short_help_str(200)  # Wrapped, where Click would cut it short.
     if examples := EXAMPLES.get(name):
         width = max(len(line) for line, _ in examples)
         lines = (f"  fmdesk {line:{width}}   {meaning}".rstrip() for line, meaning in examples)
         command.epilog = "\n".join(("\b\nExamples:", *lines, "", command.epilog or "")).rstrip()
     for part, inner in getattr(command, "commands", {}).items():
-        inner.short_help = inner.get_short_help_str(200)  # Wrapped, where Click would cut it short.
         add_examples(inner, f"{name} {part}".strip())

@@ -1,33 +1,39 @@
 """The entry point. With no command named, it opens the window."""
 
 import gc
+import importlib
 import io
 import sys
 
 import click
 
 from fmdesk import __version__
-from fmdesk.cli import (
-    create,
-    desktop,
-    doctor,
-    draw,
-    export,
-    library,
-    read,
-    repair,
-    report,
-    run,
-    trace,
-    verify,
-    window,
-)
 from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
 from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.literal import literal
 
+# Each command's module and name there. Only the one that is asked for is imported.
+COMMANDS = {
+    "window": "window.window",
+    "show": "read.show",
+    "diff": "read.diff",
+    "run": "run.run",
+    "verify": "verify.verify",
+    "trace": "trace.trace",
+    "why": "trace.why",
+    "draw": "draw.draw",
+    "suggest": "repair.suggest",
+    "challenge": "repair.challenge",
+    "report": "report.report",
+    "export": "export.export",
+    "library": "library.library",
+    "new": "create.new",
+    "import": "create.import_cases",
+    "doctor": "doctor.doctor",
+    "desktop": "desktop.desktop",
+}
 _OWN_FAULT = 70
 _EPILOG = """\b
 CASE is a record, a saved page, a script or a bundle, or the id of a shipped or library case.
@@ -35,8 +41,18 @@ Exit 0: all is well. Exit 1: a check failed. Exit 2: bad input."""
 
 
 class _WindowByDefault(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS and cmd_name not in self.commands:
+            module, _, name = COMMANDS[cmd_name].partition(".")
+            self.add_command(getattr(importlib.import_module(f"fmdesk.cli.{module}"), name))
+            add_examples(self.commands[cmd_name], cmd_name)
+        return self.commands.get(cmd_name)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
+        if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
             args = ["window", *args]
         return super().parse_args(ctx, args)
 
@@ -51,25 +67,6 @@ class _WindowByDefault(click.Group):
 
 @click.group(
     cls=_WindowByDefault,
-    commands=[
-        window.window,
-        read.show,
-        read.diff,
-        run.run,
-        verify.verify,
-        trace.trace,
-        trace.why,
-        repair.suggest,
-        repair.challenge,
-        draw.draw,
-        export.export,
-        report.report,
-        library.library,
-        create.new,
-        create.import_cases,
-        desktop.desktop,
-        doctor.doctor,
-    ],
     epilog=_EPILOG,
     subcommand_metavar="[CASE... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -1,4 +1,4 @@
-"""What a frame, a drag and a scrub cost: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub]...`"""
+"""The cost of drawing: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub]...`"""
 
 import gzip
 import json
@@ -170,9 +170,7 @@ def scrub(context):
     with Heart() as heart:
         window.session.stepper.go_to(0)
         settle(window)
-    print(
-        f"Recording and comparing: {time.perf_counter() - began:.1f} s, longest stall {heart.longest_ms:.0f} ms"
-    )
+    print(f"Recorded and compared in {time.perf_counter() - began:.1f} s, stall {heart.longest_ms:.0f} ms")
     timeline, chance, times = window.steps.timeline, random.Random(1), []
     with Heart() as heart:
         for _ in range(REPEATS):

@@ -51,9 +51,7 @@ def launch(context):
             subprocess.run(command, cwd=ROOT, env=environment, check=True, capture_output=True)
             taken.append(time.perf_counter() - began)
     bare, ours, show = (median(taken[1:]) for taken in times)
-    print(
-        f"Launch: {ours:.2f} s, a bare pyqtgraph window {bare:.2f} s, {ours / bare:.2f}x. `show`: {show:.2f} s"
-    )
+    print(f"Launch: {ours:.2f} s, bare pyqtgraph {bare:.2f} s, {ours / bare:.2f}x. `show`: {show:.2f} s")
 
 
 def selecting(context):
@@ -79,9 +77,7 @@ def selecting(context):
     for what, column in (("its diff", 0), ("its results and pictures", 1)):
         each = {name: median(one[column] for one in taken) for name, taken in times.items()}
         worst = max(each, key=each.get)
-        print(
-            f"Selecting, to {what}: median {median(each.values()):.0f} ms, worst {each[worst]:.0f} ms ({worst})"
-        )
+        print(f"To {what}: median {median(each.values()):.0f} ms, worst {each[worst]:.0f} ms ({worst})")
     window.close()
 
 
