@@ -48,7 +48,7 @@ def awkward_source(wrong, text=TEXT):
     head = text.rstrip("W")
     spelled = f"{head!a} + 'W' * {len(text) - len(head)}"
     subject = _SUBJECT.format(text=spelled, name=NAME, comment=NAME, wrong=wrong)
-    return script(subject, _HARNESS.replace("values = {", f"TEXT = {spelled}\nvalues = {{"))
+    return script(subject, _HARNESS).replace("N = 1\n", "")
 
 
 def awkward_case(text=TEXT, id=TEXT):

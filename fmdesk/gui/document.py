@@ -12,7 +12,7 @@ from fmdesk.gui.theme import GAP, Theme
 from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
 
-_LONGEST_PARAGRAPH = 20_000
+_LONGEST_PARAGRAPH = 8000
 _SMALL_LIST = re.compile(r"[\[(][^\[\]()\n]{1,24}[\])]")
 
 

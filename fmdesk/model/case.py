@@ -18,7 +18,6 @@ ALL_VARIANTS = "all"
 
 _TITLES = {BROKEN: "Broken", ATTEMPT: "Attempt", FIXED: "Repair"}
 _USERS_TITLES = {LOCAL: "Local repair", DRAFT: "Draft"}
-_NUMBERED_TITLE = re.compile(r"(.+) · case \d+")
 _VARIANT_LINE = re.compile(r"^N[ \t]*(?::[ \t]*int[ \t]*)?=[ \t]*(\d{1,4})[ \t]*(?:[#;].*)?$", re.MULTILINE)
 
 
@@ -98,8 +97,10 @@ class Case:
     @property
     def family(self) -> str:
         """A page names no family, but the numbered records of one share the rest of their title."""
-        numbered = _NUMBERED_TITLE.fullmatch(self.title)
-        return self._group("family") or (numbered[1] if numbered else "")
+        if named := self._group("family"):
+            return named
+        shared, _, number = self.title.rpartition(" · case ")
+        return shared if number.isdecimal() else ""
 
     @property
     def evaluation_group(self) -> str:

@@ -9,6 +9,7 @@ from fmdesk.model.values import ABSENT
 from fmdesk.scenes.evidence import Evidence
 
 _VOTERS = 8
+_MOST_READ = 5000
 
 
 def evidence_of(
@@ -30,4 +31,4 @@ def sibling_evidence(case: Case, outcomes: Sequence[Outcome]) -> list[Evidence]:
 
 
 def _about(case: Case) -> str:
-    return f"{case.title} {case.category} {case.contract}"
+    return " ".join(text[:_MOST_READ] for text in (case.title, case.category, case.contract))
