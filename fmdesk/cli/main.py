@@ -59,10 +59,12 @@ class _WindowByDefault(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except click.ClickException as error:
+        except click.UsageError as error:
             # It can quote an argument, which may be the name of a stranger's file.
-            error.message = literal(error.message)
-            raise
+            message = error.format_message()
+            if literal(message) == message:
+                raise
+            raise click.UsageError(literal(message), error.ctx) from error
 
 
 @click.group(

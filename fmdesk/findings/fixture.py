@@ -25,7 +25,7 @@ def fixture_name(subject: Subject) -> str:
 def values_section(subject: Subject) -> Html:
     rows = [*_inputs(subject), *_expected(subject)] if subject.outcomes else []
     for side in subject.sides:
-        name = [version_name(subject.case, side.version), " ", _verdict(subject, side.outcome)]
+        name: Content = [version_name(subject.case, side.version), " ", _verdict(subject, side.outcome)]
         rows.append((name, list(_actual(subject, side))))
     return section(fixture_name(subject), tag("dl", ([tag("dt", one), tag("dd", two)] for one, two in rows)))
 
@@ -75,7 +75,7 @@ def _actual(subject: Subject, side: Side) -> Iterator[Content]:
         yield tag("pre", marked(marked_text(outcome.actual, [outcome.expected] if compared else [])))
     elif not outcome and not run.failure:
         yield "has no such fixture" if run.finished and not subject.own_input else "had not finished"
-    for failure in filter(None, (outcome and outcome.failure, run.failure)):
+    for failure in filter(None, (outcome.failure if outcome else None, run.failure)):
         outside = "Outside any fixture: " if failure is run.failure else ""
         yield tag("p", outside, shorten(failure.summary, 2000), kind="bad")
         yield _folded("Traceback", failure.traceback)
@@ -93,7 +93,7 @@ def _where(place: Place) -> Html:
 
 def _state(place: Place, other: Place) -> Iterator[Html]:
     yield tag("pre", shorten(place.code.strip(), _VARIABLE_WIDTH), kind="deciding")
-    rows = []
+    rows: list[Content] = []
     for name, value in place.frame.variables.items():
         if len(rows) == _MOST_VARIABLES:
             rows.append([tag("dt", "…"), tag("dd")])

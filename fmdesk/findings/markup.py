@@ -11,7 +11,7 @@ from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
 
 _LONGEST_TEXT = 20_000
-_VOID = ("meta", "img", "source", "col")
+_VOID = ("meta", "img")
 
 
 @dataclass(frozen=True)

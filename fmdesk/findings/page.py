@@ -104,9 +104,12 @@ def _lead(findings: Findings) -> Iterator[list[Html]]:
 
 
 def _figure(subject: Subject, images: Mapping[str, bytes]) -> Html:
-    light, dark = (f"data:image/png;base64,{base64.b64encode(images[one]).decode()}" for one in (LIGHT, DARK))
-    image = tag("img", src=light, alt=f"The values of each version, drawn. {fixture_name(subject)}")
-    return tag("figure", tag("picture", tag("source", srcset=dark, media=_ON_A_DARK_SCREEN), image))
+    """The style picks one. A browser would print a `picture` element as it was on the dark screen."""
+    alt = f"The values of each version, drawn. {fixture_name(subject)}"
+    sources = {
+        theme: f"data:image/png;base64,{base64.b64encode(png).decode()}" for theme, png in images.items()
+    }
+    return tag("figure", (tag("img", kind=theme, src=source, alt=alt) for theme, source in sources.items()))
 
 
 def _footer(subject: Subject) -> Html:

@@ -6,15 +6,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMessageLogContext, QObject, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.findings.gather import Findings
 from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
-from fmdesk.gui.findings import write_findings
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
 from fmdesk.library.log import log_fault
@@ -24,6 +23,9 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.shape import Picture
 from fmdesk.runner.child import Context
 from fmdesk.session.session import Session
+
+if TYPE_CHECKING:
+    from fmdesk.findings.gather import Findings
 
 _SETTLE_MS = 40
 
@@ -66,7 +68,9 @@ def draw_to_file(picture: Picture, case: Case, version: Version, label: str, pat
         sheet.save(path)
 
 
-def findings_to_file(findings: Findings, path: Path) -> None:
+def findings_to_file(findings: "Findings", path: Path) -> None:
+    from fmdesk.gui.findings import write_findings
+
     _application()
     Theme(LIGHT)
     write_findings(path, findings)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from fmdesk.gui.findings import export_findings
 from fmdesk.gui.help.palette import Palette
 from fmdesk.gui.help.sheets import show_about, show_shortcuts
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
@@ -73,6 +72,12 @@ def _add_this_case(window: "Window") -> None:
         window.session.chores.add_case(replace(case, versions=case.own_versions))
 
 
+def _export_findings(window: "Window") -> None:
+    from fmdesk.gui.findings import export_findings
+
+    export_findings(window.session, window, window.pictures)
+
+
 def _verify_listed(window: "Window") -> None:
     window.cases.dialogs.verify()
     window.browse(True)
@@ -111,12 +116,7 @@ MENUS: dict[str, list[Command | str | None]] = {
         Command("Add a version…", "Ctrl+D", lambda w: w.files.add_versions(), _has_case),
         None,
         Command("Export the case…", "Ctrl+Shift+S", lambda w: w.files.export_case(), _has_case),
-        Command(
-            "Export the findings…",
-            "Ctrl+Shift+H",
-            lambda w: export_findings(w.session, w, w.pictures),
-            _has_case,
-        ),
+        Command("Export the findings…", "Ctrl+Shift+H", _export_findings, _has_case),
         None,
         Command("Quit", "Ctrl+Q", lambda w: w.close()),
     ],

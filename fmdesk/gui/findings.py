@@ -36,7 +36,7 @@ def export_findings(session: Session, parent: QWidget, pane: CanvasPane) -> None
     key, flipped, hidden = (GROUP, path), pane.flipped, set(pane.legend.hidden)
 
     def draw(images: dict[str, QImage], findings: Findings) -> None:
-        """Only this thread can draw, so it takes one theme at a time, with a turn of the event loop between."""
+        """Only this thread can draw, so the event loop gets a turn between the themes."""
         if any(findings.pictures) and len(images) < len(_THEMES):
             theme = _THEMES[len(images)]
             images[theme] = _image(findings, theme, flipped, hidden)

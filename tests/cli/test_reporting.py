@@ -25,7 +25,8 @@ def test_the_page_says_why_an_original_is_wrong(headless, tmp_path):
         __version__,
     ):
         assert words in page.text
-    assert page.attributes("img")[0]["src"] != page.attributes("source")[0]["srcset"]
+    light, dark = page.attributes("img")
+    assert light["src"] != dark["src"]
     markup = output.read_text(encoding="utf-8")
     style = re.search("<style>(.*)</style>", markup, re.DOTALL)[1]
     assert base64.b64encode(hashlib.sha256(style.encode()).digest()).decode() in markup

@@ -167,6 +167,13 @@ def test_the_library_shows_it_literally(user, window, case):
     walk(window)
 
 
+def test_unfolding_leaves_a_huge_line_cut(user, window):
+    user.open(doubling("T-1", comment="W" * 900_000))
+    user.press("Fold unchanged lines")
+    shown = window.sources.views[0].toPlainText()
+    assert "def check(" in shown and len(shown) < _LONGEST_LINE
+
+
 def test_a_question_shows_it_literally(user, window):
     seen = []
 

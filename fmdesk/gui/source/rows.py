@@ -8,6 +8,8 @@ from fmdesk.diff.folding import Comparison, Piece, pieces
 from fmdesk.gui.source.shown import ShownRow
 
 _MOST_MATCHES = 2000
+_LONGEST_UNFOLDED = 50_000
+"""A longer line is slow to lay out, so it opens only when it is clicked."""
 
 
 class Match(NamedTuple):
@@ -65,6 +67,6 @@ class Rows:
         text, marks = self.comparison.lines[side][line], self.comparison.spans(pair, side)
         matches = [match[2:] for match in self.matches if match[:2] == (index, side)]
         current = [match[2:] for match in self.matches[self.match :][:1] if match[:2] == (index, side)]
-        whole = index in self.spelled_out or not folded
+        whole = index in self.spelled_out or (not folded and len(text) <= _LONGEST_UNFOLDED)
         parts = [Piece(0, len(text), False)] if whole else pieces(text, [*marks, *current])
         return ShownRow(rows, [line], text, parts, changed=pair.changed, marks=marks, matches=matches)
