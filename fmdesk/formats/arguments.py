@@ -50,6 +50,11 @@ def _name(argument: Argument) -> str:
     return argument.name.replace(" ", "_")
 
 
+def _can_hold(kind: str, inner: Node) -> bool:
+    """`Counter([1, 2])` would have to be run to learn its keys."""
+    return kind == inner.kind or not (inner.keys or (inner.items and kind in (DICT, OBJECT)))
+
+
 class _Reader:
     def __init__(self, like: Call) -> None:
         self._kinds: dict[str, str] = {"set": SET, "frozenset": SET}
@@ -100,7 +105,7 @@ class _Reader:
                     return Fraction(numerator, denominator)
                 case "Decimal", [str(digits)] if "s" not in digits.lower():
                     return Decimal(digits)
-                case _, [Node() as inner] if name in self._kinds:
+                case _, [Node() as inner] if name in self._kinds and _can_hold(self._kinds[name], inner):
                     return Node(-1, self._kinds[name], name).fill(inner.items, inner.keys)
                 case _, [] if name in self._kinds and (not fields or self._kinds[name] in (OBJECT, TUPLE)):
                     return Node(-1, self._kinds[name], name).fill(list(fields.values()), list(fields))

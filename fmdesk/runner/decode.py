@@ -57,18 +57,6 @@ def _tagged(tag: str, *parts: Any) -> Value:
     return value
 
 
-def is_row(row: Any) -> bool:
-    """Whether it has the shape of a frozen node. Its items are not looked at."""
-    if type(row) is not list or len(row) < 4:
-        return False
-    kind, items, keys = row[0], row[2], row[3]
-    if not (type(row[1]) is str and type(items) is type(keys) is list):
-        return False
-    if keys:
-        return len(keys) == len(items) and kind in (DICT, OBJECT, TUPLE)
-    return kind in KINDS and not (items and kind in (DICT, OBJECT))
-
-
 def field_names(keys: Iterable[Value]) -> list[Value]:
     """A program can put any key in an instance's `__dict__`, but a field is shown and found by name."""
     return [
@@ -80,16 +68,18 @@ class Heap:
     """The nodes of one message."""
 
     def __init__(self, table: list[Any]) -> None:
-        if not all(map(is_row, table)):
-            raise ValueError("a node is malformed")
         self._nodes = [Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(table)]
         value = self.value
-        for node, row in zip(self._nodes, table, strict=True):
-            if not row[3]:
-                node.fill(list(map(value, row[2])))
-            else:
-                keys = list(map(value, row[3]))
-                node.fill(list(map(value, row[2])), keys if node.kind == DICT else field_names(keys))
+        for node, (_, _, items, keys, *_) in zip(self._nodes, table, strict=True):
+            if keys and len(keys) != len(items):
+                raise ValueError("keys and items differ in number")
+            names: list[Value] = []
+            # A stored input may lack keys that its kind needs, or have spare ones, and must still open.
+            if node.kind in (DICT, OBJECT) or (keys and node.kind == TUPLE):
+                names = list(map(value, keys or range(len(items))))
+            node.fill(
+                list(map(value, items)), field_names(names) if names and node.kind != DICT else names or ()
+            )
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is int:

@@ -2,7 +2,6 @@
 
 import binascii
 from array import array
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS
@@ -34,8 +33,9 @@ def require(holds: object) -> None:
         raise ValueError("the recording contradicts itself")
 
 
-def require_within(numbers: Collection[int], end: int, start: int = 0) -> None:
-    require(not numbers or (start <= min(numbers) and max(numbers) < end))
+def require_below(numbers: "array[int]", end: int) -> None:
+    """And none is negative: read without their sign, one pass tells both."""
+    require(max(array("I", numbers.tobytes()), default=-1) < end)
 
 
 def columns(chunk: Message) -> "list[array[int]]":
@@ -45,9 +45,7 @@ def columns(chunk: Message) -> "list[array[int]]":
 
 
 def require_codes(codes: "array[int]", sites: int) -> None:
-    distinct = set(codes)
-    require_within(distinct, sites * KINDS)
-    require(all(code % KINDS <= EXCEPTION for code in distinct))
+    require(all(0 <= code < sites * KINDS and code % KINDS <= EXCEPTION for code in set(codes)))
 
 
 def tables(chunk: Message, lines: int) -> tuple[list[Site], list[Function]]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, overload
 
 from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
 from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Value
-from fmdesk.runner.decode import field_names, is_row, text
+from fmdesk.runner.decode import field_names, text
 from fmdesk.trace.chunk import require
-from fmdesk.trace.pages import Pages, atom
+from fmdesk.trace.pages import Pages, atom, is_row
 
 GLOBALS = 0
 """The node that holds the subject's globals."""
@@ -37,7 +37,6 @@ class History:
     __slots__ = ("checkpoints", "has_gaps", "is_list", "live", "positions", "slots", "steps")
 
     def __init__(self, kind: str, items: list[Any], keys: list[Any]) -> None:
-        require(kind != TUPLE)
         self.is_list = kind == LIST
         self.positions = array("i")
         """Of its changes, among all the heap's."""
@@ -149,6 +148,7 @@ class Heap:
     ) -> tuple[int, int, Any]:
         keys = history.checkpoints[-1].keys
         if history.slots is None:
+            require(self.row(oid)[0] != TUPLE)
             history.slots = {self.pages.identity(one): slot for slot, one in enumerate(keys)}
         identity = self.pages.identity(key)
         if operation == REMOVE:

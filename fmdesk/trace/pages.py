@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from fmdesk.child.recording.codes import PAGE
-from fmdesk.model.values import OBJECT, SET, TUPLE, Opaque, Value
+from fmdesk.model.values import DICT, KINDS, OBJECT, SET, TUPLE, Opaque, Value
 from fmdesk.runner import decode
 
 UNREADABLE = Opaque("unreadable", "<unreadable>")
@@ -20,6 +20,18 @@ _SHORT_KEY = 16
 
 def is_reference(frozen: Any) -> bool:
     return type(frozen) is list and len(frozen) == 1 and type(frozen[0]) is int
+
+
+def is_row(row: Any) -> bool:
+    """Whether it has the shape of a frozen node. Its items are not looked at."""
+    if type(row) is not list or len(row) < 4:
+        return False
+    kind, items, keys = row[0], row[2], row[3]
+    if not (type(row[1]) is str and type(items) is type(keys) is list):
+        return False
+    if keys:
+        return len(keys) == len(items) and kind in (DICT, OBJECT, TUPLE)
+    return kind in KINDS and not (items and kind in (DICT, OBJECT))
 
 
 def atom(frozen: Any) -> Value:
@@ -83,6 +95,6 @@ class Pages:
 def _decoded(sent: list[tuple[int, str]], number: int) -> list[list[Any]]:
     count, text = sent[number]
     try:
-        return [row if decode.is_row(row) else _UNREADABLE_ROW for row in json.loads(text)[:count]]
+        return [row if is_row(row) else _UNREADABLE_ROW for row in json.loads(text)[:count]]
     except decode.MALFORMED:
         return []

@@ -12,7 +12,7 @@ from fmdesk.child.wire import Message
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.snapshot import Frame, Snapshot
 from fmdesk.model.values import ABSENT, Value
-from fmdesk.trace.chunk import Function, Site, columns, require, require_codes, require_within, tables
+from fmdesk.trace.chunk import Function, Site, columns, require, require_below, require_codes, tables
 from fmdesk.trace.heap import Heap, Moment
 
 KIND_NAMES = ("line", "call", "resume", "return", "yield", "exception")
@@ -32,6 +32,7 @@ class Recording:
         """Why it stops, if not because `solve` returned."""
         self.sites: list[Site] = []
         self.functions: list[Function] = []
+        self._frame_sizes: list[int] = []
         self.heap = Heap()
         self.codes, self.runs = array("i"), array("i")
         self.run_frames, self.run_callers, self.run_depths = array("i"), array("i"), array("i")
@@ -54,6 +55,7 @@ class Recording:
             require(sites[: len(self.sites)] == self.sites)
             require(functions[: len(self.functions)] == self.functions)
             self.sites, self.functions = sites, functions
+            self._frame_sizes = [len(function.variables) for function in functions]
         self.codes.extend(steps[::2])
         self.runs.extend(steps[1::2])
         self._add_frames(frames)
@@ -172,17 +174,17 @@ class Recording:
         steps, runs, stores, changes, births = added
         count = len(self)
         require_codes(steps[::2], len(self.sites))
-        require_within(set(steps[1::2]), len(self.run_frames))
-        require_within(runs[::2], len(self.frame_bases))
-        require_within(runs[1::2], count, -1)
-        require_within(stores[::3] + changes[::4], count + 1)
-        require_within(stores[1::3] + changes[1::4] + births[1::2], max(count, 1))
-        require_within(set(changes[2::4]), self.heap.pages.count)
-        require_within(set(changes[3::4]), RESET + 1)
+        require_below(steps[1::2], len(self.run_frames))
+        require_below(runs[::2], len(self.frame_bases))
+        require(not runs or min(runs[1::2]) >= -1)
+        require_below(stores[::3] + changes[::4], count + 1)
+        require_below(stores[1::3] + changes[1::4] + births[1::2], max(count, 1))
+        require_below(changes[2::4], self.heap.pages.count)
+        require_below(changes[3::4], RESET + 1)
 
     def _add_frames(self, rows: "array[int]") -> None:
-        require_within(set(rows[::3]), len(self.functions))
-        sizes = [len(self.functions[function].variables) for function in rows[::3]]
+        require_below(rows[::3], len(self.functions))
+        sizes = map(self._frame_sizes.__getitem__, rows[::3])
         *bases, variables = itertools.accumulate(sizes, initial=len(self._first_store))
         require(bases == rows[2::3].tolist() and variables <= MOST_VARIABLES)
         for frame, function in enumerate(rows[::3], len(self.frame_functions)):
@@ -193,7 +195,8 @@ class Recording:
         self._first_store.extend(array("i", [-1]) * (variables - len(self._first_store)))
 
     def _add_stores(self, rows: "array[int]", values: list[Any]) -> None:
-        require(type(values) is list and 3 * len(values) == len(rows) and min(rows[2::3], default=0) >= 0)
+        require(type(values) is list and 3 * len(values) == len(rows))
+        require_below(rows[2::3], len(self._first_store))
         first, later = self._first_store, self._later_stores
         for position, variable in enumerate(rows[2::3], len(self.stored)):
             if first[variable] < 0:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -31,10 +32,10 @@ from tests.support import ROOT, make_case, script
 STORED = ROOT / "tests" / "library" / "format-1"
 SOURCE = script("def solve(x):\n    return x", "check('a', solve(1), 2)", report="")
 SMALL = make_case(SOURCE, SOURCE)
-LIKE = (Argument("a", from_python([Path(), range(3), FmdeskError(1), frozenset()]), keyword=True),)
+LIKE = (Argument("a", from_python([Path(), range(3), FmdeskError(1), frozenset(), Counter()]), keyword=True),)
 ARGUMENTS = """\
 a = [1, -2.5, 'x', b'y', None, (3j,), {1: {2}}, nan, range(0, 3), frozenset({1})]
-b = Fraction(1, 3)
+b = Counter({Fraction(1, 3): 2})
 c = FmdeskError(args=(Decimal('1.5'),))
 """
 RINGS = (
@@ -113,6 +114,7 @@ def read_clipboard(data):
 
 def read_arguments(data):
     call = parse_arguments(text(data), LIKE)
+    strict_json([to_json(part.value) for part in call])
     frozen_arguments(call)
     arguments_text(call)
 

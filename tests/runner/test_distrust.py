@@ -49,14 +49,20 @@ def holding(value, *nodes):
         CHECK | {"label": ["a"]},
         CHECK | {"failure": {"summary": 1, "traceback": ""}},
         holding([1], ["list", "list", [], []]),
-        holding([0], ["dict", "dict", [1], []]),
-        holding([0], ["set", "set", [1], [1]]),
+        holding([0], ["dict", "dict", [1], [1, 2]]),
         holding(["decimal", "snan"]),
         holding(["fraction", "1", "0"]),
     ],
 )
 def test_a_malformed_check_is_a_crash(message):
     assert heard([BEGIN, message, END]).failure.status is Status.CRASHED
+
+
+@pytest.mark.parametrize(
+    ("row", "written"), [(["dict", "dict", [5], []], {"0": 5}), (["set", "set", [5], ["a"]], "{5}")]
+)
+def test_a_node_with_keys_that_do_not_suit_it_can_be_written(row, written):
+    assert to_json(heard([BEGIN, holding([0], row), END]).outcomes[0].actual) == written
 
 
 @pytest.mark.parametrize(
