@@ -1,0 +1,61 @@
+"""What the process holds, and whether that has grown."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import re
+import threading
+from collections import Counter
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from tests.support import descendants
+
+_SLACK = {"Qt objects": 20, "Python objects": 30_000, "megabytes": 50}
+"""Qt and Python make some things on first use and keep bounded caches. The rest may not grow at all."""
+
+
+def qt_objects():
+    """How many there are of each class, in every window, shown or not."""
+    tops = [widget for widget in QApplication.topLevelWidgets() if not widget.parent()]
+    every = [one for top in tops for one in (top, *top.findChildren(QObject))]
+    return Counter(one.metaObject().className() for one in every)
+
+
+def descriptors():
+    """How many are open on each file, or of each kind."""
+    kinds = Counter()
+    for link in Path("/proc/self/fd").glob("*"):
+        with contextlib.suppress(OSError):
+            kinds[re.sub(r":\[\d+\]", "", os.readlink(link))] += 1
+    # Qt paints large areas with a bounded pool of threads, which hold one each until idle for 30 seconds.
+    del kinds["anon_inode:[eventfd]"]
+    return kinds
+
+
+def read():
+    gc.collect()
+    figures = {
+        "threads": threading.active_count(),
+        "children": len(descendants(os.getpid())),
+        "Qt objects": qt_objects().total(),
+        "Python objects": len(gc.get_objects()) + gc.get_freeze_count(),
+    }
+    if Path("/proc/self/statm").exists():
+        # Freed memory that the allocator is sitting on is no leak.
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        figures["megabytes"] = pages * os.sysconf("SC_PAGE_SIZE") >> 20
+        figures["descriptors"] = descriptors().total()
+    return figures
+
+
+def growth(before, after):
+    return [
+        f"{name} grew from {before[name]:,} to {figure:,}"
+        for name, figure in after.items()
+        if figure > before[name] + _SLACK.get(name, 0)
+    ]

@@ -1,0 +1,209 @@
+"""Compares what a window at rest shows with a fresh run of its selection."""
+
+import re
+
+from PySide6.QtCore import Qt
+
+from fmdesk.diff.lines import source_lines
+from fmdesk.diff.values import marked_text
+from fmdesk.model.outcome import Status
+from fmdesk.model.text import value_text
+from fmdesk.model.values import ABSENT
+from fmdesk.scenes.catalogue import draw_scene
+from fmdesk.scenes.compare import with_differences
+from fmdesk.scenes.gather import evidence_of
+from fmdesk.scenes.overlay import overlaid
+from fmdesk.session.recordings import PREVIEW_STEPS
+from fmdesk.session.variables import Variables
+from fmdesk.trace.comparison import RunComparison
+from fmdesk.trace.narrate import narrate
+
+_NOT_RUN = "–"
+
+
+class Unsure(Exception):
+    """One of the two runs met the time limit and the other did not, as can happen on a busy machine."""
+
+
+def stale_parts(user, fresh, cancelled=False):
+    """In words. After a Cancel a part may be blank, but never wrong."""
+    screen = _Screen(user, fresh, cancelled)
+    parts = (screen.header, screen.sources, screen.matrix, screen.values, screen.pictures, screen.steps)
+    return [
+        f"{part.__name__}: {what} shows {str(shown)[:300]!r}, not {str(wanted)[:300]!r}"
+        for part in parts
+        for what, shown, wanted in part()
+        if _plain(shown) != _plain(wanted)
+    ]
+
+
+class _Screen:
+    """Each part yields what it is, what it shows and what it should show."""
+
+    def __init__(self, user, fresh, cancelled):
+        self._user, self._window, self._session = user, user.window, user.window.session
+        self._fresh, self._cancelled = fresh, cancelled
+        selection = self._selection = user.selection
+        self._case = selection.case
+        self._runs = {name: fresh.run(self._case, name, selection.variant) for name in self._case.names}
+        self._states = [fresh.state(selection, name) for name in selection.sides]
+        self._require_the_same_timeouts()
+        limit = None if self._session.stepper.comparison else PREVIEW_STEPS
+        pair = self._states[:2] if all(self._states[:2]) else []
+        self._recordings = [fresh.record(target, outcome.failure, limit) for target, outcome, _ in pair]
+
+    def header(self):
+        case = self._case
+        yield "the title", self._window.header.title.text(), " · ".join(filter(None, (case.id, case.title)))
+        yield "the window's title", self._window.windowTitle(), f"{case.id} – fmdesk"
+
+    def sources(self):
+        pane = self._window.sources
+        for side, version in enumerate(self._selection.versions[:2]):
+            yield f"picker {side}", pane.pickers[side].box.currentText(), version.title
+            view, lines = pane.views[side], source_lines(version.source)
+            if view.isHidden():
+                yield "the draft", pane.editors[side].source(), self._session.bench.draft
+                continue
+            yield f"the lines of side {side}", sum(len(row.lines) for row in view.rows), len(lines)
+            for row, text in zip(view.rows, view.toPlainText().split("\n"), strict=True):
+                if row.line is not None and "⋯" not in text:
+                    yield f"line {row.line + 1} of side {side}", text, "".join(lines[row.line :][:1])
+
+    def matrix(self):
+        matrix, selection = self._window.matrix, self._selection
+        labels = [one.label for one in max((run.outcomes for run in self._runs.values()), key=len)]
+        shown = [text.removeprefix("⚑ ") for text in self._user.column(matrix, 0) if text[:1] != "✎"]
+        yield "the labels", shown, labels[: len(shown)] if self._cancelled else labels
+        if not selection.own and selection.fixture is not None:
+            yield "the selected row", matrix.currentIndex().row(), selection.fixture
+        for column, (name, run) in enumerate(self._runs.items(), 1):
+            for row, text in enumerate(self._user.column(matrix, column)[: len(shown)]):
+                outcome = run.outcome(row)
+                mark = _NOT_RUN if text == _NOT_RUN else "✓" in text
+                if text != "≠" and not (self._cancelled and text == _NOT_RUN):
+                    yield f"{name} on fixture {row}", mark, outcome.passed if outcome else _NOT_RUN
+            score = self._user.column(self._window.scores, self._case.variants.index(selection.variant) + 1)
+            if run.outcomes and not (self._cancelled and score[column - 1] == _NOT_RUN):
+                yield f"the score of {name}", score[column - 1], run.score.replace(" ", "")
+
+    def values(self):
+        text = _plain(self._user.values())
+        if not any(self._states) or (self._cancelled and "not run" in text):
+            yield "the pane", "Expected" in text and not self._cancelled, False
+            return
+        outcomes = {}
+        for version, state in zip(self._selection.versions, self._states, strict=True):
+            outcomes |= {version.title: state[1]} if state else {}
+        expected = [one.expected for one in outcomes.values() if one.expected is not ABSENT]
+        wanted = [rf"Expected[^\n]*\n{_start(expected[0]) if expected else 'unknown'}"]
+        for title, outcome in outcomes.items():
+            result = re.escape(outcome.failure.summary[:60]) if outcome.failure else _start(outcome.actual)
+            wanted.append(rf"\n{re.escape(title)}(  [^\n]*)?\n{result}")
+        fullest = max(outcomes.values(), key=lambda one: len(one.calls))
+        wanted += [re.escape(f"\n{one.name} = {value_text(one.value, 3000)}") for one in fullest.arguments]
+        yield from (("the pane", text, pattern) for pattern in wanted if not re.search(pattern, text))
+
+    def pictures(self):
+        wanted = [self._picture(side) for side in range(len(self._states))]
+        left, right = wanted[:2]
+        marked = [
+            with_differences(one, other) if one and other else one
+            for one, other in zip(wanted, (right, left, left), strict=False)
+        ]
+        if self._session.pictures.overlay and left and right:
+            marked[:2] = overlaid(left, right, self._names()), None
+        # Where a run that never returned was cut off depends on the machine.
+        if any(state and not state[2].stack for state in self._states):
+            return
+        for side, picture in enumerate(marked):
+            shown = self._window.pictures.canvases[side].picture
+            if not self._cancelled or (shown and all(self._session.pictures.drawn)):
+                yield f"canvas {side}", _outline(shown), _outline(picture)
+
+    def steps(self):
+        stepper, recordings, sentence = self._session.stepper, self._recordings, self._user.sentence()
+        if "…" in sentence[-1:]:
+            yield "with nothing running, the sentence", sentence, "an outcome"
+        if not recordings:
+            yield f"the lines in {sentence!r}", _quoted_lines(sentence), set()
+        if not recordings or not all(one.complete and len(one) for one in recordings):
+            return
+        comparison = RunComparison(recordings, self._names(), lambda: None)
+        if not stepper.comparison:
+            first = comparison.first
+            wanted = f"First difference. {comparison.explain(first)}" if first else comparison.agreement()
+            if not (self._cancelled and not _quoted_lines(sentence)):
+                yield "the sentence", sentence, wanted
+            yield "the current lines", self._user.lines(), [None, None]
+            return
+        lines = [one.line(step) for one, step in zip(recordings, stepper.steps, strict=True)]
+        yield "the current lines", self._user.lines(), lines
+        # A remark, such as that there is no later difference, can stand in for the account of the step.
+        if sentence not in self._accounts(comparison):
+            quoted = _quoted_lines(sentence)
+            yield f"the lines in {sentence!r}", quoted, quoted & set(lines)
+        for side, tree in enumerate(self._window.pictures.trees):
+            here, there = ((recordings[one], stepper.steps[one]) for one in (side, 1 - side))
+            running, item = Variables(*here, *there).rows({})[0], tree.topLevelItem(0)
+            yield f"the call on side {side}", item and item.text(1), running.text
+            for at, row in enumerate(running.children() if item and item.isExpanded() else ()):
+                shown = item.child(at).data(1, Qt.ItemDataRole.DisplayRole) if item.child(at) else ""
+                yield f"{row.name} on side {side}", shown[-len(row.text) :], row.text
+
+    def _accounts(self, comparison):
+        stepper = self._session.stepper
+        told = [comparison.explain(one) for one in comparison.differences if list(one.steps) == stepper.steps]
+        told += (comparison.lasting(lambda: None) or ())[1:]
+        position = stepper.position if stepper.locked else None
+        return told + [narrate(comparison, stepper.steps, moving, position) for moving in ([0], [1], [0, 1])]
+
+    def _picture(self, side):
+        pictures, stepper = self._session.pictures, self._session.stepper
+        if not self._states[side] or not pictures.scene:
+            return None
+        target, outcome, snapshot = self._states[side]
+        if stepper.comparison and side < len(self._recordings):
+            recording = self._recordings[side]
+            if stepper.steps[side] >= len(recording) and not recording.complete:
+                raise Unsure
+            snapshot = recording.snapshot(stepper.steps[side])
+        variable = pictures.choices.get("variable", "")
+        return draw_scene(
+            pictures.scene, evidence_of(self._case, target.version, outcome, snapshot, variable)
+        )
+
+    def _names(self):
+        return [version.title for version in self._selection.versions[:2]]
+
+    def _require_the_same_timeouts(self):
+        pairs = [
+            pair
+            for name, run in self._runs.items()
+            for pair in zip(run.outcomes, self._session.results.run(name).outcomes, strict=False)
+        ]
+        for name, state in zip(self._selection.sides, self._states, strict=True):
+            pairs += [(state[1], shown)] if state and (shown := self._session.states.outcome(name)) else []
+        if any(
+            (ours.status is Status.TIMEOUT) != (theirs.status is Status.TIMEOUT) for ours, theirs in pairs
+        ):
+            self._fresh.forget()
+            raise Unsure
+
+
+def _start(value):
+    """A long value is cut round whatever differs, so only a short one is known to the letter."""
+    text = "".join(piece.text for piece in marked_text(value, []))
+    return re.escape(_plain(text)) + r"\n" if len(text) < 300 else ""
+
+
+def _quoted_lines(sentence):
+    return set(map(int, re.findall(r"[Ll]ine (\d+)", sentence)))
+
+
+def _outline(picture):
+    return picture and [(shape.role, shape.label, list(shape.points)) for shape in picture.shapes]
+
+
+def _plain(value):
+    return re.sub(r"0x[0-9a-f]+", "0x", str(value)).replace("\xa0", " ")
