@@ -1,5 +1,6 @@
 """Builds the menu bar from the table of commands, and keeps it up to date."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from fmdesk.gui.commands import MENUS, Command
+from fmdesk.gui.commands import MENUS, Command, Test
 from fmdesk.model.literal import literal_line
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ class Menus(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window = window
-        self._commands: dict[QAction, Command] = {}
+        self._tests: dict[Test, list[Callable[[bool], None]]] = {}
+        self._answers: dict[Test, bool] = {}
         self.actions: dict[str, QAction] = {}
         self.by_menu: dict[str, list[QAction]] = {}
         self.recent = QMenu(window)
@@ -37,11 +39,13 @@ class Menus(QObject):
                     self._add(menu, entry)
 
     def refresh(self) -> None:
-        for action, command in self._commands.items():
-            if command.enabled:
-                action.setEnabled(command.enabled(self._window))
-            if command.checked:
-                action.setChecked(command.checked(self._window))
+        """It runs on every change in the session, so each test is made once, and Qt is told only of news."""
+        for test, setters in self._tests.items():
+            answer = test(self._window)
+            if answer != self._answers.get(test):
+                self._answers[test] = answer
+                for setter in setters:
+                    setter(answer)
 
     def _add(self, menu: QMenu, command: Command) -> None:
         action = self.actions[command.text] = menu.addAction(command.text)
@@ -49,11 +53,14 @@ class Menus(QObject):
         action.setToolTip(f"{command.text} ({command.keys})" if command.keys else command.text)
         action.setCheckable(command.checked is not None)
         action.triggered.connect(partial(self._run, command))
-        self._commands[action] = command
+        for test, setter in ((command.enabled, action.setEnabled), (command.checked, action.setChecked)):
+            if test:
+                self._tests.setdefault(test, []).append(setter)
         self.by_menu.setdefault(menu.title().replace("&", ""), []).append(action)
 
     def _run(self, command: Command) -> None:
         command.run(self._window)
+        self._answers.clear()  # Qt has ticked or unticked the action itself.
         self.refresh()
 
     def _list_recent(self) -> None:

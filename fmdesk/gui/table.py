@@ -1,5 +1,6 @@
 """A compact read-only table that is refilled from a function."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from fmdesk.model.literal import literal_line
 
 _Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole
+_ACROSS = Qt.Orientation.Horizontal
 _ROOT = QModelIndex()
 
 
@@ -32,6 +34,8 @@ class _Cells(QAbstractTableModel):
         self.headers: Sequence[Cell] = ()
         self.known: dict[tuple[int, int], Cell] = {}
         """Qt asks about each cell seven times whenever it paints one."""
+        self._aspect = functools.lru_cache(2048)(self._look_up)
+        theme.changed.connect(self._restyle)
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return self.rows
@@ -43,14 +47,17 @@ class _Cells(QAbstractTableModel):
         place = index.row(), index.column()
         if place not in self.known:
             self.known[place] = self._cell(*place)
-        return self._aspect(self.known[place], place[1], role)
+        return self._aspect(self.known[place], place[1] > 0, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Horizontal and section < len(self.headers):
-            return self._aspect(self.headers[section], section, role)
+        if orientation is _ACROSS and section < len(self.headers):
+            return self._aspect(self.headers[section], section > 0, role)
         return None
 
-    def _aspect(self, cell: Cell, column: int, role: int) -> Any:
+    def _restyle(self) -> None:
+        self._aspect.cache_clear()
+
+    def _look_up(self, cell: Cell, centred: bool, role: int) -> Any:
         match role:
             case _Data.DisplayRole:
                 return literal_line(cell.text)
@@ -63,7 +70,7 @@ class _Cells(QAbstractTableModel):
             case _Data.FontRole if cell.bold:
                 return self._theme.font(bold=True)
             case _Data.TextAlignmentRole:
-                across = Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft
+                across = Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeft
                 return across | Qt.AlignmentFlag.AlignVCenter
         return None
 
@@ -88,6 +95,7 @@ class Table(QTableView):
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionsClickable(False)
         self._filling = False
+        self._measured: object = None
         self._theme = theme
         self.selectionModel().currentChanged.connect(self._moved)
         theme.changed.connect(self.viewport().update)
@@ -111,18 +119,32 @@ class Table(QTableView):
     def fill(self, headers: Sequence[Cell], rows: int, current: tuple[int, int] | None, widest: str) -> None:
         """`widest` is the longest text that a cell is expected to hold."""
         self._filling = True
-        # The application's new font reaches widgets only later, and sizes are measured now.
-        for widget in (self, self.horizontalHeader()):
-            widget.setFont(self._theme.font())
-        cells, header, metrics = self._cells, self.horizontalHeader(), self.fontMetrics()
+        cells = self._cells
         painted, cells.known = cells.known, {}
         if (rows, headers) != (cells.rows, cells.headers):
-            painted = {}
+            painted, self._measured = {}, None
             cells.beginResetModel()
             cells.rows, cells.headers = rows, headers
             cells.endResetModel()
+        if self._measured != (widest, self._theme.zoom):
+            self._measured = (widest, self._theme.zoom)
+            self._measure(widest)
+        if current is None:
+            self.selectionModel().clear()
+        elif (self.currentIndex().row(), self.currentIndex().column()) != current:
+            self.setCurrentIndex(cells.index(*current))
+        cells.known |= {place: self.cell(*place) for place in painted}
+        if not painted or any(cells.known[place] != cell for place, cell in painted.items()):
+            self.viewport().update()
+        self._filling = False
+
+    def _measure(self, widest: str) -> None:
+        # The application's new font reaches widgets only later, and sizes are measured now.
+        for widget in (self, self.horizontalHeader()):
+            widget.setFont(self._theme.font())
+        header, metrics = self.horizontalHeader(), self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
-        for column, title in enumerate(headers):
+        for column, title in enumerate(self._cells.headers):
             header.setSectionResizeMode(
                 column, QHeaderView.ResizeMode.Fixed if column else QHeaderView.ResizeMode.Stretch
             )
@@ -132,11 +154,3 @@ class Table(QTableView):
                 )
                 header.resizeSection(column, int(wanted) + 12)
         header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
-        if current is None:
-            self.selectionModel().clear()
-        elif (self.currentIndex().row(), self.currentIndex().column()) != current:
-            self.setCurrentIndex(cells.index(*current))
-        cells.known |= {place: self.cell(*place) for place in painted}
-        if not painted or any(cells.known[place] != cell for place, cell in painted.items()):
-            self.viewport().update()
-        self._filling = False

@@ -41,13 +41,17 @@ class Label(QLabel):
 class ElidedLabel(Label):
     """One line that gives way to its neighbours. The tooltip has all of it."""
 
+    _whole = ""
+
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def setText(self, text: str) -> None:
-        super().setText(literal_line(text, _LONGEST_TEXT))
-        self.setToolTip(tooltip(text))
+        if text != self._whole:
+            self._whole = text
+            super().setText(literal_line(text, _LONGEST_TEXT))
+            self.setToolTip(tooltip(text))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())

@@ -70,9 +70,11 @@ class Jobs:
         self._start(key, body, patience)
 
     def cancel(self, *groups: str) -> None:
-        for key in [key for key in self._current if not groups or key[0] in groups]:
+        keys = [key for key in self._current if not groups or key[0] in groups]
+        for key in keys:
             self._current.pop(key).cancel.set()
-        self.changed.emit()
+        if keys:
+            self.changed.emit()
 
     def drop(self, key: Key) -> None:
         if job := self._current.pop(key, None):

@@ -104,6 +104,7 @@ class Canvas(pg.PlotWidget):
         # Setting even the same range makes the axes lay their ticks out again.
         if np.abs(np.subtract(_corners(area), _corners(now))).max() > camera.unit / 100:
             self.box.setRange(area, padding=0)
+            self.box.updateMatrix()  # Left until the next paint, this would ask for another.
 
     def view(self) -> View:
         self.box.updateMatrix()
@@ -148,7 +149,8 @@ class Canvas(pg.PlotWidget):
             axis = self.getAxis(side)
             axis.setPen(theme.colour("faint"))
             axis.setTextPen(theme.colour("muted"))
-            axis.setStyle(tickFont=theme.font(-1.5), maxTickLevel=0, tickLength=-4)
+            # An axis finds its width while it paints, and each change costs another frame.
+            axis.setStyle(tickFont=theme.font(-1.5), maxTickLevel=0, tickLength=-4, autoReduceTextSpace=False)
 
 
 class _PictureItem(pg.GraphicsObject):
