@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from .calls import frozen_call
+from .calls import argument_names
 from .channel import Channel
 from .failure import describe
 from .freeze import Freezer
@@ -56,8 +56,9 @@ class _Server:
         thawer = Thawer(message["nodes"], self._subject, {})
         args, kwargs = thawer.thaw(message["arguments"])
         solve: Any = self._subject.get(ENTRY)
-        if message.get("alone"):
-            self._channel.send("input", call=frozen_call(solve, args, kwargs))
+        alone = message.get("alone")
+        if alone:
+            self._channel.send("names", names=argument_names(solve, len(args)))
         freezer = Freezer()
         try:
             if self._load_error:
@@ -65,16 +66,17 @@ class _Server:
             result = (
                 self._watcher.call(solve, args, kwargs) if self._watches(message) else solve(*args, **kwargs)
             )
-            if isinstance(result, Iterator) and message.get("alone"):
-                result = list(itertools.islice(result, _MOST_DRAINED))
-            if isinstance(result, Iterator):
-                reply: Message = {"iterator": len(self._iterators)}
-                self._iterators.append(result)
+            if not isinstance(result, Iterator):
+                sent_later = alone and self._watcher.sends_result
+                reply: Message = {} if sent_later else {"result": freezer.freeze(result)}
+            elif alone:
+                reply = {"result": freezer.freeze(list(itertools.islice(result, _MOST_DRAINED)))}
             else:
-                reply = {"result": freezer.freeze(result)}
+                reply = {"iterator": len(self._iterators)}
+                self._iterators.append(result)
         except BaseException as error:
             reply = _raised(error, freezer)
-        changeable = {} if message.get("alone") else thawer.objects
+        changeable = {} if alone else thawer.objects
         reused = [[freezer.freeze(value)[0], oid] for oid, value in changeable.items()]
         self._channel.send("reply", **reply, reused=reused, nodes=freezer.nodes)
 

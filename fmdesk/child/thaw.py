@@ -77,7 +77,11 @@ class Thawer:
         return self.objects[oid]
 
     def _create(self, oid: int, for_hashing: bool) -> Any:
-        kind, name, items, keys, *setting = self._nodes[oid]
+        row = self._nodes[oid]
+        if row[0] == row[1] == LIST and oid not in self._reuse and LIST not in self._classes:
+            self._unfilled.append(oid)  # Most nodes are plain lists, and need none of what follows.
+            return []
+        kind, name, items, keys, *setting = row
         if kind == LIST and name in _VIEWS:
             return _VIEWS[name]([self._value(item, name != "dict_values") for item in items])
         cls: Any = self._classes.get(name)
@@ -105,9 +109,10 @@ class Thawer:
         )
 
     def _fill(self, oid: int, for_hashing: bool = False) -> None:
-        kind, _, items, keys, *_ = self._nodes[oid]
+        kind, _, items, keys = self._nodes[oid][:4]
         target = self.objects[oid]
-        items = [self._value(item, for_hashing or kind == SET) for item in items]
+        if list in map(type, items):
+            items = [self._value(item, for_hashing or kind == SET) for item in items]
         if kind == OBJECT:
             for name, item in zip(keys, items, strict=True):
                 if not name.startswith("__"):

@@ -14,6 +14,8 @@ class Watcher:
     """Sees nothing. Subclasses send what they see to the application."""
 
     rewrite: Rewrite | None = None
+    sends_result = False
+    """What it sends includes what `solve` returned, unless that is an iterator."""
 
     def attach(self, subject: Namespace) -> None:
         """The subject is about to be loaded into these globals."""
@@ -31,6 +33,8 @@ class Watcher:
 
 class SnapshotWatcher(Watcher):
     """Sends the state as `solve` returns, at full speed: it only notes which frames were opened."""
+
+    sends_result = True
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -68,6 +72,7 @@ class SnapshotWatcher(Watcher):
 
     def _take(self, result: list[Any]) -> dict[str, Any]:
         freezer = Freezer()
+        result = list(map(freezer.freeze, result))  # First, so that it is the last to be cut.
         frames = [
             [frame.f_code.co_name, frame.f_lineno, freeze_variables(freezer, dict(frame.f_locals))]
             for frame in dict.fromkeys([*self._first.values(), *self._last.values()])
@@ -76,7 +81,7 @@ class SnapshotWatcher(Watcher):
         return {
             "frames": frames,
             "globals": freeze_variables(freezer, self._subject),
-            "result": [freezer.freeze(value) for value in result],
+            "result": result,
             "nodes": freezer.nodes,
         }
 

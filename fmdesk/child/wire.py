@@ -20,14 +20,17 @@ LENGTH = struct.Struct("=I")
 SKIP_CALLS, SKIP_ACTUAL = 1, 2
 """How much of a fixture is left out after it hung or killed a child."""
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def pack(message: Message) -> bytes:
-    body = _encode(message).encode("ascii")
-    return LENGTH.pack(len(body)) + body
+    return framed(encode(message))
+
+
+def framed(text: str) -> bytes:
+    return LENGTH.pack(len(text)) + text.encode("ascii")
 
 
 def greet(**facts: Any) -> None:
     """The one line that an interpreter prints, once it has started."""
-    os.write(1, GREETING + _encode({"python": sys.version.split()[0], **facts}).encode("ascii") + b"\n")
+    os.write(1, GREETING + encode({"python": sys.version.split()[0], **facts}).encode("ascii") + b"\n")

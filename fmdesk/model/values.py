@@ -11,6 +11,7 @@ LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
 
 _ORDERED_ITEMS = 64
+_SHORT_ROW = 8
 _WORTH_REMEMBERING = 200
 """A comparison of more items than this is not made twice, since a value may hold one part a million times."""
 
@@ -105,6 +106,7 @@ def same(first: Value, second: Value) -> bool:
     # keeps the work linear: two cycles of different lengths hold far more pairs than nodes.
     pairs, pending, work = [(first, second, -1)], [0], 0
     merged: dict[Node, Node] = {}
+    glanced: set[Node] = set()
     while pending:
         left, right, _ = pairs[place := pending.pop()]
         ours = _leader(left, merged) if left in merged else left
@@ -120,6 +122,11 @@ def same(first: Value, second: Value) -> bool:
             work += len(left.items)
             for one, other in zip(ordered_parts(left), ordered_parts(right), strict=True):
                 if isinstance(one, Node) and isinstance(other, Node):
+                    # Most nodes are rows of atoms, such as points, which Python compares far faster.
+                    if one.kind == other.kind and one.kind in (LIST, TUPLE) and one not in glanced:
+                        glanced.add(one)
+                        if len(one.items) <= _SHORT_ROW and one.items == other.items:
+                            continue
                     pending.append(len(pairs))
                     pairs.append((one, other, place))
                 elif not (one == other or (one != one and other != other)):

@@ -21,7 +21,7 @@ from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner import decode
 from fmdesk.runner.child import ChildLost, Context
-from fmdesk.runner.encode import frozen_arguments
+from fmdesk.runner.encode import packed_call
 from fmdesk.runner.kept import KeptSubjects
 from fmdesk.scenes.numbers import is_number, real, sequence
 
@@ -119,9 +119,7 @@ class _Caller:
                 process.distrusted(),
             ):
                 process.load(self._case.variant)
-                reply = process.ask(
-                    {"t": "call", "alone": True, **frozen_arguments(call)}, deadline, lambda _: None
-                )
+                reply = process.ask(packed_call(call).data, deadline, lambda _: None)
                 failure, self._warm = decode.failure(reply.get("failure")), True
                 return Answer(
                     ABSENT if failure else decode.Heap(reply["nodes"]).value(reply["result"]), failure

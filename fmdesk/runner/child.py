@@ -94,8 +94,9 @@ class Child:
         closed, self._closed = self._closed, True
         return None if closed else self.context.launcher.end(self._process)
 
-    def send(self, message: Message) -> None:
-        data, deadline = memoryview(pack(message)), self.context.deadline()
+    def send(self, message: Message | bytes) -> None:
+        data = memoryview(message if isinstance(message, bytes) else pack(message))
+        deadline = self.context.deadline()
         while data and not self._closed:
             self._keep_waiting(deadline)
             try:

@@ -1,21 +1,46 @@
 """Model values in the frozen form that children read and write."""
 
+import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from fmdesk.child.freeze import Freezer
-from fmdesk.child.wire import Message
+from fmdesk.child.wire import Message, encode, framed
 from fmdesk.model.outcome import Call
 from fmdesk.model.values import DICT, LIST, Node, Opaque, Value
 
+_NODES_AT_ONCE = 5000
+"""One call of the JSON encoder holds the GIL throughout."""
 
-def frozen_arguments(call: Call) -> Message:
-    """As a child takes them to call `solve`."""
+
+class PackedCall(NamedTuple):
+    """The message that asks a subject to call `solve`, with no harness."""
+
+    call: Call
+    data: bytes
+    nodes: int
+
+
+_packing = threading.Lock()
+_latest: list[PackedCall] = []
+
+
+def packed_call(call: Call) -> PackedCall:
+    """The latest is remembered, since it goes to each version, and again for each recording."""
+    with _packing:
+        if not (_latest and _latest[0].call is call):
+            _latest[:] = [_packed(call)]
+        return _latest[0]
+
+
+def _packed(call: Call) -> PackedCall:
     named = [part for part in call if part.keyword]
     positional = Node(-1, LIST, LIST).fill([part.value for part in call if not part.keyword])
     keywords = Node(-1, DICT, DICT).fill([part.value for part in named], [part.name for part in named])
     (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
-    return {"arguments": both, "nodes": nodes}
+    head = encode({"t": "call", "alone": True, "watched": True, "arguments": both})
+    pieces = (encode(nodes[at : at + _NODES_AT_ONCE])[1:-1] for at in range(0, len(nodes), _NODES_AT_ONCE))
+    return PackedCall(call, framed(f'{head[:-1]},"nodes":[{",".join(pieces)}]}}'), len(nodes))
 
 
 def frozen_call(call: Call) -> Message:
@@ -31,10 +56,8 @@ def _frozen(values: Sequence[Value]) -> tuple[list[Any], list[Any]]:
     freeze_atom = Freezer().freeze
 
     def refer(value: Value) -> Any:
-        if isinstance(value, Opaque):
-            return ["opaque", value.type_name, value.text]
         if not isinstance(value, Node):
-            return freeze_atom(value)
+            return ["opaque", value.type_name, value.text] if type(value) is Opaque else freeze_atom(value)
         if value not in numbers:
             numbers[value] = len(order)
             order.append(value)

@@ -8,7 +8,7 @@ MOST_MESSAGE_BYTES = 64 << 20
 MOST_MESSAGE_DEPTH = 32
 MOST_MESSAGE_CONTAINERS = 5_000_000
 MOST_MESSAGE_VALUES = 10_000_000
-_PIECE = 1 << 18
+_PIECE = 1 << 15
 
 _scan = json.JSONDecoder().raw_decode
 _SQUARE = bytes.maketrans(b"{}", b"[]")

@@ -1,23 +1,32 @@
 """Runs a version on the user's own arguments."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from fmdesk.model.case import FIXED
 from fmdesk.model.outcome import Outcome, Status
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.model.values import ABSENT, Value, same
+from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target, final_state
 
 
 def run_against_repair(context: Context, target: Target, label: str) -> tuple[Outcome, Snapshot]:
     """What is expected is what the repair returns. It is unknown if there is none, or if it fails."""
-    outcome, snapshot = run_input(context, target, label)
-    if not target.case.has_repair:
-        return outcome, snapshot
-    repair = replace(target, version=target.case.version(FIXED))
-    expected = outcome if target.version is repair.version else run_input(context, repair, label)[0]
-    return judged(outcome, expected.actual), snapshot
+    case = target.case
+    if not case.has_repair or target.version is case.version(FIXED):
+        outcome, snapshot = run_input(context, target, label)
+        return judged(outcome, outcome.actual if case.has_repair else ABSENT), snapshot
+    unwanted = Cancellation(context.cancel)
+    with ThreadPoolExecutor(1) as pool:
+        repair = replace(target, version=case.version(FIXED))
+        expected = pool.submit(run_input, replace(context, cancel=unwanted), repair, label)
+        try:
+            outcome, snapshot = run_input(context, target, label)
+            return judged(outcome, expected.result()[0].actual), snapshot
+        finally:
+            unwanted.set()  # Or Ctrl+C would wait for a repair that hangs.
 
 
 def run_input(context: Context, target: Target, label: str) -> tuple[Outcome, Snapshot]:

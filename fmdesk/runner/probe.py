@@ -11,7 +11,7 @@ from fmdesk.model.values import ABSENT, Value
 from fmdesk.runner import decode
 from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
 from fmdesk.runner.child import ChildLost, Context
-from fmdesk.runner.encode import frozen_arguments
+from fmdesk.runner.encode import packed_call
 from fmdesk.runner.kept import KeptSubjects
 
 _WATCHED_SLOWDOWN = 3
@@ -39,6 +39,7 @@ class Answer:
 
     call: Call = ()
     result: Value = ABSENT
+    """`watch` leaves out one that the watcher has sent."""
     failure: Failure | None = None
     output: str = ""
 
@@ -74,37 +75,40 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
         seen[0] = decode.snapshot(message)
 
     answer = watch(context, target, {"mode": "snapshot"}, hear)
+    if target.arguments is not None and answer.result is ABSENT and not answer.failure:
+        answer.result = seen[0].result
     return seen[0], answer
 
 
 def _call(context: Context, target: Target, options: Message, overhear: Callable[[Message], None]) -> Answer:
-    answer = Answer()
+    answer, request = Answer(), packed_call(target.arguments or ())
 
     def hear(message: Message) -> None:
         if message["t"] == "output":
             answer.output = (answer.output + message["text"])[:MOST_OUTPUT]
-        elif message["t"] == "input":
-            answer.call = decode.call(message["call"])
+        elif message["t"] == "names":
+            answer.call = _named(request.call, message["names"])
         else:
             overhear(message)
 
-    request: Message = {
-        "t": "call",
-        "alone": True,
-        "watched": True,
-        **frozen_arguments(target.arguments or ()),
-    }
     # Copying a large input in, and its results out, is our time and not the program's.
-    copying = _COPYING_SECONDS_A_NODE * len(request["nodes"])
+    copying = _COPYING_SECONDS_A_NODE * request.nodes
     try:
         with target.subjects.lease(context, target.case, target.version, options) as subject:
             subject.load(target.variant)
             with subject.distrusted():
-                reply = subject.ask(request, context.deadline() + copying, hear)
+                reply = subject.ask(request.data, context.deadline() + copying, hear)
                 answer.failure = decode.failure(reply.get("failure"))
-                if not answer.failure:
+                if not answer.failure and "result" in reply:
                     answer.result = decode.Heap(reply["nodes"]).value(reply["result"])
                 subject.ask({"t": "finish"}, context.deadline() + copying, hear)
     except ChildLost as loss:
         answer.failure = loss.failure
     return answer
+
+
+def _named(call: Call, names: list[object]) -> Call:
+    """With the names that `solve` has for the positional arguments."""
+    positional = zip(names, (part for part in call if not part.keyword), strict=True)
+    renamed = [replace(part, name=decode.text(name)) for name, part in positional]
+    return (*renamed, *(part for part in call if part.keyword))

@@ -48,7 +48,7 @@ class SubjectProcess(Child):
     def load(self, variant: int) -> None:
         self.send({"t": "load", "variant": variant})
 
-    def ask(self, message: Message, deadline: float, overhear: Callable[[Message], None]) -> Message:
+    def ask(self, message: Message | bytes, deadline: float, overhear: Callable[[Message], None]) -> Message:
         """Send a request and wait for its reply. Whatever comes in between goes to `overhear`."""
         self.send(message)
         while (answer := self.receive(deadline))["t"] != "reply":

@@ -1,6 +1,6 @@
 """Runs the user's own fixtures. During a drag, the newest position wins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import FIXED, Case
 from fmdesk.model.outcome import Outcome
 from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.values import ABSENT
+from fmdesk.model.values import ABSENT, Value
 from fmdesk.runner.child import Context
 from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.own_input import judged, run_input
@@ -77,25 +77,40 @@ class OwnRuns:
         wanted = (selection.own, selection.variant, selection.sides)
         if selection.case and selection.own and wanted != self._asked:
             self._asked = wanted
-            work = partial(
-                _answers, self._subjects, selection.case, [selection.own], selection.sides, selection.variant
-            )
-            self._jobs.stream((GROUP, "selected"), work, self._arrived, _PATIENCE)
+            work = self._work(selection.case, [selection.own], selection.sides)
+            self._jobs.stream((GROUP, "selected"), work, self._shown, _PATIENCE)
 
     def _run_the_rest(self) -> None:
-        """Every version on every own fixture, for the matrix."""
+        """Every version on every own fixture, for the matrix. The selected one's sides come first."""
         case = self._selection.case
         if not case or self._own.editing:
             return
-        covered = [(self._selection.own, name) for name in self._selection.sides]
         unknown = [
             fixture
             for fixture in self._own.fixtures
-            if not all(self.current(fixture, name) or (fixture, name) in covered for name in case.names)
+            if not self._has(fixture, case.names)
+            and (fixture is not self._selection.own or self._has(fixture, self._selection.sides))
         ]
         if unknown:
-            work = partial(_answers, self._subjects, case, unknown, case.names, self._selection.variant)
-            self._jobs.stream((GROUP, "rest"), work, self._filled_in)
+            self._jobs.stream((GROUP, "rest"), self._work(case, unknown, case.names), self._filled_in)
+
+    def _has(self, fixture: OwnFixture, versions: Sequence[str]) -> bool:
+        return all(self.current(fixture, name) for name in versions)
+
+    def _work(
+        self, case: Case, fixtures: Sequence[OwnFixture], versions: Sequence[str]
+    ) -> Callable[[Context], Iterator[Answers]]:
+        names = list(dict.fromkeys([*versions, *([FIXED] if case.has_repair else [])]))
+        so_far = []
+        for fixture in fixtures:
+            states = {name: state for name in names if (state := self.current(fixture, name))}
+            so_far.append(Answers(fixture, self._selection.variant, states))
+        return partial(_answers, self._subjects, case, so_far, names)
+
+    def _shown(self, answers: Answers) -> None:
+        self._arrived(answers)
+        if self._has(answers.fixture, self._selection.sides):
+            self._run_the_rest()
 
     def _filled_in(self, answers: Answers) -> None:
         if answers.fixture in self._own.fixtures:
@@ -113,31 +128,25 @@ class OwnRuns:
 
 
 def _answers(
-    subjects: KeptSubjects,
-    case: Case,
-    fixtures: Sequence[OwnFixture],
-    versions: Sequence[str],
-    variant: int,
-    context: Context,
+    subjects: KeptSubjects, case: Case, so_far: Sequence[Answers], names: Sequence[str], context: Context
 ) -> Iterator[Answers]:
-    names = list(dict.fromkeys([*versions, *([FIXED] if case.has_repair else [])]))
+    """Runs only the versions that each of those lacks."""
     with ThreadPoolExecutor(len(names)) as pool:
-        for fixture in fixtures:
-            targets = {
-                name: Target(case, case.version(name), variant, arguments=fixture.call, subjects=subjects)
-                for name in names
-            }
-            runs = {
-                name: pool.submit(run_input, context, target, fixture.label)
-                for name, target in targets.items()
-            }
+        for fixture, variant, known in so_far:
+            runs = {}
+            for name in (name for name in names if name not in known):
+                target = Target(case, case.version(name), variant, arguments=fixture.call, subjects=subjects)
+                runs[name] = pool.submit(run_input, context, target, fixture.label)
             for patience in (_SIDE_PATIENCE, None):
                 late = wait(runs.values(), patience).not_done
-                done = {name: State(*run.result()) for name, run in runs.items() if run not in late}
+                done = known | {name: State(*run.result()) for name, run in runs.items() if run not in late}
                 expected = done[FIXED].outcome.actual if case.has_repair and FIXED in done else ABSENT
-                states = {
-                    name: State(judged(outcome, expected), heap) for name, (outcome, heap) in done.items()
-                }
-                yield Answers(fixture, variant, states)
+                yield Answers(fixture, variant, {name: _judged(one, expected) for name, one in done.items()})
                 if not late:
                     break
+
+
+def _judged(state: State, expected: Value) -> State:
+    """An outcome that stays the same object is not recorded again."""
+    outcome = state.outcome
+    return state if outcome.expected is expected else state._replace(outcome=judged(outcome, expected))

@@ -1,8 +1,10 @@
-"""The cost of drawing: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub]...`"""
+"""The cost of drawing: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub|ring]...`"""
 
 import gzip
 import json
 import random
+import subprocess
+import sys
 import time
 from dataclasses import replace
 from statistics import median
@@ -13,15 +15,18 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.cli.targets import read_arguments
 from fmdesk.formats.read import read_case
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.theme import LIGHT, Theme
-from fmdesk.library.shipped import shipped_folder, shipped_paths
+from fmdesk.library.shipped import find_case, shipped_folder, shipped_paths
+from fmdesk.library.store import home
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import run_input
 from fmdesk.runner.probe import Target
+from fmdesk.runner.subject import subject_source
 from fmdesk.scenes.catalogue import choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of
 from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
@@ -185,5 +190,39 @@ def scrub(context):
     window.close()
 
 
+def ring(context):
+    """A large input of the user's own. The baseline reads it and runs `solve`, with nothing copied."""
+    if not COASTLINE.exists():
+        return
+    case, path = find_case("FD-002"), home() / "coastline.json"
+    path.write_bytes(gzip.decompress(COASTLINE.read_bytes()))
+    bare = subject_source(case, case.version("broken")) + "\nsolve(*json.load(open(sys.argv[1])))"
+    given = [case.id, "--input", path]
+    for name, line in {
+        "plain Python": ["-c", bare, path],
+        "`draw -o`": ["-m", "fmdesk", "draw", *given, "-o", home() / "ring.png"],
+        "`trace`": ["-m", "fmdesk", "trace", *given],
+    }.items():
+        began = time.perf_counter()
+        subprocess.run([sys.executable, *line], cwd=ROOT, check=True, capture_output=True)
+        print(f"The ring in {name}: {time.perf_counter() - began:.1f} s")
+    window, call = opened(context, case), read_arguments(path)
+    session, began = window.session, time.perf_counter()
+    with Heart() as heart:
+        session.own.add(call, "ring")
+        wait(
+            lambda: all(session.pictures.drawn) and all(map(session.states.outcome, session.selection.sides))
+        )
+        wait(lambda: not session.jobs.busy("draw"))
+        drawn = time.perf_counter()
+        settle(window)
+    print(
+        f"The ring in the window: drawn in {drawn - began:.1f} s, saved, run by every version and compared "
+        f"in {time.perf_counter() - began:.1f} s, longest stall {heart.longest_ms:.0f} ms"
+    )
+    session.own.delete()
+    window.close()
+
+
 if __name__ == "__main__":
-    run_parts(frames, drags, drafts, scrub)
+    run_parts(frames, drags, drafts, scrub, ring)

@@ -26,7 +26,7 @@ from fmdesk.model.values import Node
 from fmdesk.repair.trials import survey
 from fmdesk.runner.checks import brief_runs, finished_runs
 from fmdesk.runner.child import Context
-from fmdesk.runner.encode import frozen_arguments
+from fmdesk.runner.encode import packed_call
 from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.own_input import run_input
 from fmdesk.runner.probe import Target as Probed
@@ -129,7 +129,7 @@ def _show(case, outcome, state):
     for value, other in itertools.permutations((outcome.actual, outcome.expected)):
         marked_text(value, [other])
         strict_json(to_json(value))
-    frozen_arguments(outcome.arguments)
+    packed_call(outcome.arguments)
     with contextlib.suppress(FmdeskError):
         arguments_text(outcome.arguments)
     evidence = evidence_of(case, case.versions[0], outcome, state)

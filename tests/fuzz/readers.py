@@ -24,7 +24,7 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Argument
 from fmdesk.model.plain import strict_json, to_json
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.encode import frozen_arguments
+from fmdesk.runner.encode import packed_call
 from tests.authoring import lookalike
 from tests.formats.spellings import CODE_MARKUPS, PACKINGS, SPELLINGS, page_html, page_text, shipped, zipped
 from tests.support import ROOT, make_case, script
@@ -115,7 +115,7 @@ def read_clipboard(data):
 def read_arguments(data):
     call = parse_arguments(text(data), LIKE)
     strict_json([to_json(part.value) for part in call])
-    frozen_arguments(call)
+    packed_call(call)
     arguments_text(call)
 
 
@@ -127,7 +127,7 @@ def read_stored(data):
     store.texts(NOTES)
     for fixture in store.fixtures():
         strict_json([to_json(part.value) for part in fixture.call])
-        frozen_arguments(fixture.call)
+        packed_call(fixture.call)
         arguments_text(fixture.call)
 
 

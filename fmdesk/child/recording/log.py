@@ -2,7 +2,6 @@
 
 import binascii
 import functools
-import json
 import weakref
 from array import array
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from ..channel import Channel
 from ..freeze import Freezer
 from ..layout import SET, SMALL, Layout, class_member
+from ..wire import encode
 from .codes import PAGE
 from .keys import are_plain_keys
 
@@ -18,8 +18,6 @@ _LONG_TEXT = 200
 _WEIGHT_OF_A_CHUNK = 100_000
 _VIEWS = {id(type({}.keys())), id(type({}.values())), id(type({}.items()))}
 _COLUMNS = ("steps", "runs", "frames", "stores", "changes", "births")
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Log(Freezer):
@@ -90,7 +88,7 @@ class Log(Freezer):
             for name in _COLUMNS
         }
         pages = [self.nodes[start : start + PAGE] for start in range(0, len(self.nodes), PAGE)]
-        texts = [[len(page), _encode(page)] for page in pages]
+        texts = [[len(page), encode(page)] for page in pages]
         self.sent_bytes += self._channel.send(
             "steps", **columns, stored=self.stored, changed=self.changed, pages=texts, **more
         )

@@ -26,6 +26,8 @@ _ALARM = Alarm(processor_time=False)
 
 
 class Recorder(Watcher):
+    sends_result = True
+
     def __init__(self, channel: Channel, options: Message) -> None:
         self._channel, self._options = channel, options
         self._tables = Tables()
