@@ -10,8 +10,8 @@ import platformdirs
 import fmdesk
 from fmdesk.cli.output import say
 from fmdesk.formats.write import write_file
-from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.errors import FmdeskError
+from fmdesk.storage.shipped import shipped_folder
 
 
 @click.command()

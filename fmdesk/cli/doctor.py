@@ -15,12 +15,12 @@ from fmdesk.child.output import MOST_BYTES
 from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.library.index import library_path, open_library
-from fmdesk.library.store import home, read_store
 from fmdesk.model.errors import FmdeskError
 from fmdesk.runner.checks import MOST_FIXTURES
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.messages import MOST_MESSAGE_BYTES
+from fmdesk.storage.store import home, read_store
 
 
 class _Finding(NamedTuple):

@@ -16,12 +16,12 @@ from fmdesk.library import adding
 from fmdesk.library.catalogue import VERIFICATIONS, Query
 from fmdesk.library.export import SPLIT_NAMES, export_cases, export_split
 from fmdesk.library.index import Conflict, open_library
-from fmdesk.library.progress import NEW, PROGRESSES, all_progress
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split as split_cases
 from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.errors import InputError
 from fmdesk.model.text import plural
+from fmdesk.storage.progress import NEW, PROGRESSES, all_progress
 
 _MOST_REJECTIONS_SHOWN = 20
 _QUERY = (

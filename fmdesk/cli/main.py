@@ -10,9 +10,9 @@ import click
 from fmdesk import __version__
 from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
-from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.literal import literal
+from fmdesk.storage.log import log_fault
 
 # Each command's module and name there. Only the one that is asked for is imported.
 COMMANDS = {

@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from fmdesk.formats.fields import ROLES
-from fmdesk.library.shipped import find_case
-from fmdesk.library.trust import RISK, remember_answer, require_trust, strangers, was_refused
+from fmdesk.library.lookup import find_case
 from fmdesk.model.case import Case
 from fmdesk.model.errors import Untrusted
 from fmdesk.model.literal import literal_line
@@ -20,6 +19,7 @@ from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
+from fmdesk.storage.trust import RISK, remember_answer, require_trust, strangers, was_refused
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)

@@ -12,11 +12,11 @@ from fmdesk.cli.output import print_json, say
 from fmdesk.cli.run import run_versions
 from fmdesk.cli.targets import Wanted, fixture_index
 from fmdesk.formats.write import RECORD
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.progress import NOTES, PICTURE
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
 from fmdesk.runner.child import Context
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import NOTES, PICTURE
 
 if TYPE_CHECKING:
     from fmdesk.findings.gather import Side, Subject

@@ -13,10 +13,10 @@ import click
 from fmdesk.cli import options
 from fmdesk.cli.output import complain, print_json, print_table, progress, say
 from fmdesk.formats.collection import Entry, entries
-from fmdesk.library.bulk import Verdict, verify_all
-from fmdesk.library.report import Summary, report_writer
-from fmdesk.library.shipped import find_case
+from fmdesk.library.lookup import find_case
 from fmdesk.model.errors import InputError
+from fmdesk.verification.bulk import Verdict, verify_all
+from fmdesk.verification.report import Summary, report_writer
 
 _BAR_STEPS = 1000
 _MOST_TICKS = 100

@@ -9,11 +9,11 @@ from fmdesk.cli import options
 from fmdesk.cli.targets import Wanted, read_arguments
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
-from fmdesk.library.settings import LAST_PLACE, Settings
-from fmdesk.library.shipped import shipped_paths
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
+from fmdesk.storage.settings import LAST_PLACE, Settings
+from fmdesk.storage.shipped import shipped_paths
 
 if TYPE_CHECKING:
     from fmdesk.session.session import Session

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fmdesk.diff.values import Marked
-from fmdesk.library.colours import version_colour
 from fmdesk.model.case import Case, Version
 from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
+from fmdesk.storage.colours import version_colour
 
 _LONGEST_TEXT = 20_000
 _VOID = ("meta", "img")

@@ -13,12 +13,12 @@ from fmdesk.findings.markup import Html, section, tag, version_name
 from fmdesk.findings.results import matrix_section, score, scores_section
 from fmdesk.findings.sources import diff_section
 from fmdesk.formats.write import write_file
-from fmdesk.library.colours import DARK, LIGHT, theme_colours
-from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.literal import literal_line
 from fmdesk.model.text import shorten
+from fmdesk.storage.colours import DARK, LIGHT, theme_colours
+from fmdesk.storage.shipped import shipped_folder
 
 _ON_A_DARK_SCREEN = "screen and (prefers-color-scheme: dark)"
 _LONGEST_LEAD = 1200

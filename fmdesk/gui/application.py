@@ -16,13 +16,13 @@ from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
-from fmdesk.library.log import log_fault
-from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.shape import Picture
 from fmdesk.runner.child import Context
 from fmdesk.session.session import Session
+from fmdesk.storage.log import log_fault
+from fmdesk.storage.shipped import shipped_folder
 
 if TYPE_CHECKING:
     from fmdesk.findings.gather import Findings

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 
 from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
-from fmdesk.library.trust import RISK
 from fmdesk.model.case import Case
 from fmdesk.model.literal import literal
 from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
+from fmdesk.storage.trust import RISK
 
 
 def usual_folder(session: Session) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QToolButton
 
 from fmdesk.gui.theme import Theme
-from fmdesk.library.shipped import shipped_folder
+from fmdesk.storage.shipped import shipped_folder
 
 _ICON_PIXELS = 64
 

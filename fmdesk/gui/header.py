@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import ElidedLabel, Label, column, row
-from fmdesk.library.verify import hash_summary
 from fmdesk.session.session import Session
+from fmdesk.verification.verify import hash_summary
 
 _VERDICTS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("", "muted")}
 

@@ -6,12 +6,12 @@ from fmdesk.gui.naming import short_names
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Unhurried
-from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Change, Outcome, Status, change
 from fmdesk.model.values import ABSENT
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
+from fmdesk.storage.case_store import OwnFixture
 
 _TEXTS = {
     Change.PASSES: "✓",

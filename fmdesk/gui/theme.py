@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from fmdesk.library import colours
+from fmdesk.storage import colours
 
 SYSTEM, LIGHT, DARK = "system", colours.LIGHT, colours.DARK
 version_colour = colours.version_colour

@@ -1,1 +1,1 @@
-"""Where cases and the user's data are kept."""
+"""The SQLite library of cases: adding, searching, splitting and exporting them."""

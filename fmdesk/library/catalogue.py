@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fmdesk.library.case_store import store_name
-from fmdesk.library.progress import NEW
 from fmdesk.model.case import Case
+from fmdesk.storage.case_store import store_name
+from fmdesk.storage.progress import NEW
 
 OK, FAILED, UNVERIFIED = "ok", "failed", "unverified"
 VERIFICATIONS = (OK, FAILED, UNVERIFIED)

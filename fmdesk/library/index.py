@@ -13,9 +13,9 @@ from pathlib import Path
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import case_from_record, record_from_case
 from fmdesk.library.catalogue import TABLES, VERDICTS_TABLE, Catalogue, storable
-from fmdesk.library.store import home
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FormatError, InputError
+from fmdesk.storage.store import home
 
 SCHEMA = 1
 _RECORDS_TABLE = """CREATE TABLE records (number INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Generator, Sequence
 
-from fmdesk.library.bulk import verify_all
 from fmdesk.library.index import open_library
-from fmdesk.library.verify import Verdict
 from fmdesk.runner.child import Context
+from fmdesk.verification.bulk import verify_all
+from fmdesk.verification.verify import Verdict
 
 
 def verify_and_remember(

@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import Iterable, Mapping
 
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.progress import REPAIR
 from fmdesk.model.case import LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
 from fmdesk.model.text import plural
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import REPAIR
 
 
 def with_local_repair(case: Case) -> Case:

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Callable
 
-from fmdesk.library.progress import DISPUTED, REPAIR
 from fmdesk.model.case import DRAFT, LOCAL, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.draft import Flaw, draft_script, head_and_tail
@@ -12,6 +11,7 @@ from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.progress import DISPUTED, REPAIR
 
 
 class Bench:

@@ -8,7 +8,6 @@ from functools import partial
 
 from fmdesk.library.catalogue import Catalogue, Query, Row
 from fmdesk.library.index import open_library
-from fmdesk.library.progress import NEW, all_progress
 from fmdesk.model.case import Case
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.child import Context
@@ -17,6 +16,7 @@ from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.saver import Saver
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.progress import NEW, all_progress
 
 OPEN, LIBRARY = "open", "library"
 _GROUP = "browse"

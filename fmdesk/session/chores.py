@@ -15,16 +15,16 @@ from fmdesk.library.catalogue import Query
 from fmdesk.library.export import export_cases, export_split
 from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
-from fmdesk.library.report import Summary, write_report
 from fmdesk.library.split import split
 from fmdesk.library.verdicts import verify_and_remember
-from fmdesk.library.verify import Verdict
 from fmdesk.model.case import Case
 from fmdesk.model.text import plural
 from fmdesk.runner.child import Context
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.signal import Signal
+from fmdesk.verification.report import Summary, write_report
+from fmdesk.verification.verify import Verdict
 
 _KEY = ("chore",)
 _TELL_SECONDS, _RELIST_SECONDS = 0.2, 1.5

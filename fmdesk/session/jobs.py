@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from fmdesk.library.log import log_fault
 from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.session.signal import Signal
+from fmdesk.storage.log import log_fault
 
 T = TypeVar("T")
 Key = tuple[Hashable, ...]

@@ -2,11 +2,11 @@
 
 import contextlib
 
-from fmdesk.library.progress import DONE, NOTES
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.progress import DONE, NOTES
 
 
 class Notes:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from fmdesk.library.case_store import CaseStore, OwnFixture
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.session.saver import Saver
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.case_store import CaseStore, OwnFixture
 
 
 class _Edit(NamedTuple):

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import FIXED, Case
 from fmdesk.model.outcome import Outcome
 from fmdesk.model.snapshot import Snapshot
@@ -18,6 +17,7 @@ from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.case_store import OwnFixture
 
 GROUP = "own"
 _SIDE_PATIENCE, _PATIENCE = 0.12, 0.2

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from fmdesk.library.trust import remember_answer, strangers, was_refused
 from fmdesk.model.case import Case, Version
 from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import Protection
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.trust import remember_answer, strangers, was_refused
 
 _GROUP = "permission"
 

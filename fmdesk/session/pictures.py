@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.library.progress import PICTURE
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
@@ -27,6 +26,7 @@ from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
+from fmdesk.storage.progress import PICTURE
 
 GROUP = "draw"
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.settings import Settings
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.signal import Signal
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.settings import Settings
 
 _NEVER_CUT_SHORT = float("inf")
 

@@ -12,7 +12,6 @@ from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
 from fmdesk.library.adding import Source
-from fmdesk.library.settings import LAST_PLACE, Settings
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
@@ -38,6 +37,7 @@ from fmdesk.session.selection import RIGHT, Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
+from fmdesk.storage.settings import LAST_PLACE, Settings
 
 
 class Session:

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from fmdesk.library.case_store import OwnFixture
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Call, Outcome, Status
 from fmdesk.model.snapshot import Snapshot
@@ -13,6 +12,7 @@ from fmdesk.session.own_runs import OwnRuns, State
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
+from fmdesk.storage.case_store import OwnFixture
 
 GROUP = "state"
 

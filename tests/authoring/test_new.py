@@ -8,11 +8,11 @@ import pytest
 
 from fmdesk.authoring.inputs import file_inputs, typed_inputs
 from fmdesk.authoring.new import Recipe, make_case
-from fmdesk.library.verify import problems
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair.candidate import whole_program
 from fmdesk.runner.checks import finished_runs
+from fmdesk.verification.verify import problems
 
 
 @pytest.fixture

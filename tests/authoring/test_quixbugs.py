@@ -4,7 +4,6 @@ import pytest
 
 from fmdesk.authoring import quixbugs
 from fmdesk.diff.lines import unified_diff
-from fmdesk.library.verify import problems
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.text import value_text
@@ -12,6 +11,7 @@ from fmdesk.repair.candidate import whole_program
 from fmdesk.repair.draft import Flaw, draft_script
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.child import Context
+from fmdesk.verification.verify import problems
 from tests.authoring.lookalike import PROGRAMS, checkout
 
 

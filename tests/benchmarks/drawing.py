@@ -20,8 +20,7 @@ from fmdesk.formats.read import read_case
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.theme import LIGHT, Theme
-from fmdesk.library.shipped import find_case, shipped_folder, shipped_paths
-from fmdesk.library.store import home
+from fmdesk.library.lookup import find_case
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import run_input
@@ -29,6 +28,8 @@ from fmdesk.runner.probe import Target
 from fmdesk.runner.subject import subject_source
 from fmdesk.scenes.catalogue import choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of
+from fmdesk.storage.shipped import shipped_folder, shipped_paths
+from fmdesk.storage.store import home
 from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
 from tests.support import ROOT, make_case, script
 

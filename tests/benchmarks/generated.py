@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.case import OWN_VERSIONS, VARIANTS, source_hash
+from fmdesk.storage.shipped import shipped_folder
 
 CHECKS, FAMILY, CATEGORIES = 8, 5, 254
 POOL, MOST_ITEMS = 300, 40

@@ -16,8 +16,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fmdesk.library.bulk import usable_cores
 from fmdesk.model.case import VARIANTS
+from fmdesk.verification.bulk import usable_cores
 from tests.benchmarks import generated
 from tests.support import ROOT
 

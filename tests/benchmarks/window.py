@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QApplication
 
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
-from fmdesk.library.shipped import find_case, shipped_paths
-from fmdesk.library.store import home
+from fmdesk.library.lookup import find_case
+from fmdesk.storage.shipped import shipped_paths
+from fmdesk.storage.store import home
 from tests.benchmarks import generated
 from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
 from tests.support import ROOT, make_case, script

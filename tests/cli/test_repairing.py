@@ -2,8 +2,8 @@ import subprocess
 import sys
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.case_store import CaseStore
 from fmdesk.repair.local import REPAIR
+from fmdesk.storage.case_store import CaseStore
 from tests.support import archive, make_case, script, write_record
 
 

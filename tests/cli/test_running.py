@@ -3,7 +3,7 @@
 import json
 import sys
 
-from fmdesk.library.shipped import shipped_folder
+from fmdesk.storage.shipped import shipped_folder
 from tests.support import archive, make_case, script, write_record
 
 

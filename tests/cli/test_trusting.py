@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.shipped import shipped_paths
 from fmdesk.model.case import LOCAL
+from fmdesk.storage.shipped import shipped_paths
 from tests.support import ROOT, doubling, write_record
 
 

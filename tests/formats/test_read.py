@@ -5,8 +5,8 @@ import pytest
 
 from fmdesk.formats.read import read_case
 from fmdesk.formats.write import FOLDER, RECORD, ZIP, write_case
-from fmdesk.library.verify import hash_summary
 from fmdesk.model.errors import InputError
+from fmdesk.verification.verify import hash_summary
 from tests.support import archive, make_case, script
 
 ORIGINALS = {"FA-87481": 2, "FA-70801": 3, "FA-68296": 2}

@@ -10,9 +10,9 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.case_store import CaseStore
 from fmdesk.model.case import DRAFT
 from fmdesk.repair.local import REPAIR, with_local_repair
+from fmdesk.storage.case_store import CaseStore
 from tests.support import ROOT, archive, make_case, script
 
 BREAK = "Break: find an input that tells the sides apart"
@@ -129,7 +129,7 @@ def test_a_draft_survives_a_kill(user):
         from PySide6.QtTest import QTest
         from PySide6.QtWidgets import QApplication
         from fmdesk.gui.window import Window
-        from fmdesk.library.shipped import find_case
+        from fmdesk.library.lookup import find_case
         from fmdesk.runner.child import Context
         from fmdesk.runner.launcher import Launcher
         application, window = QApplication([]), Window(Context(Launcher()))

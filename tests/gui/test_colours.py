@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from fmdesk.library.shipped import shipped_folder
+from fmdesk.storage.shipped import shipped_folder
 
 # On linear RGB, at full severity (Machado, Oliveira and Fernandes, 2009).
 SIGHTS = {

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from fmdesk.gui.application import report_faults_in
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.progress import NOTES
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import NOTES
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fmdesk.library.trust import require_trust
 from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import Launcher
+from fmdesk.storage.trust import require_trust
 from tests.support import make_case, script, write_lines
 
 

@@ -13,12 +13,12 @@ import pytest
 
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import case_from_record
-from fmdesk.library import bulk
-from fmdesk.library.bulk import verify_all
-from fmdesk.library.shipped import find_case
+from fmdesk.library.lookup import find_case
 from fmdesk.model.errors import InputError
 from fmdesk.runner.child import Cancelled, Context
 from fmdesk.runner.launcher import Launcher
+from fmdesk.verification import bulk
+from fmdesk.verification.bulk import verify_all
 from tests.benchmarks import generated
 from tests.support import (
     ROOT,

@@ -12,15 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fmdesk.library import adding
-from fmdesk.library.case_store import CaseStore
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Catalogue, Query
 from fmdesk.library.index import Conflict, DamagedLibrary, library_path, open_library
-from fmdesk.library.progress import DONE, NEW, NOTES, REPAIR, REPAIRED, STARTED, all_progress
+from fmdesk.library.lookup import find_case
 from fmdesk.library.rebuild import Rebuilding
-from fmdesk.library.shipped import find_case
 from fmdesk.library.split import split
 from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.errors import InputError
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import DONE, NEW, NOTES, REPAIR, REPAIRED, STARTED, all_progress
 from tests.support import ROOT, doubling, write_lines
 
 

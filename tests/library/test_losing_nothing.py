@@ -10,14 +10,14 @@ import time
 
 import pytest
 
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.progress import NOTES, REPAIR
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import NOTES, REPAIR
 from tests.support import ROOT, doubling, write_lines
 
 CASE = doubling("S-1")
 PRELUDE = """
 import itertools, sys
-from fmdesk.library.case_store import CaseStore
+from fmdesk.storage.case_store import CaseStore
 from tests.support import doubling
 store = CaseStore(doubling("S-1"))
 def save(section, key, text):

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from fmdesk.library.bulk import Verdict
-from fmdesk.library.report import Summary, Tally, write_report
 from fmdesk.model.errors import InputError
+from fmdesk.verification.bulk import Verdict
+from fmdesk.verification.report import Summary, Tally, write_report
 
 OK = Verdict("a.jsonl, line 1", "A", "rings", (), "hashes match", 8)
 FAILED = Verdict("a.jsonl, line 2", "B", "Trees", ("one", 'two, "é"'), "no hash", 0)

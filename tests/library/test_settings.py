@@ -1,7 +1,7 @@
 import pytest
 
-from fmdesk.library.settings import Settings
 from fmdesk.model.errors import InputError
+from fmdesk.storage.settings import Settings
 
 
 def test_two_windows_keep_each_others_changes():

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.case_store import CaseStore
-from fmdesk.library.progress import DISPUTED, REPAIR
-from fmdesk.library.settings import Settings
-from fmdesk.library.verify import problems
 from fmdesk.model.text import value_text
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import DISPUTED, REPAIR
+from fmdesk.storage.settings import Settings
+from fmdesk.verification.verify import problems
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.verify import problems
+from fmdesk.verification.verify import problems
 from tests.support import archive, make_case, script
 
 WRONG, RIGHT = (script(f"def solve(): return {n}", "check('a', solve(), (1,))") for n in ("(0,)", "(1,)"))

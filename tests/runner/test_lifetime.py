@@ -54,7 +54,7 @@ def test_closing_mid_run_leaves_no_child(either_way):
 
 APPLICATION = """
 import sys
-from fmdesk.library.shipped import find_case
+from fmdesk.library.lookup import find_case
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import UNCONFINED, Launcher

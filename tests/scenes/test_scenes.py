@@ -2,7 +2,7 @@
 
 import pytest
 
-from fmdesk.library.shipped import find_case
+from fmdesk.library.lookup import find_case
 from fmdesk.model.plain import to_json
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target, final_state

@@ -2,7 +2,7 @@
 
 import json
 
-from fmdesk.library.shipped import shipped_folder
+from fmdesk.storage.shipped import shipped_folder
 from tests.benchmarks import generated
 from tests.support import make_case, script, write_record
 

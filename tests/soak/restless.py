@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 from fmdesk.formats.read import read_case
 from fmdesk.gui.application import report_faults_in, share_python_with_workers
 from fmdesk.gui.window import Window
-from fmdesk.library.store import home
 from fmdesk.repair.local import with_local_repair
+from fmdesk.storage.store import home
 from tests.gui.user import LEFT_BUTTON, NO_KEYS, User
 from tests.soak import dialogs
 from tests.support import descendants

@@ -10,8 +10,8 @@ from fmdesk import __version__
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, panel, row
-from fmdesk.library.store import home
 from fmdesk.runner.launcher import Protection
+from fmdesk.storage.store import home
 
 _COLUMNS = 3
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
-from fmdesk.library.progress import DONE, REPAIRED, STARTED
 from fmdesk.model.literal import literal_line
 from fmdesk.model.text import shorten
 from fmdesk.session.browser import LIBRARY, Browser
+from fmdesk.storage.progress import DONE, REPAIRED, STARTED
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole

@@ -10,8 +10,8 @@ import time
 from typing import BinaryIO
 
 from fmdesk.formats.collection import Entry
-from fmdesk.library.verify import verdict
 from fmdesk.runner.child import Cancelled, Context
+from fmdesk.verification.verify import verdict
 
 _GRACE_SECONDS = 0.5
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from fmdesk.formats.write import staged
-from fmdesk.library.verify import Verdict
 from fmdesk.model.errors import InputError
 from fmdesk.model.literal import literal
 from fmdesk.model.plain import strict_json
 from fmdesk.model.text import shorten
+from fmdesk.verification.verify import Verdict
 
 NO_CATEGORY = "(no category)"
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fmdesk.library.store import home, read_store
 from fmdesk.model.case import LOCAL
 from fmdesk.model.errors import FmdeskError
+from fmdesk.storage.store import home, read_store
 
 NEW, STARTED, REPAIRED, DONE = "new", "started", "repaired", "done"
 PROGRESSES = (NEW, STARTED, REPAIRED, DONE)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fmdesk.formats.write import write_file
-from fmdesk.library.progress import PICTURE, progress_of, stores_folder
-from fmdesk.library.store import changing, home, read_store
 from fmdesk.model.case import BROKEN, Case, source_hash
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
+from fmdesk.storage.progress import PICTURE, progress_of, stores_folder
+from fmdesk.storage.store import changing, home, read_store
 
 _FIXTURES = "fixtures"
 

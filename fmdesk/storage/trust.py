@@ -3,10 +3,10 @@
 import functools
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.shipped import shipped_paths
-from fmdesk.library.store import changing, home, read_store
 from fmdesk.model.case import Case, Version, source_hash
 from fmdesk.model.errors import InputError, Untrusted
+from fmdesk.storage.shipped import shipped_paths
+from fmdesk.storage.store import changing, home, read_store
 
 RISK = "This system cannot confine case code, so it would run with your access to files and the network."
 

@@ -2,8 +2,8 @@
 
 import json
 
-from fmdesk.library.shipped import shipped_folder
 from fmdesk.model.case import Case
+from fmdesk.storage.shipped import shipped_folder
 
 LIGHT, DARK = "light", "dark"
 _CANDIDATE_COLOURS = 4

@@ -14,8 +14,8 @@ from collections import deque
 from collections.abc import Generator, Iterable
 
 from fmdesk.formats.collection import Entry
-from fmdesk.library.verify import Verdict, unverifiable
 from fmdesk.runner.child import Context
+from fmdesk.verification.verify import Verdict, unverifiable
 
 __all__ = ["Verdict", "verify_all"]
 
@@ -62,7 +62,7 @@ class _Worker:
     def __init__(self, context: Context, variant: str | None, inbox: _Inbox) -> None:
         self.held: deque[tuple[int, Entry]] = deque()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fmdesk.library.bulk_worker"],
+            [sys.executable, "-P", "-m", "fmdesk.verification.bulk_worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

@@ -1,4 +1,4 @@
-"""The files that ship with the product, and finding a case by its path or id."""
+"""Finds a case by its path, or by its id among the shipped cases and then in the library."""
 
 import os
 from pathlib import Path
@@ -7,17 +7,7 @@ from fmdesk.formats.read import read_case
 from fmdesk.library.index import open_library
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-
-
-def shipped_folder(name: str) -> Path:
-    """`cases` or `resources`: inside the package when it is installed, and beside it in a checkout."""
-    return _PACKAGE / name if (_PACKAGE / name).is_dir() else _PACKAGE.parent / name
-
-
-def shipped_paths() -> list[Path]:
-    return sorted(shipped_folder("cases").glob("*.json"))
+from fmdesk.storage.shipped import shipped_paths
 
 
 def find_case(reference: str) -> Case:

@@ -5,7 +5,7 @@ import time
 import traceback
 
 from fmdesk import __version__
-from fmdesk.library.store import home
+from fmdesk.storage.store import home
 
 _MOST_BYTES = 1 << 20
 

@@ -5,8 +5,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from fmdesk.library.store import changing, home, read_store
 from fmdesk.model.errors import FmdeskError
+from fmdesk.storage.store import changing, home, read_store
 
 LAST_PLACE = "last"
 _MOST_RECENT = 10
