@@ -1,6 +1,5 @@
 """Starts Qt, and runs the window or draws to a file."""
 
-import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -8,12 +7,13 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMessageLogContext, QObject, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.garbage import Collector
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
 from fmdesk.model.case import Case, Version
@@ -77,27 +77,9 @@ def findings_to_file(findings: "Findings", path: Path) -> None:
 
 
 def share_python_with_workers(window: Window) -> None:
-    collect_garbage_on_this_thread(window)
+    Collector(window, window.session.jobs.busy)
     # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
     sys.setswitchinterval(0.0003)
-
-
-def collect_garbage_on_this_thread(owner: QObject) -> None:
-    """Left alone, a collection can start on a worker thread and destroy Qt objects there.
-
-    The timer also gives Python a turn in which to handle Ctrl+C.
-    """
-
-    def collect() -> None:
-        young, middle, old = gc.get_count()
-        if young > 2000:
-            gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
-
-    gc.disable()
-    gc.freeze()
-    timer = QTimer(owner, interval=250)
-    timer.timeout.connect(collect)
-    timer.start()
 
 
 def _application() -> QApplication:

@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import weakref
 from array import array
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
@@ -173,11 +174,15 @@ def apply(items: list[Any], operation: int, index: int, value: Any) -> None:
 
 
 class Moment:
-    """The heap at one step. Nothing is rebuilt until it is looked at."""
+    """The heap at one step. Nothing is rebuilt until it is looked at.
+
+    A node holds its moment and its parts, but the moment holds no node. In a cycle, each copy of a long list
+    would wait for the garbage collector, and the window would wait while it freed them all.
+    """
 
     def __init__(self, heap: Heap, step: int) -> None:
         self.heap, self.step = heap, step
-        self._nodes: dict[int, Node] = {}
+        self._nodes: dict[int, weakref.ref[Node]] = {}
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is list:
@@ -190,9 +195,11 @@ class Moment:
         return {str(name): value for name, value in zip(field_names(node.keys), node.items, strict=False)}
 
     def node(self, oid: int) -> Node:
-        node = self._nodes.get(oid)
+        known = self._nodes.get(oid)
+        node = known() if known else None
         if node is None:
-            node = self._nodes[oid] = _RecordedNode(self, oid)
+            node = _RecordedNode(self, oid)
+            self._nodes[oid] = weakref.ref(node)
         return node
 
     def values(self, frozen: list[Any]) -> Sequence[Value]:
@@ -200,7 +207,7 @@ class Moment:
 
 
 class _RecordedNode(Node):
-    __slots__ = ("_moment",)
+    __slots__ = ("__weakref__", "_moment")
 
     def __init__(self, moment: Moment, oid: int) -> None:
         kind, name = moment.heap.row(oid)[:2]
@@ -228,12 +235,13 @@ class _RecordedNode(Node):
 class _Values(Sequence[Value]):
     def __init__(self, moment: Moment, frozen: list[Any]) -> None:
         self._moment, self._frozen = moment, frozen
+        self._held: set[Node] = set()
 
     def __len__(self) -> int:
         return len(self._frozen)
 
     def __iter__(self) -> Iterator[Value]:
-        return map(self._moment.value, self._frozen)
+        return map(self._value, self._frozen)
 
     @overload
     def __getitem__(self, index: int) -> Value: ...
@@ -241,5 +249,12 @@ class _Values(Sequence[Value]):
     def __getitem__(self, index: slice) -> Sequence[Value]: ...
     def __getitem__(self, index: int | slice) -> Value | Sequence[Value]:
         if isinstance(index, slice):
-            return self._moment.values(self._frozen[index])
-        return self._moment.value(self._frozen[index])
+            part = self._frozen[index]
+            return list(map(self._value, part)) if len(part) <= _EAGER_ITEMS else _Values(self._moment, part)
+        return self._value(self._frozen[index])
+
+    def _value(self, frozen: Any) -> Value:
+        value = frozen if type(frozen) is int else self._moment.value(frozen)
+        if type(value) is _RecordedNode:
+            self._held.add(value)
+        return value

@@ -216,6 +216,7 @@ class _Frames(Sequence[Frame]):
 
     def __init__(self, recording: Recording, moment: Moment, places: list[tuple[int, int]]) -> None:
         self._recording, self._moment, self._places = recording, moment, places
+        self._built: dict[tuple[int, int], Frame] = {}
 
     def __len__(self) -> int:
         return len(self._places)
@@ -227,7 +228,8 @@ class _Frames(Sequence[Frame]):
     def __getitem__(self, index: int | slice) -> Frame | Sequence[Frame]:
         if isinstance(index, slice):
             return _Frames(self._recording, self._moment, self._places[index])
-        frame, line = self._places[index]
-        return Frame(
-            self._recording.function(frame).name, line, self._recording.variables(frame, self._moment)
-        )
+        frame, line = place = self._places[index]
+        if place not in self._built:
+            variables = self._recording.variables(frame, self._moment)
+            self._built[place] = Frame(self._recording.function(frame).name, line, variables)
+        return self._built[place]

@@ -1,0 +1,52 @@
+"""Collects garbage on the window's thread, a little at a time."""
+
+import gc
+import sys
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer
+
+_FEWEST_OBJECTS = 2000
+MOST_OBJECTS = 50_000
+"""Walking these takes about 15 ms."""
+MOST_GROWTH = 6_000_000
+"""In blocks of memory, of about 60 bytes each."""
+
+
+class Collector(QTimer):
+    """Left alone, a collection can start on a worker thread and destroy Qt objects there.
+
+    More objects than can be walked unnoticed are set aside. They are still freed when nothing refers to them,
+    and only their cycles wait, until memory has grown by much and nothing is running.
+    The timer also gives Python a turn in which to handle Ctrl+C.
+    """
+
+    def __init__(self, parent: QObject, busy: Callable[[], bool]) -> None:
+        super().__init__(parent, interval=250)
+        self._busy = busy
+        self._least_blocks = sys.getallocatedblocks()
+        self._has_grown = False
+        gc.disable()
+        gc.freeze()
+        self.timeout.connect(self.collect)
+        self.start()
+
+    def collect(self) -> None:
+        young, middle, old = gc.get_count()
+        if young > _FEWEST_OBJECTS:
+            if young > MOST_OBJECTS or len(gc.get_objects()) > MOST_OBJECTS:
+                gc.freeze()
+                self._has_grown = True
+            else:
+                gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+        if self._has_grown and not self._busy():
+            self._has_grown = False
+            self._sweep_if_large()
+
+    def _sweep_if_large(self) -> None:
+        self._least_blocks = min(self._least_blocks, blocks := sys.getallocatedblocks())
+        if blocks > self._least_blocks + MOST_GROWTH:
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
+            self._least_blocks = sys.getallocatedblocks()
