@@ -23,6 +23,7 @@ from fmdesk.model.case import BROKEN, FIXED, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.repair.own_code import split_source
 from fmdesk.runner.child import Context
+from fmdesk.runner.cores import usable_cores
 
 SECONDS = 1.0
 """For one check of a correct program. Well under the usual limit, so a slower machine passes it too."""
@@ -75,7 +76,7 @@ def programs(checkout: Path) -> list[str]:
 
 def import_programs(context: Context, checkout: Path, names: list[str]) -> Iterator[Imported]:
     """In the order given. `context.seconds` decides which checks are too slow to keep."""
-    pool = ThreadPoolExecutor(os.cpu_count(), "fmdesk import")
+    pool = ThreadPoolExecutor(usable_cores(), "fmdesk import")
     try:
         yield from pool.map(partial(_imported, context, checkout), names)
     finally:

@@ -8,10 +8,10 @@ from fmdesk.authoring import quixbugs
 from fmdesk.authoring.inputs import Input, file_inputs, typed_input
 from fmdesk.authoring.new import Recipe, make_case
 from fmdesk.cli import options
-from fmdesk.cli.export import refuse_to_replace
 from fmdesk.cli.output import complain, print_json, progress, say
+from fmdesk.cli.replacing import refuse_to_replace
 from fmdesk.cli.targets import read_arguments
-from fmdesk.formats.write import PATCH, SCRIPT, form_for, write_case
+from fmdesk.formats.write import FOLDER, whole_case_form, write_case
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import InputError
 from fmdesk.model.text import plural
@@ -75,10 +75,8 @@ def new(
     **words: str,
 ) -> None:
     """Make a case from your own files. What the fixed one returns is what is expected."""
-    form = form_for(output)
-    if form in (PATCH, SCRIPT):
-        raise InputError(output, "a case is saved as a .json, a .zip or a folder")
-    refuse_to_replace(output, form, force)
+    form = whole_case_form(output)
+    refuse_to_replace(output, force, is_folder=form == FOLDER)
     if any(output.resolve() == path.resolve() for path in (*singles, *lists)):
         raise InputError(output, "this file holds the inputs; choose another name")
     inputs = [typed_input(text, f"--args {text!r}") for text in typed]
@@ -119,14 +117,14 @@ def import_quixbugs(checkout: Path, output: Path, force: bool, as_json: bool) ->
     results, in_the_way = [], []
     with (
         options.running(checkout) as context,
-        progress("Importing", len(names), not as_json) as advance,
+        progress("Importing", not as_json) as show,
     ):
         for result in quixbugs.import_programs(context, checkout, names):
             results.append(result)
             path = output / f"{result.program}.json"
             if result.case and not quixbugs.save(result.case, path, force):
                 in_the_way.append(path)
-            advance()
+            show(len(results) / len(names))
     if in_the_way:
         others = f", like {plural(len(in_the_way) - 1, 'other')}," if in_the_way[1:] else ""
         raise InputError(in_the_way[0], f"this file{others} differs from the import; --force replaces it")

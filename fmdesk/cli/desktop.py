@@ -9,7 +9,7 @@ import platformdirs
 
 import fmdesk
 from fmdesk.cli.output import say
-from fmdesk.formats.write import write_file
+from fmdesk.formats.write import write_errors_named, write_file
 from fmdesk.model.errors import FmdeskError
 from fmdesk.storage.shipped import shipped_folder
 
@@ -24,7 +24,8 @@ def desktop(remove: bool) -> None:
     entry, icon = data / "applications/fmdesk.desktop", data / "icons/hicolor/scalable/apps/fmdesk.svg"
     if remove:
         for path in (entry, icon):
-            path.unlink(missing_ok=True)
+            with write_errors_named(path):
+                path.unlink(missing_ok=True)
         say(f"Removed {entry}")
         return
     # This very copy, which need not be on the PATH, nor even installed.

@@ -16,6 +16,7 @@ from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.library.index import library_path, open_library
 from fmdesk.model.errors import FmdeskError
+from fmdesk.model.text import plural
 from fmdesk.runner.checks import MOST_FIXTURES
 from fmdesk.runner.child import DEFAULT_SECONDS, Context
 from fmdesk.runner.launcher import Launcher
@@ -131,7 +132,7 @@ def _library() -> _Finding:
             count = library.catalogue.count()
     except FmdeskError as error:
         return _Finding(facts, [], str(error))
-    return _Finding(facts | {"cases": count}, [f"{count:,} {'case' if count == 1 else 'cases'}"])
+    return _Finding(facts | {"cases": count}, [plural(count, "case")])
 
 
 def _display() -> _Finding:

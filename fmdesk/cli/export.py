@@ -7,8 +7,8 @@ import click
 from fmdesk.authoring.record import rerecorded
 from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
+from fmdesk.cli.replacing import refuse_to_replace
 from fmdesk.formats.write import FOLDER, FORMS, form_for, write_case
-from fmdesk.model.errors import InputError
 
 
 @click.command()
@@ -39,7 +39,7 @@ def export(
     """Write a case as a JSON record, a zip or a folder, or one version as a patch or a script."""
     case = options.load_case(reference, candidates)
     form = form or form_for(output)
-    refuse_to_replace(output, form, force)
+    refuse_to_replace(output, force, is_folder=form == FOLDER)
     if rerecord:
         with options.running_case(case) as context:
             case = rerecorded(context, case)
@@ -48,10 +48,3 @@ def export(
         print_json({"id": case.id, "path": str(output), "format": form})
     else:
         say(f"Wrote {case.id} to {output}")
-
-
-def refuse_to_replace(output: Path, form: str, force: bool) -> None:
-    if output.is_dir() and (form != FOLDER or any(output.iterdir())):
-        raise InputError(output, "this folder is in the way; choose a new or empty one")
-    if output.is_file() and not force:
-        raise InputError(output, "it already exists; choose another name, or add --force")

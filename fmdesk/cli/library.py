@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from fmdesk.cli import options
-from fmdesk.cli.output import complain, print_json, print_table, say, with_progress
+from fmdesk.cli.output import complain, print_json, print_table, progress, say
+from fmdesk.cli.replacing import refuse_to_replace
 from fmdesk.cli.verify import jobs_option, print_verdicts, report_option
 from fmdesk.library import adding
 from fmdesk.library.catalogue import VERIFICATIONS, Query
@@ -30,7 +31,7 @@ _QUERY = (
     click.option("--family", default="", metavar="NAME", help="Only this family."),
     click.option("--repair/--no-repair", default=None, help="Only cases with a repair, or without."),
     click.option("--verified", type=click.Choice(VERIFICATIONS), help="By the last `library verify`."),
-    click.option("--progress", type=click.Choice(PROGRESSES), help="By your own work on the case."),
+    click.option("--progress", "stage", type=click.Choice(PROGRESSES), help="By your own work on the case."),
 )
 # Text such as `-1` is searched for, and not taken for an option.
 _SEARCHING = {"ignore_unknown_options": True}
@@ -51,12 +52,12 @@ def _selecting(command: Callable[..., None]) -> Callable[..., None]:
         family: str,
         repair: bool | None,
         verified: str | None,
-        progress: str | None,
+        stage: str | None,
         **rest: Any,
     ) -> None:
-        query = Query(" ".join(words), category, family, repair, verified or "", progress or "")
+        query = Query(" ".join(words), category, family, repair, verified or "", stage or "")
         with open_library() as opened:
-            numbers = opened.catalogue.find(query, all_progress() if progress else {})
+            numbers = opened.catalogue.find(query, all_progress() if stage else {})
         command(numbers, **rest)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_QUERY), select)
@@ -73,7 +74,7 @@ def add(paths: tuple[Path, ...], fields: dict[str, str], replace: bool, as_json:
     if not sources:
         raise click.UsageError("Name a file, a folder or an export: no add is waiting to be finished.")
     tally = adding.Tally()
-    with_progress("Adding", adding.add(sources, tally), not as_json)
+    _carry_out("Adding", adding.add(sources, tally), not as_json)
     if as_json:
         rejected = [{"where": error.where, "reason": error.cause} for error in tally.rejected]
         print_json({"added": tally.added, "unchanged": tally.unchanged, "rejected": rejected})
@@ -98,11 +99,11 @@ def search(numbers: list[int], limit: int, as_json: bool) -> None:
     with open_library() as opened:
         rows = opened.catalogue.rows(numbers[:limit])
     if as_json:
-        progress = all_progress()
+        stages = all_progress()
         cases = [
             {name: getattr(row, name) for name in ("id", "title", "category", "family", "evaluation_group")}
             | {"has_repair": bool(row.has_repair), "verified": row.verification}
-            | {"progress": progress.get(row.store, NEW)}
+            | {"progress": stages.get(row.store, NEW)}
             for row in rows
         ]
         print_json({"total": len(numbers), "cases": cases})
@@ -161,8 +162,9 @@ def split(
         sides = split_cases(opened.catalogue.kinships(), numbers, share, seed)
     if output:
         _require(numbers)
-        _make_way([output / name for name in SPLIT_NAMES], force)
-        with_progress("Writing", export_split(output, sides), not as_json)
+        for name in SPLIT_NAMES:
+            refuse_to_replace(output / name, force)
+        _carry_out("Writing", export_split(output, sides), not as_json)
     if as_json:
         print_json({"train": [one for _, one in sides.train], "test": [one for _, one in sides.test]})
     else:
@@ -178,8 +180,8 @@ def split(
 def export(numbers: list[int], output: Path, force: bool, as_json: bool) -> None:
     """Write the cases found, or all of them, as JSON Lines. A name ending in .gz, .xz or .bz2 compresses."""
     _require(numbers)
-    _make_way([output], force)
-    with_progress("Writing", export_cases(output, numbers), not as_json)
+    refuse_to_replace(output, force)
+    _carry_out("Writing", export_cases(output, numbers), not as_json)
     if as_json:
         print_json({"path": str(output), "cases": len(numbers)})
     else:
@@ -209,7 +211,7 @@ def remove(ids: tuple[str, ...], as_json: bool) -> None:
 def rebuild(as_json: bool) -> None:
     """Build the index again, mending a damaged one. Drafts, notes and own fixtures are not touched."""
     rebuilding = Rebuilding()
-    with_progress("Rebuilding", rebuilding.run(), not as_json)
+    _carry_out("Rebuilding", rebuilding.run(), not as_json)
     if as_json:
         aside = rebuilding.set_aside
         print_json({"cases": rebuilding.cases, "set_aside": str(aside) if aside else None})
@@ -222,7 +224,7 @@ def _require(numbers: list[int]) -> None:
         raise InputError("The library", "no case was found; `fmdesk library search` shows what is there")
 
 
-def _make_way(paths: Iterable[Path], force: bool) -> None:
-    for path in paths:
-        if path.exists() and not force:
-            raise InputError(path, "it already exists; choose another name, or add --force")
+def _carry_out(label: str, shares: Iterable[float], show_progress: bool) -> None:
+    with progress(label, show_progress) as show:
+        for share in shares:
+            show(share)

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -53,24 +53,14 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[Styled]]) -> Non
 
 
 @contextlib.contextmanager
-def progress(label: str, total: int, wanted: bool) -> Iterator[Callable[[], None]]:
-    """Gives a function to call for each finished item. The bar is only ever shown on a terminal."""
+def progress(label: str, wanted: bool) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. The bar is only ever shown on a terminal."""
     if not (wanted and sys.stderr.isatty() and sys.stdout.isatty()):
-        yield lambda: None
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
-
-
-def with_progress(label: str, shares: Iterable[float], wanted: bool) -> None:
-    """Carry out work that yields the share of it that is done."""
-    steps, shown = 1000, 0
-    with progress(label, steps, wanted) as advance:
-        for share in shares:
-            while shown < share * steps:
-                advance()
-                shown += 1
+        task = bar.add_task(label, total=1)
+        yield lambda share: bar.update(task, completed=share)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import click
 
@@ -12,12 +12,11 @@ from fmdesk.cli import options
 from fmdesk.cli.output import print_diff, print_json, progress, say
 from fmdesk.model.plain import to_json
 from fmdesk.model.text import plural, value_text
-
-if TYPE_CHECKING:
-    from fmdesk.repair.challenge import Finding
+from fmdesk.repair import challenge as challenging
+from fmdesk.repair import suggest as suggesting
+from fmdesk.repair.separate import separations
 
 _SEPARATING_SECONDS = 0.8
-_BAR_STEPS = 100
 
 
 class _Update(Protocol):
@@ -35,17 +34,14 @@ _seconds = partial(
 
 @click.command()
 @options.case
-@_seconds(default=20)
+@_seconds(default=suggesting.DEFAULT_SECONDS)
 @options.runs()
 @options.as_json
 def suggest(reference: str, seconds: float, as_json: bool) -> None:
     """Search for small edits of the broken version that pass every check. Exits 1 if none is found."""
-    from fmdesk.repair.separate import separations
-    from fmdesk.repair.suggest import suggest
-
     case = options.load_case(reference)
     with options.running_case(case) as context:
-        result = _last(suggest(context, case, seconds), "Searching", not as_json)
+        result = _last(suggesting.suggest(context, case, seconds), not as_json)
         apart = dict(separations(context, case, result.repairs, _SEPARATING_SECONDS))
     if as_json:
         repairs: list[dict[str, Any]] = [repair._asdict() for repair in result.repairs]
@@ -69,7 +65,7 @@ def suggest(reference: str, seconds: float, as_json: bool) -> None:
 @options.case
 @options.left
 @options.right
-@_seconds(default=10)
+@_seconds(default=challenging.DEFAULT_SECONDS)
 @click.option("--seed", type=int, default=0, show_default=True)
 @options.candidates
 @options.runs()
@@ -84,12 +80,10 @@ def challenge(
     as_json: bool,
 ) -> None:
     """Search for a small input on which two versions disagree. Exits 1 if one is found."""
-    from fmdesk.repair.challenge import challenge
-
     case = options.load_case(reference, candidates)
     versions = [case.version(left), case.version(right) if right else case.best]
     with options.running_case(case) as context:
-        finding = _last(challenge(context, case, versions, seconds, seed), "Searching", not as_json)
+        finding = _last(challenging.challenge(context, case, versions, seconds, seed), not as_json)
     names = [version.name for version in versions]
     if as_json:
         print_json(_finding_json(finding) | {"note": finding.verdict(names), "seed": seed})
@@ -98,17 +92,14 @@ def challenge(
     sys.exit(0 if finding.call is None else 1)
 
 
-def _last(updates: Iterable[U], label: str, show_progress: bool) -> U:
-    shown = 0
-    with progress(label, _BAR_STEPS, show_progress) as advance:
+def _last(updates: Iterable[U], show_progress: bool) -> U:
+    with progress("Searching", show_progress) as show:
         for update in updates:
-            while shown < update.share * _BAR_STEPS:
-                shown += 1
-                advance()
+            show(update.share)
     return update
 
 
-def _finding_json(finding: "Finding") -> dict[str, Any]:
+def _finding_json(finding: challenging.Finding) -> dict[str, Any]:
     call = finding.call
     found: dict[str, Any] = {"found": call is not None, "tried": finding.tried, "left": None, "right": None}
     found["args"] = None if call is None else [to_json(part.value) for part in call if not part.keyword]
@@ -121,7 +112,7 @@ def _finding_json(finding: "Finding") -> dict[str, Any]:
     return found
 
 
-def _print_finding(finding: "Finding", names: Sequence[str]) -> None:
+def _print_finding(finding: challenging.Finding, names: Sequence[str]) -> None:
     say(finding.verdict(names), bold=True)
     for part in finding.call or ():
         say(f"  {part.name} = {value_text(part.value, 2000)}")

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from fmdesk.cli import options
-from fmdesk.cli.export import refuse_to_replace
 from fmdesk.cli.output import print_json, say
+from fmdesk.cli.replacing import refuse_to_replace
 from fmdesk.cli.run import run_versions
 from fmdesk.cli.targets import Wanted, fixture_index
-from fmdesk.formats.write import RECORD
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
 from fmdesk.runner.child import Context
@@ -56,7 +55,7 @@ def report(
     versions = [case.version(left), case.version(right) if right else case.best]
     chosen, store = case.one_variant(variant), CaseStore(case)
     check_page_name(case, output)
-    refuse_to_replace(output, RECORD, force)
+    refuse_to_replace(output, force)
     text, choices = store.texts(NOTES).get("text", "") if note else "", store.texts(PICTURE)
     with options.running_case(case) as context:
         runs = run_versions(context, case, case.versions, [chosen], not as_json, inputs=True)

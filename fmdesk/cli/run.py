@@ -74,14 +74,14 @@ def run_versions(
     show_progress: bool,
     inputs: bool = False,
 ) -> list[Run]:
-    runs = []
-    with progress("Running", len(versions) * len(variants), show_progress) as advance:
+    runs: list[Run] = []
+    with progress("Running", show_progress) as show:
         for version in versions:
             finished = []
             for update in run_checks(context, case, [version], variants, inputs):
                 if update.finished:
                     finished.append(update)
-                    advance()
+                    show((len(runs) + len(finished)) / (len(versions) * len(variants)))
             runs += sorted(finished, key=lambda one: one.variant)
     return runs
 

@@ -15,10 +15,10 @@ from fmdesk.cli.output import complain, print_json, print_table, progress, say
 from fmdesk.formats.collection import Entry, entries
 from fmdesk.library.lookup import find_case
 from fmdesk.model.errors import InputError
-from fmdesk.verification.bulk import Verdict, verify_all
+from fmdesk.verification.bulk import verify_all
 from fmdesk.verification.report import Summary, report_writer
+from fmdesk.verification.verify import Verdict
 
-_BAR_STEPS = 1000
 _MOST_TICKS = 100
 """On a terminal, more would scroll the problems away, and redraw the bar for each."""
 
@@ -75,11 +75,11 @@ def _entries(references: Sequence[str], fields: dict[str, str]) -> Iterator[Entr
 
 def print_verdicts(verdicts: Iterable[Verdict], report: Path | None, as_json: bool) -> int:
     """Print each verdict as it comes, and give the exit code."""
-    summary, shown = Summary(), 0
+    summary = Summary()
     watched = sys.stdout.isatty() and not as_json
     with (
         report_writer(report) if report else contextlib.nullcontext() as write,
-        progress("Verifying", _BAR_STEPS, not as_json) as advance,
+        progress("Verifying", not as_json) as show,
     ):
         for verdict in verdicts:
             summary.add(verdict)
@@ -89,9 +89,7 @@ def print_verdicts(verdicts: Iterable[Verdict], report: Path | None, as_json: bo
                 _print(verdict, as_json)
             elif summary.ok == _MOST_TICKS + 1:
                 say("From here on, only cases with a problem are listed.")
-            while shown < int(verdict.share * _BAR_STEPS):
-                advance()
-                shown += 1
+            show(verdict.share)
     if summary.total > 1 and not as_json:
         _print_summary(summary)
     return 2 if summary.unreadable else 1 if summary.failed else 0

@@ -12,7 +12,7 @@ from fmdesk.findings.gather import Findings, Subject
 from fmdesk.findings.markup import Html, section, tag, version_name
 from fmdesk.findings.results import matrix_section, score, scores_section
 from fmdesk.findings.sources import diff_section
-from fmdesk.formats.write import write_file
+from fmdesk.formats.write import refuse_own_file, write_file
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.literal import literal_line
@@ -27,8 +27,7 @@ _LONGEST_LEAD = 1200
 def check_page_name(case: Case, path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(path, "the name of a page of findings must end in .html")
-    if case.origin and Path(case.origin).resolve() == path.resolve():
-        raise InputError(path, "this is the case's own file, which is never changed; choose another name")
+    refuse_own_file(case, path)
 
 
 def write_page(path: Path, findings: Findings, images: Mapping[str, bytes]) -> None:

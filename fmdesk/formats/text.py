@@ -30,7 +30,7 @@ def open_file(path: Path) -> io.BufferedReader:
 
 
 def system_cause(error: OSError) -> str:
-    return (error.strerror or "cannot be read").lower()
+    return (error.strerror or str(error)).lower()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
 from fmdesk.model.case import Case
+from fmdesk.model.errors import InputError
 from fmdesk.model.literal import literal
 from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
+from fmdesk.storage.store import refuse_kept_file
 from fmdesk.storage.trust import RISK
 
 
@@ -37,6 +39,12 @@ def save_as(
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    try:
+        if chosen:
+            refuse_kept_file(chosen)
+    except InputError as error:
+        session.report(str(error))
+        return None
     return chosen
 
 

@@ -92,17 +92,17 @@ class Files:
             QGuiApplication.clipboard().setImage(drawn.image())
 
     def drop(self, paths: list[Path]) -> None:
-        """Scripts become versions of the selected case, and a ring its input. The rest are opened."""
+        """Scripts become versions of the case dropped with them, or else of the selected case."""
         if len(paths) == 1 and paths[0].suffix.lower() in _RING_SUFFIXES:
             self._session.load_rings(paths[0])
             return
-        scripts = [
-            path for path in paths if path.suffix in _CANDIDATE_SUFFIXES and self._session.selection.case
-        ]
+        scripts = [path for path in paths if path.suffix.lower() in _CANDIDATE_SUFFIXES]
         if cases := [path for path in paths if path not in scripts]:
-            self._session.open_files(cases)
-        if scripts:
+            self._session.open_files(cases, scripts)
+        elif self._session.selection.case:
             self._session.candidates.add(scripts)
+        else:
+            self._session.open_files(scripts)
 
     def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
         case = self._session.selection.case

@@ -1,4 +1,4 @@
-"""Making cases in the window: from the user's own files, or from a checkout of QuixBugs."""
+"""The dialog that makes a case from the user's own files."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
-from fmdesk.formats.write import RECORD, write_case
+from fmdesk.formats.write import RECORD, whole_case_form, write_case
 from fmdesk.gui.asking import file_stem, may_run
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, Soon, column, panel, row
@@ -32,6 +32,7 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.text import shorten
 from fmdesk.runner.child import Context
 from fmdesk.session.session import Session
+from fmdesk.storage.store import refuse_kept_file
 
 T = TypeVar("T")
 
@@ -116,9 +117,8 @@ class NewCaseDialog(QDialog):
 
     def _choose(self, field: QLineEdit) -> None:
         near = next((str(path.parent) for path in self._paths().values()), "")
-        if name := QFileDialog.getOpenFileName(self, "Choose a file", near, "Python (*.py);;All files (*)")[
-            0
-        ]:
+        name, _ = QFileDialog.getOpenFileName(self, "Choose a file", near, "Python (*.py);;All files (*)")
+        if name:
             field.setText(name)
 
     def _list_functions(self) -> None:
@@ -170,12 +170,19 @@ class NewCaseDialog(QDialog):
         picker.open()
 
     def _write(self, made: Made, name: str) -> None:
+        path = Path(name)
+
+        def write(_: Context) -> None:
+            refuse_kept_file(path)
+            whole_case_form(path)  # A script's name may be that of one of the user's own files.
+            write_case(made.case, path, RECORD)
+
         def written(_: None) -> None:
-            self._session.open_files([Path(name)])
+            self._session.open_files([path])
             self.accept()
 
         self._set_busy("Saving…")
-        self._call("make", lambda _: write_case(made.case, Path(name), RECORD), written)
+        self._call("make", write, written)
 
     def _call(self, job: str, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
         """Like `jobs.call`, but a problem is shown here, beside what the user typed."""

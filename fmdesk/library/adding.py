@@ -43,10 +43,14 @@ def add(sources: Sequence[Source], tally: Tally) -> Iterator[float]:
     """Yields the share done after each transaction. A source that is not finished stays `unfinished`."""
     with open_library(writing=True) as library:
         note_sources(sources, finished=False)
-        for done, source in enumerate(sources):
-            for share in add_entries(library, entries(source.path, source.fields), source.replace, tally):
-                yield (done + share) / len(sources)
+        yield from add_sources(library, sources, tally)
     note_sources(sources, finished=True)
+
+
+def add_sources(library: Library, sources: Sequence[Source], tally: Tally) -> Iterator[float]:
+    for done, source in enumerate(sources):
+        for share in add_entries(library, entries(source.path, source.fields), source.replace, tally):
+            yield (done + share) / len(sources)
 
 
 def add_entries(library: Library, found: Iterator[Entry], replace: bool, tally: Tally) -> Iterator[float]:
@@ -87,7 +91,7 @@ def note_sources(sources: Sequence[Source], finished: bool) -> None:
         known = stored.setdefault("sources", {})
         for path, fields, replace in sources:
             name = os.path.abspath(path)
-            if os.path.exists(path) or name in known:
+            if os.path.isfile(path) or os.path.isdir(path) or name in known:  # A pipe cannot be read again.
                 known[name] = {"fields": dict(fields), "replace": replace, "finished": finished}
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -170,7 +171,7 @@ def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str
 def _expression(text: str) -> str:
     """Each word must start a word of the case. Only letters and digits get through, so nothing is syntax."""
     phrases = []
-    for word in text.split()[:_MOST_TOKENS]:
+    for word in unicodedata.normalize("NFC", text).split()[:_MOST_TOKENS]:
         if tokens := _TOKEN.findall(word)[:_MOST_TOKENS]:
             phrase = " ".join(tokens)
             # As a prefix, the singular finds both.

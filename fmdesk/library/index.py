@@ -12,6 +12,7 @@ from pathlib import Path
 
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import case_from_record, record_from_case
+from fmdesk.formats.write import write_errors_named
 from fmdesk.library.catalogue import TABLES, VERDICTS_TABLE, Catalogue, storable
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FormatError, InputError
@@ -39,9 +40,9 @@ def library_path() -> Path:
 
 
 @contextlib.contextmanager
-def open_library(writing: bool = False) -> Iterator["Library"]:
+def open_library(writing: bool = False, path: Path | None = None) -> Iterator["Library"]:
     """For use on one thread. Reading a library that does not exist finds it empty, and creates nothing."""
-    path = library_path()
+    path = path or library_path()
     try:
         with contextlib.closing(_connect(path, writing)) as database:
             library = Library(database)
@@ -58,10 +59,8 @@ def open_library(writing: bool = False) -> Iterator["Library"]:
 def _connect(path: Path, writing: bool) -> sqlite3.Connection:
     connect = partial(sqlite3.connect, timeout=_WAIT_SECONDS, isolation_level=None)
     if writing:
-        try:
+        with write_errors_named(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(path, f"cannot be written: {(error.strerror or str(error)).lower()}") from error
         return connect(path)
     if not os.path.exists(path):
         return connect(":memory:")
@@ -128,7 +127,12 @@ class Library:
         return found[0] if found else None
 
     def numbers(self) -> list[int]:
-        return [number for (number,) in self._database.execute("SELECT number FROM records")]
+        """In the order of adding. ORDER BY would read the table itself, where damage is likeliest."""
+        return sorted(number for (number,) in self._database.execute("SELECT number FROM records"))
+
+    def skip_numbers(self, last: int) -> None:
+        """In an empty library, so that its cases are numbered from above `last`."""
+        self._database.execute("INSERT INTO sqlite_sequence VALUES ('records', ?)", (last,))
 
     def entry(self, number: int, share: float = 1.0) -> Entry:
         found = self._database.execute(

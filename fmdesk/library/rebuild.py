@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fmdesk.formats.collection import Entry
-from fmdesk.library.adding import Tally, add, add_entries, known_sources
+from fmdesk.formats.write import staged
+from fmdesk.library.adding import Tally, add_entries, add_sources, known_sources
 from fmdesk.library.index import DamagedLibrary, Library, library_path, open_library
-from fmdesk.model.errors import InputError
 
 
 class Rebuilding:
@@ -43,20 +43,23 @@ class Rebuilding:
                 yield entry.share
 
     def _from_what_is_left(self) -> Iterator[float]:
-        """The copies that can still be read, and then the files that were added, if they are still there."""
-        path = library_path()
-        self.set_aside = path.with_name(f"library-damaged-{time.time_ns()}.sqlite")
-        try:
+        """The copies that can still be read, and then the files that were added, if they are still there.
+
+        The new file takes the old one's place only once it is whole, so that stopping changes nothing.
+        """
+        path, sources = library_path(), known_sources()
+        with staged(path) as staging:
+            with open_library(writing=True, path=staging) as library:
+                # A window may still list the old numbers, and must not remove other cases by them.
+                library.skip_numbers(time.time_ns() // 1_000_000)
+                for share in add_entries(library, _salvaged(path), False, Tally()):
+                    yield share / 2
+                for share in add_sources(library, sources, Tally()):
+                    yield (1 + share) / 2
+            self.set_aside = path.with_name(f"library-damaged-{time.time_ns()}.sqlite")
             for suffix in ("-wal", "-shm", ""):
                 with contextlib.suppress(FileNotFoundError):
                     Path(f"{path}{suffix}").rename(f"{self.set_aside}{suffix}")
-        except OSError as error:
-            raise InputError(path, f"cannot be set aside: {error.strerror}") from error
-        with open_library(writing=True) as library:
-            for share in add_entries(library, _salvaged(self.set_aside), False, Tally()):
-                yield share / 2
-        for share in add([source for source in known_sources() if source.path.exists()], Tally()):
-            yield (1 + share) / 2
 
 
 def _salvaged(path: Path) -> Iterator[Entry]:

@@ -18,7 +18,7 @@ def with_candidate_file(case: Case, path: Path) -> Case:
 def candidate_from_file(case: Case, path: Path) -> Version:
     """Named after the file. A file that is read again keeps its name."""
     text, origin = read_text(path), str(path.resolve())
-    if path.suffix in (".patch", ".diff"):
+    if path.suffix.lower() in (".patch", ".diff"):
         text = patched(case.version(BROKEN).source, text, str(path))
     taken = {version.name for version in case.versions if version.origin != origin}
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))

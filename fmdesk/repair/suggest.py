@@ -3,7 +3,6 @@
 import contextlib
 import heapq
 import itertools
-import os
 import queue
 import time
 from collections.abc import Iterable, Iterator
@@ -20,6 +19,7 @@ from fmdesk.repair.edits.script import Mutant, Script
 from fmdesk.repair.trials import Statements, Surveyed, Trials, Tried, survey
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
+from fmdesk.runner.cores import usable_cores
 
 DEFAULT_SECONDS = 20.0
 MOST_REPAIRS = 5
@@ -97,7 +97,7 @@ class _Search:
             "past_failures": False,
         }
         self._cancel = Cancellation(context.cancel, self._started + seconds)
-        self._workers = min(8, os.cpu_count() or 1)
+        self._workers = min(8, usable_cores())
         self._pool = ThreadPoolExecutor(self._workers)
         self._every = [Trials(replace(context, cancel=self._cancel), case) for _ in range(self._workers)]
         self._idle: queue.SimpleQueue[Trials] = queue.SimpleQueue()

@@ -12,13 +12,13 @@ from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.adding import Source, Tally
 from fmdesk.library.catalogue import Query
-from fmdesk.library.export import export_cases, export_split
+from fmdesk.library.export import SPLIT_NAMES, export_cases, export_split
 from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
 from fmdesk.library.verdicts import verify_and_remember
-from fmdesk.model.case import Case
-from fmdesk.model.text import plural
+from fmdesk.model.case import ALL_VARIANTS, Case
+from fmdesk.model.text import listed, plural
 from fmdesk.runner.child import Context
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.session.jobs import Jobs
@@ -91,7 +91,7 @@ class Chores:
         if chore := self.latest:
             verdicts = list(chore.verdicts)
             self._jobs.call(
-                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(path)
+                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(chore, path)
             )
 
     def export(self, numbers: Sequence[int], path: Path) -> None:
@@ -146,10 +146,9 @@ class Chores:
             self._browser.refresh()
         self.changed.emit()
 
-    def _saved(self, path: Path) -> None:
-        if self.latest:
-            self.latest.sentence = f"{self.latest.summary.text}. The report is in {path}"
-            self.changed.emit()
+    def _saved(self, chore: Chore, path: Path) -> None:
+        chore.sentence = f"{chore.summary.text}. The report is in {path}"
+        self.changed.emit()
 
 
 def _paced(chore: Chore, context: Context) -> Iterator[None]:
@@ -195,7 +194,7 @@ def _import_quixbugs(checkout: Path, chore: Chore, context: Context) -> Steps:
 
 
 def _verify(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
-    for verdict in verify_and_remember(replace(context, permit=None), numbers, "all"):
+    for verdict in verify_and_remember(replace(context, permit=None), numbers, ALL_VARIANTS):
         chore.verdicts.append(verdict)
         chore.summary.add(verdict)
         chore.sentence = chore.summary.text
@@ -213,7 +212,7 @@ def _split(
     with open_library() as library:
         sides = split(library.catalogue.kinships(), numbers, share, seed)
     yield from export_split(folder, sides)
-    chore.sentence = f"{sides.sentence}, with seed {seed}. Wrote train.jsonl and test.jsonl to {folder}"
+    chore.sentence = f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
 
 
 def _remove(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:

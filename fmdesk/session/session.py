@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fmdesk.formats.fields import UnknownFields
-from fmdesk.formats.read import read_case, read_pasted
+from fmdesk.formats.read import CLIPBOARD, read_case, read_pasted
 from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
 from fmdesk.formats.write import form_for, write_case
@@ -76,9 +76,9 @@ class Session:
         self.problem = problem
         self.problem_changed.emit()
 
-    def open_files(self, paths: Sequence[Path]) -> None:
-        """A file or folder of many cases goes into the library."""
-        self.jobs.call(("open", *paths), partial(_read_all, paths), self._opened)
+    def open_files(self, paths: Sequence[Path], versions: Sequence[Path] = ()) -> None:
+        """A file or folder of many cases goes into the library. `versions` are added to the first case."""
+        self.jobs.call(("open", *paths), partial(_read_all, paths), partial(self._opened, versions=versions))
 
     def open_pasted(self, text: str, html: str) -> None:
         def work(context: Context) -> _Read:
@@ -118,9 +118,7 @@ class Session:
                 rings = read_rings(read_text(source) if isinstance(source, Path) else source)
                 return *with_rings(call or (), handles, rings), len(rings)
             except FormatError as error:
-                raise InputError(
-                    source if isinstance(source, Path) else "The clipboard", str(error)
-                ) from error
+                raise InputError(source if isinstance(source, Path) else CLIPBOARD, str(error)) from error
 
         def done(result: tuple[Call, int, int]) -> None:
             edited, used, given = result
@@ -156,11 +154,15 @@ class Session:
         self.jobs.close()
         self.browser.close()
 
-    def _opened(self, read: "_Read") -> None:
+    def _opened(self, read: "_Read", versions: Sequence[Path] = ()) -> None:
+        if read.problems or not read.cases:
+            read.problems.extend(f"{path}: not added; open its case, and drop it again" for path in versions)
         self.report("\n".join(read.problems))
         if read.cases:
             self.browser.add_open(read.cases)
             self.selection.select_case(read.cases[0])
+            if versions and not read.problems:
+                self.candidates.add(versions)
         for case in read.cases:
             self.remember_file(case)
         if read.collections:

@@ -36,14 +36,14 @@ def all_progress() -> dict[str, str]:
     found = {}
     with contextlib.suppress(OSError), os.scandir(stores_folder()) as files:
         for file in files:
-            if file.name.endswith(".json"):
+            if file.name.endswith(".json") and file.is_file():
                 status = file.stat()
                 found[file.name.removesuffix(".json")] = _read(file.path, status.st_mtime_ns, status.st_ino)
     return {name: progress for name, progress in found.items() if progress != NEW}
 
 
 @functools.lru_cache(maxsize=50_000)
-def _read(path: str, *stamp: int) -> str:
+def _read(path: str, *_stamp: int) -> str:
     try:
         return progress_of(read_store(Path(path)))
     except FmdeskError:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,16 +11,28 @@ from typing import Any
 
 import platformdirs
 
+from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.text import parse_json, read_text
-from fmdesk.formats.write import write_file
+from fmdesk.formats.write import write_errors_named, write_file
 from fmdesk.model.errors import FormatError, InputError
 
 FORMAT = 1
 _LOCK_SECONDS = 10
+_KEPT_FILE = re.compile(
+    r"(settings|trust|sources|cases/[0-9a-f]{32})\.json|library\.sqlite(-wal|-shm)?|saving\.lock",
+    re.IGNORECASE,
+)
 
 
 def home() -> Path:
     return Path(os.environ.get("FMDESK_HOME") or platformdirs.user_data_dir("fmdesk"))
+
+
+def refuse_kept_file(path: Path) -> None:
+    """For a name that the user gives to an output. The data folder may hold other files of theirs."""
+    target, folder = Path(os.path.realpath(path)), os.path.realpath(home())
+    if target.is_relative_to(folder) and _KEPT_FILE.fullmatch(target.relative_to(folder).as_posix()):
+        raise InputError(path, "fmdesk keeps its own data in this file; choose another name")
 
 
 def read_store(path: Path) -> dict[str, Any]:
@@ -43,7 +56,10 @@ def changing(path: Path) -> Iterator[dict[str, Any]]:
     with _saving_lock(path):
         stored = read_store(path)
         yield stored
-        write_file(path, (json.dumps(stored, indent=2) + "\n").encode())
+        data = (json.dumps(stored, indent=2) + "\n").encode()
+        if len(data) > MOST_FILE_BYTES:  # It could not be read back, and all else in it would be lost.
+            raise InputError(path, f"cannot be written: it would be larger than {MOST_FILE_BYTES >> 20} MB")
+        write_file(path, data)
 
 
 @contextlib.contextmanager
@@ -51,15 +67,14 @@ def _saving_lock(path: Path) -> Iterator[None]:
     """An empty SQLite file: its lock works on every system, and goes when its holder dies."""
     lock = home() / "saving.lock"
     with contextlib.ExitStack() as stack:
-        try:
+        with write_errors_named(path):
             lock.parent.mkdir(parents=True, exist_ok=True)
             if lock.exists() and lock.stat().st_size:
                 os.truncate(lock, 0)
+        try:
             holder = stack.enter_context(contextlib.closing(sqlite3.connect(lock, _LOCK_SECONDS)))
             holder.execute("PRAGMA journal_mode = OFF")
             holder.execute("BEGIN EXCLUSIVE")
-        except OSError as error:
-            raise InputError(path, f"cannot be written: {(error.strerror or str(error)).lower()}") from error
         except sqlite3.Error as error:
             busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
             cause = "another fmdesk has not finished saving" if busy else "its folder is read-only or full"

@@ -15,9 +15,8 @@ from collections.abc import Generator, Iterable
 
 from fmdesk.formats.collection import Entry
 from fmdesk.runner.child import Context
+from fmdesk.runner.cores import usable_cores
 from fmdesk.verification.verify import Verdict, unverifiable
-
-__all__ = ["Verdict", "verify_all"]
 
 _QUEUED = 3
 """Entries that a worker holds, so that it never waits for the application."""
@@ -25,10 +24,6 @@ LOOK_AHEAD = 500
 """Verdicts for each worker that may wait behind a slow case."""
 _POLL_SECONDS = 0.05
 _STOP_SECONDS = 2
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def verify_all(

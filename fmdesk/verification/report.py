@@ -2,18 +2,19 @@
 
 import contextlib
 import csv
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
+from fmdesk.formats.streams import unpacked
+from fmdesk.formats.text import open_file
 from fmdesk.formats.write import staged
-from fmdesk.model.errors import InputError
+from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.literal import literal
 from fmdesk.model.plain import strict_json
-from fmdesk.model.text import shorten
+from fmdesk.model.text import plural, shorten
 from fmdesk.verification.verify import Verdict
 
 NO_CATEGORY = "(no category)"
@@ -27,7 +28,7 @@ Writer = Callable[[Verdict], object]
 
 
 @dataclass
-class Tally:
+class Counts:
     category: str = ""
     ok: int = 0
     failed: int = 0
@@ -43,26 +44,26 @@ class Tally:
         self.unreadable += verdict.unreadable
 
 
-class Summary(Tally):
+class Summary(Counts):
     """The totals, and a row for each category."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: dict[str, Tally] = {}
+        self._rows: dict[str, Counts] = {}
 
     def add(self, verdict: Verdict) -> None:
         super().add(verdict)
         category = verdict.category or NO_CATEGORY
-        self._rows.setdefault(category, Tally(category)).add(verdict)
+        self._rows.setdefault(category, Counts(category)).add(verdict)
 
-    def rows(self) -> list[Tally]:
+    def rows(self) -> list[Counts]:
         return sorted(self._rows.values(), key=lambda row: row.category.casefold())
 
     @property
     def text(self) -> str:
         parts = f"{self.ok:,} ok, {self.failed:,} failed"
         unreadable = f", {self.unreadable:,} unreadable" if self.unreadable else ""
-        return f"{self.total:,} {'case' if self.total == 1 else 'cases'}: {parts}{unreadable}"
+        return f"{plural(self.total, 'case')}: {parts}{unreadable}"
 
 
 def write_report(path: Path, verdicts: Iterable[Verdict]) -> None:
@@ -79,10 +80,17 @@ def report_writer(path: Path) -> Iterator[Writer]:
         raise InputError(path, "a report's name must end in .jsonl or .csv")
     if path.is_dir():
         raise InputError(path, "cannot be written: it is a folder")
+    if path.is_file() and _holds_scripts(path):
+        raise InputError(path, "it holds cases, and is never changed; choose another name for the report")
     with staged(path) as staging, staging.open("w", encoding="utf-8", newline="") as file:
         yield start(file)
-        file.flush()
-        os.fsync(file.fileno())
+
+
+def _holds_scripts(path: Path) -> bool:
+    """A report is replaced unasked, and an export's name can look just like one."""
+    with contextlib.suppress(OSError, FormatError), open_file(path) as file:
+        return b"def solve" in unpacked(file, 0)[0].as_utf8().head()
+    return False
 
 
 def _fields(verdict: Verdict) -> dict[str, Any]:

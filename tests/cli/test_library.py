@@ -1,8 +1,13 @@
 import gzip
 import json
+import os
 
 import pytest
 
+from fmdesk.storage.case_store import CaseStore
+from fmdesk.storage.progress import NOTES
+from fmdesk.storage.settings import Settings
+from fmdesk.storage.trust import remember_answer
 from tests.support import doubling, write_lines
 
 
@@ -66,3 +71,37 @@ def test_remove_is_all_or_nothing(fmdesk, export):
     assert fmdesk("library", "remove", "L-1", "L-2", "--json").json == {"removed": 2}
     assert fmdesk("library", "rebuild", "--json").json == {"cases": 18, "set_aside": None}
     assert fmdesk("show", "L-1").code == 2
+
+
+def test_no_output_replaces_a_file_of_the_data_folder(fmdesk, export, home):
+    fmdesk("library", "add", export)
+    store, settings = CaseStore(doubling("L-0")), Settings()
+    store.set_texts(NOTES, {"text": "mine"})
+    settings.set("zoom", 2)
+    for one in (store, settings):
+        one.save()
+    remember_answer(doubling("L-0"), True)
+    kept = {path: path.read_bytes() for path in home.rglob("*.*")}
+    for path in kept:
+        for command in (("library", "export"), ("export", "L-0", "--format", "record")):
+            result = fmdesk(*command, "-o", path, "--force")
+            assert result.code == 2 and str(path) in result.err
+    assert {path: path.read_bytes() for path in kept} == kept
+    assert fmdesk("library", "export", "-o", home / "mine.jsonl").code == 0
+
+
+def test_a_report_never_replaces_an_export(fmdesk, export, tmp_path):
+    fmdesk("library", "add", export)
+    before = export.read_bytes()
+    assert fmdesk("library", "verify", "L-10", "--report", export).code == 2
+    assert export.read_bytes() == before
+    for _ in range(2):
+        assert fmdesk("library", "verify", "L-10", "--report", tmp_path / "report.jsonl").code == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_is_neither_replaced_nor_remembered_as_a_source(fmdesk, home, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.json")
+    assert fmdesk("export", "FD-001", "-o", pipe, "--force").code == 2 and pipe.is_fifo()
+    fmdesk("library", "add", pipe)
+    assert json.loads((home / "sources.json").read_text())["sources"] == {}

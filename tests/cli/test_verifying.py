@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fmdesk.cli.verify import print_verdicts
-from fmdesk.verification.bulk import Verdict
+from fmdesk.verification.verify import Verdict
 from tests.benchmarks import generated
 
 

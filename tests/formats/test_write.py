@@ -47,3 +47,10 @@ def test_a_failed_write_leaves_things_as_they_were(tmp_path, form):
     with pytest.raises(InputError, match="out: cannot be written"):
         write_case(CASE, tmp_path / "out", form)
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["notes", "out"]
+
+
+def test_the_own_file_is_known_when_the_case_is_a_part_of_it(tmp_path):
+    path = write_record(tmp_path / "one, only.json", CASE)
+    path.write_text(f"[{path.read_text()}]")
+    with pytest.raises(InputError, match="own file"):
+        write_case(read_case(tmp_path), path, RECORD)

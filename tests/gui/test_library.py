@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox
 
 from fmdesk.library import adding
 from tests.gui.user import shipped
-from tests.support import doubling, write_lines
+from tests.support import doubling, write_lines, write_record
 
 CASES = [
     doubling(f"L-{n}", title=f"{'Spike' if n % 100 < 2 else 'Tree'} {n}", extra={"family": f"f{n // 2}"})
@@ -170,3 +170,30 @@ def test_removing_takes_only_the_selected_case(user, pane):
     )
     trigger(user, "Remove the selected cases…")
     assert user.column(pane.table, 0)[:3] == ["L-0", "L-1", "L-3"]
+
+
+def test_a_row_that_was_deselected_is_not_the_one_to_remove(user, pane):
+    user.click_cell(pane.table, 2, 1)
+    other = pane.table.visualRect(pane.table.model().index(5, 1)).center()
+    for _ in range(2):
+        QTest.mouseClick(pane.table.viewport(), Qt.LeftButton, Qt.KeyboardModifier.ControlModifier, other)
+    assert pane.highlighted() == [user.window.session.browser.listing.numbers[2]]
+
+
+def test_an_export_from_the_window_spares_the_library(user, pane, home):
+    def answer(dialog):
+        dialog.setOption(dialog.Option.DontConfirmOverwrite)
+        user.naming(home / "library.sqlite")(dialog)
+
+    user.answer_dialog(answer)
+    trigger(user, "Export these cases…")
+    assert (home / "library.sqlite").read_bytes().startswith(b"SQLite")
+    assert "library.sqlite" in user.window.session.problem
+
+
+def test_a_script_dropped_with_a_case_becomes_a_version_of_that_case(user, tmp_path):
+    user.open("FD-002")
+    (tmp_path / "mine.py").write_text("def solve(x):\n    return 2 * x\n")
+    user.window.files.drop([write_record(tmp_path / "case.json", CASES[0]), tmp_path / "mine.py"])
+    user.settle()
+    assert (user.selection.case.id, user.selection.sides[1]) == ("L-0", "mine")

@@ -36,6 +36,12 @@ def ids(text="", **filters):
         return [row.id for row in library.catalogue.rows(numbers)]
 
 
+def damage_a_copy(case_id):
+    with sqlite3.connect(library_path()) as database:
+        database.execute("UPDATE records SET record = x'00' WHERE id = ?", (case_id,))
+    database.close()
+
+
 def keep(case, section, texts):
     store = CaseStore(case)
     store.set_texts(section, texts)
@@ -183,9 +189,7 @@ def test_a_ruined_library_is_set_aside_and_filled_again_from_its_sources(export)
 def test_one_damaged_copy_costs_only_itself(export):
     add(export)
     export.unlink()
-    with sqlite3.connect(library_path()) as database:
-        database.execute("UPDATE records SET record = x'00' WHERE id = 'A-10'")
-    database.close()
+    damage_a_copy("A-10")
     list(Rebuilding().run())
     assert ids() == ["A-1", "B-2"]
 
@@ -228,3 +232,46 @@ def test_a_split_meets_its_share_and_follows_its_seed():
     first, second = (split(kinships, range(1000), 0.2, seed).test for seed in "12")
     assert len(first) == len(second) == 200
     assert first != second
+
+
+def test_a_rescue_that_is_stopped_can_be_run_again(export, home):
+    add(export)
+    damage_a_copy("A-10")
+    files, stopped = set(home.iterdir()), Rebuilding().run()
+    while next(stopped) != 0.5:
+        pass
+    stopped.close()
+    assert set(home.iterdir()) == files
+    list(Rebuilding().run())
+    assert sorted(ids()) == ["A-1", "A-10", "B-2"]
+
+
+def test_a_rescue_keeps_the_order_and_gives_no_old_number_to_another_case(tmp_path):
+    add(export := write_lines(tmp_path / "export.jsonl", map(doubling, "DCBA")))
+    export.unlink()
+    with open_library() as library:
+        listed = library.numbers()
+    damage_a_copy("D")
+    list(Rebuilding().run())
+    with open_library(writing=True) as library:
+        library.remove(listed)  # As a window would, whose list is from before.
+    assert ids() == ["C", "B", "A"]
+
+
+def test_an_accent_may_be_typed_as_a_mark_of_its_own(tmp_path):
+    add(write_lines(tmp_path / "export.jsonl", [doubling("R-1", title="R\xe9sum\xe9")]))
+    assert ids("re\u0301sume\u0301") == ["R-1"]
+
+
+def test_one_lost_store_hides_the_progress_of_no_other():
+    stores = [keep(doubling(f"P-{n}"), NOTES, {"text": "mine"}) for n in range(10)]
+    for n in range(10):
+        stores[0].with_name(f"{n}.json").symlink_to("nowhere")
+    assert all_progress() == {path.stem: STARTED for path in stores}
+
+
+def test_a_store_never_grows_past_what_can_be_read_back():
+    keep(CASES[0], NOTES, {"text": "mine"})
+    with pytest.raises(InputError, match="64 MB"):
+        keep(CASES[0], REPAIR, {"draft": "x" * (64 << 20)})
+    assert CaseStore(CASES[0]).texts(NOTES) == {"text": "mine"}

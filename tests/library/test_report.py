@@ -4,8 +4,8 @@ import json
 import pytest
 
 from fmdesk.model.errors import InputError
-from fmdesk.verification.bulk import Verdict
-from fmdesk.verification.report import Summary, Tally, write_report
+from fmdesk.verification.report import Counts, Summary, write_report
+from fmdesk.verification.verify import Verdict
 
 OK = Verdict("a.jsonl, line 1", "A", "rings", (), "hashes match", 8)
 FAILED = Verdict("a.jsonl, line 2", "B", "Trees", ("one", 'two, "é"'), "no hash", 0)
@@ -22,9 +22,9 @@ def test_the_summary_counts_by_category():
     for verdict in (FAILED, OK, UNREADABLE, OK):
         summary.add(verdict)
     assert summary.rows() == [
-        Tally("(no category)", 0, 0, 1),
-        Tally("rings", 2, 0, 0),
-        Tally("Trees", 0, 1, 0),
+        Counts("(no category)", 0, 0, 1),
+        Counts("rings", 2, 0, 0),
+        Counts("Trees", 0, 1, 0),
     ]
     assert summary.text == "4 cases: 2 ok, 1 failed, 1 unreadable"
 

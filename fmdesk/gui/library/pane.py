@@ -73,10 +73,7 @@ class CasesPane(QWidget):
         return self._browser.shelf == LIBRARY and bool(self._browser.listing.numbers)
 
     def highlighted(self) -> Sequence[int]:
-        """The numbers of the selected rows, and never of the others."""
-        numbers, picked = self._browser.listing.numbers, self.table.picked()
-        position = self.table.currentIndex().row()
-        return picked if picked is not numbers else numbers[position:][: position >= 0]
+        return self.table.selected()
 
     def start_search(self) -> None:
         self.search.setFocus()

@@ -116,15 +116,19 @@ class CaseTable(QTableView):
         theme.changed.connect(self._measure)
         self.set_wide(False)
 
-    def picked(self) -> Sequence[int]:
-        """The numbers of the rows selected, if there are several, and otherwise of all that are listed."""
+    def selected(self) -> Sequence[int]:
+        """The numbers of the selected rows. The current row need not be among them."""
         numbers = self._rows.numbers
         selection = self.selectionModel().selection()
         spans = sorted(
             (span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))
         )
-        several = list(dict.fromkeys(number for top, end in spans for number in numbers[top:end]))
-        return several if len(several) > 1 else numbers
+        return list(dict.fromkeys(number for top, end in spans for number in numbers[top:end]))
+
+    def picked(self) -> Sequence[int]:
+        """Those selected, if there are several, and otherwise all that are listed."""
+        selected = self.selected()
+        return selected if len(selected) > 1 else self._rows.numbers
 
     def step(self, by: int) -> None:
         if count := len(self._rows.numbers):
