@@ -1,5 +1,6 @@
 """The window's command line."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,13 +8,12 @@ import click
 
 from fmdesk.cli import options
 from fmdesk.cli.targets import Wanted, read_arguments
-from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
 from fmdesk.storage.settings import LAST_PLACE, Settings
-from fmdesk.storage.shipped import shipped_paths
+from fmdesk.storage.shipped import shipped_cases, shipped_paths
 
 if TYPE_CHECKING:
     from fmdesk.session.session import Session
@@ -53,7 +53,7 @@ def window(
             collections.append(Source(Path(reference)))
     if not (references or screenshot or variant or fixture or input_file) and (last := last_place()):
         named, variant, fixture = [last[0]], last[1], last[2]
-    shipped = [with_local_repair(read_case(path)) for path in shipped_paths()]
+    shipped = list(map(with_local_repair, shipped_cases()))
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
     arguments = read_arguments(input_file) if input_file else ()
@@ -81,6 +81,7 @@ def window(
         if screenshot and fixture is not None:
             # No one is there to read the window's message, so a wrong fixture must fail the command.
             Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))
+        gc.disable()  # Importing makes no garbage, and the window then collects for itself.
         from fmdesk.gui.application import run_window
 
         run_window(context, prepare, screenshot)

@@ -1,5 +1,6 @@
 """Starts Qt, and runs the window or draws to a file."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -50,6 +51,7 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
     finally:
         window.may_lose_work = True
         window.close()
+        gc.freeze()  # Python's last collection would add a tenth of a second to quitting.
 
 
 def report_faults_in(window: Window) -> None:

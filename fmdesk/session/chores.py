@@ -16,7 +16,6 @@ from fmdesk.library.export import SPLIT_NAMES, export_cases, export_split
 from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
-from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.case import ALL_VARIANTS, Case
 from fmdesk.model.text import listed, plural
 from fmdesk.runner.child import Context
@@ -194,6 +193,8 @@ def _import_quixbugs(checkout: Path, chore: Chore, context: Context) -> Steps:
 
 
 def _verify(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
+    from fmdesk.library.verdicts import verify_and_remember  # Slow to import.
+
     for verdict in verify_and_remember(replace(context, permit=None), numbers, ALL_VARIANTS):
         chore.verdicts.append(verdict)
         chore.summary.add(verdict)

@@ -1,6 +1,11 @@
 """The files that ship with the product."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
+
+from fmdesk.formats.record import case_from_record
+from fmdesk.model.case import Case
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -12,3 +17,11 @@ def shipped_folder(name: str) -> Path:
 
 def shipped_paths() -> list[Path]:
     return sorted(shipped_folder("cases").glob("*.json"))
+
+
+def shipped_cases() -> list[Case]:
+    """They are plain records, so every start is spared working out their form."""
+    return [
+        replace(case_from_record(json.loads(path.read_bytes()), path.stem), origin=str(path))
+        for path in shipped_paths()
+    ]

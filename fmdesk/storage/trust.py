@@ -2,10 +2,9 @@
 
 import functools
 
-from fmdesk.formats.read import read_case
 from fmdesk.model.case import Case, Version, source_hash
 from fmdesk.model.errors import InputError, Untrusted
-from fmdesk.storage.shipped import shipped_paths
+from fmdesk.storage.shipped import shipped_cases
 from fmdesk.storage.store import changing, home, read_store
 
 RISK = "This system cannot confine case code, so it would run with your access to files and the network."
@@ -48,4 +47,4 @@ def _answers() -> dict[str, object]:
 
 @functools.cache
 def _shipped_sources() -> frozenset[str]:
-    return frozenset(version.source for path in shipped_paths() for version in read_case(path).versions)
+    return frozenset(version.source for case in shipped_cases() for version in case.versions)

@@ -1,56 +1,60 @@
-"""Python highlighting."""
+"""Python highlighting, of text that may be half typed.
 
-import functools
+One expression does it: compiling Pygments' lexer took a tenth of the time to launch.
+"""
+
+import builtins
+import keyword
 import re
 from collections.abc import Sequence
-
-from pygments.lexers.python import PythonLexer
-from pygments.token import Token
 
 Colouring = list[tuple[int, int, str]]
 """Start, end and the name of a theme colour."""
 
-_LONGEST_LEXED = 400
-_TRIPLE_QUOTE = re.compile("\"\"\"|'''")
-_COLOURS = (
-    (Token.Keyword, "keyword"),
-    (Token.Operator.Word, "keyword"),
-    (Token.String, "string"),
-    (Token.Number, "number"),
-    (Token.Comment, "comment"),
-    (Token.Name.Builtin, "builtin"),
-    (Token.Name.Function, "builtin"),
-    (Token.Name.Class, "builtin"),
-    (Token.Name.Decorator, "builtin"),
+_LONGEST_COLOURED = 400
+_TOKEN = re.compile(
+    r"""
+    (?P<comment>\#.*)
+    | (?P<string>[rbuftRBUFT]{0,2}(?P<quote>\"{3}|'{3}|["']))
+    | (?P<number>(?:\d|\.\d)(?:[eE][-+]|[\w.])*)
+    | (?P<builtin>^\s*@[\w.]+|(?:(?<=\bdef\ )|(?<=\bclass\ ))\w+)
+    | (?P<attribute>\.\w+)
+    | (?P<keyword>^\s*(?:match|case)\b(?=\ [^=].*:))
+    | \w+
+    """,
+    re.VERBOSE,
 )
+_CLOSING = {quote: re.compile(rf"(?:\\.|(?!{quote}).)*+{quote}") for quote in ('"""', "'''", '"', "'")}
+_WORDS = dict.fromkeys(dir(builtins), "builtin") | dict.fromkeys(keyword.kwlist, "keyword")
 
 
 def colouring(lines: Sequence[str]) -> list[Colouring]:
-    """For each line. Only the head of a long line is coloured: the rest is data, and slow to lex."""
-    found: list[Colouring] = []
-    group, quote = "", ""
-    # Lines are lexed alone unless a string spans them, so versions and edits share nearly all the work.
+    """For each line. Only the head of a long line is coloured: the rest is data."""
+    found, quote = [], ""
     for line in lines:
-        group += line[:_LONGEST_LEXED] + "\n"
-        for mark in _TRIPLE_QUOTE.findall(line):
-            quote = "" if mark == quote else quote or mark
-        if not quote and not line.endswith("\\"):
-            found += _lexed(group)
-            group = ""
-    return found + _lexed(group)
+        spans, quote = _spans(line[:_LONGEST_COLOURED], quote)
+        if len(line) > _LONGEST_COLOURED and len(quote) == 3 and quote in line[_LONGEST_COLOURED:]:
+            quote = ""
+        found.append(spans)
+        quote = quote if len(quote) == 3 or line.endswith("\\") else ""
+    return found
 
 
-@functools.lru_cache(maxsize=4096)
-def _lexed(text: str) -> list[Colouring]:
-    found: list[Colouring] = [[]]
-    column = 0
-    for _, token, value in PythonLexer().get_tokens_unprocessed(text):
-        colour = next((name for kind, name in _COLOURS if token[: len(kind)] == kind), None)
-        for position, part in enumerate(value.split("\n")):
-            if position:
-                found.append([])
-                column = 0
-            if colour and part:
-                found[-1].append((column, column + len(part), colour))
-            column += len(part)
-    return found[:-1]
+def _spans(line: str, quote: str) -> tuple[Colouring, str]:
+    """`quote` began a string that is still open: before the line, and in the result, after it."""
+    spans: Colouring = []
+    start = position = 0
+    while True:
+        if quote:
+            closed = _CLOSING[quote].match(line, position)
+            position = closed.end() if closed else len(line)
+            spans.append((start, position, "string"))
+            if not closed:
+                return spans, quote
+        token = _TOKEN.search(line, position)
+        if not token:
+            return spans, ""
+        (start, position), quote = token.span(), token["quote"] or ""
+        colour = token.lastgroup or _WORDS.get(token[0])
+        if colour and colour not in ("string", "attribute"):
+            spans.append((start, position, colour))
