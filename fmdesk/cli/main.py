@@ -15,6 +15,7 @@ from fmdesk.model.literal import literal
 from fmdesk.storage.log import log_fault
 
 # Each command's module and name there. Only the one that is asked for is imported.
+# `--help` imports them all, so a module leaves its heaviest imports until its command runs.
 COMMANDS = {
     "window": "window.window",
     "show": "read.show",

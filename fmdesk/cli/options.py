@@ -12,7 +12,7 @@ import click
 
 from fmdesk.formats.fields import ROLES
 from fmdesk.library.lookup import find_case
-from fmdesk.model.case import Case
+from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import Untrusted
 from fmdesk.model.literal import literal_line
 from fmdesk.repair.candidate import with_candidate_file
@@ -99,6 +99,10 @@ def load_case(reference: str, files: Sequence[Path] = ()) -> Case:
     for path in files:
         loaded = with_candidate_file(loaded, path)
     return loaded
+
+
+def sides(loaded: Case, left: str, right: str | None) -> list[Version]:
+    return [loaded.version(left), loaded.version(right) if right else loaded.best]
 
 
 @contextlib.contextmanager

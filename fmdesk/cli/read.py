@@ -46,7 +46,7 @@ def show(reference: str, candidates: tuple[Path, ...], as_json: bool) -> None:
 def diff(reference: str, left: str, right: str | None, candidates: tuple[Path, ...], as_json: bool) -> None:
     """Print a unified diff of two versions."""
     case = options.load_case(reference, candidates)
-    old, new = case.version(left), case.version(right) if right else case.best
+    old, new = options.sides(case, left, right)
     text = unified_diff(old.source, new.source, f"{old.name}.py", f"{new.name}.py")
     if as_json:
         print_json({"left": old.name, "right": new.name, "diff": text})

@@ -81,7 +81,7 @@ def challenge(
 ) -> None:
     """Search for a small input on which two versions disagree. Exits 1 if one is found."""
     case = options.load_case(reference, candidates)
-    versions = [case.version(left), case.version(right) if right else case.best]
+    versions = options.sides(case, left, right)
     with options.running_case(case) as context:
         finding = _last(challenging.challenge(context, case, versions, seconds, seed), not as_json)
     names = [version.name for version in versions]

@@ -52,7 +52,7 @@ def report(
     from fmdesk.findings.page import check_page_name
 
     case = options.load_case(reference, candidates)
-    versions = [case.version(left), case.version(right) if right else case.best]
+    versions = options.sides(case, left, right)
     chosen, store = case.one_variant(variant), CaseStore(case)
     check_page_name(case, output)
     refuse_to_replace(output, force)

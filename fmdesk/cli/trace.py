@@ -92,7 +92,7 @@ def why(
     from fmdesk.trace.record import record
 
     case = options.load_case(reference, candidates)
-    versions = [case.version(left), case.version(right) if right else case.best]
+    versions = options.sides(case, left, right)
     recordings, loops = [], []
     with options.running_case(case) as context:
         for version in versions:
