@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from PySide6.QtCore import QMimeDatabase
+from PySide6.QtCore import QMimeDatabase, QTimer
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.runner.child import Context
@@ -40,7 +40,16 @@ class Soak:
         self.user, self.fresh, self.tally = user, fresh, Counter()
         self._order = random.Random(seed)
 
-    def run(self, actions):
+    def run_and_exit(self, actions):
+        try:
+            self._run(actions)
+        except Exception as error:
+            self.user.raised(error)
+            self.user.close_window()
+        finally:
+            QApplication.exit()
+
+    def _run(self, actions):
         self.user.open(self.user.material.export)
         moves.return_to_the_work(self.user)
         # Qt opens this for the first file dialog, and never closes it.
@@ -128,11 +137,9 @@ def main(actions=5000, seed=1):
         with Launcher() as launcher, Launcher() as other:
             user = Restless(Context(launcher, _SECONDS), material, random.Random(seed))
             soak = Soak(user, Fresh(Context(other, _SECONDS)), seed)
-            try:
-                soak.run(actions)
-            except Exception as error:
-                user.raised(error)
-                user.close_window()
+            # Outside the application's loop, any dialog's loop would delete widgets that are still in use.
+            QTimer.singleShot(0, lambda: soak.run_and_exit(actions))
+            QApplication.exec()
     counts = {"actions": actions, "windows": user.windows, **soak.tally, "faults": len(user.faults)}
     print(", ".join(f"{count:,} {name}" for name, count in counts.items()), end="")
     print(f" in {time.monotonic() - started:.0f} s, with seed {seed}")

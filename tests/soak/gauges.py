@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from tests.support import descendants
@@ -37,6 +38,7 @@ def descriptors():
 
 
 def read():
+    QPixmapCache.clear()  # Each file dialog adds its icons, up to Qt's limit of 10 MB.
     gc.collect()
     figures = {
         "threads": threading.active_count(),
