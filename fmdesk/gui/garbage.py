@@ -34,7 +34,7 @@ class Collector(QTimer):
     def collect(self) -> None:
         young, middle, old = gc.get_count()
         if young > _FEWEST_OBJECTS:
-            if young > MOST_OBJECTS or len(gc.get_objects()) > MOST_OBJECTS:
+            if young > MOST_OBJECTS or _tracked_objects() > MOST_OBJECTS:
                 gc.freeze()
                 self._has_grown = True
             else:
@@ -50,3 +50,8 @@ class Collector(QTimer):
             gc.collect()
             gc.freeze()
             self._least_blocks = sys.getallocatedblocks()
+
+
+def _tracked_objects() -> int:
+    """With no bytecode in between, so no worker runs while a list holds a tuple that it is still building."""
+    return sum(map(len, map(gc.get_objects, range(3))))

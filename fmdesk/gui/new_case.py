@@ -92,10 +92,11 @@ class NewCaseDialog(QDialog):
         self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
         self.create_button.setDefault(True)
         self.resize(640, 520)
-        pause = Soon(self, self._list_functions, _PAUSE_MS)
-        self.files[BROKEN].textChanged.connect(lambda: pause.start())
+        self._pause = Soon(self, self._list_functions, _PAUSE_MS)
+        self.files[BROKEN].textChanged.connect(lambda: self._pause.start())
 
     def done(self, result: int) -> None:
+        self._pause.stop()
         self._session.jobs.cancel(_JOBS)
         super().done(result)
 
