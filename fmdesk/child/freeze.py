@@ -6,9 +6,11 @@ A value is a JSON atom, `[n]` for node n, or `[tag, ...]` for an atom that JSON 
 
 from typing import Any
 
-from .layout import ATOM, SET, SMALL, Layout, layout_of
+from .layout import ATOM, LIST, SET, SMALL, TUPLE, Layout, layout_of
 
 MOST_ITEMS = 2_000_000
+_SHORT_ROW = 16
+_NO_KEYS: list[Any] = []
 _CUT = ["opaque", "cut", "<too large to show>"]
 
 
@@ -55,6 +57,18 @@ class Freezer:
             return value
         oid = self.oids.get(id(value))
         if oid is None:
+            if (cls is list or cls is tuple) and len(value) <= _SHORT_ROW and self.room >= _SHORT_ROW:
+                # Most nodes are rows of numbers, such as points, which need none of what follows.
+                for item in value:
+                    if not (type(item) is float or (type(item) is int and -SMALL < item < SMALL)):
+                        break
+                else:
+                    oid = self.oids[id(value)] = len(self.objects)
+                    self.objects.append(value)
+                    self.room -= len(value)
+                    kind = LIST if cls is list else TUPLE
+                    self.nodes.append([kind, kind, [*value], _NO_KEYS])
+                    return [oid]
             layout = layout_of(cls)
             if layout.kind is ATOM:
                 return layout.read(value)

@@ -20,7 +20,9 @@ _MOST_DRAINED = 100_000
 
 def serve(request: Message, channel: Channel, output: Output) -> None:
     server = _Server(request, channel, output)
-    actions = {"load": server.load, "call": server.call, "next": server.next, "finish": server.finish}
+    actions = {
+        one.__name__: one for one in (server.load, server.watch, server.call, server.next, server.finish)
+    }
     while True:
         message = channel.receive()
         actions[message["t"]](message)
@@ -30,7 +32,7 @@ class _Server:
     def __init__(self, request: Message, channel: Channel, output: Output) -> None:
         self._channel, self._output = channel, output
         self._watcher = requested_watcher(request, channel)
-        self._watching = False
+        self._watched = self._watching = False
         self._program = Program(
             request["source"], request["filename"], self._watcher.rewrite, all_subject=True
         )
@@ -40,7 +42,8 @@ class _Server:
 
     def load(self, message: Message) -> None:
         self._subject, self._load_error = self._program.start(), None
-        self._watching = False
+        self._watched = self._watching = False
+        self._iterators.clear()
         self._watcher.attach(self._subject)
         self._output.install()
         try:
@@ -50,6 +53,9 @@ class _Server:
                 raise NameError(f"name {ENTRY!r} is not defined")
         except BaseException as error:
             self._load_error = error
+
+    def watch(self, message: Message) -> None:
+        self._watched = True
 
     def call(self, message: Message) -> None:
         self._output.next_fixture()
@@ -63,9 +69,7 @@ class _Server:
         try:
             if self._load_error:
                 raise self._load_error
-            result = (
-                self._watcher.call(solve, args, kwargs) if self._watches(message) else solve(*args, **kwargs)
-            )
+            result = self._watcher.call(solve, args, kwargs) if self._watches() else solve(*args, **kwargs)
             if not isinstance(result, Iterator):
                 sent_later = alone and self._watcher.sends_result
                 reply: Message = {} if sent_later else {"result": freezer.freeze(result)}
@@ -81,7 +85,7 @@ class _Server:
         self._channel.send("reply", **reply, reused=reused, nodes=freezer.nodes)
 
     def next(self, message: Message) -> None:
-        self._watches(message)
+        self._watches()
         freezer = Freezer()
         try:
             reply: Message = {"result": freezer.freeze(next(self._iterators[message["iterator"]]))}
@@ -92,12 +96,13 @@ class _Server:
         self._channel.send("reply", **reply, nodes=freezer.nodes)
 
     def finish(self, message: Message) -> None:
-        self._watches({"watched": True})
+        self._watched = True
+        self._watches()
         self._watcher.finish()
         self._channel.send("reply")
 
-    def _watches(self, message: Message) -> bool:
-        if message.get("watched") and not self._watching:
+    def _watches(self) -> bool:
+        if self._watched and not self._watching:
             self._watching = True
             self._watcher.begin()
         return self._watching

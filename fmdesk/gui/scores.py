@@ -54,8 +54,9 @@ class Scores(Table):
             self._refresh()
 
     def _follow_jobs(self) -> None:
-        if self._running != self._session.results.running:
-            self._soon.request()
+        running = self._session.results.running
+        if running != self._running:
+            (self._soon.request if running else self._refresh)()
 
     def _refresh(self) -> None:
         selection, self._running = self._session.selection, self._session.results.running

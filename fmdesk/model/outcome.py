@@ -1,6 +1,6 @@
 """What came of running a version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from fmdesk.model.values import ABSENT, Value
@@ -51,6 +51,8 @@ class Outcome:
     calls: tuple[Call, ...] = ()
     failure: Failure | None = None
     output: str = ""
+    requests: tuple[bytes, ...] = field(default=(), compare=False, repr=False)
+    """What the harness sent to a candidate's process, which can then be watched without it."""
 
     @property
     def passed(self) -> bool:

@@ -17,6 +17,7 @@ MOST_FIXTURES = 10_000
 MOST_OUTPUT = 1 << 17
 MOST_RUN_BYTES = 128 << 20
 """Of the messages that one run keeps: its fixtures' arguments, values and output."""
+_MOST_REQUEST_BYTES = 1 << 20
 
 _NO_CHECKS = Failure(Status.ERROR, "The script ended without calling check")
 _TOO_MANY = Failure(Status.ERROR, f"The script makes more than {MOST_FIXTURES:,} checks")
@@ -117,6 +118,7 @@ class Driver:
         )
         self._index = self._size = 0
         self._output = ""
+        self._requests: list[bytes] = []
         self._driving = self._batched = False
 
     def batched_runs(self) -> Iterator[Run]:
@@ -189,14 +191,13 @@ class Driver:
                     # Each pass after the first is for one more fixture that raised.
                     passes = decode.whole(passes + 1, most=len(task.outcomes) + 2)
                     self._index, self._output, self._driving = 0, "", False
+                    self._requests.clear()
                     if subject:
                         subject.load(task.run.variant)
                 case "driving" if not self._driving:
                     self._driving = True
                 case "call" | "next" if subject:
-                    harness.send(
-                        subject.ask(message | {"watched": self._is_watched()}, deadline, self._overhear)
-                    )
+                    self._relay(harness, subject, deadline)
                     continue
                 case "watched" if self._watch:
                     if subject:
@@ -209,6 +210,15 @@ class Driver:
                     self._overhear(message)
                     continue
             deadline = self._context.deadline()
+
+    def _relay(self, harness: Child, subject: SubjectProcess, deadline: float) -> None:
+        request = harness.verbatim()
+        if self._inputs and self._size < _MOST_REQUEST_BYTES:
+            self._requests.append(request)
+        if self._is_watched():
+            subject.watch()
+        subject.ask(request, deadline, self._overhear)
+        harness.send(subject.verbatim())
 
     def _overhear(self, message: Message) -> None:
         if message["t"] == "output":
@@ -228,9 +238,11 @@ class Driver:
             lost = task.lost.get(self._index)
             failure = lost.failure if lost else decode.failure(message["failure"])
             output = lost.output if lost else self._output
-            task.outcomes.append(decode.outcome(message, self._index, failure, output))
+            requests = tuple(self._requests) if self._size < _MOST_REQUEST_BYTES else ()
+            task.outcomes.append(decode.outcome(message, self._index, failure, output, requests))
             task.size += self._size + len(output)
         self._index, self._output, self._size = self._index + 1, "", 0
+        self._requests.clear()
         return is_new
 
     def _recover(self, failure: Failure) -> Iterator[Run]:

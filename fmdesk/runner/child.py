@@ -76,6 +76,7 @@ class Child:
         self.context = context
         self._sources = sources
         self._buffer = bytearray()
+        self._latest = b""
         self._process = context.launcher.start(context.seconds + SPARE_SECONDS)
         self._closed = False
         try:
@@ -112,7 +113,7 @@ class Child:
         size = LENGTH.unpack(self._read(LENGTH.size, deadline))[0]
         if size > messages.MOST_MESSAGE_BYTES:
             raise _garbled(messages.TOO_LARGE)
-        body = self._read(size, deadline)
+        body = self._latest = self._read(size, deadline)
         try:
             message = messages.parse(body, partial(self._keep_parsing, deadline + _PARSING_SECONDS))
         except messages.Excessive as error:
@@ -129,6 +130,10 @@ class Child:
             raise ChildLost(Failure(Status.CRASHED, summary, _text(message, "reason")))
         message["size"] = size
         return message
+
+    def verbatim(self) -> bytes:
+        """The message that was last received, to pass to another child."""
+        return LENGTH.pack(len(self._latest)) + self._latest
 
     @contextlib.contextmanager
     def distrusted(self) -> Iterator[None]:

@@ -111,13 +111,15 @@ def failure(message: Message | None) -> Failure | None:
     return Failure(Status.ERROR, summary, traceback)
 
 
-def outcome(message: Message, index: int, failed: Failure | None, output: str) -> Outcome:
+def outcome(
+    message: Message, index: int, failed: Failure | None, output: str, requests: tuple[bytes, ...]
+) -> Outcome:
     status = failed.status if failed else Status.PASSED if message["passed"] else Status.FAILED
     values = Heap(message["nodes"]).variables(message["values"]) if "values" in message else {}
     calls = tuple(map(call, message["calls"])) if "calls" in message else ()
     actual, expected = values.get("actual", ABSENT), values.get("expected", ABSENT)
     label = text(message["label"], LONGEST_LABEL)
-    return Outcome(index, label, status, actual, expected, calls, failed, output)
+    return Outcome(index, label, status, actual, expected, calls, failed, output, requests)
 
 
 def snapshot(message: Message) -> Snapshot:

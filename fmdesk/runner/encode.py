@@ -38,7 +38,7 @@ def _packed(call: Call) -> PackedCall:
     positional = Node(-1, LIST, LIST).fill([part.value for part in call if not part.keyword])
     keywords = Node(-1, DICT, DICT).fill([part.value for part in named], [part.name for part in named])
     (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
-    head = encode({"t": "call", "alone": True, "watched": True, "arguments": both})
+    head = encode({"t": "call", "alone": True, "arguments": both})
     pieces = (encode(nodes[at : at + _NODES_AT_ONCE])[1:-1] for at in range(0, len(nodes), _NODES_AT_ONCE))
     return PackedCall(call, framed(f'{head[:-1]},"nodes":[{",".join(pieces)}]}}'), len(nodes))
 

@@ -2,12 +2,15 @@
 
 import contextlib
 import socket
+import struct
 import threading
 import time
 
 from fmdesk.child import wire
 from fmdesk.runner.interpreter import START_SECONDS, Interpreter
 from fmdesk.runner.process import DUMP_SECONDS, MOST_DUMP_BYTES, POLL_SECONDS, READ_BYTES, Parent, Process
+
+_POLL_TIME = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
 
 
 class WarmParent(Parent):
@@ -60,7 +63,9 @@ class _Forked(Process):
     def __init__(self, parent: WarmParent, seconds: float) -> None:
         self._socket, protocol = socket.socketpair()
         self._faults, faults = socket.socketpair()
-        self._socket.settimeout(POLL_SECONDS)
+        # With Python's own timeout, each read and write would wait for the GIL twice.
+        for timeout in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            self._socket.setsockopt(socket.SOL_SOCKET, timeout, _POLL_TIME)
         self._faults.settimeout(DUMP_SECONDS)
         try:
             with protocol, faults:
@@ -70,11 +75,16 @@ class _Forked(Process):
             raise
 
     def write(self, data: memoryview) -> int:
-        return self._socket.send(data)
+        try:
+            return self._socket.send(data[:READ_BYTES])  # The timeout starts again for each piece.
+        except BlockingIOError:
+            raise TimeoutError from None
 
     def read(self) -> bytes:
         try:
             return self._socket.recv(READ_BYTES)
+        except BlockingIOError:
+            raise TimeoutError from None
         except ConnectionError:
             return b""
 

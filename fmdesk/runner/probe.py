@@ -13,6 +13,7 @@ from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
 from fmdesk.runner.child import ChildLost, Context
 from fmdesk.runner.encode import packed_call
 from fmdesk.runner.kept import KeptSubjects
+from fmdesk.runner.subject import SubjectProcess
 
 _WATCHED_SLOWDOWN = 3
 _COPYING_SECONDS_A_NODE = 0.0002
@@ -48,6 +49,9 @@ def watch(context: Context, target: Target, options: Message, overhear: Callable
     """Run the target, passing on the watcher's messages. For a fixture, the answer only holds a failure."""
     if target.arguments is not None:
         return _call(context, target, options, overhear)
+    so_far = target.earlier[: target.fixture + 1]
+    if len(so_far) > target.fixture and all(one.requests and not one.failure for one in so_far):
+        return _replay(context, target, options, overhear)
     lost = {
         outcome.index: Lost(outcome.failure, skip=SKIP_CALLS)
         for outcome in target.earlier[: target.fixture]
@@ -80,6 +84,30 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Answer]:
     return seen[0], answer
 
 
+def _replay(
+    context: Context, target: Target, options: Message, overhear: Callable[[Message], None]
+) -> Answer:
+    """Repeat a candidate's calls, the earlier fixtures' too, which saves starting a harness."""
+
+    def hear(message: Message) -> None:
+        if message["t"] != "output":
+            overhear(message)
+
+    try:
+        with SubjectProcess(context, target.case, target.version, options) as subject, subject.distrusted():
+            subject.load(target.variant)
+            for outcome in target.earlier[: target.fixture + 1]:
+                deadline = context.deadline()
+                if outcome.index == target.fixture:
+                    subject.watch()
+                for request in outcome.requests:
+                    subject.ask(request, deadline, hear)
+            subject.ask({"t": "finish"}, context.deadline(), hear)
+    except ChildLost as loss:
+        return Answer(failure=loss.failure)
+    return Answer()
+
+
 def _call(context: Context, target: Target, options: Message, overhear: Callable[[Message], None]) -> Answer:
     answer, request = Answer(), packed_call(target.arguments or ())
 
@@ -96,6 +124,7 @@ def _call(context: Context, target: Target, options: Message, overhear: Callable
     try:
         with target.subjects.lease(context, target.case, target.version, options) as subject:
             subject.load(target.variant)
+            subject.watch()
             with subject.distrusted():
                 reply = subject.ask(request.data, context.deadline() + copying, hear)
                 answer.failure = decode.failure(reply.get("failure"))

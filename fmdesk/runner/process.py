@@ -11,7 +11,7 @@ from fmdesk.runner.interpreter import Interpreter
 POLL_SECONDS = 0.02
 DUMP_SECONDS = 0.25
 MOST_DUMP_BYTES = 1 << 16
-READ_BYTES = 1 << 18
+READ_BYTES = 1 << 16
 SPARE_SECONDS = 1.0
 """Processor time beyond the deadline. With it, an allowance is renewed at most once a second."""
 

@@ -48,6 +48,10 @@ class SubjectProcess(Child):
     def load(self, variant: int) -> None:
         self.send({"t": "load", "variant": variant})
 
+    def watch(self) -> None:
+        """From the next call on."""
+        self.send({"t": "watch"})
+
     def ask(self, message: Message | bytes, deadline: float, overhear: Callable[[Message], None]) -> Message:
         """Send a request and wait for its reply. Whatever comes in between goes to `overhear`."""
         self.send(message)

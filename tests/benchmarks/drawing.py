@@ -12,11 +12,13 @@ from statistics import median
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.cli.targets import read_arguments
 from fmdesk.formats.read import read_case
+from fmdesk.gui.bench.draft_editor import PAUSE_MS, DraftEditor
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.theme import LIGHT, Theme
@@ -79,7 +81,7 @@ def compare_frames(name, picture):
             area.moveCenter(whole.center() + QPointF(area.width() * frame / 500, 0))
             for widget, taken in times.items():
                 start = time.process_time()
-                widget.getViewBox().setRange(area, padding=0)
+                (ours.box if widget is ours else bare.getViewBox()).setRange(area, padding=0)
                 widget.grab()
                 taken.append(1000 * (time.process_time() - start))
         mine, theirs = map(median, times.values())
@@ -147,8 +149,12 @@ def drafts(context):
         window, times = opened(context, read_case(path)), []
         window.prompts.write_repair()
         bench = window.session.bench
-        for number in range(REPEATS):
-            bench.typed(bench.draft.replace("\n", f" # {number}\n", 1))
+        editor = next(one for one in window.findChildren(DraftEditor) if one.active)
+        editor.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
+        for _ in range(REPEATS):
+            QTest.keyClicks(editor, "#")
+            editor.pause.stop()  # Its end is played by hand, to start the clock there.
+            QTest.qWait(PAUSE_MS)
             settle(window)
             began = time.perf_counter()
             bench.run_draft()

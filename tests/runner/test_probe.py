@@ -3,8 +3,10 @@ import pytest
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Argument
 from fmdesk.model.text import value_text
+from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.probe import Target, final_state
+from fmdesk.trace.record import record
 from tests.support import live_processes, make_case, script
 
 SOURCE = script(
@@ -32,6 +34,19 @@ def test_the_state_of_a_call_that_raises(context, version):
 def test_the_users_own_input(context, version):
     assert final_state(context, Target(CASE, version, 1, arguments=(Argument("x", 6),)))[1].result == 1
     assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=()))[1].failure.summary
+
+
+def test_a_candidate_is_watched_without_a_harness_and_after_its_earlier_calls(context, monkeypatch):
+    subject = "def solve(x, seen=[]):\n seen.append(x)\n yield from seen"
+    source = script(subject, "for x in (1, 2, 3): check(str(x), list(solve(x * N)), [x])")
+    case = make_case(source).with_version(mine := Version("mine", source, candidate=True))
+    earlier = finished_runs(context, case, [mine], [1, 2])[1].outcomes
+    started, start = [], context.launcher.start
+    monkeypatch.setattr(context.launcher, "start", lambda seconds: started.append(1) or start(seconds))
+    replayed, harnessed = (record(context, Target(case, mine, 2, 1, known)) for known in (earlier, ()))
+    assert len(started) == 1 + 2
+    assert replayed.complete and replayed.codes == harnessed.codes
+    assert value_text(replayed.snapshot(len(replayed) - 1).stack[0].variables["seen"]) == "[2, 4]"
 
 
 def test_a_kept_process_serves_many_inputs_with_fresh_globals_until_it_is_lost_or_released(context):
