@@ -36,7 +36,9 @@ class Camera(NamedTuple):
     """The length of a pixel, the same both ways."""
 
 
-class Canvas(pg.PlotWidget):
+class Canvas(pg.GraphicsView):
+    """A view box and two axes. A PlotWidget would also build two hidden axes and a menu, at every launch."""
+
     moved = Signal()
     """The user panned or zoomed."""
     resized = Signal()
@@ -44,16 +46,24 @@ class Canvas(pg.PlotWidget):
     """With the Hit, or None."""
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__(enableMenu=False)
+        super().__init__()
         self.picture: Picture | None = None
         self.batches: list[Batch] = []
         self.ink = Ink(theme, "ink")
         self._hidden: Collection[str] = ()
         self._lights: list[Batch] = []
-        self.box = self.getViewBox()
-        self.box.setAspectLocked(True)
+        self.box = pg.ViewBox(lockAspect=True, enableMenu=False)
         self.box.disableAutoRange()
-        self.plotItem.hideButtons()
+        self._axes = [pg.AxisItem(side) for side in ("left", "bottom")]
+        layout = pg.GraphicsLayout()
+        layout.setContentsMargins(1, 1, 1, 1)
+        layout.setSpacing(0)
+        layout.addItem(self.box, 0, 1)
+        for place, axis in enumerate(self._axes):
+            axis.enableAutoSIPrefix(False)
+            axis.linkToView(self.box)
+            layout.addItem(axis, place, place)
+        self.setCentralItem(layout)
         self._item = _PictureItem(self)
         self.box.addItem(self._item, ignoreBounds=True)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
@@ -69,9 +79,9 @@ class Canvas(pg.PlotWidget):
             self.picture, self.batches, self._lights = picture, batches(picture.shapes) if picture else [], []
         self.ink = Ink(self.ink.theme, colour, other_colour)
         axes = picture is not None and picture.axes
-        for side in ("left", "bottom"):
-            if self.getAxis(side).isVisible() != axes:
-                self.plotItem.showAxis(side, axes)
+        for axis in self._axes:
+            if axis.isVisible() != axes:
+                axis.show() if axes else axis.hide()
         self.viewport().update()
 
     def hide_layers(self, names: Collection[str]) -> None:
@@ -145,8 +155,7 @@ class Canvas(pg.PlotWidget):
     def _restyle(self) -> None:
         theme = self.ink.theme
         self.setBackground(theme.colour("base"))
-        for side in ("left", "bottom"):
-            axis = self.getAxis(side)
+        for axis in self._axes:
             axis.setPen(theme.colour("faint"))
             axis.setTextPen(theme.colour("muted"))
             # An axis finds its width while it paints, and each change costs another frame.
