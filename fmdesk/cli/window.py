@@ -42,6 +42,8 @@ def window(
         raise InputError(candidates[0], "name the case that this is a version of")
     if input_file and fixture is not None:
         raise InputError(input_file, "give --input or --fixture, not both")
+    if screenshot and screenshot.exists() and screenshot.suffix.lower() != ".png":
+        raise InputError(screenshot, "this is no picture, and would be replaced; give --screenshot FILE.png")
     named: list[Case] = []
     collections = []
     for reference in references:
@@ -61,8 +63,8 @@ def window(
     def prepare(session: "Session") -> None:
         session.browser.add_open([*shipped, *named])
         session.browser.refresh()
-        session.results.wanted_fixture = fixture
         session.selection.select_case(first, chosen_variant)
+        session.results.wanted_fixture = fixture
         if input_file:
             session.own.add(arguments, input_file.name)
         for case in () if screenshot else named:

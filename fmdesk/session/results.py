@@ -24,7 +24,7 @@ class Results:
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
         self._started: dict[str, Version] = {}
-        selection.case_changed.connect(self.run_all)
+        selection.case_changed.connect(self._start_over)
         selection.versions_changed.connect(self._run_what_is_new)
         selection.changed.connect(self._pick_fixture)
 
@@ -72,6 +72,10 @@ class Results:
         self._jobs.cancel(GROUP)
         self._runs, self._mismatches, self._started = {}, {}, {}
         self._run_what_is_new()
+
+    def _start_over(self) -> None:
+        self.wanted_fixture = None
+        self.run_all()
 
     def _run_what_is_new(self) -> None:
         case = self._selection.case

@@ -56,3 +56,9 @@ def test_copying_a_large_input_does_not_count_against_the_time_limit(fmdesk, tmp
     result = fmdesk("draw", "FD-002", "--input", tmp_path / "ring.json", "--timeout", "0.2", "--json").json
     assert "error" not in result
     assert [len(shape["points"]) for shape in result["shapes"] if shape["role"] == "actual"] == [30_001]
+
+
+def test_a_screenshot_with_its_name_left_out_does_not_replace_the_case(fmdesk, tmp_path):
+    case = tmp_path / "case.json"
+    case.write_text("{}")
+    assert (fmdesk("--screenshot", case).code, case.read_text()) == (2, "{}")
