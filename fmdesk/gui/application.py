@@ -1,5 +1,6 @@
 """Starts Qt, and runs the window or draws to a file."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from fmdesk.findings.gather import Findings
 
 _SETTLE_MS = 40
+_M_ARENA_MAX = -8
 
 
 def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
@@ -82,6 +84,9 @@ def share_python_with_workers(window: Window) -> None:
     Collector(window, window.session.jobs.busy)
     # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
     sys.setswitchinterval(0.0003)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # glibc gives threads heaps of their own, and each would hold on to the most that it ever needed.
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _application() -> QApplication:
