@@ -29,7 +29,7 @@ from tests.authoring import lookalike
 from tests.formats.spellings import CODE_MARKUPS, PACKINGS, SPELLINGS, page_html, page_text, shipped, zipped
 from tests.support import ROOT, make_case, script
 
-STORED = ROOT / "tests" / "library" / "format-1"
+STORED = ROOT / "tests" / "storage" / "format-1"
 SOURCE = script("def solve(x):\n    return x", "check('a', solve(1), 2)", report="")
 SMALL = make_case(SOURCE, SOURCE)
 LIKE = (Argument("a", from_python([Path(), range(3), FmdeskError(1), frozenset(), Counter()]), keyword=True),)

@@ -1,17 +1,23 @@
-"""`format-1/` was written by the first release. Every later one must open it, so never regenerate it."""
+"""Releases wrote `format-1/` and `library-1/`. Every later one must open them, so never regenerate them."""
 
 import shutil
 from pathlib import Path
 
 import pytest
 
+from fmdesk.cli.window import last_place
 from fmdesk.formats.read import read_case
+from fmdesk.library.adding import Source, known_sources
+from fmdesk.library.catalogue import Query
+from fmdesk.library.index import open_library
+from fmdesk.library.lookup import find_case
 from fmdesk.model.text import value_text
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
 from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import DISPUTED, REPAIR
+from fmdesk.storage.progress import DISPUTED, NOTES, REPAIR, all_progress
 from fmdesk.storage.settings import Settings
+from fmdesk.storage.trust import strangers, was_refused
 from fmdesk.verification.verify import problems
 
 
@@ -45,3 +51,16 @@ def test_what_was_kept_about_the_case(context, case):
     assert store.texts(REPAIR)["draft"] == "def solve(x:\n"
     case = with_local_repair(case)
     assert finished_runs(context, case, [case.version("local")], [1])[0].passed
+
+
+def test_the_library_with_its_notes_answers_and_last_place(context, home):
+    shutil.copytree(Path(__file__).with_name("library-1"), home)
+    first, second = find_case("S-1"), find_case("S-2")
+    assert (first.extra, problems(context, first, [1])) == ({"family": "f", "unknown": [1]}, [])
+    queries = (Query("spike", "Samples", "f", True, "ok", "done"), Query("other", verification="failed"))
+    with open_library() as library:
+        assert [library.catalogue.find(query, all_progress()) for query in queries] == [[1], [2]]
+    assert CaseStore(first).texts(NOTES)["text"] == "Look again"
+    assert (strangers(first), len(strangers(second)), was_refused(second)) == ([], 1, True)
+    assert known_sources(only_unfinished=True) == [Source(Path("/samples/export.jsonl"), {"broken": "code"})]
+    assert last_place() == (first, "2", "0")
