@@ -3,13 +3,16 @@
 import gc
 import sys
 from collections.abc import Callable
+from itertools import chain
 
 from PySide6.QtCore import QObject, QTimer
 
 _FEWEST_OBJECTS = 2000
 MOST_OBJECTS = 50_000
 """Walking these takes about 15 ms."""
-MOST_GROWTH = 6_000_000
+_MOST_BYTES = 12 << 20
+"""Each item of a list is walked too, and a recording is a few very long lists."""
+MOST_GROWTH = 12_000_000
 """In blocks of memory, of about 60 bytes each."""
 
 
@@ -34,11 +37,12 @@ class Collector(QTimer):
     def collect(self) -> None:
         young, middle, old = gc.get_count()
         if young > _FEWEST_OBJECTS:
-            if young > MOST_OBJECTS or _tracked_objects() > MOST_OBJECTS:
+            generation = 2 if old > 10 else 1 if middle > 10 else 0
+            if young > MOST_OBJECTS or _is_heavy(range(generation + 1)):
                 gc.freeze()
                 self._has_grown = True
             else:
-                gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
+                gc.collect(generation)
         if self._has_grown and not self._busy():
             self._has_grown = False
             self._sweep_if_large()
@@ -52,6 +56,9 @@ class Collector(QTimer):
             self._least_blocks = sys.getallocatedblocks()
 
 
-def _tracked_objects() -> int:
+def _is_heavy(generations: range) -> bool:
     """With no bytecode in between, so no worker runs while a list holds a tuple that it is still building."""
-    return sum(map(len, map(gc.get_objects, range(3))))
+    return (
+        sum(map(len, map(gc.get_objects, generations))) > MOST_OBJECTS
+        or sum(map(sys.getsizeof, chain.from_iterable(map(gc.get_objects, generations)))) > _MOST_BYTES
+    )

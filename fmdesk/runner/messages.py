@@ -93,9 +93,8 @@ class _Pieces:
 
     def _run(self, at: int) -> tuple[list[Any], int]:
         """Many items at once, if a piece can be cut between two of them. They tend to begin alike."""
-        cut = self._text.rfind(
-            "," + self._text[at : at + 2] * self._text.startswith("[", at), at, at + _PIECE
-        )
+        opening = next(one for one in ('["', "[[", "[", "") if self._text.startswith(one, at))
+        cut = self._text.rfind("," + opening, at, at + _PIECE)
         try:
             items, end = _scan(f"[{self._text[at : max(at, cut)]}]")
         except ValueError:

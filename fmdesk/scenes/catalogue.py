@@ -1,6 +1,5 @@
 """The scenes that there are, and the choice between them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -10,7 +9,7 @@ from fmdesk.model.shape import Picture
 from fmdesk.model.text import plural
 from fmdesk.scenes import graph, grid, intervals, plane, quadtree, ring, series, signals, structure
 from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.numbers import real
+from fmdesk.scenes.numbers import undrawable
 
 
 class Scene(Protocol):
@@ -52,7 +51,7 @@ def draw_scene(name: str, evidence: Evidence) -> Picture:
     if not picture.shapes:
         note = f"There is nothing here for the {SCENES[name].TITLE.lower()} scene to draw."
         picture = replace(structure.draw(evidence), notes=[note])
-    lost = sum(math.isnan(real(x) + real(y)) for shape in picture.shapes for x, y in shape.points)
+    lost = undrawable([point for shape in picture.shapes for point in shape.points])
     if lost:
         note = f"Left out: {plural(lost, 'point')} with a coordinate that is NaN, infinite or too large."
         picture = replace(picture, notes=[*picture.notes, note])

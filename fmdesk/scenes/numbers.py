@@ -1,5 +1,7 @@
 """Numbers as coordinates."""
 
+import contextlib
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -27,6 +29,14 @@ def real(number: Number) -> float:
     except (OverflowError, ValueError):
         return math.nan
     return converted if -LARGEST < converted < LARGEST else math.nan
+
+
+def undrawable(points: Sequence[Point]) -> int:
+    """How many of them. One sum usually shows that there are none."""
+    with contextlib.suppress(OverflowError, ValueError):
+        if sum(map(abs, map(float, itertools.chain.from_iterable(points)))) < LARGEST:
+            return 0
+    return sum(math.isnan(real(x) + real(y)) for x, y in points)
 
 
 def extremes(numbers: Iterable[Number]) -> tuple[float, float]:

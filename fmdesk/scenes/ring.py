@@ -1,6 +1,7 @@
 """Polygon rings: the input, the one being worked on, the result and the expected result."""
 
 import itertools
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -164,7 +165,10 @@ def _ring_shapes(role: str, ring: Ring, number: int, marked_starts: list[Point])
 
 def _blemishes(role: str, ring: Ring) -> Iterator[Shape]:
     """Spikes have no area and repeated vertices no length, so they need marks of their own."""
-    runs = [(point, len(list(group))) for point, group in itertools.groupby(ring.cycle)]
+    cycle = ring.cycle
+    if not any(any(map(operator.eq, cycle, cycle[ahead:] + cycle[:ahead])) for ahead in (1, 2)):
+        return
+    runs = [(point, len(list(group))) for point, group in itertools.groupby(cycle)]
     if len(runs) > 1 and runs[0][0] == runs[-1][0]:
         runs[0] = (runs[0][0], runs[0][1] + runs.pop()[1])
     given, facts = role == "input", {"of": role}

@@ -25,9 +25,10 @@ class States:
         self._selection, self._results, self._own_runs, self._jobs = selection, results, own_runs, jobs
         self._known: dict[str, State] = {}
         self._asked: dict[str, Outcome] = {}
+        self._own_shown: list[object] = []
         selection.changed.connect(self._follow)
         results.changed.connect(self._follow)
-        own_runs.changed.connect(self.changed.emit)
+        own_runs.changed.connect(self._follow_own)
 
     def outcome(self, version: str) -> Outcome | None:
         if own := self._selection.own:
@@ -77,6 +78,15 @@ class States:
                 self._jobs.call(
                     (GROUP, version), partial(_state, target, outcome), partial(self._arrived, version)
                 )
+
+    def _follow_own(self) -> None:
+        """Answers for another fixture or version are no reason to draw again."""
+        own = self._selection.own
+        answers = self._own_runs.latest(own) if own else None
+        shown = [answers.fixture, *map(answers.states.get, self._selection.sides)] if answers else []
+        before, self._own_shown = self._own_shown, list(shown)
+        if list(map(id, shown)) != list(map(id, before)):
+            self.changed.emit()
 
     def _arrived(self, version: str, state: State) -> None:
         self._known[version] = state

@@ -18,6 +18,8 @@ from fmdesk.model.errors import FormatError, InputError
 
 FORMAT = 1
 _LOCK_SECONDS = 10
+_MOST_INDENTED = 1 << 20
+"""Indenting a large input takes ten times as long, and four times the space."""
 _KEPT_FILE = re.compile(
     r"(settings|trust|sources|cases/[0-9a-f]{32})\.json|library\.sqlite(-wal|-shm)?|saving\.lock",
     re.IGNORECASE,
@@ -56,7 +58,8 @@ def changing(path: Path) -> Iterator[dict[str, Any]]:
     with _saving_lock(path):
         stored = read_store(path)
         yield stored
-        data = (json.dumps(stored, indent=2) + "\n").encode()
+        text = json.dumps(stored, separators=(",", ":"))
+        data = f"{json.dumps(stored, indent=2) if len(text) < _MOST_INDENTED else text}\n".encode()
         if len(data) > MOST_FILE_BYTES:  # It could not be read back, and all else in it would be lost.
             raise InputError(path, f"cannot be written: it would be larger than {MOST_FILE_BYTES >> 20} MB")
         write_file(path, data)

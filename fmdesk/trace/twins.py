@@ -55,6 +55,9 @@ class Twins:
                 return same(left.moment(steps[0]).node(pair[0]), right.moment(steps[1]).node(pair[1]))
             ours, theirs = pending.pop()
             rows = left.heap.row(ours), right.heap.row(theirs)
+            unchanged = ours not in left.heap.histories and theirs not in right.heap.histories
+            if unchanged and rows[0] == rows[1] and not rows[0][3] and list not in map(type, rows[0][2]):
+                continue  # Most nodes are rows of atoms, such as points.
             items, keys = left.heap.contents(ours, steps[0])
             other_items, other_keys = right.heap.contents(theirs, steps[1])
             if rows[0][0] != rows[1][0] or (rows[0][0] == OBJECT and rows[0][1] != rows[1][1]):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -6,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.gui.window import Window
+from fmdesk.session import own_runs
 from tests.gui.user import LEFT_BUTTON, User, shipped
 from tests.support import make_case, script
 
@@ -46,6 +48,18 @@ def test_a_dragged_vertex_reruns_both_sides_and_undoes_as_one_edit(user, window)
     assert user.points(0, "actual") == SQUARE and not own_labels(user)
     user.press("Redo")
     assert user.points(0, "actual") == moved
+
+
+def test_each_version_runs_once_on_a_new_input(user, window, monkeypatch):
+    case = square_case()
+    user.open(case.with_version(replace(case.versions[0], name="third")))
+    ran, run = [], own_runs.run_input
+    monkeypatch.setattr(own_runs, "run_input", lambda *a: ran.append(a[1].version.name) or run(*a))
+    paste(user, json.dumps(TRIANGLE))
+    user.settle()
+    window.session.selection.swap_sides()
+    user.settle()
+    assert sorted(ran) == ["broken", "fixed", "third"]
 
 
 def test_vertices_are_added_and_deleted_without_moving_the_view(user, window):

@@ -1,8 +1,10 @@
 """The recorder against a plain deep-copy tracer."""
 
+import gc
 import json
 import random
 import subprocess
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -66,3 +68,16 @@ def test_every_step_of_a_generated_program(each_python, plain_trace, source):
 @pytest.mark.parametrize("feature", FEATURES)
 def test_every_step_of_a_language_feature(each_python, plain_trace, feature):
     assert_agrees(each_python, plain_trace, tidy(FEATURES[feature]))
+
+
+def test_a_state_keeps_identity_and_is_freed_without_a_collection(context):
+    recording = recorded(context, "def solve():\n    return [[0]] * 100")
+    gc.disable()
+    try:
+        rows = outcome(recording)
+        row = weakref.ref(rows.items[0])
+        assert row() is rows.items[99]
+        del rows
+        assert row() is None
+    finally:
+        gc.enable()

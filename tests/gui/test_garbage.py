@@ -1,0 +1,59 @@
+"""What the window's collector walks, and what it leaves."""
+
+import gc
+import weakref
+
+import pytest
+
+from fmdesk.gui import garbage
+
+
+class Loop:
+    def __init__(self):
+        self.itself = self
+
+
+@pytest.fixture
+def jobs():
+    return []
+
+
+@pytest.fixture
+def collector(qapp, jobs):
+    timer = garbage.Collector(qapp, lambda: bool(jobs))
+    timer.stop()
+    yield timer
+    timer.deleteLater()
+    gc.unfreeze()
+    gc.enable()
+
+
+def litter(count):
+    loops = [Loop() for _ in range(count)]
+    return weakref.ref(loops[0])
+
+
+def test_a_few_cycles_are_freed_at_once(collector):
+    first = litter(5000)
+    collector.collect()
+    assert first() is None
+
+
+def test_a_very_long_list_is_not_walked(collector):
+    long, first = [0] * 5_000_000, litter(5000)
+    collector.collect()
+    assert first() and not any(one is long for one in gc.get_objects())
+
+
+def test_many_wait_until_memory_has_grown_and_nothing_runs(collector, jobs, monkeypatch):
+    first = litter(2 * garbage.MOST_OBJECTS)
+    collector.collect()
+    assert first()
+    monkeypatch.setattr(garbage, "MOST_GROWTH", garbage.MOST_OBJECTS)
+    jobs.append("a run")
+    litter(2 * garbage.MOST_OBJECTS)
+    collector.collect()
+    assert first()
+    jobs.clear()
+    collector.collect()
+    assert first() is None
