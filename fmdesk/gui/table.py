@@ -144,6 +144,8 @@ class Table(QTableView):
             widget.setFont(self._theme.font())
         header, metrics = self.horizontalHeader(), self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
+        # First, since the old minimum would keep the columns from narrowing.
+        header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
         for column, title in enumerate(self._cells.headers):
             header.setSectionResizeMode(
                 column, QHeaderView.ResizeMode.Fixed if column else QHeaderView.ResizeMode.Stretch
@@ -153,4 +155,3 @@ class Table(QTableView):
                     metrics.horizontalAdvance(widest), min(100, metrics.horizontalAdvance(title.text) * 1.2)
                 )
                 header.resizeSection(column, int(wanted) + 12)
-        header.setMinimumSectionSize(metrics.horizontalAdvance(widest))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from fmdesk.gui.theme import GAP, Theme
@@ -19,7 +19,7 @@ _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 # Each title, with the column's width in letters. The second takes the room that is left.
-_COLUMNS = {"Id": 12, "Title": 0, "Category": 24, "Repair": 7, "Verified": 9, "Progress": 10}
+_COLUMNS = {"Id": 16, "Title": 0, "Category": 24, "Repair": 7, "Verified": 9, "Progress": 10}
 _VERIFIED = {OK: ("✓ ok", "good"), FAILED: ("✗ failed", "bad")}
 _MARKS = {STARTED: "… ", REPAIRED: "+ ", DONE: "✓ "}
 _LONGEST_CELL = 300
@@ -155,6 +155,14 @@ class CaseTable(QTableView):
             self.doubleClicked.emit(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The current row stays in view, unless the user had scrolled away from it."""
+        current = self.currentIndex()
+        was_in_view = 0 <= self.rowViewportPosition(current.row()) < event.oldSize().height()
+        super().resizeEvent(event)
+        if was_in_view:
+            self.scrollTo(current)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt would read every row."""
