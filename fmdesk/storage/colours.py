@@ -6,7 +6,7 @@ from fmdesk.model.case import Case
 from fmdesk.storage.shipped import shipped_folder
 
 LIGHT, DARK = "light", "dark"
-_CANDIDATE_COLOURS = 4
+_CANDIDATE_COLOURS = 6
 
 
 def theme_colours(theme: str) -> dict[str, str]:

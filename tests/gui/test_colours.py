@@ -16,7 +16,7 @@ SIGHTS = {
     "tritanopia": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
 }
 TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
-CANDIDATES = [f"candidate{number}" for number in range(4)]
+CANDIDATES = [f"candidate{number}" for number in range(6)]
 MAIN = ["broken", "attempt", "fixed", "expected", "differs"]
 SIDE_BY_SIDE = [
     *itertools.combinations(MAIN, 2),
