@@ -66,10 +66,11 @@ def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWid
         widget.setAccessibleName(label)
         form.addRow(label, widget)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    accept = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(Label(question), form, buttons, margin=2 * GAP, spacing=2 * GAP))
+    accept.setDefault(True)  # Only once it is in the dialog, or Enter would press Cancel.
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted

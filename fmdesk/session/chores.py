@@ -61,6 +61,10 @@ class Chores:
     def running(self) -> bool:
         return self._jobs.running(_KEY)
 
+    @property
+    def waiting(self) -> list[str]:
+        return [chore.title for chore in self._waiting]
+
     def add(self, sources: Sequence[Source], quietly: bool = False) -> None:
         what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
         self._queue(Chore(f"Adding {what}", _add, sources=sources))
@@ -125,6 +129,7 @@ class Chores:
     def _queue(self, chore: Chore) -> None:
         self._waiting.append(chore)
         self._carry_on()
+        self.changed.emit()
 
     def _carry_on(self) -> None:
         if self.running:

@@ -79,7 +79,7 @@ def test_verify_filter_report_export_and_split(user, pane, tmp_path):
     assert [json.loads(line)["id"] for line in (tmp_path / "two.jsonl").open()] == SPIKES[1:3]
 
     def accept_form(dialog):
-        dialog.accept()
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
         user.answer_dialog(user.naming(tmp_path))
 
     user.click_cell(pane.table, 0, 1)
@@ -124,7 +124,10 @@ def test_cancel_keeps_what_was_added_and_resume_finishes(user, tmp_path):
     session, pane = user.window.session, user.window.cases
     user.open(write_lines(tmp_path / "many.jsonl", (doubling(f"K-{n}") for n in range(5000))), settle=False)
     user.wait(lambda: session.chores.latest and session.chores.latest.tally.added)
+    session.chores.verify([1])
+    assert "Next\nVerifying 1 case" in pane.outcome.text.toPlainText()
     user.press("Cancel")
+    assert "Next" not in pane.outcome.text.toPlainText()
     assert 0 < pane.table.model().rowCount() < 5000
     assert adding.known_sources(only_unfinished=True) == []
     pane.outcome.resume.click()

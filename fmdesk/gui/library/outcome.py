@@ -50,6 +50,7 @@ class OutcomePane(QWidget):
         self.text.heading(chore.title, "ink")
         self.text.aside("done" if chore.finished else f"{'stopped at ' if over else ''}{chore.share:.0%}")
         self.text.prose(chore.sentence)
+        self.text.section("Next", "\n".join(self._chores.waiting))
         if over:
             self._details(chore)
         self.text.rewind()
