@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.outcome import Outcome, Run
+from fmdesk.model.outcome import Outcome, Run, Status
 from fmdesk.model.shape import Picture
 from fmdesk.model.snapshot import Frame, Snapshot
 from fmdesk.runner.child import Context
@@ -16,6 +16,7 @@ from fmdesk.scenes.compare import with_differences
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.gather import evidence_of, sibling_evidence
 from fmdesk.trace.comparison import RunComparison
+from fmdesk.trace.loops import endless_loop
 from fmdesk.trace.record import record
 from fmdesk.trace.recording import Recording
 
@@ -74,6 +75,8 @@ class Findings(NamedTuple):
     subject: Subject
     parting: Parting
     pictures: Sequence[Picture | None]
+    loops: str
+    """Where a side that timed out is caught."""
 
 
 def gather(subject: Subject, context: Context) -> Findings:
@@ -83,7 +86,17 @@ def gather(subject: Subject, context: Context) -> Findings:
         recording, seen = _examine(subject, side, side.outcome, context) if side.outcome else (None, None)
         recordings.append(recording)
         evidence.append(seen)
-    return Findings(subject, _parting(subject, recordings, context), _pictures(subject, evidence))
+    parting = _parting(subject, recordings, context)
+    return Findings(subject, parting, _pictures(subject, evidence), _loops(subject, recordings))
+
+
+def _loops(subject: Subject, recordings: Sequence[Recording | None]) -> str:
+    sentences = (
+        endless_loop(recording, side.version.title)
+        for side, recording in zip(subject.sides, recordings, strict=True)
+        if recording and side.outcome and side.outcome.status is Status.TIMEOUT
+    )
+    return " ".join(filter(None, sentences))
 
 
 def _examine(subject: Subject, side: Side, outcome: Outcome, context: Context) -> tuple[Recording, Evidence]:

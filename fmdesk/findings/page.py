@@ -95,6 +95,7 @@ def _lead(findings: Findings) -> Iterator[list[Html]]:
     )
     rows = {
         "Root cause": shorten(subject.case.root_cause, _LONGEST_LEAD),
+        "Timeout": shorten(findings.loops, _LONGEST_LEAD),
         "First difference": shorten(findings.parting.explanation, _LONGEST_LEAD),
         "Note": subject.note.strip(),
         "Incomplete": "Some runs had not finished when this page was made." if unfinished else "",
