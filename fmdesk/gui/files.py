@@ -84,6 +84,7 @@ class Files:
             with sheet() as drawn:
                 try:
                     drawn.save(path)
+                    self._session.confirm_written(path)
                 except FmdeskError as error:
                     self._session.report(str(error))
 

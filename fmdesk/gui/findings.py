@@ -42,7 +42,9 @@ def export_findings(session: Session, parent: QWidget, pane: CanvasPane) -> None
             images[theme] = _image(findings, theme, flipped, hidden)
             session.jobs.call(key, lambda _: findings, partial(draw, images))
         else:
-            session.jobs.call(key, lambda _: _write(path, findings, images), lambda _: None)
+            session.jobs.call(
+                key, lambda _: _write(path, findings, images), lambda _: session.confirm_written(path)
+            )
 
     session.jobs.call(
         key, partial(gather, _shown(session, session.selection.case or case)), partial(draw, {})

@@ -5,7 +5,7 @@ from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Unhurried
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.outcome import Outcome, change
+from fmdesk.model.outcome import Outcome, Status, change
 from fmdesk.model.text import value_text
 from fmdesk.model.values import ABSENT
 from fmdesk.session.session import Session
@@ -103,7 +103,8 @@ class FixturePane(Document):
                 "bad",
             )
             if failure.traceback:
-                self.code(failure.traceback.rstrip())
+                text = failure.traceback.rstrip()
+                self.code(_innermost_first(text) if failure.status is Status.TIMEOUT else text)
         if outcome and outcome.output:
             self.prose("Output", "muted")
             self.code(outcome.output.rstrip())
@@ -118,3 +119,9 @@ class FixturePane(Document):
         if not outcome.calls:
             self.heading("Input")
             self.aside("this check makes no call of solve")
+
+
+def _innermost_first(traceback: str) -> str:
+    """The pane is short, and the harness's frames would push the line that hangs out of sight."""
+    _, *frames = traceback.split("\n  File ")
+    return "\n  File ".join(["Stopped at (latest call first):", *reversed(frames)])

@@ -3,8 +3,10 @@
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from fmdesk.gui.bench.groups_note import GroupsNote
+from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import ElidedLabel, Label, Soon, tooltip
 from fmdesk.model.case import BROKEN
+from fmdesk.model.text import listed
 from fmdesk.session.chores import Chore
 from fmdesk.session.session import Session
 
@@ -15,6 +17,9 @@ class StatusBar(QStatusBar):
         self._session = session
         self._told: Chore | None = None
         """Its outcome stays on show until another case is selected."""
+        self._news = ""
+        """Stays on show until there is other news."""
+        self.setContentsMargins(GAP - 2, 0, 0, 0)  # Qt adds 2 of its own.
         self.message, self.groups = ElidedLabel(), GroupsNote(session)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
@@ -32,11 +37,16 @@ class StatusBar(QStatusBar):
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._soon = Soon(self, self._refresh, 200)
-        session.results.changed.connect(self._soon.request)
+        session.results.changed.connect(self._tell)
         session.selection.case_changed.connect(self._move_on)
-        session.chores.changed.connect(self._soon.request)
+        session.chores.changed.connect(self._tell)
+        session.wrote.connect(lambda: self._tell(f"Wrote {session.last_written.name}"))
         session.jobs.changed.connect(self._soon.request)
         self._refresh()
+
+    def _tell(self, news: str = "") -> None:
+        self._news = news
+        self._soon.request()
 
     def _refresh(self) -> None:
         chores = self._session.chores
@@ -46,10 +56,12 @@ class StatusBar(QStatusBar):
             self.progress.setValue(int(1000 * chore.share))
             self.progress.show()
             self.cancel.show()
-            self.message.setText(chore.title)
+            self.message.setText(self._news or chore.title)
             return
         self._show_runs()
-        if chore and chore is not self._told:
+        if self._news:
+            self.message.setText(self._news)
+        elif chore and chore is not self._told and not self._session.results.running:
             self.message.setText(chore.sentence if chore.finished else f"{chore.title}: stopped")
 
     def _show_protection(self) -> None:
@@ -72,7 +84,10 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(results.running or recording)
         self.cancel.setVisible(results.running or recording)
         if results.running:
-            self.message.setText(f"Running: {done} of {total} runs done")
+            self.message.setText(
+                f"Running {listed(results.awaited())}: {done} of {total} runs done. "
+                f"A fixture that hangs is stopped after {self._session.seconds:g} s."
+            )
         elif self._session.permission.waiting:
             self.message.setText("Not run")
         elif done < total:

@@ -37,6 +37,10 @@ class Results:
         """Finished runs, and runs in all."""
         return sum(run.finished for run in self._runs.values()), len(self._runs)
 
+    def awaited(self) -> list[str]:
+        """The titles of the versions that are still running."""
+        return [one.title for name, one in self._started.items() if self._jobs.running((GROUP, name))]
+
     def run(self, version: str, variant: int | None = None) -> Run:
         variant = variant or self._selection.variant
         return self._runs.get((version, variant)) or Run(version, variant)

@@ -44,6 +44,9 @@ class Session:
     def __init__(self, context: Context, wake: Callable[[], None]) -> None:
         self.problem_changed = Signal()
         self.problem = ""
+        self.wrote = Signal()
+        self.last_written = Path()
+        self.seconds = context.seconds
         self.settings = Settings()
         self.jobs = Jobs(context, wake, self.report)
         self.saver = Saver(self.jobs, self.report)
@@ -76,6 +79,10 @@ class Session:
         self.problem = problem
         self.problem_changed.emit()
 
+    def confirm_written(self, path: Path) -> None:
+        self.last_written = path
+        self.wrote.emit()
+
     def open_files(self, paths: Sequence[Path], versions: Sequence[Path] = ()) -> None:
         """A file or folder of many cases goes into the library. `versions` are added to the first case."""
         self.jobs.call(("open", *paths), partial(_read_all, paths), partial(self._opened, versions=versions))
@@ -90,7 +97,7 @@ class Session:
         """The case, or if the name asks for a patch or a script, the version on the right."""
         if case := self.selection.case:
             write = partial(write_case, case, path, form_for(path), self.selection.versions[RIGHT])
-            self.jobs.call(("save", path), lambda _: write(), lambda _: None)
+            self.jobs.call(("save", path), lambda _: write(), lambda _: self.confirm_written(path))
 
     def remember(self, key: str, value: object) -> None:
         self.settings.set(key, value)

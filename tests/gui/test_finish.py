@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
 
 from fmdesk.cli.window import last_place
+from fmdesk.gui.theme import version_colour
 from fmdesk.gui.window import Window
 from tests.support import make_case, script
 
@@ -108,3 +109,33 @@ def test_a_run_that_never_ends_is_explained(user, window_context):
     broken, fixed = (script(subject.format(sign), "check('a', solve(6), 2)") for sign in "^&")
     user.open(make_case(broken, None, fixed))
     assert user.sentence().startswith("Broken does not leave the loop at line 7: n stays at 1.\n")
+    assert user.values().index("in solve") < user.values().index("in <module>")
+    user.in_dialog("Export the findings…", user.folder / "page.html")
+    assert (
+        "Broken does not leave the loop at line 7: n stays at 1." in (user.folder / "page.html").read_text()
+    )
+    assert user.window.status.message.text() == "Wrote page.html"
+
+
+def test_an_export_is_confirmed_only_if_it_was_written(user, window, tmp_path):
+    user.open("FD-002")
+    for command, name in (("Export the case…", "case.json"), ("Export the picture…", "rings.png")):
+        user.in_dialog(command, tmp_path / name)
+        assert window.status.message.text() == f"Wrote {name}"
+    user.press("Run again")
+    user.in_dialog("Export the picture…", tmp_path / "rings.xyz")
+    assert window.session.problem and "runs done" in window.status.message.text()
+
+
+def test_five_candidates_leave_the_labels_and_the_selected_case_in_view(user, window, tmp_path):
+    window.resize(1366, 768)
+    user.open("FD-012")
+    for number in range(5):
+        (tmp_path / f"fix{number}.py").write_text(f"def solve(*given):\n    return {number}\n")
+        user.open(tmp_path / f"fix{number}.py", settle=False)
+    user.settle()
+    case, cases = user.selection.case, window.cases.table
+    assert len({window.theme.hex(version_colour(case, name)) for name in case.names}) == 8
+    assert window.matrix.columnWidth(0) > window.matrix.columnWidth(1)
+    assert not window.matrix.horizontalScrollBar().maximum()
+    assert cases.viewport().rect().contains(cases.visualRect(cases.currentIndex()))

@@ -64,6 +64,8 @@ def test_an_exception_costs_one_fixture(user, window):
 def test_cancel_stops_a_hung_run_and_keeps_what_arrived(user, window):
     user.open(make_case(HANGS, HANGS), settle=False)
     user.wait(lambda: user.column(window.matrix, 1) == ["✓", "✓"])
+    user.wait(lambda: window.status.message.text().startswith("Running Broken and Attempt: 0 of"))
+    assert window.status.message.text().endswith("stopped after 600 s.")
     user.click(window.status.cancel, window.status.cancel.rect().center())
     assert window.status.message.text().startswith("Stopped")
     assert not window.status.cancel.isVisible()

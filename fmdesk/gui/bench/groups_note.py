@@ -14,6 +14,7 @@ class GroupsNote(ElidedLabel):
         for signal in (session.results.changed, session.jobs.changed):
             signal.connect(self._soon.request)
         self._runs: list[Run] = []
+        self.hide()
 
     def _refresh(self) -> None:
         case, results = self._session.selection.case, self._session.results
@@ -25,3 +26,4 @@ class GroupsNote(ElidedLabel):
             self._runs = runs
             titles = {version.name: version.title for version in case.versions}
             self.setText(" ".join(group_sentence(*group, titles) for group in same_behaviour(runs)))
+            self.setVisible(bool(self.text()))  # Empty, it leaves its room to the status message.

@@ -26,6 +26,11 @@ class Chooser(QWidget):
         self.variable.activated.connect(self._choose_variable)
         session.pictures.changed.connect(self._refill)
 
+    def forget_guess(self) -> None:
+        """While there is no picture, the last one's scene would mislead."""
+        self._shown = None
+        self.scene.setItemText(0, "Automatic")
+
     def _refill(self) -> None:
         pictures = self._pictures
         scene, variable = (pictures.choices.get(what, "") for what in ("scene", "variable"))

@@ -112,6 +112,8 @@ class CanvasPane(QWidget):
         if not selection.case:
             return
         self._arrange()
+        if not pictures.scene:
+            self.chooser.forget_guess()
         colours = [version_colour(selection.case, name) for name in selection.sides]
         shown = [pictures.overlay, None, *pictures.drawn[THIRD:]] if pictures.overlay else pictures.drawn
         for side, canvas in enumerate(self.canvases):
@@ -168,7 +170,8 @@ class CanvasPane(QWidget):
         failure = outcome.failure if outcome else run.failure
         said = [failure.summary] if failure and not session.stepper.comparison else []
         if not picture or (state and not state.snapshot.final):
-            return " · ".join(said) or ("running…" if session.jobs.busy() else "not run")
+            busy = "waiting…" if run.finished and session.selection.fixture is None else "running…"
+            return " · ".join(said) or (busy if session.jobs.busy() else "not run")
         return " · ".join(filter(None, (*said, picture.caption, *picture.notes)))
 
     def _pick(self, side: int, hit: Hit | None) -> None:
