@@ -87,7 +87,7 @@ def run_versions(
 
 
 def _on_input(context: Context, wanted: Wanted, version: Version) -> Run:
-    target, outcome = wanted.resolve(context, version)
+    target, outcome, _ = wanted.resolve_with_state(context, version)
     return Run(version.name, target.variant, (outcome,), True, context.launcher.python_version)
 
 

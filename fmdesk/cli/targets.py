@@ -11,7 +11,7 @@ from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.own_input import run_against_repair
+from fmdesk.runner.own_input import run_against_repair, run_input
 from fmdesk.runner.probe import Target, final_state
 
 
@@ -25,23 +25,23 @@ class Wanted:
     input_file: Path | None
 
     def resolve(self, context: Context, version: Version) -> tuple[Target, Outcome]:
+        """An input file's outcome is not compared with the repair's."""
         if self.input_file:
-            return self._on_input(context, version, self.input_file)[:2]
+            target = self._on_input(version, self.input_file)
+            return target, run_input(context, target, self.input_file.name)[0]
         return self._on_fixture(context, version)
 
     def resolve_with_state(self, context: Context, version: Version) -> tuple[Target, Outcome, Snapshot]:
         if self.input_file:
-            return self._on_input(context, version, self.input_file)
+            target = self._on_input(version, self.input_file)
+            return target, *run_against_repair(context, target, self.input_file.name)
         target, outcome = self._on_fixture(context, version)
         return target, outcome, final_state(context, target)[0]
 
-    def _on_input(self, context: Context, version: Version, path: Path) -> tuple[Target, Outcome, Snapshot]:
+    def _on_input(self, version: Version, path: Path) -> Target:
         if self.fixture is not None:
             raise InputError(path, "give --input or --fixture, not both")
-        target = Target(
-            self.case, version, self.case.one_variant(self.variant), arguments=read_arguments(path)
-        )
-        return target, *run_against_repair(context, target, path.name)
+        return Target(self.case, version, self.case.one_variant(self.variant), arguments=read_arguments(path))
 
     def _on_fixture(self, context: Context, version: Version) -> tuple[Target, Outcome]:
         case, variant = self.case, self.case.one_variant(self.variant)
