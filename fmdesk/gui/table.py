@@ -132,6 +132,7 @@ class Table(QTableView):
         if current is None:
             self.selectionModel().clear()
         elif (self.currentIndex().row(), self.currentIndex().column()) != current:
+            self.executeDelayedItemsLayout()  # Or it could not scroll as far as a new row.
             self.setCurrentIndex(cells.index(*current))
         cells.known |= {place: self.cell(*place) for place in painted}
         if not painted or any(cells.known[place] != cell for place, cell in painted.items()):

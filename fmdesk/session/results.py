@@ -114,10 +114,15 @@ class Results:
         broken = self.run(BROKEN)
         fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)
         if self.wanted_fixture is not None:
-            if not broken.finished:
+            found = broken.find(self.wanted_fixture)
+            # A number is an index if the run gets that far, and only otherwise a label.
+            settled = found is not None and (
+                not self.wanted_fixture.isdecimal() or self.wanted_fixture == str(found)
+            )
+            if not (settled or broken.finished):
                 return
             wanted, self.wanted_fixture = self.wanted_fixture, None
-            if (found := broken.find(wanted)) is not None:
+            if found is not None:
                 fixture = found
             else:
                 self._report(

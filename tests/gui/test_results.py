@@ -3,6 +3,8 @@ import platform
 
 from PySide6.QtCore import Qt
 
+from fmdesk.formats.read import read_case
+from fmdesk.model.outcome import Argument
 from tests.gui.user import shipped
 from tests.support import make_case, script
 
@@ -85,7 +87,25 @@ def test_another_case_replaces_a_hung_one(user, window):
 
 
 def test_a_fixture_that_was_asked_for_and_is_not_there_is_reported(user, window):
+    user.selection.select_case(read_case(shipped("FD-002")))
     window.session.results.wanted_fixture = "no such label"
-    user.open("FD-002")
+    user.settle()
     assert "no such label" in window.problems.message.text()
     assert user.selection.fixture == 1
+
+
+def test_a_fixture_that_was_asked_for_does_not_wait_for_a_later_one_that_hangs(user, window):
+    user.selection.select_case(make_case(HANGS, HANGS))
+    window.session.results.wanted_fixture = "1"
+    user.wait(lambda: user.selection.fixture == 1)
+    assert window.session.results.running
+
+
+def test_a_new_fixture_below_the_last_row_is_scrolled_to(user, window):
+    many = script("def solve(x): return x", LOOP.replace("4", "30"))
+    user.open(make_case(many, many))
+    window.session.own.add((Argument("x", 21),), "mine")
+    user.settle()
+    matrix = window.matrix
+    assert matrix.currentIndex().row() == 30
+    assert matrix.viewport().rect().contains(matrix.visualRect(matrix.currentIndex()))

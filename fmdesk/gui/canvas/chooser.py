@@ -19,6 +19,8 @@ class Chooser(QWidget):
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setMinimumContentsLength(characters)
             box.view().setMinimumWidth(220)
+        self.scene.setPlaceholderText("Automatic")
+        self.variable.setPlaceholderText("Any variable")
         self.setLayout(row(self.scene, self.variable, spacing=3))
         self._shown: object = None
         self._names: list[str] = []
