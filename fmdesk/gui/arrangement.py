@@ -45,6 +45,14 @@ class Arrangement:
             if fits and sizes and all(type(size) is int and 0 < size < 100_000 for size in sizes):
                 splitter.setSizes(sizes)
 
+    def fit_screen(self) -> None:
+        """Shrink and move the window, as far as it takes to have all of it on its screen."""
+        window, room = self._window, self._window.screen().availableGeometry()
+        frame = window.frameSize() - window.size()
+        window.resize(window.size().boundedTo(room.size() - frame))
+        if not room.contains(window.frameGeometry()):
+            window.move(room.topLeft())
+
     def reset(self) -> None:
         for name, splitter in self._splitters.items():
             splitter.restoreState(self._usual[name])

@@ -129,6 +129,7 @@ class Window(QMainWindow):
     def restore_layout(self) -> None:
         """As it was when last closed. From now on, closing keeps the layout and the case."""
         self._restored = True
+        self.arrangement.fit_screen()
         self.arrangement.restore(self.session.settings.get("layout", {}))
 
     def reset_layout(self) -> None:
@@ -137,6 +138,7 @@ class Window(QMainWindow):
         self.details.setCurrentIndex(0)
         if not (self.isMaximized() or self.isFullScreen()):
             self.resize(*USUAL_SIZE)
+            self.arrangement.fit_screen()
 
     def edit_arguments(self) -> None:
         self.details.setCurrentWidget(self.editor)

@@ -40,11 +40,14 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
     assert abs(sources / pictures - moved[0] / moved[1]) < 0.3
     second.menus.actions["Reset layout"].trigger()
     sources, pictures = second.pictures.parentWidget().sizes()
-    assert (sources < pictures, second.width()) == (True, 1366)
+    assert sources < pictures
+    assert second.width() == max(second.minimumWidth(), second.screen().availableGeometry().width()) < 1366
     second.close()
 
 
 def test_a_damaged_layout_and_a_vanished_case_are_passed_over(user):
+    user.window.arrangement.fit_screen()
+    user.settle()
     before = sizes(user.window)
     user.window.session.remember("layout", {"window": "é", "body": [1, "x"], "work": [0, 0], "sidebar": 3})
     user.window.session.remember("last", {"case": "/gone.json", "variant": 1})
