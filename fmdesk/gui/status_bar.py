@@ -19,6 +19,7 @@ class StatusBar(QStatusBar):
         """Its outcome stays on show until another case is selected."""
         self._news = ""
         """Stays on show until there is other news."""
+        self._runs: object = None
         self.setContentsMargins(GAP - 2, 0, 0, 0)  # Qt adds 2 of its own.
         self.message, self.groups = ElidedLabel(), GroupsNote(session)
         self.progress = QProgressBar(textVisible=False)
@@ -37,16 +38,22 @@ class StatusBar(QStatusBar):
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._soon = Soon(self, self._refresh, 200)
-        session.results.changed.connect(self._tell)
+        session.results.changed.connect(self._follow_runs)
         session.selection.case_changed.connect(self._move_on)
         session.chores.changed.connect(self._tell)
         session.wrote.connect(lambda: self._tell(f"Wrote {session.last_written.name}"))
-        session.jobs.changed.connect(self._soon.request)
+        session.jobs.changed.connect(self._follow_runs)
         self._refresh()
 
     def _tell(self, news: str = "") -> None:
         self._news = news
         self._soon.request()
+
+    def _follow_runs(self) -> None:
+        """One more fixture is not news, but a run that starts or ends is."""
+        results = self._session.results
+        before, self._runs = self._runs, (results.progress, results.running)
+        self._tell(self._news if self._runs == before else "")
 
     def _refresh(self) -> None:
         chores = self._session.chores

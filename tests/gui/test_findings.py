@@ -32,6 +32,7 @@ def test_a_run_that_is_still_going_is_not_waited_for(user, window, tmp_path):
     user.answer_dialog(user.naming(tmp_path / "page.html"))
     user.press(EXPORT, settle=False)
     user.wait((tmp_path / "page.html").exists)
+    user.wait(lambda: window.status.message.text() == "Wrote page.html")
     assert window.session.results.running
     text = Page(tmp_path / "page.html").text
     assert "Some runs had not finished" in text and "Broken ✗ failedNone" in text
