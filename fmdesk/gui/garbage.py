@@ -14,13 +14,16 @@ _MOST_BYTES = 12 << 20
 """Each item of a list is walked too, and a recording is a few very long lists."""
 MOST_GROWTH = 12_000_000
 """In blocks of memory, of about 60 bytes each."""
+_SMALL_HEAP = 1_500_000
+"""In blocks. A whole sweep of so many takes about a tenth of a second."""
+RESTING_TICKS = 8
 
 
 class Collector(QTimer):
     """Left alone, a collection can start on a worker thread and destroy Qt objects there.
 
     More objects than can be walked unnoticed are set aside. They are still freed when nothing refers to them,
-    and only their cycles wait, until memory has grown by much and nothing is running.
+    and only their cycles wait, until nothing is running, and sweeping is either cheap or overdue.
     The timer also gives Python a turn in which to handle Ctrl+C.
     """
 
@@ -28,7 +31,7 @@ class Collector(QTimer):
         super().__init__(parent, interval=250)
         self._busy = busy
         self._least_blocks = sys.getallocatedblocks()
-        self._has_grown = False
+        self._has_grown, self._rested = False, 0
         gc.disable()
         gc.freeze()
         self.timeout.connect(self.collect)
@@ -43,17 +46,18 @@ class Collector(QTimer):
                 self._has_grown = True
             else:
                 gc.collect(generation)
-        if self._has_grown and not self._busy():
-            self._has_grown = False
-            self._sweep_if_large()
+        self._rested = 0 if self._busy() else self._rested + 1
+        if self._has_grown and self._rested in (1, RESTING_TICKS):
+            self._sweep_if_due()
 
-    def _sweep_if_large(self) -> None:
+    def _sweep_if_due(self) -> None:
         self._least_blocks = min(self._least_blocks, blocks := sys.getallocatedblocks())
-        if blocks > self._least_blocks + MOST_GROWTH:
+        cheap = blocks < _SMALL_HEAP and self._rested == RESTING_TICKS
+        if cheap or blocks > self._least_blocks + MOST_GROWTH:
             gc.unfreeze()
             gc.collect()
             gc.freeze()
-            self._least_blocks = sys.getallocatedblocks()
+            self._least_blocks, self._has_grown = sys.getallocatedblocks(), False
 
 
 def _is_heavy(generations: range) -> bool:

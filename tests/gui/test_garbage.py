@@ -57,3 +57,12 @@ def test_many_wait_until_memory_has_grown_and_nothing_runs(collector, jobs, monk
     jobs.clear()
     collector.collect()
     assert first() is None
+
+
+def test_a_small_heap_is_swept_after_a_rest(collector, monkeypatch):
+    monkeypatch.setattr(garbage, "_SMALL_HEAP", 10**9)
+    first = litter(2 * garbage.MOST_OBJECTS)
+    for _ in range(garbage.RESTING_TICKS):
+        assert first()
+        collector.collect()
+    assert first() is None
