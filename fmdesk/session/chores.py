@@ -136,6 +136,9 @@ class Chores:
             return
         if self._was_running:
             self._was_running = False
+            if self._waiting and self.latest:
+                # The next outcome takes this one's place before it can be read.
+                self._waiting[0].remarks += [*self.latest.remarks, *map(str, self.latest.tally.rejected[:20])]
             self._browser.refresh()
             self.changed.emit()
         if self._waiting and not self.running:

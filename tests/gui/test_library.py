@@ -200,3 +200,11 @@ def test_a_script_dropped_with_a_case_becomes_a_version_of_that_case(user, tmp_p
     user.window.files.drop([write_record(tmp_path / "case.json", CASES[0]), tmp_path / "mine.py"])
     user.settle()
     assert (user.selection.case.id, user.selection.sides[1]) == ("L-0", "mine")
+
+
+def test_rejections_stay_on_show_when_other_work_was_waiting(user, pane, tmp_path):
+    chores = user.window.session.chores
+    chores.add([adding.Source(write_lines(tmp_path / "new.jsonl", [replace(CASES[0], title="Zebra")]))])
+    chores.rebuild()
+    user.settle()
+    assert "already has L-0" in pane.outcome.text.toPlainText()
