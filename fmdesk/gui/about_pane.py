@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from PySide6.QtGui import QShowEvent
+
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.model.case import Case, Version, source_hash
@@ -17,10 +19,14 @@ class AboutPane(Document):
         session.selection.case_changed.connect(self._rewrite)
         theme.changed.connect(self._rewrite)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._rewrite()
+
     def _rewrite(self) -> None:
         self.clear()
         case = self._selection.case
-        if not case:
+        if not case or not self.isVisible():
             return
         for title, text in prose_fields(case):
             self.section(title, text)

@@ -9,7 +9,14 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import (
+    QAbstractEventDispatcher,
+    QMessageLogContext,
+    QObject,
+    QTimer,
+    QtMsgType,
+    qInstallMessageHandler,
+)
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -82,11 +89,29 @@ def findings_to_file(findings: "Findings", path: Path) -> None:
 
 def share_python_with_workers(window: Window) -> None:
     Collector(window, window.session.jobs.busy)
+    _Frames(window)
     # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
     sys.setswitchinterval(0.0003)
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         # glibc gives threads heaps of their own, and each would hold on to the most that it ever needed.
         mallopt(_M_ARENA_MAX, 1)
+
+
+class _Frames(QObject):
+    """Holds the right of way from when the event loop wakes until it next waits."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._way = window.session.jobs.right_of_way
+        if loop := QAbstractEventDispatcher.instance():
+            loop.awake.connect(self._take)
+            loop.aboutToBlock.connect(self._release)
+
+    def _take(self) -> None:
+        self._way.take()
+
+    def _release(self) -> None:
+        self._way.release()
 
 
 def _application() -> QApplication:

@@ -58,9 +58,11 @@ class Document(QTextEdit):
             lambda found: found[0].replace(" ", "\xa0"), "".join(piece.text for piece in pieces)
         )
         position = 0
+        cursor.beginEditBlock()  # Or the page is laid out again for each piece.
         for piece in pieces:
             cursor.insertText(text[position : position + len(piece.text)], marked if piece.differs else plain)
             position += len(piece.text)
+        cursor.endEditBlock()
 
     def section(self, title: str, text: str) -> None:
         if text:

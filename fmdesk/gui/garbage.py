@@ -8,8 +8,8 @@ from itertools import chain
 from PySide6.QtCore import QObject, QTimer
 
 _FEWEST_OBJECTS = 2000
-MOST_OBJECTS = 50_000
-"""Walking these takes about 15 ms."""
+MOST_OBJECTS = 20_000
+"""Weighing and walking these takes about 15 ms."""
 _MOST_BYTES = 12 << 20
 """Each item of a list is walked too, and a recording is a few very long lists."""
 MOST_GROWTH = 12_000_000
@@ -39,7 +39,7 @@ class Collector(QTimer):
 
     def collect(self) -> None:
         young, middle, old = gc.get_count()
-        if young > _FEWEST_OBJECTS:
+        if young > (MOST_OBJECTS // 2 if self._busy() else _FEWEST_OBJECTS):
             generation = 2 if old > 10 else 1 if middle > 10 else 0
             if young > MOST_OBJECTS or _is_heavy(range(generation + 1)):
                 gc.freeze()

@@ -13,6 +13,7 @@ from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
 
 _LONGEST_TEXT = 3000
+_MOST_PUT_OFF = 15
 
 
 def tooltip(text: str) -> str:
@@ -78,13 +79,16 @@ class Unhurried(Soon):
     """A Soon that waits longer while something more urgent is going on."""
 
     def __init__(self, parent: QObject, action: Callable[[], None], urgent: Callable[[], bool]) -> None:
-        super().__init__(parent, action)
-        self._urgent = urgent
+        super().__init__(parent, self._act_unless_urgent, 15)
+        self._action, self._urgent, self._put_off = action, urgent, 0
 
-    def request(self) -> None:
-        wait = 250 if self._urgent() else 15
-        if not self.isActive() or self.remainingTime() > wait:
-            self.start(wait)
+    def _act_unless_urgent(self) -> None:
+        if self._put_off < _MOST_PUT_OFF and self._urgent():
+            self._put_off += 1
+            self.start()
+        else:
+            self._put_off = 0
+            self._action()
 
 
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None

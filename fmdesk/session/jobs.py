@@ -12,8 +12,12 @@ from typing import TypeVar
 from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
+from fmdesk.session.right_of_way import RightOfWay
 from fmdesk.session.signal import Signal
 from fmdesk.storage.log import log_fault
+
+_SLICE_SECONDS = 0.01
+"""Of delivering, before the window gets to see to input."""
 
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
@@ -38,6 +42,7 @@ class Jobs:
     def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
         """`wake` is called from any thread, and must lead to `deliver` on the session's."""
         self.changed = Signal()
+        self.right_of_way = RightOfWay()
         self._context, self._wake, self._report = context, wake, report
         self._current: dict[Key, _Job] = {}
         self._threads: list[threading.Thread] = []
@@ -57,6 +62,7 @@ class Jobs:
         def body(job: _Job, context: Context) -> None:
             for item in work(context):
                 self._post(job, partial(each, item))
+                self.right_of_way.give_way()
 
         self._start(key, body, patience)
 
@@ -83,7 +89,12 @@ class Jobs:
 
     def deliver(self) -> None:
         self._woken.clear()
+        until = time.monotonic() + _SLICE_SECONDS
         while not self._mail.empty():
+            if time.monotonic() > until:
+                self._woken.set()
+                self._wake()
+                break
             job, action = self._mail.get()
             if self._current.get(job.key) is job:
                 _survive(action)

@@ -72,16 +72,17 @@ class Results:
             return False, f"{differing} not as recorded"
         return (True, "reproduces") if recorded and self._mismatches.keys() >= set(recorded) else (None, "")
 
-    def run_all(self) -> None:
+    def run_all(self, first: Callable[[], None] | None = None) -> None:
         self._jobs.cancel(GROUP)
         self._runs, self._mismatches, self._started = {}, {}, {}
-        self._run_what_is_new()
+        self._run_what_is_new(first)
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
-        self.run_all()
+        # The diff is ready now, and is painted sooner if the runs wait for it.
+        self.run_all(self._jobs.right_of_way.give_way)
 
-    def _run_what_is_new(self) -> None:
+    def _run_what_is_new(self, first: Callable[[], None] | None = None) -> None:
         case = self._selection.case
         if not case:
             return
@@ -96,7 +97,9 @@ class Results:
         for version in (version for version in case.versions if version.name not in self._started):
             self._started[version.name] = version
             self._runs |= {(version.name, variant): Run(version.name, variant) for variant in variants}
-            self._jobs.stream((GROUP, version.name), partial(_runs, case, version, variants), self._update)
+            self._jobs.stream(
+                (GROUP, version.name), partial(_runs, first, case, version, variants), self._update
+            )
         self.changed.emit()
 
     def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:
@@ -133,7 +136,9 @@ class Results:
 
 
 def _runs(
-    case: Case, version: Version, variants: list[int], context: Context
+    first: Callable[[], None] | None, case: Case, version: Version, variants: list[int], context: Context
 ) -> Iterator[tuple[Run, dict[int, str] | None]]:
+    if first:
+        first()
     for run in run_checks(context, case, [version], variants):
         yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None

@@ -71,8 +71,9 @@ class Session:
 
     @property
     def hurried(self) -> bool:
-        """Whether the user is waiting on a drag or a draft, which tables should not hold up."""
-        return self.own.editing or (self.bench.editing_side is not None and self.results.running)
+        """Whether the user is waiting on a drag, a draft or a picture, which tables should not hold up."""
+        drafting = self.bench.editing_side is not None and self.results.running
+        return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
 
     def report(self, problem: str) -> None:
         """Show a problem in the window, or with no text clear it."""
