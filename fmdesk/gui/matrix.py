@@ -43,6 +43,7 @@ class Matrix(Table):
         self.doubleClicked.connect(self._compare)
 
     def step(self, by: int) -> None:
+        self._refresh()  # The table may be waiting for the pictures.
         if count := len(self._labels) + len(self._own):
             row = self._selected_row()
             self.choose(0 if row is None else (row + by) % count, 0)

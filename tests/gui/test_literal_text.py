@@ -122,6 +122,7 @@ def test_every_pane_shows_it_literally(user, window, case, tmp_path, text):
         user.settle()
         showing |= walk(window)
     user.press("First difference")
+    user.press("About the case")
     window.session.report(text)
     showing |= walk(window)
     panes = {"FixturePane", "AboutPane", "Matrix", "Scores", "CaseTable", "VariableTree", "SourceView"}

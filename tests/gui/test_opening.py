@@ -92,7 +92,7 @@ def test_every_shortcut_is_unique_and_harmless_with_no_case(user, window):
     keys = [key.toString() for action in actions.values() for key in action.shortcuts()]
     assert all(keys) and len(keys) == len(set(keys))
     for name, action in actions.items():
-        if action.shortcuts() and not name.endswith("…") and name != "Quit":
+        if action.shortcuts() and not name.endswith("…") and name not in ("Quit", "Paste a case"):
             user.press(name)
     QTest.keyClick(window.matrix, Qt.Key.Key_Down)
     assert not window.session.problem

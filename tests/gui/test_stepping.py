@@ -187,6 +187,7 @@ def test_going_elsewhere_while_recording_or_playing_shows_nothing_stale(user, wi
     user.open("FD-002")
     user.open(doubling(), settle=False)
     user.wait(lambda: user.selection.case.id == "T-1" and user.selection.fixture is not None)
+    user.wait(lambda: window.session.results.run("broken").finished)
     user.press("Play", settle=False)
     if playing:
         user.wait(lambda: window.session.stepper.position > 1)
