@@ -25,7 +25,9 @@ _MOST_CALLS_KEPT = 20
 def run_all(request: Message, channel: Channel, output: Output) -> None:
     programs: dict[str, Program] = {}
     watcher = Watcher() if request["remote"] else requested_watcher(request, channel)
-    for run in request["runs"]:
+    for position, run in enumerate(request["runs"]):
+        if position == 1 and request.get("pauses"):
+            channel.receive()
         errors: dict[int, Message] = {}
         channel.send("begin")
         name = run["file"]

@@ -1,6 +1,5 @@
 """Starts Qt, and runs the window or draws to a file."""
 
-import ctypes
 import gc
 import signal
 import sys
@@ -10,9 +9,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
-    QAbstractEventDispatcher,
     QMessageLogContext,
-    QObject,
     QTimer,
     QtMsgType,
     qInstallMessageHandler,
@@ -22,8 +19,8 @@ from PySide6.QtWidgets import QApplication
 
 from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
-from fmdesk.gui.garbage import Collector
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
+from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
@@ -37,7 +34,6 @@ if TYPE_CHECKING:
     from fmdesk.findings.gather import Findings
 
 _SETTLE_MS = 40
-_M_ARENA_MAX = -8
 
 
 def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
@@ -85,33 +81,6 @@ def findings_to_file(findings: "Findings", path: Path) -> None:
     _application()
     Theme(LIGHT)
     write_findings(path, findings)
-
-
-def share_python_with_workers(window: Window) -> None:
-    Collector(window, window.session.jobs.busy)
-    _Frames(window)
-    # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
-    sys.setswitchinterval(0.0003)
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        # glibc gives threads heaps of their own, and each would hold on to the most that it ever needed.
-        mallopt(_M_ARENA_MAX, 1)
-
-
-class _Frames(QObject):
-    """Holds the right of way from when the event loop wakes until it next waits."""
-
-    def __init__(self, window: Window) -> None:
-        super().__init__(window)
-        self._way = window.session.jobs.right_of_way
-        if loop := QAbstractEventDispatcher.instance():
-            loop.awake.connect(self._take)
-            loop.aboutToBlock.connect(self._release)
-
-    def _take(self) -> None:
-        self._way.take()
-
-    def _release(self) -> None:
-        self._way.release()
 
 
 def _application() -> QApplication:

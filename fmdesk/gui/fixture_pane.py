@@ -3,7 +3,7 @@
 from fmdesk.diff.values import marked_text
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Unhurried
+from fmdesk.gui.turns import Unhurried
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Outcome, Status, change
 from fmdesk.model.text import value_text

@@ -7,6 +7,8 @@ from itertools import chain
 
 from PySide6.QtCore import QObject, QTimer
 
+from fmdesk.gui.turns import Soon
+
 _FEWEST_OBJECTS = 2000
 MOST_OBJECTS = 20_000
 """Weighing and walking these takes about 15 ms."""
@@ -34,7 +36,7 @@ class Collector(QTimer):
         self._has_grown, self._rested = False, 0
         gc.disable()
         gc.freeze()
-        self.timeout.connect(self.collect)
+        self.timeout.connect(Soon(self, self.collect).request)
         self.start()
 
     def collect(self) -> None:

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from fmdesk.formats.arguments import arguments_text, parse_arguments
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import Label, Soon, column
+from fmdesk.gui.turns import Soon
+from fmdesk.gui.widgets import Label, column
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import Call
 from fmdesk.session.session import Session
@@ -25,7 +26,7 @@ class InputEditor(QWidget):
         self.setLayout(column((self.text, 1), self.note, margin=GAP))
         self._shown: Call | None = None
         self._pause = Soon(self, self._apply, _PAUSE_MS)
-        self.text.textChanged.connect(self._pause.start)
+        self.text.textChanged.connect(self._pause.postpone)
         for signal in (session.selection.changed, session.selection.input_changed, session.results.changed):
             signal.connect(self._follow)
         theme.changed.connect(self._restyle)

@@ -26,7 +26,8 @@ from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, whole_case_form, write_case
 from fmdesk.gui.asking import file_stem, may_run
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import Label, Soon, column, panel, row
+from fmdesk.gui.turns import Soon
+from fmdesk.gui.widgets import Label, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.text import shorten
@@ -93,7 +94,7 @@ class NewCaseDialog(QDialog):
         self.create_button.setDefault(True)
         self.resize(640, 520)
         self._pause = Soon(self, self._list_functions, _PAUSE_MS)
-        self.files[BROKEN].textChanged.connect(lambda: self._pause.start())
+        self.files[BROKEN].textChanged.connect(self._pause.postpone)
 
     def done(self, result: int) -> None:
         self._pause.stop()

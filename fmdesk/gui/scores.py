@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import Qt
 
+from fmdesk.gui.cells import Cell
 from fmdesk.gui.naming import short_names
-from fmdesk.gui.table import Cell, Table
+from fmdesk.gui.table import Table
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Unhurried
+from fmdesk.gui.turns import Unhurried
 from fmdesk.session.session import Session
 
 _MOST_ROWS_SHOWN = 7

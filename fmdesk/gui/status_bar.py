@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from fmdesk.gui.bench.groups_note import GroupsNote
 from fmdesk.gui.theme import GAP
-from fmdesk.gui.widgets import ElidedLabel, Label, Soon, tooltip
+from fmdesk.gui.turns import Soon
+from fmdesk.gui.widgets import ElidedLabel, Label, tooltip
 from fmdesk.model.case import BROKEN
 from fmdesk.model.text import listed
 from fmdesk.session.chores import Chore

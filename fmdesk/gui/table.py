@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QFocusEvent, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from fmdesk.gui.cells import Cell, paint_cells
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.model.literal import literal_line
@@ -18,14 +19,6 @@ _ACROSS = Qt.Orientation.Horizontal
 _ROOT = QModelIndex()
 
 
-class Cell(NamedTuple):
-    text: str = ""
-    colour: str = "ink"
-    tip: str = ""
-    tinted: bool = False
-    bold: bool = False
-
-
 class _Cells(QAbstractTableModel):
     def __init__(self, theme: Theme, cell: Callable[[int, int], Cell], parent: QTableView) -> None:
         super().__init__(parent)
@@ -33,7 +26,6 @@ class _Cells(QAbstractTableModel):
         self.rows = 0
         self.headers: Sequence[Cell] = ()
         self.known: dict[tuple[int, int], Cell] = {}
-        """Qt asks about each cell seven times whenever it paints one."""
         self._aspect = functools.lru_cache(2048)(self._look_up)
         theme.changed.connect(self._restyle)
 
@@ -43,11 +35,13 @@ class _Cells(QAbstractTableModel):
     def columnCount(self, parent: _Index = _ROOT) -> int:
         return len(self.headers)
 
+    def at(self, row: int, column: int) -> Cell:
+        if (row, column) not in self.known:
+            self.known[row, column] = self._cell(row, column)
+        return self.known[row, column]
+
     def data(self, index: _Index, role: int = _Data.DisplayRole) -> Any:
-        place = index.row(), index.column()
-        if place not in self.known:
-            self.known[place] = self._cell(*place)
-        return self._aspect(self.known[place], place[1] > 0, role)
+        return self._aspect(self.at(index.row(), index.column()), index.column() > 0, role)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Data.DisplayRole) -> Any:
         if orientation is _ACROSS and section < len(self.headers):
@@ -65,8 +59,6 @@ class _Cells(QAbstractTableModel):
                 return self._theme.colour(cell.colour)
             case _Data.ToolTipRole:
                 return tooltip(cell.tip)
-            case _Data.BackgroundRole if cell.tinted:
-                return self._theme.tint(cell.colour, 0.13)
             case _Data.FontRole if cell.bold:
                 return self._theme.font(bold=True)
             case _Data.TextAlignmentRole:
@@ -106,6 +98,9 @@ class Table(QTableView):
     def choose(self, row: int, column: int) -> None:
         """The user moved to this cell."""
         raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        paint_cells(self, self._theme, self._cells.at, centred=True)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt would make the first cell current, which is not the user's choice."""

@@ -33,6 +33,7 @@ class Theme(QObject):
         self.mode = mode if mode in (LIGHT, DARK) else SYSTEM
         self.zoom = zoom if zoom in ZOOMS else 0
         self._colours: dict[str, str] = {}
+        self._made: dict[tuple[str, float], QColor] = {}
         if not applied:
             self._colours = colours.theme_colours(mode)
             return
@@ -50,8 +51,10 @@ class Theme(QObject):
             self._apply()
 
     def colour(self, name: str, opacity: float = 1) -> QColor:
-        colour = QColor(self._colours[name])
-        colour.setAlphaF(opacity)
+        """Shared between callers, so not to be changed."""
+        if (colour := self._made.get((name, opacity))) is None:
+            colour = self._made[name, opacity] = QColor(self._colours[name])
+            colour.setAlphaF(opacity)
         return colour
 
     def hex(self, name: str) -> str:
@@ -87,7 +90,7 @@ class Theme(QObject):
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
-        self._colours = colours.theme_colours(name)
+        self._colours, self._made = colours.theme_colours(name), {}
         palette = self.palette()
         QApplication.setPalette(palette)
         QToolTip.setPalette(palette)

@@ -2,9 +2,9 @@
 
 import html
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from PySide6.QtCore import QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
 
@@ -13,7 +13,6 @@ from fmdesk.model.literal import literal, literal_line
 from fmdesk.model.text import shorten
 
 _LONGEST_TEXT = 3000
-_MOST_PUT_OFF = 15
 
 
 def tooltip(text: str) -> str:
@@ -61,34 +60,6 @@ class ElidedLabel(Label):
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
-
-
-class Soon(QTimer):
-    """Runs an action once, shortly, however many times it is asked for in the meantime."""
-
-    def __init__(self, parent: QObject, action: Callable[[], None], milliseconds: int = 0) -> None:
-        super().__init__(parent, singleShot=True, interval=milliseconds)
-        self.timeout.connect(action)
-
-    def request(self) -> None:
-        if not self.isActive():
-            self.start()
-
-
-class Unhurried(Soon):
-    """A Soon that waits longer while something more urgent is going on."""
-
-    def __init__(self, parent: QObject, action: Callable[[], None], urgent: Callable[[], bool]) -> None:
-        super().__init__(parent, self._act_unless_urgent, 15)
-        self._action, self._urgent, self._put_off = action, urgent, 0
-
-    def _act_unless_urgent(self) -> None:
-        if self._put_off < _MOST_PUT_OFF and self._urgent():
-            self._put_off += 1
-            self.start()
-        else:
-            self._put_off = 0
-            self._action()
 
 
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None

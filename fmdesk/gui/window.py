@@ -26,6 +26,7 @@ from fmdesk.gui.status_bar import StatusBar
 from fmdesk.gui.stepping.bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.trust_bar import TrustBar
+from fmdesk.gui.turns import TURN, Soon
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
 from fmdesk.model.literal import literal_line
 from fmdesk.runner.child import Context
@@ -55,8 +56,10 @@ class Window(QMainWindow):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        self._woken.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         session = self.session = Session(context, self._woken.emit)
+        # By a timer, so that a frame that is due is painted first, and not in the same turn.
+        self._delivery = Soon(self, session.jobs.deliver)
+        self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
@@ -171,6 +174,12 @@ class Window(QMainWindow):
         self.arrangement.maximise(pane)
         self.cases.set_wide(pane is self.cases)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with TURN.working():
+            return super().event(event)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Files can be dropped anywhere, even on a pane that would take the drop for text."""
         if isinstance(event, QDropEvent) and (paths := dropped_paths(event.mimeData())):
@@ -194,9 +203,6 @@ class Window(QMainWindow):
             self._restored = False
         self.session.close()
         super().closeEvent(event)
-
-    def _deliver(self) -> None:
-        self.session.jobs.deliver()
 
     def _retitle(self) -> None:
         case = self.session.selection.case

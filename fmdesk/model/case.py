@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from fmdesk.model.errors import InputError
@@ -127,7 +128,7 @@ class Case:
     def withheld(self) -> bool:
         return not self.has_repair and bool(self.member_only)
 
-    @property
+    @cached_property
     def variants(self) -> tuple[int, ...]:
         if declared_variant(self.version(BROKEN).source) is None:
             return (self.variant,)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from fmdesk.model.values import ABSENT, Value
 
@@ -78,7 +79,7 @@ class Run:
     report: str = ""
     """What the script printed after its last check."""
 
-    @property
+    @cached_property
     def passes(self) -> int:
         return sum(outcome.passed for outcome in self.outcomes)
 

@@ -31,11 +31,29 @@ def run_checks(
     own = [version for version in versions if not version.candidate]
     groups = [own, *([version] for version in versions if version.candidate)]
     for group in filter(None, groups):
-        tasks = [Task(version, Run(version.name, variant)) for variant in variants for version in group]
-        if failure := _unparsable(case, group[0]):
-            yield from (replace(task.run, finished=True, failure=failure) for task in tasks)
-        else:
-            yield from Driver(context, case, tasks, inputs).runs()
+        yield from _group_runs(context, case, group, variants, inputs)
+
+
+def paced_runs(
+    context: Context, case: Case, version: Version, variants: Sequence[int], pause: Callable[[], None]
+) -> Iterator[Run]:
+    """As `run_checks`, but after the first variant the child idles until `pause` returns."""
+    return _group_runs(context, case, [version], variants, True, pause)
+
+
+def _group_runs(
+    context: Context,
+    case: Case,
+    group: Sequence[Version],
+    variants: Sequence[int],
+    inputs: bool,
+    pause: Callable[[], None] | None = None,
+) -> Iterator[Run]:
+    tasks = [Task(version, Run(version.name, variant)) for variant in variants for version in group]
+    if failure := _unparsable(case, group[0]):
+        yield from (replace(task.run, finished=True, failure=failure) for task in tasks)
+    else:
+        yield from Driver(context, case, tasks, inputs).runs(pause)
 
 
 def _unparsable(case: Case, version: Version) -> Failure | None:
@@ -120,13 +138,15 @@ class Driver:
         self._output = ""
         self._requests: list[bytes] = []
         self._driving = self._batched = False
+        self._pause: Callable[[], None] | None = None
 
     def batched_runs(self) -> Iterator[Run]:
         """Only finished runs, in far fewer messages. Raises ChildLost."""
         self._batched = True
         return self._converse()
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self, pause: Callable[[], None] | None = None) -> Iterator[Run]:
+        self._pause = pause
         while self._tasks:
             try:
                 yield from self._converse()
@@ -161,6 +181,7 @@ class Driver:
                 ],
                 "inputs": self._inputs,
                 "batched": self._batched,
+                "pauses": self._pause is not None,
                 "remote": first.candidate,
                 "watch": options,
             }
@@ -206,10 +227,17 @@ class Driver:
                 case "end":
                     passes = 0
                     yield self._finish(decode.failure(message["failure"]), self._output)
+                    self._resume(harness)
                 case _:
                     self._overhear(message)
                     continue
             deadline = self._context.deadline()
+
+    def _resume(self, harness: Child) -> None:
+        pause, self._pause = self._pause, None
+        if pause and self._tasks:
+            pause()
+            harness.send({"t": "resume"})
 
     def _relay(self, harness: Child, subject: SubjectProcess, deadline: float) -> None:
         request = harness.verbatim()

@@ -48,6 +48,8 @@ class Context:
     cancel: threading.Event = field(default_factory=threading.Event)
     permit: Callable[[Case], None] | None = None
     """Raises unless the case may run unconfined. It can be pickled. None permits every case."""
+    give_way: Callable[[], None] | None = None
+    """Holds long work up for a moment, wherever it looks for a cancellation."""
 
     def require_permit(self, case: Case) -> None:
         if self.permit and not self.launcher.protection().confined:
@@ -57,12 +59,14 @@ class Context:
         return time.monotonic() + self.seconds
 
     def stop_if_cancelled(self) -> None:
+        if self.give_way:
+            self.give_way()
         if self.cancel.is_set():
             raise Cancelled
 
     def recipe(self) -> Callable[[], "Context"]:
         """Makes a context like this one, with a launcher of its own. It can be pickled."""
-        limits = {name: value for name, value in vars(self).items() if name not in ("launcher", "cancel")}
+        limits = {"seconds": self.seconds, "megabytes": self.megabytes, "permit": self.permit}
         return partial(_launched, self.launcher.recipe(), **limits)
 
 
@@ -158,7 +162,8 @@ class Child:
         return data
 
     def _keep_waiting(self, deadline: float) -> None:
-        self.context.stop_if_cancelled()
+        if self.context.cancel.is_set():  # Without giving way, since the child's clock is running.
+            raise Cancelled
         if self._closed:
             return
         if time.monotonic() > deadline:

@@ -12,11 +12,12 @@ from typing import TypeVar
 from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
-from fmdesk.session.right_of_way import RightOfWay
+from fmdesk.session.right_of_way import INTERPRETER, RightOfWay
 from fmdesk.session.signal import Signal
 from fmdesk.storage.log import log_fault
 
-_SLICE_SECONDS = 0.01
+_PICTURES_FIRST_SECONDS = 0.3
+_SLICE_SECONDS = 0.008
 """Of delivering, before the window gets to see to input."""
 
 T = TypeVar("T")
@@ -42,7 +43,8 @@ class Jobs:
     def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
         """`wake` is called from any thread, and must lead to `deliver` on the session's."""
         self.changed = Signal()
-        self.right_of_way = RightOfWay()
+        self.pictures_first = RightOfWay(_PICTURES_FIRST_SECONDS)
+        """Taken while the pictures are blank. Work that they do not need waits for it."""
         self._context, self._wake, self._report = context, wake, report
         self._current: dict[Key, _Job] = {}
         self._threads: list[threading.Thread] = []
@@ -62,7 +64,7 @@ class Jobs:
         def body(job: _Job, context: Context) -> None:
             for item in work(context):
                 self._post(job, partial(each, item))
-                self.right_of_way.give_way()
+                INTERPRETER.give_way()
 
         self._start(key, body, patience)
 
@@ -92,8 +94,7 @@ class Jobs:
         until = time.monotonic() + _SLICE_SECONDS
         while not self._mail.empty():
             if time.monotonic() > until:
-                self._woken.set()
-                self._wake()
+                self._ask_for_delivery()
                 break
             job, action = self._mail.get()
             if self._current.get(job.key) is job:
@@ -125,8 +126,9 @@ class Jobs:
 
     def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
         problem = ""
+        INTERPRETER.give_way()
         try:
-            body(job, replace(self._context, cancel=job.cancel))
+            body(job, replace(self._context, cancel=job.cancel, give_way=INTERPRETER.give_way))
         except (Cancelled, Untrusted):
             pass  # The window is already asking about an untrusted case.
         except FmdeskError as error:
@@ -145,6 +147,9 @@ class Jobs:
 
     def _post(self, job: _Job, action: Callable[[], None]) -> None:
         self._mail.put((job, action))
+        self._ask_for_delivery()
+
+    def _ask_for_delivery(self) -> None:
         if not self._woken.is_set():
             self._woken.set()
             self._wake()

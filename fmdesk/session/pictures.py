@@ -98,6 +98,10 @@ class Pictures:
         states.changed.connect(self._redraw)
         stepper.changed.connect(self._follow_steps)
 
+    def confirm_shown(self) -> None:
+        if any(self.drawn):
+            self._jobs.pictures_first.release()
+
     def pick(self, key: Hashable) -> None:
         self.picked, self.lit = key, self._lit_by(key)
         self.picked_changed.emit()
@@ -148,6 +152,8 @@ class Pictures:
     def _start_over(self) -> None:
         self.drawn, self.overlay, self.picked, self.lit = [None] * len(self._selection.sides), None, None, []
         self._jobs.cancel(GROUP)
+        if DRAFT not in self._selection.sides:  # Its scores matter as much as its picture.
+            self._jobs.pictures_first.take()
         self.changed.emit()
         self._redraw()
 

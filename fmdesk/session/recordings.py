@@ -10,6 +10,7 @@ from fmdesk.runner.child import Context
 from fmdesk.runner.probe import Target
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.right_of_way import RightOfWay
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
@@ -77,9 +78,8 @@ class Recordings:
         if self._asked and len(known) == 2:
             outcomes = [outcome for _, outcome in known]
             kept = [next((one for own, one in self._kept if own is outcome), None) for outcome in outcomes]
-            self._jobs.call(
-                (GROUP,), partial(_record, known, kept, self._whole), partial(self._arrived, outcomes)
-            )
+            work = partial(_record, self._jobs.pictures_first, known, kept, self._whole)
+            self._jobs.call((GROUP,), work, partial(self._arrived, outcomes))
 
     def _arrived(self, outcomes: list[Outcome], recorded: Recorded) -> None:
         self.recorded = recorded
@@ -89,12 +89,17 @@ class Recordings:
 
 
 def _record(
-    sides: list[tuple[Target, Outcome]], kept: list[Recording | None], whole: bool, context: Context
+    pictures_first: RightOfWay,
+    sides: list[tuple[Target, Outcome]],
+    kept: list[Recording | None],
+    whole: bool,
+    context: Context,
 ) -> Recorded:
     def recording_of(side: int) -> Recording:
         target, outcome = sides[side]
         return kept[side] or record(context, target, outcome.failure, None if whole else PREVIEW_STEPS)
 
+    pictures_first.give_way()
     with ThreadPoolExecutor(2) as pool:
         recordings = list(pool.map(recording_of, (0, 1)))
     whole = whole or all(len(recording) < PREVIEW_STEPS for recording in recordings)

@@ -5,7 +5,7 @@ from functools import partial
 
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.runner.checks import run_checks
+from fmdesk.runner.checks import paced_runs
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
 from fmdesk.session.jobs import Jobs
@@ -72,17 +72,16 @@ class Results:
             return False, f"{differing} not as recorded"
         return (True, "reproduces") if recorded and self._mismatches.keys() >= set(recorded) else (None, "")
 
-    def run_all(self, first: Callable[[], None] | None = None) -> None:
+    def run_all(self) -> None:
         self._jobs.cancel(GROUP)
         self._runs, self._mismatches, self._started = {}, {}, {}
-        self._run_what_is_new(first)
+        self._run_what_is_new()
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
-        # The diff is ready now, and is painted sooner if the runs wait for it.
-        self.run_all(self._jobs.right_of_way.give_way)
+        self.run_all()
 
-    def _run_what_is_new(self, first: Callable[[], None] | None = None) -> None:
+    def _run_what_is_new(self) -> None:
         case = self._selection.case
         if not case:
             return
@@ -98,7 +97,9 @@ class Results:
             self._started[version.name] = version
             self._runs |= {(version.name, variant): Run(version.name, variant) for variant in variants}
             self._jobs.stream(
-                (GROUP, version.name), partial(_runs, first, case, version, variants), self._update
+                (GROUP, version.name),
+                partial(_runs, self._jobs.pictures_first.give_way, case, version, variants),
+                self._update,
             )
         self.changed.emit()
 
@@ -136,9 +137,7 @@ class Results:
 
 
 def _runs(
-    first: Callable[[], None] | None, case: Case, version: Version, variants: list[int], context: Context
+    between_runs: Callable[[], None], case: Case, version: Version, variants: list[int], context: Context
 ) -> Iterator[tuple[Run, dict[int, str] | None]]:
-    if first:
-        first()
-    for run in run_checks(context, case, [version], variants):
+    for run in paced_runs(context, case, version, variants, between_runs):
         yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None

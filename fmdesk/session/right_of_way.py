@@ -1,20 +1,21 @@
-"""Lets the window's thread have the interpreter to itself for the length of a frame."""
+"""Lets what the user is waiting for go first, without ever stopping the other work for long."""
 
 import threading
 import time
 
-_LONGEST_SECONDS = 0.06
-
 
 class RightOfWay:
-    """Qt calls into Python hundreds of times a frame, and each call queues behind every busy worker."""
-
-    def __init__(self) -> None:
+    def __init__(self, longest_seconds: float) -> None:
+        self._longest = longest_seconds
         self._free = threading.Event()
         self._until = 0.0
 
+    @property
+    def taken(self) -> bool:
+        return time.monotonic() < self._until
+
     def take(self) -> None:
-        self._until = time.monotonic() + _LONGEST_SECONDS
+        self._until = time.monotonic() + self._longest
         self._free.clear()
 
     def release(self) -> None:
@@ -25,3 +26,8 @@ class RightOfWay:
         """For a worker to call between pieces of work."""
         if (seconds := self._until - time.monotonic()) > 0:
             self._free.wait(seconds)
+
+
+INTERPRETER = RightOfWay(0.06)
+"""The window's thread takes it to paint and to refill panes. It calls between Qt and Python hundreds of times
+a frame, and each call would queue behind every busy worker."""

@@ -10,7 +10,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.gui.application import share_python_with_workers
+from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import Launcher

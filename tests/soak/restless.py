@@ -13,7 +13,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.formats.read import read_case
-from fmdesk.gui.application import report_faults_in, share_python_with_workers
+from fmdesk.gui.application import report_faults_in
+from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.repair.local import with_local_repair
 from fmdesk.storage.store import home

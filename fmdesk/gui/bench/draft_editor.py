@@ -12,7 +12,7 @@ from fmdesk.gui.bench.code_edit import CodeEdit
 from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow, units
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Soon
+from fmdesk.gui.turns import Soon
 from fmdesk.model.case import DRAFT
 from fmdesk.session.session import Session
 
@@ -50,7 +50,7 @@ class DraftEditor(CodeEdit):
         bench = self._session.bench
         if self.active and self.source() != bench.draft:
             bench.typed(self.source())
-            self.pause.start()
+            self.pause.postpone()
 
     def _follow(self) -> None:
         bench, selection = self._session.bench, self._session.selection

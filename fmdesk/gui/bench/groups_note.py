@@ -1,6 +1,7 @@
 """Says which versions return the same results."""
 
-from fmdesk.gui.widgets import ElidedLabel, Soon
+from fmdesk.gui.turns import Soon
+from fmdesk.gui.widgets import ElidedLabel
 from fmdesk.model.outcome import Run
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.session import Session

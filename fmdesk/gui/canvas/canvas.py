@@ -66,7 +66,9 @@ class Canvas(pg.GraphicsView):
         self.setCentralItem(layout)
         self._item = _PictureItem(self)
         self.box.addItem(self._item, ignoreBounds=True)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # The scene reports its changes a turn late, which would paint many frames twice.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
+        self.box.sigStateChanged.connect(self._repaint)
         self.setMinimumSize(120, 120)
         self.box.sigRangeChangedManually.connect(self._moved)
         self.box.sigResized.connect(self._resized)
@@ -82,6 +84,7 @@ class Canvas(pg.GraphicsView):
         for axis in self._axes:
             if axis.isVisible() != axes:
                 axis.show() if axes else axis.hide()
+        self.centralWidget.layout.activate()  # Or the first frame would be laid out for the last picture.
         self.viewport().update()
 
     def hide_layers(self, names: Collection[str]) -> None:
@@ -141,6 +144,9 @@ class Canvas(pg.GraphicsView):
         self.look(Camera(x + 40 * unit * across, y + 40 * unit * up, unit * _ZOOM_KEYS.get(key, 1)))
         self.moved.emit()
 
+    def _repaint(self, _: object) -> None:
+        self.viewport().update()
+
     def _moved(self, _: object) -> None:
         self.moved.emit()
 
@@ -160,6 +166,7 @@ class Canvas(pg.GraphicsView):
             axis.setTextPen(theme.colour("muted"))
             # An axis finds its width while it paints, and each change costs another frame.
             axis.setStyle(tickFont=theme.font(-1.5), maxTickLevel=0, tickLength=-4, autoReduceTextSpace=False)
+        self.viewport().update()
 
 
 class _PictureItem(pg.GraphicsObject):

@@ -1,5 +1,6 @@
 """Places labels, the most important first, and leaves out those that would cover another."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -19,19 +20,21 @@ _SPARSE = 130
 """Past those numbers, a layer gets one label in a square this many pixels wide."""
 _SMALLEST_POINTS = 4.5
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 
 
 class Labels:
     def __init__(self, painter: QPainter, view: View, ink: Ink) -> None:
         self._painter, self._view, self._ink = painter, view, ink
         self._font = ink.theme.font()
-        self._metrics = QFontMetricsF(self._font)
-        self._height = self._metrics.height() - 2
+        metrics = QFontMetricsF(self._font)
+        self._width, self._height = functools.cache(metrics.horizontalAdvance), metrics.height() - 2
         self._area = QRectF(*view.low, *(view.high - view.low))
         self._taken = [0] * (int(self._area.height()) // _CELL + 2)
         """For each row of cells, a bit for each one that a label covers."""
         self._most_tried = _MOST_TRIED
         self._squares: set[tuple[float, ...]] = set()
+        self._middles: list[QRectF] = []
 
     def paint(self, every: Sequence[Batch]) -> None:
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, True)
@@ -67,18 +70,19 @@ class Labels:
         chosen = np.flatnonzero(shown)
         chosen = chosen[:2000] if fitted else self._thinned(chosen, low[chosen])
         rectangles = np.hstack([low[chosen], high[chosen] - low[chosen]]).tolist()
-        for owner, rectangle in zip(batch.owners[batch.starts[chosen]].tolist(), rectangles, strict=True):
-            text, box = literal(shorten(batch.shapes[owner].label, LONGEST_LINE)), QRectF(*rectangle)
-            if fitted:
-                self._inside(box, text, layer)
-                if len(chosen) <= _MOST_TRIED and layer.anchor is Anchor.INSIDE:
-                    middle = QRectF(0, 0, self._height, self._height)
-                    middle.moveCenter(box.center())
-                    self._claim([middle])
-            elif layer.anchor is Anchor.BESIDE:
-                reach = layer.size / 2 if layer.marker is not Marker.NONE else 3
+        owners = batch.owners[batch.starts[chosen]].tolist()
+        labels = [
+            (QRectF(*rectangle), literal(shorten(batch.shapes[owner].label, LONGEST_LINE)))
+            for owner, rectangle in zip(owners, rectangles, strict=True)
+        ]
+        if fitted:
+            self._inside(labels, layer)
+        elif layer.anchor is Anchor.BESIDE:
+            reach = layer.size / 2 if layer.marker is not Marker.NONE else 3
+            for box, text in labels:
                 self._beside(box, reach, text, layer.text or layer.tone)
-            else:
+        else:
+            for box, text in labels:
                 self._anchored(box, text, layer)
 
     def _vertex_numbers(self, batch: Batch) -> None:
@@ -108,7 +112,7 @@ class Labels:
         return positions[free]
 
     def _beside(self, box: QRectF, reach: float, text: str, tone: Tone) -> None:
-        area = self._claim(self._around(box, reach, self._metrics.horizontalAdvance(text) + 2))
+        area = self._claim(self._around(box, reach, self._width(text) + 2))
         if area:
             self._painter.fillRect(area, self._ink.theme.colour("base", 0.6))
             self._painter.setPen(self._ink.colour(tone))
@@ -130,7 +134,7 @@ class Labels:
                 yield QRectF(*place, width, height)
 
     def _anchored(self, box: QRectF, text: str, layer: Layer) -> None:
-        area = QRectF(0, 0, max(self._height, self._metrics.horizontalAdvance(text) + 6), self._height)
+        area = QRectF(0, 0, max(self._height, self._width(text) + 6), self._height)
         if layer.anchor is Anchor.CENTRE:
             area.moveCenter(box.center())
         else:
@@ -149,20 +153,33 @@ class Labels:
         self._painter.setPen(self._ink.theme.colour("base"))
         self._painter.drawText(area, _CENTRED, text)
 
-    def _inside(self, box: QRectF, text: str, layer: Layer) -> None:
-        room = min(
-            0.92 * box.width() / (self._metrics.horizontalAdvance(text) or 1), box.height() / self._height
-        )
-        font = QFont(self._font)
-        font.setPointSizeF(self._font.pointSizeF() * min(room, 1.1))
-        if font.pointSizeF() >= _SMALLEST_POINTS:
-            left = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-            self._painter.setFont(font)
-            self._painter.setPen(self._ink.colour(layer.text or layer.tone))
-            self._painter.drawText(box, left if layer.anchor is Anchor.LEFT else _CENTRED, text)
-            self._painter.setFont(self._font)
+    def _inside(self, labels: Sequence[tuple[QRectF, str]], layer: Layer) -> None:
+        painter, height, usual = self._painter, self._height, self._font.pointSizeF()
+        font, size = QFont(self._font), usual
+        alignment = _LEFT if layer.anchor is Anchor.LEFT else _CENTRED
+        painter.setPen(self._ink.colour(layer.text or layer.tone))
+        for box, text in labels:
+            points = usual * min(0.92 * box.width() / (self._width(text) or 1), box.height() / height, 1.1)
+            if points >= _SMALLEST_POINTS:
+                if points != size:
+                    font.setPointSizeF(size := points)
+                    painter.setFont(font)
+                painter.drawText(box, alignment, text)
+        painter.setFont(self._font)
+        if len(labels) <= _MOST_TRIED and layer.anchor is Anchor.INSIDE:
+            self._middles += [box for box, _ in labels]
+
+    def _reserve_middles(self) -> None:
+        """Only now that another label wants a place, since in a grid none ever does."""
+        boxes, self._middles = self._middles, []
+        for box in boxes:
+            middle = QRectF(0, 0, self._height, self._height)
+            middle.moveCenter(box.center())
+            self._claim([middle])
 
     def _claim(self, options: Iterable[QRectF]) -> QRectF | None:
+        if self._middles:
+            self._reserve_middles()
         for area in options:
             if self._area.contains(area):
                 x, y = area.x() - self._area.x(), area.y() - self._area.y()

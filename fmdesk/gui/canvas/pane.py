@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QGuiApplication
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.canvas.canvas import Canvas
@@ -17,7 +17,8 @@ from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.canvas.picking import Hit
 from fmdesk.gui.stepping.variable_tree import VariableTree
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import ElidedLabel, Label, Soon, column, panel, row, splitter
+from fmdesk.gui.turns import Soon
+from fmdesk.gui.widgets import ElidedLabel, Label, column, panel, row, splitter
 from fmdesk.model.shape import Form, Picture, Tone
 from fmdesk.model.values import ABSENT, Node
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
@@ -56,6 +57,7 @@ class CanvasPane(QWidget):
         self._input: object = None
         self._grabbed = self._by_hand = False
         self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
+        self._painted = Soon(self, session.pictures.confirm_shown, 1)
         self.legend.toggled.connect(self._hide_layers)
         session.selection.changed.connect(self._note_edit)
         session.selection.input_changed.connect(self._note_edit)
@@ -96,6 +98,7 @@ class CanvasPane(QWidget):
         if any(self._session.pictures.drawn):
             self._blank.stop()
             self._refresh()
+            self._painted.request()
         else:
             self._blank.request()
 
@@ -129,6 +132,8 @@ class CanvasPane(QWidget):
         self._caption()
         self._light()
         self.legend.describe(self.canvases, steady=self._session.stepper.active or self._session.own.editing)
+        # The legend may have grown, and the view is fitted to the room that is left.
+        QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)
         self._frame()
 
     def _hold_view(self) -> None:

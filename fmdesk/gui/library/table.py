@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
-from fmdesk.gui.theme import GAP, Theme
+from fmdesk.gui.cells import Cell, paint_cells
+from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
 from fmdesk.model.literal import literal_line
@@ -22,7 +23,6 @@ _ROOT = QModelIndex()
 _COLUMNS = {"Id": 16, "Title": 0, "Category": 24, "Repair": 7, "Verified": 9, "Progress": 10}
 _VERIFIED = {OK: ("✓ ok", "good"), FAILED: ("✗ failed", "bad")}
 _MARKS = {STARTED: "… ", REPAIRED: "+ ", DONE: "✓ "}
-_LONGEST_CELL = 300
 
 
 class _Rows(QAbstractTableModel):
@@ -44,48 +44,31 @@ class _Rows(QAbstractTableModel):
 
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         if role in (_Role.DisplayRole, _Role.AccessibleTextRole):
-            return self.cell(index)[0]
-        if role == _Role.ToolTipRole and (row := self._row(index)):
+            return literal_line(self.cell(index.row(), index.column()).text)
+        if role == _Role.ToolTipRole and (row := self._row(index.row())):
             facts = (row.title, row.category, row.family and f"Family: {row.family}", row.problems)
             return tooltip(shorten("\n".join(filter(None, facts)), 1000))
         return None
 
-    def cell(self, index: _Index) -> tuple[str, str]:
-        """Its text and colour."""
-        row = self._row(index)
+    def cell(self, position: int, column: int) -> Cell:
+        row = self._row(position)
         if not row:
-            return "", "ink"
+            return Cell()
         progress = self._browser.progress.get(row.store, "")
-        cells = [
-            (row.id if self.wide else f"{_MARKS.get(progress, '')}{row.id} {row.title}", "ink"),
+        if not self.wide:
+            return Cell(f"{_MARKS.get(progress, '')}{row.id} {row.title}")
+        cells = (
+            (row.id, "ink"),
             (row.title, "ink"),
             (row.category, "muted"),
             ("yes" if row.has_repair else "", "ink"),
             _VERIFIED.get(row.verification, ("", "ink")),
             (progress, "ink"),
-        ]
-        text, colour = cells[index.column()]
-        return literal_line(text, _LONGEST_CELL), colour
+        )
+        return Cell(*cells[column])
 
-    def _row(self, index: _Index) -> Row | None:
-        return self._browser.row(index.row()) if index.row() < len(self._browser.listing.numbers) else None
-
-
-class _Plain(QStyledItemDelegate):
-    """One call into Python for each cell, where Qt's own delegate makes seven."""
-
-    def __init__(self, rows: _Rows, theme: Theme) -> None:
-        super().__init__(rows)
-        self._rows, self._theme = rows, theme
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        text, colour = self._rows.cell(index)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.fillRect(option.rect, self._theme.colour("selection"))
-        area = option.rect.adjusted(GAP // 2, 0, -GAP // 2, 0)
-        painter.setPen(self._theme.colour(colour))
-        shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, shown)
+    def _row(self, position: int) -> Row | None:
+        return self._browser.row(position) if position < len(self._browser.listing.numbers) else None
 
 
 class CaseTable(QTableView):
@@ -97,7 +80,6 @@ class CaseTable(QTableView):
         self._rows = _Rows(browser, self)
         self._shelf, self._following = browser.shelf, False
         self.setModel(self._rows)
-        self.setItemDelegate(_Plain(self._rows, theme))
         self.setAccessibleName("Cases")
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
@@ -168,7 +150,7 @@ class CaseTable(QTableView):
         """Qt would read every row."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
+        paint_cells(self, self._theme, self._rows.cell)
         if not self._rows.numbers:
             empty = self._browser.shelf == LIBRARY and not self._browser.listing.total
             text = "The library is empty. Drop an export or a folder here." if empty else "No case matches."

@@ -14,8 +14,9 @@ from fmdesk.gui.source.rows import Rows
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.view import SourceView
 from fmdesk.gui.theme import Theme, version_colour
+from fmdesk.gui.turns import Soon
 from fmdesk.gui.version_picker import VersionPicker
-from fmdesk.gui.widgets import Soon, column, panel, row
+from fmdesk.gui.widgets import column, panel, row
 from fmdesk.runner.subject import filename
 from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
@@ -157,9 +158,10 @@ class SourcePane(QWidget):
         stepper = self._session.stepper
         for side, view in enumerate(self.views):
             recording = stepper.recording(side)
-            view.gutter.breakpoints = stepper.breakpoints(side)
             view.show_current(
-                recording.line(stepper.steps[side]) if recording else None, stepper.is_waiting(side)
+                recording.line(stepper.steps[side]) if recording else None,
+                stepper.is_waiting(side),
+                stepper.breakpoints(side),
             )
 
     def _show_current_lines(self) -> None:

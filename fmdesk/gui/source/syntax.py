@@ -6,7 +6,7 @@ One expression does it: compiling Pygments' lexer took a tenth of the time to la
 import builtins
 import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 Colouring = list[tuple[int, int, str]]
 """Start, end and the name of a theme colour."""
@@ -28,16 +28,24 @@ _CLOSING = {quote: re.compile(rf"(?:\\.|(?!{quote}).)*+{quote}") for quote in ('
 _WORDS = dict.fromkeys(dir(builtins), "builtin") | dict.fromkeys(keyword.kwlist, "keyword")
 
 
-def colouring(lines: Sequence[str]) -> list[Colouring]:
-    """For each line. Only the head of a long line is coloured: the rest is data."""
-    found, quote = [], ""
-    for line in lines:
+def colouring(lines: Sequence[str], wanted: Container[object] | None = None) -> list[Colouring]:
+    """For each line, or at least those wanted. Only the head of a long line is coloured: the rest is data."""
+    found: list[Colouring] = []
+    quote = ""
+    for number, line in enumerate(lines):
+        if not (wanted is None or number in wanted or quote or _may_stay_open(line)):
+            found.append([])
+            continue
         spans, quote = _spans(line[:_LONGEST_COLOURED], quote)
         if len(line) > _LONGEST_COLOURED and len(quote) == 3 and quote in line[_LONGEST_COLOURED:]:
             quote = ""
         found.append(spans)
         quote = quote if len(quote) == 3 or line.endswith("\\") else ""
     return found
+
+
+def _may_stay_open(line: str) -> bool:
+    return '"""' in line or "'''" in line or line.endswith("\\")
 
 
 def _spans(line: str, quote: str) -> tuple[Colouring, str]:

@@ -1,7 +1,7 @@
 """One side's source, with its gutter."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QRect, Qt, Signal
@@ -56,7 +56,7 @@ class SourceView(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._place_gutter()
         self.clear()
-        colours = colouring(self._lines)
+        colours = colouring(self._lines, {row.line for row in rows})
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         for position, row in enumerate(rows):
@@ -78,9 +78,12 @@ class SourceView(QPlainTextEdit):
         cursor.setPosition(block.position() + row.position_of(end), QTextCursor.MoveMode.KeepAnchor)
         self.setTextCursor(cursor)
 
-    def show_current(self, line: int | None, waiting: bool) -> None:
+    def show_current(self, line: int | None, waiting: bool, breakpoints: Collection[int]) -> None:
         """Mark the line, counted from 1, that this side's recording is at."""
-        self.gutter.current, self.gutter.waiting = line, waiting
+        gutter, marked = self.gutter, (line, waiting, frozenset(breakpoints))
+        if line is None and marked == (gutter.current, gutter.waiting, gutter.breakpoints):
+            return
+        gutter.current, gutter.waiting, gutter.breakpoints = marked
         marks = []
         for position, row in enumerate(() if self.isHidden() else self.rows):
             if line is not None and row.line == line - 1:

@@ -1,5 +1,7 @@
 """The two runs from start to end, with the stretches where they are apart and a tick for each difference."""
 
+import itertools
+
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractSlider, QSizePolicy
@@ -69,14 +71,11 @@ class Timeline(QAbstractSlider):
             return
         self._marked = (comparison, self.width())
         movers, width = comparison.alignment.movers, self.width() - 2 * _INSET
-        edges = [x * self.maximum() // width for x in range(width + 1)]
+        last = self.maximum()
+        edges = [x * last // width for x in range(width + 1)]
+        spans = [(start, max(start + 1, end)) for start, end in itertools.pairwise(edges)]
         self.bands = [
-            [
-                _INSET + x
-                for x in range(width)
-                if movers.find(side + 1, edges[x], max(edges[x] + 1, edges[x + 1])) >= 0
-            ]
-            for side in SIDES
+            [x for x, span in enumerate(spans, _INSET) if movers.find(side + 1, *span) >= 0] for side in SIDES
         ]
         self.ticks = {round(self.x_of(difference.position)) for difference in comparison.differences}
 
