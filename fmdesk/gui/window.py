@@ -56,10 +56,10 @@ class Window(QMainWindow):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
-        session = self.session = Session(context, self._woken.emit)
         # By a timer, so that a frame that is due is painted first, and not in the same turn.
-        self._delivery = Soon(self, session.jobs.deliver)
+        self._delivery = Soon(self, self._deliver)
         self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
+        session = self.session = Session(context, self._woken.emit)
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
@@ -203,6 +203,9 @@ class Window(QMainWindow):
             self._restored = False
         self.session.close()
         super().closeEvent(event)
+
+    def _deliver(self) -> None:
+        self.session.jobs.deliver()
 
     def _retitle(self) -> None:
         case = self.session.selection.case
