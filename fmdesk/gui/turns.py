@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer
 
 from fmdesk.session.right_of_way import INTERPRETER
 
@@ -14,28 +14,35 @@ _UNHURRIED_MS, _MOST_PUT_OFF = 15, 15
 
 
 class _Turn:
-    """A stretch of work with no break in it."""
+    """The work done since the event loop last came round."""
 
     def __init__(self) -> None:
-        self._began = self._ended = 0.0
+        self._seconds = 0.0
+        self._end: QTimer | None = None
 
     @property
     def is_spent(self) -> bool:
-        return self._ended - self._began > _TURN_SECONDS and not self._had_break()
+        return self._seconds > _TURN_SECONDS
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
-        if self._had_break():
-            self._began = time.monotonic()
+        began = time.monotonic()
         INTERPRETER.take()
         try:
             yield
         finally:
-            self._ended = time.monotonic()
+            self._seconds += time.monotonic() - began
+            self._end = self._end or self._timer()
+            self._end.start(_BREAK_MS if self.is_spent else 0)
             INTERPRETER.release()
 
-    def _had_break(self) -> bool:
-        return time.monotonic() - self._ended >= _BREAK_MS / 1000
+    def _timer(self) -> QTimer:
+        timer = QTimer(QCoreApplication.instance(), singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(self._start_over)
+        return timer
+
+    def _start_over(self) -> None:
+        self._seconds = 0
 
 
 TURN = _Turn()

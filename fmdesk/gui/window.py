@@ -56,6 +56,7 @@ class Window(QMainWindow):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self._late_frame = Soon(self, self._paint)
         # By a timer, so that a frame that is due is painted first, and not in the same turn.
         self._delivery = Soon(self, self._deliver)
         self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
@@ -177,6 +178,9 @@ class Window(QMainWindow):
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
             return super().event(event)
+        if TURN.is_spent:
+            self._late_frame.request()
+            return True
         with TURN.working():
             return super().event(event)
 
@@ -203,6 +207,9 @@ class Window(QMainWindow):
             self._restored = False
         self.session.close()
         super().closeEvent(event)
+
+    def _paint(self) -> None:
+        super().event(QEvent(QEvent.Type.UpdateRequest))
 
     def _deliver(self) -> None:
         self.session.jobs.deliver()

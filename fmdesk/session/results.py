@@ -9,6 +9,7 @@ from fmdesk.runner.checks import paced_runs
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.right_of_way import INTERPRETER
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 
@@ -79,6 +80,7 @@ class Results:
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
+        INTERPRETER.take()  # The diff is ready now, and is painted sooner if the runs wait for it.
         self.run_all()
 
     def _run_what_is_new(self) -> None:

@@ -54,6 +54,18 @@ class Painted(QObject):
         return all(a is b and a for a, b in zip(self.pictures.values(), pictures, strict=True))
 
 
+class PaintCount(QObject):
+    def __init__(self, widgets):
+        super().__init__()
+        self.count = 0
+        for widget in widgets:
+            widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
 class Heart:
     """Beats every 2 ms, unless the event loop is held up."""
 

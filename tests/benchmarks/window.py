@@ -15,7 +15,7 @@ from fmdesk.library.lookup import find_case
 from fmdesk.storage.shipped import shipped_paths
 from fmdesk.storage.store import home
 from tests.benchmarks import generated
-from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
+from tests.benchmarks.driving import Heart, PaintCount, Painted, opened, run_parts, settle, wait
 from tests.support import ROOT, make_case, script
 
 BARE_WINDOW = """
@@ -60,6 +60,7 @@ def selecting(context):
     cases = [read_case(path) for path in (*shipped_paths(), *sorted(archive.glob("*")))]
     window = opened(context, cases[-1])
     session, painted = window.session, Painted(window.pictures.canvases[:2])
+    sources = PaintCount([view.viewport() for view in window.sources.views])
     times = {case.id: [] for case in cases}
 
     def on_show():
@@ -69,8 +70,8 @@ def selecting(context):
     for case in cases * 5:
         began = time.perf_counter()
         session.selection.select_case(case)
-        for view in window.sources.views:
-            view.viewport().repaint()
+        sources.count = 0
+        wait(lambda: sources.count >= 2)
         diffed = time.perf_counter()
         wait(on_show)
         times[case.id].append((1000 * (diffed - began), 1000 * (time.perf_counter() - began)))

@@ -25,6 +25,8 @@ from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
 
 _BLANK_AFTER_MS = 250
+_PAINTED_AFTER_MS = 40
+"""The tables follow the pictures, and should be up as well."""
 _SIDES = (LEFT, RIGHT, THIRD)
 _GIVEN_ROLES = ("input", "expected", "query")
 """No step makes these."""
@@ -57,7 +59,7 @@ class CanvasPane(QWidget):
         self._input: object = None
         self._grabbed = self._by_hand = False
         self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
-        self._painted = Soon(self, session.pictures.confirm_shown, 1)
+        self._painted = Soon(self, session.pictures.confirm_shown, _PAINTED_AFTER_MS)
         self.legend.toggled.connect(self._hide_layers)
         session.selection.changed.connect(self._note_edit)
         session.selection.input_changed.connect(self._note_edit)

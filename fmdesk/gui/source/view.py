@@ -1,5 +1,6 @@
 """One side's source, with its gutter."""
 
+import functools
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from fmdesk.diff.folding import Piece
+from fmdesk.diff.inline import Span
 from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.syntax import Colouring, colouring
@@ -40,6 +42,7 @@ class SourceView(QPlainTextEdit):
         self.document().setDocumentMargin(2)
         self.rows: Sequence[ShownRow] = ()
         self._theme = theme
+        self._style = functools.cache(self._char_format)
         self._built: object = None
         self._lines: tuple[str, ...] = ()
         self.gutter = Gutter(self, theme, self.visible_rows)
@@ -56,6 +59,7 @@ class SourceView(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self._place_gutter()
         self.clear()
+        self._style.cache_clear()
         colours = colouring(self._lines, {row.line for row in rows})
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
@@ -63,7 +67,7 @@ class SourceView(QPlainTextEdit):
             (cursor.insertBlock if position else cursor.setBlockFormat)(self._block_format(row))
             for piece, text in row.parts():
                 if row.line is None or piece.hidden:
-                    cursor.insertText(text, self._char_format("muted", "window" if piece.hidden else None))
+                    cursor.insertText(text, self._style("muted", "window" if piece.hidden else None, False))
                 else:
                     self._insert_code(cursor, row, piece, text, colours[row.line])
         cursor.endEditBlock()
@@ -152,15 +156,13 @@ class SourceView(QPlainTextEdit):
         edges = {edge for span in spans for edge in span if piece.start < edge < piece.end}
         for start, end in itertools.pairwise(sorted({piece.start, piece.end, *edges})):
             colour = next((name for low, high, name in colours if low <= start < high), "ink")
-            found, marked = (
-                any(low <= start < high for low, high in spans) for spans in (row.matches, marks)
-            )
-            style = self._char_format(colour, "focus" if found else "differs" if marked else None)
-            style.setFontWeight(700 if marked else 400)
+            found, marked = _within(start, row.matches), _within(start, marks)
+            style = self._style(colour, "focus" if found else "differs" if marked else None, marked)
             cursor.insertText(text[start - piece.start : end - piece.start], style)
 
-    def _char_format(self, colour: str, behind: str | None) -> QTextCharFormat:
+    def _char_format(self, colour: str, behind: str | None, bold: bool) -> QTextCharFormat:
         style = QTextCharFormat()
+        style.setFontWeight(700 if bold else 400)
         style.setForeground(self._theme.colour(colour))
         if behind:
             style.setBackground(self._theme.tint(behind, 1 if behind == "window" else 0.3))
@@ -179,3 +181,7 @@ class SourceView(QPlainTextEdit):
 
     def _scrolled(self) -> None:
         self.gutter.update()
+
+
+def _within(offset: int, spans: Sequence[Span]) -> bool:
+    return bool(spans) and any(low <= offset < high for low, high in spans)
