@@ -18,6 +18,8 @@ MOST_GROWTH = 12_000_000
 """In blocks of memory, of about 60 bytes each."""
 _SMALL_HEAP = 1_500_000
 """In blocks. A whole sweep of so many takes about a tenth of a second."""
+WORTH_SWEEPING = 300_000
+"""In blocks gained since the last sweep."""
 RESTING_TICKS = 8
 
 
@@ -25,7 +27,7 @@ class Collector(QTimer):
     """Left alone, a collection can start on a worker thread and destroy Qt objects there.
 
     More objects than can be walked unnoticed are set aside. They are still freed when nothing refers to them,
-    and only their cycles wait, until nothing is running, and sweeping is either cheap or overdue.
+    and only their cycles wait, until nothing is running, and sweeping is cheap and worth it, or overdue.
     The timer also gives Python a turn in which to handle Ctrl+C.
     """
 
@@ -55,7 +57,7 @@ class Collector(QTimer):
     def _sweep_if_due(self) -> None:
         self._least_blocks = min(self._least_blocks, blocks := sys.getallocatedblocks())
         cheap = blocks < _SMALL_HEAP and self._rested == RESTING_TICKS
-        if cheap or blocks > self._least_blocks + MOST_GROWTH:
+        if blocks > self._least_blocks + (WORTH_SWEEPING if cheap else MOST_GROWTH):
             gc.unfreeze()
             gc.collect()
             gc.freeze()

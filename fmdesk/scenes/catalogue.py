@@ -47,7 +47,7 @@ def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -
 
 
 def draw_scene(name: str, evidence: Evidence) -> Picture:
-    picture = SCENES[name].draw(evidence)
+    picture = evidence.once(SCENES[name].draw)
     if not picture.shapes:
         note = f"There is nothing here for the {SCENES[name].TITLE.lower()} scene to draw."
         picture = replace(structure.draw(evidence), notes=[note])

@@ -59,12 +59,21 @@ class Jobs:
         return key in self._current
 
     def stream(
-        self, key: Key, work: Callable[[Context], Iterable[T]], each: Callable[[T], None], patience: float = 0
+        self,
+        key: Key,
+        work: Callable[[Context], Iterable[T]],
+        each: Callable[[T], None],
+        patience: float = 0,
+        eager: bool = False,
     ) -> None:
+        """Unless it is `eager`, it gives way to the window before each item."""
+        give_way: Callable[[], None] = (lambda: None) if eager else INTERPRETER.give_way
+
         def body(job: _Job, context: Context) -> None:
+            give_way()
             for item in work(context):
                 self._post(job, partial(each, item))
-                INTERPRETER.give_way()
+                give_way()
 
         self._start(key, body, patience)
 
@@ -72,6 +81,7 @@ class Jobs:
         self, key: Key, work: Callable[[Context], T], then: Callable[[T], None], patience: float = 0
     ) -> None:
         def body(job: _Job, context: Context) -> None:
+            INTERPRETER.give_way()
             result = work(context)
             self._post(job, partial(self._finish, job, partial(then, result)))
 
@@ -126,7 +136,6 @@ class Jobs:
 
     def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
         problem = ""
-        INTERPRETER.give_way()
         try:
             body(job, replace(self._context, cancel=job.cancel, give_way=INTERPRETER.give_way))
         except (Cancelled, Untrusted):

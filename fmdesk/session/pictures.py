@@ -60,6 +60,7 @@ class _Drawing(NamedTuple):
     variables: list[str]
     calls: list[Call]
     edition: object
+    finals: list[Evidence]
 
 
 class Pictures:
@@ -93,6 +94,8 @@ class Pictures:
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
         self._recordings, self._stepper, self._own = recordings, stepper, own
         self._steps: object = None
+        self._finals: list[Evidence] = []
+        """From the last drawing, so that a change to one side does not draw the other again."""
         selection.case_changed.connect(self._recall_choices)
         selection.changed.connect(self._start_over)
         states.changed.connect(self._redraw)
@@ -144,7 +147,7 @@ class Pictures:
         return state
 
     def _recall_choices(self) -> None:
-        self.choices, self.scene = {}, ""
+        self.choices, self.scene, self._finals = {}, "", []
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
             self.choices = self._own.store.texts(PICTURE) if self._own.store else {}
@@ -185,11 +188,11 @@ class Pictures:
             ]
             siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
             edition = (self._states.drawn_fixture(), painter.variable)
-            work = partial(_draw, painter, snapshots, siblings, self.overlaying, edition)
+            work = partial(_draw, painter, snapshots, siblings, self._finals, self.overlaying, edition)
             self._jobs.call((GROUP,), work, self._arrived, patience=float("inf"))
 
     def _arrived(self, drawing: _Drawing) -> None:
-        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition = drawing
+        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition, self._finals = drawing
         self.lit = self._lit_by(self.picked)
         self.changed.emit()
 
@@ -198,11 +201,12 @@ def _draw(
     painter: Painter,
     snapshots: list[Snapshot | None],
     siblings: list[Evidence],
+    earlier: list[Evidence],
     overlaying: bool,
     edition: object,
     context: Context,
 ) -> _Drawing:
-    finals = [painter.evidence(side) for side in range(len(snapshots))]
+    finals = [_reused(painter.evidence(side), earlier) for side in range(len(snapshots))]
     known = [evidence for evidence in finals if evidence]
     painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
     # Evidence remembers what a scene has read in it, so the final states are not gathered twice.
@@ -218,4 +222,12 @@ def _draw(
         for picture, other in zip(pictures, (right, left, left), strict=False)
     ]
     calls = [evidence.arguments if evidence else () for evidence in finals]
-    return _Drawing(marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls, edition)
+    return _Drawing(
+        marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls, edition, known
+    )
+
+
+def _reused(evidence: Evidence | None, earlier: list[Evidence]) -> Evidence | None:
+    return next(
+        (one for one in earlier if evidence and one.state is evidence.state and one == evidence), evidence
+    )

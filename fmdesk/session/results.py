@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.outcome import Outcome, Run
 from fmdesk.runner.checks import paced_runs
 from fmdesk.runner.child import Context
@@ -98,11 +98,9 @@ class Results:
         for version in (version for version in case.versions if version.name not in self._started):
             self._started[version.name] = version
             self._runs |= {(version.name, variant): Run(version.name, variant) for variant in variants}
-            self._jobs.stream(
-                (GROUP, version.name),
-                partial(_runs, self._jobs.pictures_first.give_way, case, version, variants),
-                self._update,
-            )
+            work = partial(_runs, self._jobs.pictures_first.give_way, case, version, variants)
+            # A draft's calls are relayed by this worker, so its children stand still whenever it does.
+            self._jobs.stream((GROUP, version.name), work, self._update, eager=version.name == DRAFT)
         self.changed.emit()
 
     def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:

@@ -10,7 +10,6 @@ class RightOfWay:
         self._free = threading.Event()
         self._until = 0.0
 
-    @property
     def taken(self) -> bool:
         return time.monotonic() < self._until
 

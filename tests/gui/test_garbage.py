@@ -59,10 +59,13 @@ def test_many_wait_until_memory_has_grown_and_nothing_runs(collector, jobs, monk
     assert first() is None
 
 
-def test_a_small_heap_is_swept_after_a_rest(collector, monkeypatch):
+@pytest.mark.parametrize(
+    ("count", "swept"), [(2 * garbage.MOST_OBJECTS, False), (garbage.WORTH_SWEEPING, True)]
+)
+def test_a_small_heap_is_swept_after_a_rest_if_it_has_grown(collector, monkeypatch, count, swept):
     monkeypatch.setattr(garbage, "_SMALL_HEAP", 10**9)
-    first = litter(2 * garbage.MOST_OBJECTS)
+    first = litter(count)
     for _ in range(garbage.RESTING_TICKS):
         assert first()
         collector.collect()
-    assert first() is None
+    assert (first() is None) == swept

@@ -1,11 +1,10 @@
 import threading
 
-from fmdesk.session import right_of_way
+from fmdesk.session.right_of_way import RightOfWay
 
 
-def test_a_worker_waits_until_the_window_lets_go(monkeypatch):
-    monkeypatch.setattr(right_of_way, "_LONGEST_SECONDS", 600)
-    way = right_of_way.RightOfWay()
+def test_a_worker_waits_until_the_window_lets_go():
+    way = RightOfWay(600)
     way.take()
     worker = threading.Thread(target=way.give_way)
     worker.start()
@@ -16,7 +15,7 @@ def test_a_worker_waits_until_the_window_lets_go(monkeypatch):
 
 
 def test_a_window_that_never_lets_go_does_not_stop_the_work():
-    way = right_of_way.RightOfWay()
+    way = RightOfWay(0.06)
     way.take()
     worker = threading.Thread(target=way.give_way, daemon=True)
     worker.start()
