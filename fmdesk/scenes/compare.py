@@ -22,3 +22,15 @@ def with_differences(picture: Picture, other: Picture) -> Picture:
         and shape.role not in ("actual", "working")
     ]
     return replace(picture, shapes=[*picture.shapes, *marks])
+
+
+def differs_in_nothing(picture: Picture, other: Picture) -> bool:
+    """Whether they are one drawing, marked alike. Two drawings of equal values are not."""
+    return (
+        len(picture.shapes) == len(other.shapes)
+        and all(
+            ours is theirs or (ours.layer is theirs.layer is _ONLY_HERE and ours.points == theirs.points)
+            for ours, theirs in zip(picture.shapes, other.shapes, strict=True)
+        )
+        and replace(picture, shapes=()) == replace(other, shapes=())
+    )

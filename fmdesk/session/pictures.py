@@ -13,7 +13,7 @@ from fmdesk.model.shape import Picture
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.child import Context
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
-from fmdesk.scenes.compare import with_differences
+from fmdesk.scenes.compare import differs_in_nothing, with_differences
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.gather import evidence_of, sibling_evidence
 from fmdesk.scenes.overlay import overlaid
@@ -63,6 +63,9 @@ class _Drawing(NamedTuple):
     finals: list[Evidence]
 
 
+_NO_DRAWING = _Drawing([], None, "", [], [], None, [])
+
+
 class Pictures:
     def __init__(
         self,
@@ -94,8 +97,8 @@ class Pictures:
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
         self._recordings, self._stepper, self._own = recordings, stepper, own
         self._steps: object = None
-        self._finals: list[Evidence] = []
-        """From the last drawing, so that a change to one side does not draw the other again."""
+        self._last = _NO_DRAWING
+        """So that a change to one side does not draw or paint the other again."""
         selection.case_changed.connect(self._recall_choices)
         selection.changed.connect(self._start_over)
         states.changed.connect(self._redraw)
@@ -147,7 +150,7 @@ class Pictures:
         return state
 
     def _recall_choices(self) -> None:
-        self.choices, self.scene, self._finals = {}, "", []
+        self.choices, self.scene, self._last = {}, "", _NO_DRAWING
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
             self.choices = self._own.store.texts(PICTURE) if self._own.store else {}
@@ -188,11 +191,13 @@ class Pictures:
             ]
             siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
             edition = (self._states.drawn_fixture(), painter.variable)
-            work = partial(_draw, painter, snapshots, siblings, self._finals, self.overlaying, edition)
+            work = partial(_draw, painter, snapshots, siblings, self._last, self.overlaying, edition)
             self._jobs.call((GROUP,), work, self._arrived, patience=float("inf"))
 
     def _arrived(self, drawing: _Drawing) -> None:
-        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition, self._finals = drawing
+        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition, _ = self._last = (
+            drawing
+        )
         self.lit = self._lit_by(self.picked)
         self.changed.emit()
 
@@ -201,12 +206,12 @@ def _draw(
     painter: Painter,
     snapshots: list[Snapshot | None],
     siblings: list[Evidence],
-    earlier: list[Evidence],
+    last: _Drawing,
     overlaying: bool,
     edition: object,
     context: Context,
 ) -> _Drawing:
-    finals = [_reused(painter.evidence(side), earlier) for side in range(len(snapshots))]
+    finals = [_reused(painter.evidence(side), last.finals) for side in range(len(snapshots))]
     known = [evidence for evidence in finals if evidence]
     painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
     # Evidence remembers what a scene has read in it, so the final states are not gathered twice.
@@ -221,6 +226,9 @@ def _draw(
         with_differences(picture, other) if picture and other else picture
         for picture, other in zip(pictures, (right, left, left), strict=False)
     ]
+    for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
+        if before and now and differs_in_nothing(before, now):
+            marked[side] = before
     calls = [evidence.arguments if evidence else () for evidence in finals]
     return _Drawing(
         marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls, edition, known

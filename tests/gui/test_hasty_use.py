@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from fmdesk.gui.garbage import Collector
 from fmdesk.gui.new_case import NewCaseDialog
-from fmdesk.gui.widgets import Soon
+from fmdesk.gui.turns import Soon
 from fmdesk.model.case import BROKEN
 from tests.support import make_case, script
 

@@ -77,9 +77,12 @@ class Canvas(pg.GraphicsView):
         self._restyle()
 
     def show_picture(self, picture: Picture | None, colour: str, other_colour: str = "ink") -> None:
+        ink = Ink(self.ink.theme, colour, other_colour)
+        if picture is self.picture and ink == self.ink:
+            return
         if picture is not self.picture:
             self.picture, self.batches, self._lights = picture, batches(picture.shapes) if picture else [], []
-        self.ink = Ink(self.ink.theme, colour, other_colour)
+        self.ink = ink
         axes = picture is not None and picture.axes
         for axis in self._axes:
             if axis.isVisible() != axes:
@@ -97,8 +100,9 @@ class Canvas(pg.GraphicsView):
         picked = [shape for shape in shapes if shape.key == key]
         marks = [Shape("picked", _PICKED, shape.form, shape.points) for shape in picked]
         marks += [Shape("lit", _LIT, shape.form, shape.points) for shape in shapes if shape.key in lit]
-        self._lights = batches(marks)
-        self.viewport().update()
+        if marks or self._lights:
+            self._lights = batches(marks)
+            self.viewport().update()
 
     def shown(self) -> list[Batch]:
         visible = [batch for batch in self.batches if batch.layer.name not in self._hidden]

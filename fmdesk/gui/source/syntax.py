@@ -4,11 +4,12 @@ One expression does it: compiling Pygments' lexer took a tenth of the time to la
 """
 
 import builtins
+import functools
 import keyword
 import re
 from collections.abc import Container, Sequence
 
-Colouring = list[tuple[int, int, str]]
+Colouring = Sequence[tuple[int, int, str]]
 """Start, end and the name of a theme colour."""
 
 _LONGEST_COLOURED = 400
@@ -48,9 +49,10 @@ def _may_stay_open(line: str) -> bool:
     return '"""' in line or "'''" in line or line.endswith("\\")
 
 
+@functools.lru_cache(maxsize=2000)
 def _spans(line: str, quote: str) -> tuple[Colouring, str]:
     """`quote` began a string that is still open: before the line, and in the result, after it."""
-    spans: Colouring = []
+    spans: list[tuple[int, int, str]] = []
     start = position = 0
     while True:
         if quote:
