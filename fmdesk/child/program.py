@@ -54,7 +54,7 @@ class Program:
         elif part.data:
             part.data.assign(namespace, self.filename, part.node.lineno)
         else:
-            exec(self._compiled(part, guarded and part.drives), namespace)
+            exec(self.compiled(part, guarded and part.drives), namespace)
 
     def release_data(self, namespace: Namespace) -> None:
         """Globals are in a cycle, and would keep it. Reusing its memory is much cheaper than new pages."""
@@ -76,7 +76,7 @@ class Program:
             replaced = {(self.split.statements[position], False) for position, _ in statements}
             self._code = usual | {key: code for key, code in self._code.items() if key not in replaced}
 
-    def _compiled(self, part: Statement, guarded: bool) -> types.CodeType:
+    def compiled(self, part: Statement, guarded: bool) -> types.CodeType:
         if (part, guarded) not in self._code:
             self._code[part, guarded] = self._compile(part, guarded)
         return self._code[part, guarded]

@@ -9,6 +9,7 @@ from . import harness, limits, subject_server, trials
 from .channel import BatchingChannel, Channel
 from .failure import describe
 from .output import Output
+from .rehearsal import rehearse
 from .wire import greet
 
 
@@ -39,6 +40,9 @@ def main(incoming: int, outgoing: int, faults: int) -> None:
 
     channel = Channel(incoming, outgoing)
     request = channel.receive()
+    if request["t"] == "rehearse":
+        rehearse()
+        request = channel.receive()
     limits.cap(request["megabytes"])
     carry_out = {"run": harness.run_all, "serve": subject_server.serve, "trials": trials.serve}[request["t"]]
     outlet = BatchingChannel(incoming, outgoing) if request.get("batched") else channel

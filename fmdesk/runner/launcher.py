@@ -1,5 +1,6 @@
 """Where children come from, and what protects the machine from them."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -9,10 +10,10 @@ from functools import partial
 from types import TracebackType
 from typing import NamedTuple
 
-from fmdesk.child.wire import Message
+from fmdesk.child.wire import Message, pack
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.runner.forked import WarmParent
-from fmdesk.runner.process import Parent, Process
+from fmdesk.runner.process import SPARE_SECONDS, Parent, Process
 from fmdesk.runner.spawned import Keeper
 
 UNCONFINED = "FMDESK_UNCONFINED"
@@ -38,6 +39,7 @@ class Launcher:
         self._why_spawned = _why_spawned()
         self._lock = threading.Lock()
         self._closed = False
+        self._spares: list[Process] = []
         self._protection: Protection | None = None
         self._parent = self._new_parent()
 
@@ -67,11 +69,25 @@ class Launcher:
         """A child that waits for its request, and may use this much processor time to begin with."""
         with self._lock:
             parent = self._ready_parent()
-        try:
-            return parent.start_child(seconds)
-        except OSError as error:
-            cause = f"A process for the case could not be started: {error.strerror or error}."
-            raise FmdeskError(_SHUT_DOWN if self._closed else cause) from error
+            if self._spares:
+                return self._spares.pop(0)
+        return self._start_child(parent, seconds)
+
+    def keep_spares(self, count: int) -> None:
+        """Start or end children until so many are waiting for `start`, which does not replace them."""
+        while len(self._spares) < count:
+            with self._lock:
+                parent = self._ready_parent()
+            spare = self._start_child(parent, SPARE_SECONDS)
+            with contextlib.suppress(OSError):
+                spare.write(memoryview(pack({"t": "rehearse"})))
+            with self._lock:
+                if parent is self._parent and not self._closed:
+                    self._spares.append(spare)
+                    continue
+            spare.end()
+        with self._lock:
+            self._end_spares(count)
 
     def end(self, process: Process) -> int | None:
         return process.end()
@@ -79,7 +95,19 @@ class Launcher:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            self._end_spares()
             self._parent.close()
+
+    def _start_child(self, parent: Parent, seconds: float) -> Process:
+        try:
+            return parent.start_child(seconds)
+        except OSError as error:
+            cause = f"A process for the case could not be started: {error.strerror or error}."
+            raise FmdeskError(_SHUT_DOWN if self._closed else cause) from error
+
+    def _end_spares(self, kept: int = 0) -> None:
+        while len(self._spares) > kept:
+            self._spares.pop().end()
 
     def _new_parent(self) -> Parent:
         return Keeper(self.interpreter) if self._why_spawned else WarmParent(self.interpreter)
@@ -88,6 +116,7 @@ class Launcher:
         if self._closed:
             raise FmdeskError(_SHUT_DOWN)
         if self._parent.interpreter.greeting and self._parent.interpreter.process.poll() is not None:
+            self._end_spares()
             self._parent.close()
             self._parent = self._new_parent()
         greeting = self._parent.interpreter.await_greeting()

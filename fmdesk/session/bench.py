@@ -19,6 +19,8 @@ class Bench:
         self, selection: Selection, results: Results, own: OwnFixtures, report: Callable[[str], None]
     ) -> None:
         self.changed = Signal()
+        self.draft_changed = Signal()
+        """It was typed in, and has not been run yet."""
         self.draft = ""
         self.flaw: Flaw | None = None
         self.disputes: dict[str, str] = {}
@@ -63,6 +65,7 @@ class Bench:
         if text != self.draft:
             self.draft = text
             self._own.save_texts(REPAIR, {"draft": text})
+            self.draft_changed.emit()
 
     def run_draft(self) -> None:
         """If it does not compile, the last draft that did stays on show."""

@@ -35,6 +35,7 @@ from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import RIGHT, Selection
 from fmdesk.session.signal import Signal
+from fmdesk.session.spares import Spares
 from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
 from fmdesk.storage.settings import LAST_PLACE, Settings
@@ -64,6 +65,7 @@ class Session:
         self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
         self.candidates = Candidates(self.selection, self.jobs, self.report)
         self.bench = Bench(self.selection, self.results, self.own, self.report)
+        self._spares = Spares(context.launcher, self.selection, self.bench, self.jobs)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
@@ -160,6 +162,7 @@ class Session:
         self.save_now()
         self.chores.close()
         self.jobs.close()
+        self._spares.close()
         self.browser.close()
 
     def _opened(self, read: "_Read", versions: Sequence[Path] = ()) -> None:
