@@ -20,6 +20,10 @@ from .watchers import requested_watcher
 from .wire import SKIP_ACTUAL, Message
 
 _MOST_CALLS_KEPT = 20
+_CUT_SHORT = {
+    "summary": "It raised StopIteration, which cut one of the script's loops short",
+    "traceback": "",
+}
 
 
 def run_all(request: Message, channel: Channel, output: Output) -> None:
@@ -39,6 +43,12 @@ def run_all(request: Message, channel: Channel, output: Output) -> None:
             continue
         while not Harness(programs[name], request, run, errors, channel, output, watcher).run():
             channel.send("begin")
+
+
+def _went_unseen(stop: StopIteration) -> bool:
+    """Inside `map`, it passes for the end of the items. A frame that had caught it would have moved on."""
+    outermost = stop.__traceback__
+    return outermost is not None and outermost.tb_frame.f_lasti == outermost.tb_lasti
 
 
 class _Proxy:
@@ -88,6 +98,7 @@ class Harness:
         self._failure: Message | None = None
         self._last_failure: Message | None = None
         self._raised_by_solve: BaseException | None = None
+        self._stops: list[StopIteration] = []
 
     def run(self) -> bool:
         """False if an exception escaped: its fixture is now marked, and another pass is needed."""
@@ -107,6 +118,8 @@ class Harness:
         self._failure = self._failure or failure
         if self._call_count and self._has_failed():
             self._report(f"fixture {self._index}")
+        if any(map(_went_unseen, self._stops)):
+            self._failure = self._failure or _CUT_SHORT
         self._channel.send("end", failure=self._failure)
         self._program.release_data(self._globals)
         return True
@@ -151,6 +164,8 @@ class Harness:
             return function(*args, **kwargs)
         except BaseException as error:
             self._raised_by_solve = error
+            if self._remote and isinstance(error, StopIteration):
+                self._stops.append(error)
             raise
         finally:
             self._in_call = False

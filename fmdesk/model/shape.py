@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from fmdesk.model.handle import Handle
+from fmdesk.model.once import Remembering
 from fmdesk.model.values import ABSENT, Number, Value
 
 Point = tuple[Number, Number]
@@ -120,7 +121,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Picture(Remembering):
     scene: str
     shapes: Sequence[Shape] = ()
     caption: str = ""

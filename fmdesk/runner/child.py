@@ -18,6 +18,7 @@ from fmdesk.runner import messages
 from fmdesk.runner.decode import MALFORMED
 from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.process import SPARE_SECONDS
+from fmdesk.runner.right_of_way import INTERPRETER
 
 DEFAULT_SECONDS = 3.0
 _PARSING_SECONDS = 5
@@ -48,8 +49,6 @@ class Context:
     cancel: threading.Event = field(default_factory=threading.Event)
     permit: Callable[[Case], None] | None = None
     """Raises unless the case may run unconfined. It can be pickled. None permits every case."""
-    give_way: Callable[[], None] | None = None
-    """Holds long work up for a moment, wherever it looks for a cancellation."""
 
     def require_permit(self, case: Case) -> None:
         if self.permit and not self.launcher.protection().confined:
@@ -59,8 +58,8 @@ class Context:
         return time.monotonic() + self.seconds
 
     def stop_if_cancelled(self) -> None:
-        if self.give_way:
-            self.give_way()
+        """Long work calls this often, so it is also where that work gives way to the window."""
+        INTERPRETER.give_way()
         if self.cancel.is_set():
             raise Cancelled
 

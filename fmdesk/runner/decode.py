@@ -11,6 +11,7 @@ from fmdesk.model.outcome import Argument, Call, Failure, Outcome, Status
 from fmdesk.model.snapshot import Frame, Snapshot
 from fmdesk.model.text import LONGEST_NUMBER_BITS, shorten, value_text
 from fmdesk.model.values import ABSENT, DICT, KINDS, OBJECT, TUPLE, Node, Opaque, Value
+from fmdesk.runner.right_of_way import unhurried
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 """What reading a message of the wrong shape can raise."""
@@ -68,9 +69,11 @@ class Heap:
     """The nodes of one message."""
 
     def __init__(self, table: list[Any]) -> None:
-        self._nodes = [Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(table)]
+        self._nodes = [
+            Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(unhurried(table))
+        ]
         value = self.value
-        for node, (_, _, items, keys, *_) in zip(self._nodes, table, strict=True):
+        for node, (_, _, items, keys, *_) in zip(self._nodes, unhurried(table), strict=True):
             if keys and len(keys) != len(items):
                 raise ValueError("keys and items differ in number")
             names: list[Value] = []

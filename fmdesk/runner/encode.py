@@ -8,9 +8,7 @@ from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import Message, encode, framed
 from fmdesk.model.outcome import Call
 from fmdesk.model.values import DICT, LIST, Node, Opaque, Value
-
-_NODES_AT_ONCE = 5000
-"""One call of the JSON encoder holds the GIL throughout."""
+from fmdesk.runner.right_of_way import INTERPRETER, ITEMS_AT_ONCE, in_pieces
 
 
 class PackedCall(NamedTuple):
@@ -39,7 +37,7 @@ def _packed(call: Call) -> PackedCall:
     keywords = Node(-1, DICT, DICT).fill([part.value for part in named], [part.name for part in named])
     (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
     head = encode({"t": "call", "alone": True, "arguments": both})
-    pieces = (encode(nodes[at : at + _NODES_AT_ONCE])[1:-1] for at in range(0, len(nodes), _NODES_AT_ONCE))
+    pieces = (encode(piece)[1:-1] for piece in in_pieces(nodes))  # One call holds the GIL throughout.
     return PackedCall(call, framed(f'{head[:-1]},"nodes":[{",".join(pieces)}]}}'), len(nodes))
 
 
@@ -64,4 +62,9 @@ def _frozen(values: Sequence[Value]) -> tuple[list[Any], list[Any]]:
         return [numbers[value]]
 
     roots = list(map(refer, values))
-    return roots, [[n.kind, n.type_name, list(map(refer, n.items)), list(map(refer, n.keys))] for n in order]
+    rows = []
+    for node in order:  # It grows meanwhile.
+        rows.append([node.kind, node.type_name, list(map(refer, node.items)), list(map(refer, node.keys))])
+        if not len(rows) % ITEMS_AT_ONCE:
+            INTERPRETER.give_way()
+    return roots, rows

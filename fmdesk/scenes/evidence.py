@@ -1,11 +1,12 @@
 """Everything that a scene may draw from."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from fmdesk.model.once import Remembering
 from fmdesk.model.outcome import Call
 from fmdesk.model.snapshot import Snapshot
 from fmdesk.model.text import accessor
@@ -16,7 +17,6 @@ Path = tuple[Value, ...]
 """Keys and positions, from some value down to a part of it."""
 
 _WIDEST_SEARCHED, _SAMPLED = 64, 200
-_T = TypeVar("_T")
 
 
 class Found(NamedTuple):
@@ -28,7 +28,9 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(Remembering):
+    """Through `once`, a scene's `fit`, `variables` and `draw` share one reading."""
+
     arguments: Call = ()
     expected: Value = ABSENT
     actual: Value = ABSENT
@@ -49,17 +51,6 @@ class Evidence:
     def in_hand(self) -> dict[str, Value]:
         """The variables of the running call. Nothing is in hand once the run is over."""
         return {} if self.state.final or not self.state.stack else dict(self.state.stack[-1].variables)
-
-    def once(self, read: "Callable[[Evidence], _T]") -> _T:
-        """So that `fit`, `variables` and `draw` share one reading."""
-        if read not in self._readings:
-            self._readings[read] = read(self)
-        reading: _T = self._readings[read]
-        return reading
-
-    @cached_property
-    def _readings(self) -> dict[object, Any]:
-        return {}
 
     @cached_property
     def sampled(self) -> "Evidence":

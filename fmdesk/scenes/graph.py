@@ -3,15 +3,14 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
-from typing import NamedTuple
 
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Point, Shape, Stroke, Tone
-from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, Node, Value, same
+from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence, Found
+from fmdesk.scenes.graph_answers import Answer, read_answer
 from fmdesk.scenes.graph_layout import PITCH, Places, layout
-from fmdesk.scenes.graph_reader import MOST_NODES, Edge, Graph, is_name, read_graph
+from fmdesk.scenes.graph_reader import MOST_NODES, Edge, Graph, read_graph
 from fmdesk.scenes.numbers import label_text
 from fmdesk.scenes.sides import Side
 
@@ -28,13 +27,6 @@ _WRONG_EDGE = Layer(looks.WRONG.name, Tone.DIFFERS, width=4, z=3)
 _MISSING_EDGE = Layer(looks.MISSING.name, Tone.EXPECTED, Stroke.DASHED, 4, z=3)
 _VARIABLE = replace(looks.IN_HAND, stroke=Stroke.NONE, anchor=Anchor.CENTRE)
 _RADIUS = 0.75
-
-
-class Answer(NamedTuple):
-    """What a result says about the input's nodes and edges."""
-
-    tags: dict[Hashable, Value]
-    edges: list[Edge]
 
 
 def fit(evidence: Evidence) -> float:
@@ -60,7 +52,7 @@ def _is_counted(graph: Graph, count: Value) -> bool:
 
 def variables(evidence: Evidence) -> list[str]:
     given = evidence.once(_inputs)
-    answers = sides.choices(evidence, partial(_answer, given[0].data)) if given else []
+    answers = sides.choices(evidence, partial(read_answer, given[0].data)) if given else []
     return list(dict.fromkeys(answers + sides.choices(evidence, read_graph)))
 
 
@@ -68,7 +60,7 @@ def draw(evidence: Evidence) -> Picture:
     given = evidence.once(_inputs)[:1]
     arrows = not evidence.mentions("undirected")
     if given and not _linked(Found("", evidence.expected)):
-        expected, own = sides.results(evidence, partial(_answer, given[0].data))
+        expected, own = sides.results(evidence, partial(read_answer, given[0].data))
         if (expected or own) and (not evidence.variable or (own and own.role == "working")):
             return _annotated(evidence, given[0], expected, own, arrows)
     wanted, got = sides.results(evidence, read_graph if given else _linked)
@@ -117,32 +109,6 @@ def _inputs(evidence: Evidence) -> list[Side[Graph]]:
 def _linked(found: Found) -> Graph | None:
     graph = read_graph(found)
     return graph if graph and graph.linked else None
-
-
-def _answer(graph: Graph, found: Found) -> Answer | None:
-    node = found.value
-    if not isinstance(node, Node) or node.kind == OBJECT or len(node.items) > 4 * MOST_NODES:
-        return None
-    if node.kind == DICT:
-        about_nodes = all(key in graph.nodes for key in node.keys) and not read_graph(found)
-        return Answer(dict(node.entries()), []) if about_nodes else None
-    items = list(node.items)
-    named = all(is_name(item) and item in graph.nodes for item in items)
-    known = {pair for edge in graph.edges for pair in ((edge.start, edge.end), (edge.end, edge.start))}
-    if named and len(set(items)) == len(items):
-        if node.kind == SET:
-            return Answer(dict.fromkeys(items, "✓"), [])
-        walk = [Edge(*pair, ABSENT, node) for pair in pairwise(items)]
-        steps: dict[Hashable, Value] = {item: f"#{position + 1}" for position, item in enumerate(items)}
-        return Answer(steps, walk if all(edge[:2] in known for edge in walk) else [])
-    if set(graph.nodes) == set(range(len(items))) and not any(isinstance(item, Node) for item in items):
-        return Answer(dict(enumerate(items)), [])
-    if (own := read_graph(found)) and all(edge[:2] in known for edge in own.edges):
-        return Answer({}, [edge._replace(weight=ABSENT) for edge in own.edges])
-    groups = [item.items for item in items if isinstance(item, Node)]
-    if len(groups) == len(items) and all(name in graph.nodes for group in groups for name in group):
-        return Answer({name: f"group {i + 1}" for i, group in enumerate(groups) for name in group}, [])
-    return None
 
 
 def _annotated(

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Sequence
 
 from fmdesk.model.values import Node
+from fmdesk.scenes.axes import SIZED, Axis, Extent, axis_named
 from fmdesk.scenes.evidence import Path, follow
-from fmdesk.scenes.figures import SIZED, Axis, Extent, Reading, axis_named
+from fmdesk.scenes.figures import Reading
 from fmdesk.scenes.numbers import is_number, real
 
 _MOST_NUMBERS = 10

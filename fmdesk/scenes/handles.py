@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from fmdesk.model.handle import Corner, Handle
 from fmdesk.model.outcome import Argument, Call
 from fmdesk.model.values import DICT, Node, Value, same
+from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Path, follow
-from fmdesk.scenes.figures import Axis, Extent, Reading
+from fmdesk.scenes.figures import Reading
 from fmdesk.scenes.numbers import is_number, real
 from fmdesk.scenes.rebuild import copied, like, nudged, part_of, put, refilled, with_part
 

@@ -8,8 +8,9 @@ from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Form, Layer, Picture, Shape, Stroke, Tone
 from fmdesk.model.values import DICT, OBJECT, Node, Number, Value
 from fmdesk.scenes import looks, sides
+from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Evidence, Found, Path, follow
-from fmdesk.scenes.figures import Axis, Extent, Reading, fields
+from fmdesk.scenes.figures import Reading, fields
 from fmdesk.scenes.handles import SpanHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import extremes, is_number, label_text, number_text, real

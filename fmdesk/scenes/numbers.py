@@ -11,6 +11,7 @@ from typing import TypeGuard
 from fmdesk.model.shape import Point
 from fmdesk.model.text import value_text
 from fmdesk.model.values import LIST, TUPLE, Node, Number, Value
+from fmdesk.runner.right_of_way import in_pieces
 
 LARGEST = 1e18
 """Past this, a view can no longer tell neighbouring points apart."""
@@ -32,7 +33,12 @@ def real(number: Number) -> float:
 
 
 def undrawable(points: Sequence[Point]) -> int:
-    """How many of them. One sum usually shows that there are none."""
+    """How many of them."""
+    return sum(map(_undrawable, in_pieces(points)))
+
+
+def _undrawable(points: Sequence[Point]) -> int:
+    """One sum usually shows that there are none."""
     with contextlib.suppress(OverflowError, ValueError):
         if sum(map(abs, map(float, itertools.chain.from_iterable(points)))) < LARGEST:
             return 0

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone, corners
 from fmdesk.model.values import ABSENT, Node
 from fmdesk.scenes import looks, sides
+from fmdesk.scenes.axes import Extent, axis_named
 from fmdesk.scenes.evidence import Evidence, Found
-from fmdesk.scenes.figures import Extent, Figure, Reading, axis_named, read_figure, read_figures
+from fmdesk.scenes.figures import Figure, Reading, read_figure, read_figures
 from fmdesk.scenes.handles import FigureHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import label_text, point_text

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from fmdesk.model.shape import Box
 from fmdesk.model.values import SET, Node, Value
+from fmdesk.scenes.axes import Extent, span
 from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.figures import Extent, best_reading, overlaps, span
+from fmdesk.scenes.figures import best_reading, overlaps
 from fmdesk.scenes.numbers import is_number, real, sequence
 
 _MOST_JUDGED, _MOST_WORLDS, _LEAST_INSIDE = 40, 60, 0.8

@@ -6,8 +6,9 @@ from functools import partial
 from fmdesk.model.handle import Handle
 from fmdesk.model.shape import Box
 from fmdesk.model.values import DICT, Node, Value
+from fmdesk.scenes.axes import Extent
 from fmdesk.scenes.evidence import Evidence, Found
-from fmdesk.scenes.figures import Extent, Figure, Reading, read_figure, read_figures
+from fmdesk.scenes.figures import Figure, Reading, read_figure, read_figures
 from fmdesk.scenes.handles import FigureHandle, SpreadHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number

@@ -6,15 +6,9 @@ from dataclasses import dataclass, field
 
 from fmdesk.model.shape import Box
 from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
+from fmdesk.scenes.axes import Extent
 from fmdesk.scenes.evidence import Evidence, Found, parts
-from fmdesk.scenes.figures import (
-    Extent,
-    Figure,
-    Reading,
-    best_reading,
-    figure,
-    overlaps,
-)
+from fmdesk.scenes.figures import Figure, Reading, best_reading, figure, overlaps
 from fmdesk.scenes.halving import reading_from_splits
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.kinship import alike, children_of, could_be_node, number_paths, walk

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from fmdesk.model.shape import Point
 from fmdesk.model.values import Node, Value, same
+from fmdesk.runner.right_of_way import unhurried
+from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Found
-from fmdesk.scenes.figures import Axis, Extent, Reading, best_reading
+from fmdesk.scenes.figures import Reading, best_reading
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, is_sequence, real, sequence
 
@@ -78,7 +80,7 @@ def _read(found: Found, items: Sequence[Value], heights: bool) -> Ring | None:
         return None
     points: list[Point] = []
     plain = (reading.x.first, reading.y.first) == ((0,), (1,))
-    for item in items:
+    for item in unhurried(items):
         if plain and isinstance(item, Node) and len(pair := item.items) == 2:
             x, y = pair
         else:

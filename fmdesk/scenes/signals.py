@@ -46,18 +46,18 @@ _PITCH, _TAG_HEIGHT, _BAR_HEIGHT = 2.6, 0.75, 1.5
 
 
 def fit(evidence: Evidence) -> float:
-    if not reader.channels(evidence):
+    if not evidence.once(reader.channels):
         return 0
     return 1 if evidence.mentions("channel signal lamp conflict phase") else 0.7
 
 
 def variables(evidence: Evidence) -> list[str]:
-    found = reader.channels(evidence)
+    found = evidence.once(reader.channels)
     return [name for name, value in evidence.state.variables() if found and reader.faults(value, found[1])]
 
 
 def draw(evidence: Evidence) -> Picture:
-    found = reader.channels(evidence)
+    found = evidence.once(reader.channels)
     if not found:
         return Picture(NAME)
     holder, channels = found

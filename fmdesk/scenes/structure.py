@@ -4,7 +4,7 @@ from functools import cache
 from itertools import islice
 
 from fmdesk.diff.values import counterparts
-from fmdesk.model.shape import Anchor, Form, Layer, Picture, Shape, Stroke, Tone
+from fmdesk.model.shape import Form, Layer, Picture, Shape, Tone
 from fmdesk.model.text import accessor, plural, shown_entries, value_text
 from fmdesk.model.values import ABSENT, SET, Node, Value, same
 from fmdesk.scenes import looks, sides
@@ -13,7 +13,7 @@ from fmdesk.scenes.numbers import label_text
 
 NAME, TITLE = "structure", "Structure"
 
-_HEADING = Layer("", Tone.MUTED, Stroke.NONE, anchor=Anchor.LEFT)
+_HEADING = looks.HEADINGS["input"]
 _FRAME = Layer("", Tone.FAINT)
 
 # In widths of one character.

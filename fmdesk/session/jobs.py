@@ -12,7 +12,7 @@ from typing import TypeVar
 from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.cancellation import Cancellation
 from fmdesk.runner.child import Cancelled, Context
-from fmdesk.session.right_of_way import INTERPRETER, RightOfWay
+from fmdesk.runner.right_of_way import INTERPRETER, RightOfWay
 from fmdesk.session.signal import Signal
 from fmdesk.storage.log import log_fault
 
@@ -137,7 +137,7 @@ class Jobs:
     def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
         problem = ""
         try:
-            body(job, replace(self._context, cancel=job.cancel, give_way=INTERPRETER.give_way))
+            body(job, replace(self._context, cancel=job.cancel))
         except (Cancelled, Untrusted):
             pass  # The window is already asking about an untrusted case.
         except FmdeskError as error:

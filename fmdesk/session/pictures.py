@@ -1,22 +1,17 @@
 """The picture on each side."""
 
 import contextlib
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple
 
-from fmdesk.model.case import BROKEN, DRAFT, Case, Version
+from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
-from fmdesk.model.snapshot import Snapshot
 from fmdesk.runner.child import Context
-from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
-from fmdesk.scenes.compare import differs_in_nothing, with_differences
-from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.gather import evidence_of, sibling_evidence
-from fmdesk.scenes.overlay import overlaid
+from fmdesk.scenes.catalogue import SCENES
+from fmdesk.scenes.gather import sibling_evidence
+from fmdesk.session.drawing import Drawing, Painter, draw_sides
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.own_runs import State
@@ -30,40 +25,6 @@ from fmdesk.storage.progress import PICTURE
 
 GROUP = "draw"
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2
-
-
-@dataclass(frozen=True)
-class Painter:
-    """All that drawing needs, safe to take to a worker thread."""
-
-    case: Case
-    sides: Sequence[tuple[Version, State | None]]
-    scene: str
-    """Empty if it is still to be chosen."""
-    variable: str
-
-    def evidence(self, side: int, snapshot: Snapshot | None = None) -> Evidence | None:
-        version, state = self.sides[side]
-        if state is None:
-            return None
-        return evidence_of(self.case, version, state.outcome, snapshot or state.snapshot, self.variable)
-
-    def draw(self, side: int, snapshot: Snapshot | None = None) -> Picture | None:
-        evidence = self.evidence(side, snapshot)
-        return draw_scene(self.scene, evidence) if evidence else None
-
-
-class _Drawing(NamedTuple):
-    pictures: list[Picture | None]
-    overlay: Picture | None
-    scene: str
-    variables: list[str]
-    calls: list[Call]
-    edition: object
-    finals: list[Evidence]
-
-
-_NO_DRAWING = _Drawing([], None, "", [], [], None, [])
 
 
 class Pictures:
@@ -84,6 +45,8 @@ class Pictures:
         """The arguments that each picture shows."""
         self.edition: object = None
         """Changes whenever the pictures are of an edited input, or of another variable."""
+        self.prepare: Callable[[Picture], object] = lambda picture: None
+        """Called on the worker with each new picture, for whoever will paint it."""
         self.overlay: Picture | None = None
         self.overlaying = False
         self.scene = ""
@@ -97,7 +60,7 @@ class Pictures:
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
         self._recordings, self._stepper, self._own = recordings, stepper, own
         self._steps: object = None
-        self._last = _NO_DRAWING
+        self._last = Drawing()
         """So that a change to one side does not draw or paint the other again."""
         selection.case_changed.connect(self._recall_choices)
         selection.changed.connect(self._start_over)
@@ -150,7 +113,7 @@ class Pictures:
         return state
 
     def _recall_choices(self) -> None:
-        self.choices, self.scene, self._last = {}, "", _NO_DRAWING
+        self.choices, self.scene, self._last = {}, "", Drawing()
         # A damaged file has been reported already, by the fixtures that it also holds.
         with contextlib.suppress(FmdeskError):
             self.choices = self._own.store.texts(PICTURE) if self._own.store else {}
@@ -191,51 +154,21 @@ class Pictures:
             ]
             siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
             edition = (self._states.drawn_fixture(), painter.variable)
-            work = partial(_draw, painter, snapshots, siblings, self._last, self.overlaying, edition)
-            self._jobs.call((GROUP,), work, self._arrived, patience=float("inf"))
+            draw = partial(draw_sides, painter, snapshots, siblings, self.overlaying, self._last)
+            work = partial(_prepared, draw, self.prepare)
+            self._jobs.call((GROUP,), work, partial(self._arrived, edition), patience=float("inf"))
 
-    def _arrived(self, drawing: _Drawing) -> None:
-        self.drawn, self.overlay, self.scene, self.variables, self.calls, self.edition, _ = self._last = (
-            drawing
-        )
+    def _arrived(self, edition: object, drawing: Drawing) -> None:
+        self._last, self.edition = drawing, edition
+        self.drawn, self.overlay = list(drawing.pictures), drawing.overlay
+        self.scene, self.variables = drawing.scene, list(drawing.variables)
+        self.calls = [evidence.arguments if evidence else () for evidence in drawing.finals]
         self.lit = self._lit_by(self.picked)
         self.changed.emit()
 
 
-def _draw(
-    painter: Painter,
-    snapshots: list[Snapshot | None],
-    siblings: list[Evidence],
-    last: _Drawing,
-    overlaying: bool,
-    edition: object,
-    context: Context,
-) -> _Drawing:
-    finals = [_reused(painter.evidence(side), last.finals) for side in range(len(snapshots))]
-    known = [evidence for evidence in finals if evidence]
-    painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
-    # Evidence remembers what a scene has read in it, so the final states are not gathered twice.
-    pictures = [
-        draw_scene(painter.scene, final) if final and not snapshot else painter.draw(side, snapshot)
-        for side, (final, snapshot) in enumerate(zip(finals, snapshots, strict=True))
-    ]
-    left, right = pictures[:2]
-    names = [version.title for version, _ in painter.sides[:2]]
-    overlay = overlaid(left, right, names) if overlaying and left and right else None
-    marked = [
-        with_differences(picture, other) if picture and other else picture
-        for picture, other in zip(pictures, (right, left, left), strict=False)
-    ]
-    for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
-        if before and now and differs_in_nothing(before, now):
-            marked[side] = before
-    calls = [evidence.arguments if evidence else () for evidence in finals]
-    return _Drawing(
-        marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), calls, edition, known
-    )
-
-
-def _reused(evidence: Evidence | None, earlier: list[Evidence]) -> Evidence | None:
-    return next(
-        (one for one in earlier if evidence and one.state is evidence.state and one == evidence), evidence
-    )
+def _prepared(draw: Callable[[], Drawing], prepare: Callable[[Picture], object], context: Context) -> Drawing:
+    drawing = draw()
+    for picture in filter(None, (*drawing.pictures, drawing.overlay)):
+        prepare(picture)
+    return drawing

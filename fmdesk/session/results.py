@@ -8,8 +8,8 @@ from fmdesk.model.outcome import Outcome, Run
 from fmdesk.runner.checks import paced_runs
 from fmdesk.runner.child import Context
 from fmdesk.runner.reproduce import mismatches
+from fmdesk.runner.right_of_way import INTERPRETER
 from fmdesk.session.jobs import Jobs
-from fmdesk.session.right_of_way import INTERPRETER
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 

@@ -9,8 +9,9 @@ from fmdesk.model.shape import Picture
 from fmdesk.model.text import shorten, value_text
 from fmdesk.model.values import Node, Value, same
 from fmdesk.runner.child import Context
+from fmdesk.session.drawing import Painter
 from fmdesk.session.jobs import Jobs
-from fmdesk.session.pictures import Painter, Pictures
+from fmdesk.session.pictures import Pictures
 from fmdesk.session.stepper import SEEK, SIDES, Stepper
 from fmdesk.session.variables import Row
 from fmdesk.trace import navigate, origin

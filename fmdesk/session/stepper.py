@@ -10,7 +10,7 @@ from fmdesk.session.signal import Signal
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
 from fmdesk.trace.comparison import RunComparison
-from fmdesk.trace.differences import Difference
+from fmdesk.trace.difference import Difference
 from fmdesk.trace.narrate import narrate
 from fmdesk.trace.recording import Recording
 

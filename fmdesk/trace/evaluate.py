@@ -95,7 +95,7 @@ def evaluate(node: ast.AST, names: Mapping[str, Value]) -> Value:
             if (
                 type(first) is int
                 and type(second) is int
-                and (second or isinstance(operation, ast.Add | ast.Sub))
+                and (second or isinstance(operation, ast.Add | ast.Sub | ast.Mult))
             ):
                 return int(_ARITHMETIC[type(operation)](first, second))
     return ABSENT

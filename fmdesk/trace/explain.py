@@ -8,7 +8,7 @@ from fmdesk.diff.values import counterparts
 from fmdesk.model.text import accessor, listed, shown_entries, value_text
 from fmdesk.model.values import ABSENT, Node, Opaque, Value, same
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.differences import Difference
+from fmdesk.trace.difference import Difference
 from fmdesk.trace.evaluate import evaluate, header, names_in_reach, operands, statement_at
 from fmdesk.trace.wording import exception_text
 

@@ -112,6 +112,9 @@ class Heap:
         """The step that first put the node within the recording's sight."""
         return self._birth_authors[bisect_right(self._birth_oids, oid, 1) - 1]
 
+    def changes_to(self, oid: int) -> Sequence[int]:
+        return self.histories[oid].positions if oid in self.histories else ()
+
     def key_of(self, change: int) -> Any:
         """The frozen key that a change to a dict, set or object is about."""
         return self._keys.get(change)

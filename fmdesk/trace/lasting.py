@@ -1,44 +1,27 @@
 """The first lasting difference: the earliest step to make something that the other side ends without."""
 
 import ast
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.child.recording.codes import DELETE, RESET, STORE
-from fmdesk.diff.values import counterparts
-from fmdesk.model.text import accessor, shown_entries, value_text
-from fmdesk.model.values import ABSENT, LIST, SET, Node, Value, same
+from fmdesk.child.recording.codes import DELETE, RESET
+from fmdesk.model.text import value_text
+from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.differences import Difference, unequal_answer
+from fmdesk.trace.difference import Difference
+from fmdesk.trace.differences import unequal_answer
 from fmdesk.trace.evaluate import names_in_reach, statement_at
 from fmdesk.trace.explain import explain
 from fmdesk.trace.heap import GONE
 from fmdesk.trace.origin import writes
-from fmdesk.trace.recording import Recording
+from fmdesk.trace.surplus import Surplus, is_vacancy, surpluses
 
 _MOST_REMOVALS_TRIED = 200
-_ITEMS_BETWEEN_PAUSES = 1 << 10
-_LONGEST_MATCHED = 500
-"""Longer lists of one length are compared place by place, since matching their items costs too much."""
 
 
 class Lasting(NamedTuple):
     difference: Difference
     explanation: str
-
-
-class _Surplus(NamedTuple):
-    """An item that one side's container holds at the end, and the other's does not."""
-
-    side: int
-    name: str
-    holder: Node
-    position: int
-    other_holder: Node
-    counterpart: Value
-    by_place: bool
-    """Whether the counterpart is what stands under the same key or index."""
 
 
 def first_lasting(
@@ -95,17 +78,17 @@ def _made(
     names: Sequence[str],
     pause: Callable[[], None],
 ) -> Iterator[Lasting]:
-    best: tuple[int, int, int, _Surplus] | None = None
+    best: tuple[int, int, int, Surplus] | None = None
     authors: dict[tuple[int, int], list[int]] = {}
     removals_tried = 0
     parted_at = alignment.at(since)
     earliest = [len(recording) for recording in alignment.recordings]
-    for surplus in _surpluses(alignment.recordings, ends, earliest, pause):
+    for surplus in surpluses(alignment.recordings, ends, earliest, pause):
         side, recording = surplus.side, alignment.recordings[surplus.side]
         key = (side, surplus.holder.oid)
         if key not in authors:
             authors[key] = [write.step for write in writes(recording, surplus.holder.oid, len(recording) - 1)]
-        if _is_vacancy(recording, surplus):
+        if is_vacancy(recording, surplus):
             continue
         step: int | None = authors[key][surplus.position]
         if step is not None and step < parted_at[side]:
@@ -126,106 +109,7 @@ def _made(
         yield Lasting(difference, _sentence(alignment, difference, surplus, found, names))
 
 
-def _is_vacancy(recording: Recording, surplus: _Surplus) -> bool:
-    """A None that was never anything else makes nothing. What counts is the other side's filling it."""
-    holder, heap = surplus.holder, recording.heap
-    if (
-        not (surplus.by_place and isinstance(surplus.counterpart, Node))
-        or holder.items[surplus.position] is not None
-    ):
-        return False
-    changes = heap.histories[holder.oid].positions if holder.oid in heap.histories else ()
-    return len(changes) < _LONGEST_MATCHED and not any(
-        heap.operations[change] == STORE and heap.indexes[change] == surplus.position for change in changes
-    )
-
-
-def _surpluses(
-    recordings: Sequence[Recording],
-    ends: list[dict[str, Value]],
-    earliest: list[int],
-    pause: Callable[[], None],
-) -> Iterator[_Surplus]:
-    """Each container is compared once, under its first name: a variable that points into it adds nothing.
-
-    The caller keeps `earliest` at the steps that a find must come before.
-    """
-    seen: tuple[set[int], set[int]] = (set(), set())
-    shared = [name for name in ends[0] if name in ends[1]]
-    looked_at = itertools.count()
-    # The result last, so that a structure is named after the variable that holds it.
-    for root in (*shared[1:], shared[0]):
-        pending: list[tuple[str, Value, Value]] = [(root, ends[0][root], ends[1][root])]
-        while pending:
-            name, ours, theirs = pending.pop()
-            if not (isinstance(ours, Node) and isinstance(theirs, Node) and _alike(ours, theirs)):
-                continue
-            if ours.oid in seen[0] or theirs.oid in seen[1]:
-                continue
-            seen[0].add(ours.oid)
-            seen[1].add(theirs.oid)
-            if all(map(_is_too_young, recordings, (ours, theirs), earliest)):
-                continue
-            table, inner = _is_table(recordings, ours, theirs), []
-            for side, (holder, other) in enumerate(((ours, theirs), (theirs, ours))):
-                by_place = table or bool(holder.keys)
-                for position, key, item, counterpart in _against(holder, other, table):
-                    if not next(looked_at) % _ITEMS_BETWEEN_PAUSES:
-                        pause()
-                    if not _alike(item, counterpart) and not same(item, counterpart):
-                        _mark(item, seen[side])
-                        path = name + (accessor(holder, key) if by_place else "")
-                        yield _Surplus(side, path, holder, position, other, counterpart, by_place)
-                    elif side == 0 and isinstance(item, Node):
-                        inner.append((name + accessor(holder, key), item, counterpart))
-            # The first parts are mostly the oldest, and a find there spares looking at the rest.
-            pending += reversed(inner)
-
-
-def _is_too_young(recording: Recording, node: Node, earliest: int) -> bool:
-    return recording.heap.birth(node.oid) >= earliest and not any(isinstance(x, Node) for x in node.items)
-
-
-def _is_table(recordings: Sequence[Recording], ours: Node, theirs: Node) -> bool:
-    """Lists of one length that were only ever written by index. Their places mean more than their order."""
-    if ours.kind != LIST or len(ours.items) != len(theirs.items):
-        return False
-    if len(ours.items) > _LONGEST_MATCHED:
-        return True
-    operations = {
-        one.heap.operations[change]
-        for one, node in zip(recordings, (ours, theirs), strict=True)
-        if node.oid in one.heap.histories
-        for change in one.heap.histories[node.oid].positions
-    }
-    return operations == {STORE}
-
-
-def _against(holder: Node, other: Node, table: bool) -> Iterator[tuple[int, Value, Value, Value]]:
-    places = {id(item): position for position, item in enumerate(holder.items)} if holder.kind == SET else {}
-    for position, ((key, item), counterpart) in enumerate(
-        zip(shown_entries(holder), other.items if table else counterparts(holder, other), strict=True)
-    ):
-        yield places.get(id(item), position), key, item, counterpart
-
-
-def _alike(first: Value, second: Value) -> bool:
-    """Containers that are worth comparing part by part. A point or a short record is one thing."""
-    if not (isinstance(first, Node) and isinstance(second, Node)) or first.kind != second.kind:
-        return False
-    return first.kind != "tuple" or same(first, second) or any(isinstance(item, Node) for item in first.items)
-
-
-def _mark(value: Value, seen: set[int]) -> None:
-    pending = [value]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Node) and node.oid not in seen:
-            seen.add(node.oid)
-            pending += node.items
-
-
-def _removal(alignment: Alignment, surplus: _Surplus, since: int) -> int | None:
+def _removal(alignment: Alignment, surplus: Surplus, since: int) -> int | None:
     """The other side's first step, since they parted, that leaves its container with fewer such items."""
     side = 1 - surplus.side
     recording, oid, item = (
@@ -235,10 +119,9 @@ def _removal(alignment: Alignment, surplus: _Surplus, since: int) -> int | None:
     )
     heap = recording.heap
     kept = sum(same(item, own) for own in surplus.holder.items)
-    changes = heap.histories[oid].positions if oid in heap.histories else ()
     removals = [
         change
-        for change in changes
+        for change in heap.changes_to(oid)
         if (heap.operations[change] in (DELETE, RESET) or heap.values[change] is GONE)
         and alignment.position_of(side, heap.authors[change]) >= since
     ]
@@ -248,7 +131,7 @@ def _removal(alignment: Alignment, surplus: _Surplus, since: int) -> int | None:
     return None
 
 
-def _lack(surplus: _Surplus, other: str) -> str:
+def _lack(surplus: Surplus, other: str) -> str:
     item = surplus.holder.items[surplus.position]
     ours, theirs = (
         sum(same(item, own) for own in one.items) for one in (surplus.holder, surplus.other_holder)
@@ -263,7 +146,7 @@ def _lack(surplus: _Surplus, other: str) -> str:
 def _sentence(
     alignment: Alignment,
     difference: Difference,
-    surplus: _Surplus,
+    surplus: Surplus,
     found: Sequence[Difference],
     names: Sequence[str],
 ) -> str:

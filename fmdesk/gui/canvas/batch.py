@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fmdesk.model.shape import Form, Layer, Point, Shape
+from fmdesk.model.shape import Form, Layer, Picture, Point, Shape
+from fmdesk.runner.right_of_way import in_pieces
 from fmdesk.scenes.numbers import LARGEST, real
 
 Floats = NDArray[np.float64]
@@ -37,7 +38,8 @@ class Batch:
     def __init__(self, layer: Layer, form: Form, shapes: Sequence[Shape]) -> None:
         self.layer, self.form, self.shapes = layer, form, shapes
         counts = [len(shape.points) for shape in shapes]
-        points = _floats(list(itertools.chain.from_iterable(shape.points for shape in shapes)))
+        given = list(itertools.chain.from_iterable(shape.points for shape in shapes))
+        points = np.concatenate([*map(_floats, in_pieces(given)), np.empty((0, 2))])
         owners = np.repeat(np.arange(len(shapes)), counts)
         vertices = np.arange(len(points)) - np.repeat(np.cumsum(counts) - counts, counts)
         drawable = (np.abs(points) < LARGEST).all(axis=1)
@@ -82,6 +84,15 @@ def batches(shapes: Sequence[Shape]) -> list[Batch]:
     return sorted((batch for batch in made if len(batch.points)), key=lambda batch: batch.layer.z)
 
 
+def batches_of(picture: Picture) -> list[Batch]:
+    """Safe on any thread, so a worker can have them ready."""
+    return picture.once(_batched)
+
+
+def _batched(picture: Picture) -> list[Batch]:
+    return batches(picture.shapes)
+
+
 def bounds(every: Sequence[Batch]) -> tuple[Floats, Floats] | None:
     if not every:
         return None
@@ -96,7 +107,7 @@ def one_for_each_cell(pixels: Floats, size: float) -> Indexes:
     return np.sort(first)
 
 
-def _floats(points: list[Point]) -> Floats:
+def _floats(points: Sequence[Point]) -> Floats:
     try:
         flat = np.fromiter(itertools.chain.from_iterable(points), np.float64, 2 * len(points))
     except OverflowError:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QPainter, QTransform
 from PySide6.QtWidgets import QToolTip
 
-from fmdesk.gui.canvas.batch import Batch, Floats, View, batches
+from fmdesk.gui.canvas.batch import Batch, Floats, View, batches, batches_of
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.canvas.labels import Labels
 from fmdesk.gui.canvas.painting import paint_batch
@@ -81,7 +81,7 @@ class Canvas(pg.GraphicsView):
         if picture is self.picture and ink == self.ink:
             return
         if picture is not self.picture:
-            self.picture, self.batches, self._lights = picture, batches(picture.shapes) if picture else [], []
+            self.picture, self.batches, self._lights = picture, batches_of(picture) if picture else [], []
         self.ink = ink
         axes = picture is not None and picture.axes
         for axis in self._axes:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QApplication, QWidget
 
 from fmdesk.gui.buttons import CommandButton
+from fmdesk.gui.canvas.batch import batches_of
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.chooser import Chooser
 from fmdesk.gui.canvas.editing import Editing
@@ -60,6 +61,7 @@ class CanvasPane(QWidget):
         self._grabbed = self._by_hand = False
         self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
         self._painted = Soon(self, session.pictures.confirm_shown, _PAINTED_AFTER_MS)
+        session.pictures.prepare = batches_of
         self.legend.toggled.connect(self._hide_layers)
         session.selection.changed.connect(self._note_edit)
         session.selection.input_changed.connect(self._note_edit)

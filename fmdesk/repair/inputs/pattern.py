@@ -46,7 +46,7 @@ class Pattern:
         self.rules: list[Rule] = []
         if nodes and not is_record and (tagged := _by_tag(nodes)):
             self.variants = {tag: Pattern(group, depth, is_record=True) for tag, group in tagged.items()}
-        elif nodes and (is_record or _are_records(nodes, depth)):
+        elif nodes and (is_record or _are_records(nodes)):
             self.fields = [
                 Pattern([node.items[i] for node in nodes], depth + 1) for i in range(len(nodes[0].items))
             ]
@@ -132,7 +132,7 @@ def _by_tag(nodes: list[Node]) -> dict[Value, list[Node]]:
     return groups if settled and mixed and len(groups) > 1 else {}
 
 
-def _are_records(nodes: list[Node], depth: int) -> bool:
+def _are_records(nodes: list[Node]) -> bool:
     first = nodes[0]
     if any(len(node.items) != len(first.items) or list(node.keys) != list(first.keys) for node in nodes):
         return False
