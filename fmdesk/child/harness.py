@@ -45,10 +45,12 @@ def run_all(request: Message, channel: Channel, output: Output) -> None:
             channel.send("begin")
 
 
-def _went_unseen(stop: StopIteration) -> bool:
-    """Inside `map`, it passes for the end of the items. A frame that had caught it would have moved on."""
-    outermost = stop.__traceback__
-    return outermost is not None and outermost.tb_frame.f_lasti == outermost.tb_lasti
+def _was_caught(stop: StopIteration, filename: str) -> bool:
+    """Inside `map`, it passes for the end of the items. A frame of the script that caught it has moved on."""
+    last = stop.__traceback__
+    return bool(
+        last and last.tb_frame.f_code.co_filename == filename and last.tb_frame.f_lasti != last.tb_lasti
+    )
 
 
 class _Proxy:
@@ -118,7 +120,7 @@ class Harness:
         self._failure = self._failure or failure
         if self._call_count and self._has_failed():
             self._report(f"fixture {self._index}")
-        if any(map(_went_unseen, self._stops)):
+        if not all(_was_caught(stop, self._program.filename) for stop in self._stops):
             self._failure = self._failure or _CUT_SHORT
         self._channel.send("end", failure=self._failure)
         self._program.release_data(self._globals)

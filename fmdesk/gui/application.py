@@ -24,6 +24,7 @@ from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
+from fmdesk.model.literal import literal
 from fmdesk.model.shape import Picture
 from fmdesk.runner.child import Context
 from fmdesk.session.session import Session
@@ -52,8 +53,12 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
             _exit_when_drawn(window)
         application.exec()
         if screenshot:
+            window.status.refresh()
             write_png(window.grab().toImage(), screenshot)
     finally:
+        # After a signal there is no one to ask, but the loss is not kept quiet.
+        if window.isVisible() and (lost := window.session.save_now()):
+            print(f"fmdesk: {literal(lost)}", file=sys.stderr)
         window.may_lose_work = True
         window.close()
         gc.freeze()  # Python's last collection would add a tenth of a second to quitting.

@@ -49,7 +49,7 @@ def save_as(
 
 
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
-    box = QMessageBox(QMessageBox.Icon.Question, "fmdesk", literal(shorten(question, 2000)), parent=parent)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "fmdesk", literal(shorten(question, 2000)), parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))

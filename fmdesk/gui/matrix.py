@@ -1,5 +1,7 @@
 """Fixtures by versions, for the selected variant."""
 
+from string import ascii_uppercase
+
 from PySide6.QtCore import QModelIndex
 
 from fmdesk.gui.cells import Cell
@@ -9,7 +11,7 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Unhurried
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Change, Outcome, Status, change
-from fmdesk.model.values import ABSENT
+from fmdesk.model.values import ABSENT, Value, same
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
@@ -85,7 +87,7 @@ class Matrix(Table):
         if not state:
             return Cell("…" if self._session.jobs.busy("own") else "–", "muted")
         if state.outcome.expected is ABSENT and not state.outcome.failure:
-            return Cell("?", "muted", "It returned. With no result from a repair, what to expect is unknown.")
+            return _unjudged(state.outcome, [states[name].outcome for name in self._names if name in states])
         return _result(state.outcome, baseline.outcome if baseline else None)
 
     def _selected_row(self) -> int | None:
@@ -123,6 +125,20 @@ class Matrix(Table):
         self.fill(headers, len(self._labels) + len(self._own), current, "✓+" if short else "✓ fixed ")
         rows = min(_ROWS_KEPT_IN_VIEW, len(self._labels)) * self.verticalHeader().defaultSectionSize()
         self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
+
+
+def _unjudged(outcome: Outcome, every: list[Outcome]) -> Cell:
+    """With nothing to expect, a letter shows which versions return the same."""
+    results: list[Value] = []
+    for other in every:
+        if not other.failure and not any(same(other.actual, result) for result in results):
+            results.append(other.actual)
+    tip = "It returned. With no result from a repair, what to expect is unknown."
+    if len(results) < 2:
+        return Cell("?", "muted", tip)
+    position = next(at for at, result in enumerate(results) if same(outcome.actual, result))
+    letter = ascii_uppercase[position] if position < len(ascii_uppercase) else "?"
+    return Cell(letter, "ink", f"{tip} Versions with one letter return the same.")
 
 
 def _result(outcome: Outcome, baseline: Outcome | None, mismatch: str = "") -> Cell:

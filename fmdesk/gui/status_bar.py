@@ -38,13 +38,13 @@ class StatusBar(QStatusBar):
         # The panes above must not jump when the button comes and goes.
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
-        self._soon = Soon(self, self._refresh, 200)
+        self._soon = Soon(self, self.refresh, 200)
         session.results.changed.connect(self._follow_runs)
         session.selection.case_changed.connect(self._move_on)
         session.chores.changed.connect(self._tell)
         session.wrote.connect(lambda: self._tell(f"Wrote {session.last_written.name}"))
         session.jobs.changed.connect(self._follow_runs)
-        self._refresh()
+        self.refresh()
 
     def _tell(self, news: str = "") -> None:
         self._news = news
@@ -56,7 +56,7 @@ class StatusBar(QStatusBar):
         before, self._runs = self._runs, (results.progress, results.running)
         self._tell(self._news if self._runs == before else "")
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         chores = self._session.chores
         chore = chores.latest
         if chore and chores.running:

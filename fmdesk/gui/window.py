@@ -83,6 +83,8 @@ class Window(QMainWindow):
         # Standing in for its tab bar, it would be a second stop for Tab, in the wrong place.
         self.details.setFocusProxy(None)  # type: ignore[arg-type]
         self.details.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.details.setUsesScrollButtons(False)
+        self.details.setElideMode(Qt.TextElideMode.ElideRight)
         self.details.addTab(self.fixture, "Fixture")
         self.details.addTab(self.about, "About")
         self.details.addTab(self.editor, "Input")
@@ -104,7 +106,7 @@ class Window(QMainWindow):
         chain_focus(self.problems, body)
         self._restored = False
         self.may_lose_work = False
-        """The user has been warned, and has typed nothing since."""
+        """The user has been warned, and has begun nothing since."""
 
         self.setAcceptDrops(True)
         for widget in (self, *self.findChildren(QWidget)):
@@ -121,7 +123,8 @@ class Window(QMainWindow):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
-        session.saver.saved.connect(lambda: setattr(self, "may_lose_work", False))
+        for signal in (session.saver.saved, session.chores.queued):
+            signal.connect(lambda: setattr(self, "may_lose_work", False))
         session.chores.adding_began.connect(lambda: self.browse(True))
         self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
@@ -174,6 +177,7 @@ class Window(QMainWindow):
     def _maximise(self, pane: QWidget | None) -> None:
         self.arrangement.maximise(pane)
         self.cases.set_wide(pane is self.cases)
+        self.status.groups.set_wanted(pane is not self.cases)
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
@@ -196,9 +200,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.may_lose_work and (problem := self.session.save_now()):
             self.may_lose_work = True
-            self.session.report(
-                f"{problem}\nYour latest changes are not saved. Close again to quit without them."
-            )
+            self.session.report(f"{problem} Close again to quit anyway.")
             event.ignore()
             return
         if self._restored:

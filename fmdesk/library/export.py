@@ -8,7 +8,7 @@ import lzma
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import record_from_case
@@ -24,17 +24,14 @@ _OPENERS: dict[str, Callable[[Path, str], Any]] = {
 }
 
 
-def write_lines(path: Path, found: Iterable[Entry]) -> Iterator[float]:
-    """Yields the share done. The file appears only once it is whole, compressed if its name says so."""
-    with staged(path) as staging, _OPENERS.get(path.suffix.lower(), open)(staging, "wb") as file:
-        for entry in found:
-            file.write(json.dumps(record_from_case(entry.load())).encode() + b"\n")
-            yield entry.share
-
-
 def export_cases(path: Path, numbers: Sequence[int]) -> Iterator[float]:
-    with open_library() as library:
-        yield from write_lines(path, library.entries(numbers))
+    """Yields the share done. The file appears only once it is whole, compressed if its name says so."""
+    with (
+        open_library() as library,
+        staged(path) as staging,
+        _OPENERS.get(path.suffix.lower(), open)(staging, "wb") as file,
+    ):
+        yield from _write_lines(file, library.entries(numbers))
 
 
 def export_split(folder: Path, sides: Split) -> Iterator[float]:
@@ -43,6 +40,13 @@ def export_split(folder: Path, sides: Split) -> Iterator[float]:
     with open_library() as library, contextlib.ExitStack() as files:
         for name, members in zip(SPLIT_NAMES, (sides.train, sides.test), strict=True):
             staging = files.enter_context(staged(folder / name))
-            for _ in write_lines(staging, library.entries([number for number, _ in members])):
-                done += 1
-                yield done / total
+            with staging.open("wb") as file:
+                for _ in _write_lines(file, library.entries([number for number, _ in members])):
+                    done += 1
+                    yield done / total
+
+
+def _write_lines(file: BinaryIO, found: Iterable[Entry]) -> Iterator[float]:
+    for entry in found:
+        file.write(json.dumps(record_from_case(entry.load())).encode() + b"\n")
+        yield entry.share

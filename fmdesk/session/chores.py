@@ -40,6 +40,8 @@ class Chore:
     sentence: str = ""
     share: float = 0
     finished: bool = False
+    writes: bool = False
+    """Its result is a file, and none is left if it is stopped."""
     sources: Sequence[Source] = ()
     tally: Tally = field(default_factory=Tally)
     remarks: list[str] = field(default_factory=list)
@@ -50,6 +52,7 @@ class Chore:
 class Chores:
     def __init__(self, browser: Browser, jobs: Jobs) -> None:
         self.changed = Signal()
+        self.queued = Signal()
         self.adding_began = Signal()
         self.latest: Chore | None = None
         self._browser, self._jobs = browser, jobs
@@ -64,6 +67,12 @@ class Chores:
     @property
     def waiting(self) -> list[str]:
         return [chore.title for chore in self._waiting]
+
+    @property
+    def unwritten(self) -> list[str]:
+        """The titles of those that closing now would lose."""
+        under_way = [self.latest] if self.running and self.latest else []
+        return [chore.title for chore in (*under_way, *self._waiting) if chore.writes and not chore.finished]
 
     def add(self, sources: Sequence[Source], quietly: bool = False) -> None:
         what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
@@ -98,11 +107,13 @@ class Chores:
             )
 
     def export(self, numbers: Sequence[int], path: Path) -> None:
-        self._queue(Chore(f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path)))
+        self._queue(
+            Chore(f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path), writes=True)
+        )
 
     def split(self, numbers: Sequence[int], share: float, seed: str, folder: Path) -> None:
         work = partial(_split, numbers, share, seed, folder)
-        self._queue(Chore(f"Splitting {plural(len(numbers), 'case')}", work))
+        self._queue(Chore(f"Splitting {plural(len(numbers), 'case')}", work, writes=True))
 
     def remove(self, numbers: Sequence[int]) -> None:
         self._queue(Chore(f"Removing {plural(len(numbers), 'case')}", partial(_remove, numbers)))
@@ -128,6 +139,7 @@ class Chores:
 
     def _queue(self, chore: Chore) -> None:
         self._waiting.append(chore)
+        self.queued.emit()
         self._carry_on()
         self.changed.emit()
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from fmdesk.model.case import Case, Version
-from fmdesk.model.text import plural
+from fmdesk.model.outcome import Call
+from fmdesk.model.text import plural, value_text
+from fmdesk.model.values import same
 from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.separate import Separation, separations
 from fmdesk.repair.suggest import Progress, suggest
@@ -104,7 +106,11 @@ class Searches:
             self.changed.emit()
 
     def _open(self, finding: Finding) -> None:
-        self._own.add(finding.call or (), self._own.unused_label("counterexample"))
+        call = finding.call or ()
+        if known := next((one for one in self._own.fixtures if _same_input(one.call, call)), None):
+            self._selection.select_own(known)
+        else:
+            self._own.add(call, self._own.unused_label("counterexample"))
         self._stepper.first_difference()
 
     def _tell(self, doing: str, share: float) -> None:
@@ -115,6 +121,14 @@ class Searches:
         self.cancel()
         self.found, self.apart = Progress(), {}
         self._tell("", 0)
+
+
+def _same_input(call: Call, other: Call) -> bool:
+    """By their text, which tells 1 from 1.0."""
+    texts = [[value_text(part.value) for part in one] for one in (call, other)]
+    return texts[0] == texts[1] and all(
+        same(ours.value, theirs.value) for ours, theirs in zip(call, other, strict=True)
+    )
 
 
 def _name(position: int) -> str:

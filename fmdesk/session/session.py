@@ -154,9 +154,12 @@ class Session:
         self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
 
     def save_now(self) -> str:
-        """Gives the reason, if some of the user's work cannot be saved."""
+        """Says what closing now would lose, if anything."""
         self.own.finish()
-        return self.saver.flush()
+        lost = [f"{title} is not finished." for title in self.chores.unwritten]
+        if problem := self.saver.flush():
+            lost.append(f"{problem}\nYour latest changes are not saved.")
+        return "\n".join(lost)
 
     def close(self) -> None:
         self.save_now()

@@ -270,3 +270,12 @@ def test_a_search_can_be_cancelled_and_ends_with_its_case(user):
     user.open("FD-001")
     assert user.window.repairs.repairs.count() == 0
     assert user.selection.case.names == ("broken", "attempt", "fixed")
+
+
+def test_with_no_repair_letters_show_who_disagrees_and_an_input_is_added_once(user):
+    checks = "\n".join(f"check('{n}', solve({n}), {n})" for n in (1, 5, 9))
+    user.open(make_case(*(script(f"def solve(x):\n    return x + {n}", checks) for n in (1, 2))))
+    for _ in range(2):
+        user.press(BREAK)
+    assert [fixture.label for fixture in user.window.session.own.fixtures] == ["counterexample 1"]
+    assert [user.column(user.window.matrix, column)[-1] for column in (1, 2)] == ["A", "B"]

@@ -7,6 +7,7 @@ import pytest
 from fmdesk.gui.application import report_faults_in
 from fmdesk.storage.case_store import CaseStore
 from fmdesk.storage.progress import NOTES
+from tests.support import doubling, write_lines
 
 
 @pytest.fixture
@@ -62,3 +63,16 @@ def test_a_fault_is_logged_and_shown_and_the_window_goes_on(user, home, monkeypa
     assert "Traceback" in (home / "fmdesk.log").read_text()
     user.open("FD-002")
     assert user.window.session.results.run("fixed").passed
+
+
+def test_closing_warns_once_about_an_export_that_is_not_finished(user, tmp_path):
+    session = user.window.session
+    user.open(write_lines(tmp_path / "two.jsonl", [doubling("A-1"), doubling("A-2")]))
+    # The second cannot start before the event loop has heard that the first has ended.
+    for name in ("first", "second"):
+        session.chores.export(session.browser.listing.numbers, tmp_path / f"{name}.jsonl")
+    assert not user.window.close()
+    assert "Exporting 2 cases is not finished" in session.problem
+    user.settle()
+    assert len((tmp_path / "second.jsonl").read_text().splitlines()) == 2
+    assert user.window.close()

@@ -21,3 +21,9 @@ def test_a_window_that_never_lets_go_does_not_stop_the_work():
     worker.start()
     worker.join(30)
     assert not worker.is_alive()
+
+
+def test_the_thread_that_holds_it_does_not_wait_for_itself():
+    way, passed = RightOfWay(600), threading.Event()
+    threading.Thread(target=lambda: (way.take(), way.give_way(), passed.set()), daemon=True).start()
+    assert passed.wait(30)

@@ -15,7 +15,12 @@ class GroupsNote(ElidedLabel):
         for signal in (session.results.changed, session.jobs.changed):
             signal.connect(self._soon.request)
         self._runs: list[Run] = []
+        self._wanted = True
         self.hide()
+
+    def set_wanted(self, wanted: bool) -> None:
+        self._wanted = wanted
+        self.setVisible(wanted and bool(self.text()))  # Empty, it leaves its room to the status message.
 
     def _refresh(self) -> None:
         case, results = self._session.selection.case, self._session.results
@@ -27,4 +32,4 @@ class GroupsNote(ElidedLabel):
             self._runs = runs
             titles = {version.name: version.title for version in case.versions}
             self.setText(" ".join(group_sentence(*group, titles) for group in same_behaviour(runs)))
-            self.setVisible(bool(self.text()))  # Empty, it leaves its room to the status message.
+            self.set_wanted(self._wanted)

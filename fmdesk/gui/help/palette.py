@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import column
+from fmdesk.gui.widgets import SearchField, column
 
 _LETTERS_WIDE, _LINES_HIGH = 72, 21
 
@@ -22,7 +22,7 @@ class Palette(QFrame):
             (menu, one) for menu, actions in by_menu.items() for one in actions if one.isEnabled()
         ]
         self._listed: list[QAction] = []
-        self.field = QLineEdit(placeholderText="Type a command")
+        self.field = SearchField(placeholderText="Type a command")
         self.field.setAccessibleName("Command")
         self.matches = QTreeWidget(columnCount=3)
         self.matches.setHeaderHidden(True)
@@ -36,20 +36,16 @@ class Palette(QFrame):
         self.field.textChanged.connect(self._filter)
         self.field.returnPressed.connect(self._run)
         self.matches.itemClicked.connect(self._run)
-        self.field.installEventFilter(self)
+        self.field.stepped.connect(self._step)
         self._filter("")
         metrics = self.fontMetrics()
         self.resize(_LETTERS_WIDE * metrics.horizontalAdvance("n"), _LINES_HIGH * metrics.height())
         self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, 10 * GAP)))
         self.field.setFocus()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self._listed:
-            by = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key()))
-            if by:
-                self._select((self.matches.currentIndex().row() + by) % len(self._listed))
-                return True
-        return False
+    def _step(self, by: int) -> None:
+        if self._listed:
+            self._select((self.matches.currentIndex().row() + by) % len(self._listed))
 
     def _filter(self, text: str) -> None:
         words = text.casefold().split()

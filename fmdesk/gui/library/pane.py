@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.library.dialogs import LibraryDialogs
@@ -14,7 +14,7 @@ from fmdesk.gui.library.outcome import OutcomePane
 from fmdesk.gui.library.preview import Preview
 from fmdesk.gui.library.table import CaseTable
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, column, panel, row, splitter
+from fmdesk.gui.widgets import ElidedLabel, SearchField, column, panel, row, splitter
 from fmdesk.model.text import plural
 from fmdesk.session.browser import LIBRARY, OPEN
 from fmdesk.session.session import Session
@@ -37,7 +37,7 @@ class CasesPane(QWidget):
         super().__init__()
         browser = self._browser = session.browser
         self.wide = False
-        self.shelf, self.search = QComboBox(), QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.shelf, self.search = QComboBox(), SearchField(placeholderText="Search", clearButtonEnabled=True)
         self.shelf.setAccessibleName("Open cases or the library")
         self.shelf.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.shelf.addItems(list(_SHELVES.values()))
@@ -61,7 +61,7 @@ class CasesPane(QWidget):
         self.shelf.activated.connect(lambda position: browser.show(list(_SHELVES)[position]))
         self.search.textChanged.connect(lambda text: browser.search(replace(browser.query, text=text)))
         self.search.returnPressed.connect(lambda: self._open(self.table.currentIndex()))
-        self.search.installEventFilter(self)
+        self.search.stepped.connect(self.table.step)
         self.table.doubleClicked.connect(self._open)
         self.table.selectionModel().selectionChanged.connect(self._count)
         browser.changed.connect(self._refresh)
@@ -85,15 +85,6 @@ class CasesPane(QWidget):
             part.setVisible(wide)
         self.table.set_wide(wide)
         self._refresh()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Up and Down move through the results while the search keeps the keyboard."""
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and not event.modifiers():
-            by = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}.get(Qt.Key(event.key()))
-            if by:
-                self.table.step(by)
-                return True
-        return False
 
     def _open(self, index: QModelIndex) -> None:
         position = max(0, index.row())
