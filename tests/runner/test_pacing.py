@@ -53,7 +53,7 @@ def test_the_spares_of_a_lost_parent_are_not_used(own):
     spares = stocked(own, 1)
     parent = own._parent.interpreter.process
     os.kill(parent.pid, signal.SIGKILL)
-    eventually(lambda: parent.poll() is not None)
+    assert eventually(lambda: parent.poll() is not None)
     assert id_of_a_run(own) not in spares
 
 
@@ -74,7 +74,7 @@ def test_a_paced_run_pauses_once_after_its_first_variant(context, candidate):
         ("for x in list(map(lambda x: solve(x), [1, 2, 3])):\n    check('x', x, x)", True),
         ("try:\n    solve(2)\nexcept StopIteration:\n    check('raises', 1, 1)", False),
         (
-            "def f():\n    try:\n        solve(2)\n    except StopIteration:\n        return 1\ncheck('f', f(), 1)",
+            "import contextlib\nwith contextlib.suppress(StopIteration):\n    solve(2)\ncheck('on', 1, 1)",
             False,
         ),
     ],
