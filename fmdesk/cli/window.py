@@ -1,6 +1,7 @@
 """The window's command line."""
 
 import gc
+import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,6 +85,8 @@ def window(
             # No one is there to read the window's message, so a wrong fixture must fail the command.
             Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))
         gc.disable()  # Importing makes no garbage, and the window then collects for itself.
+        for name in ("numpy", "fmdesk.session.session"):
+            importlib.import_module(name)  # Before PySide, which reads the source of every later import.
         from fmdesk.gui.application import run_window
 
         run_window(context, prepare, screenshot)

@@ -28,7 +28,9 @@ class Labels:
         self._painter, self._view, self._ink = painter, view, ink
         self._font = ink.theme.font()
         metrics = QFontMetricsF(self._font)
-        self._width, self._height = functools.cache(metrics.horizontalAdvance), metrics.height() - 2
+        self._height = metrics.height() - 2
+        # Wrapping the method itself would have PySide load all its signatures, to copy one docstring.
+        self._width = functools.cache(lambda text: metrics.horizontalAdvance(text))
         self._area = QRectF(*view.low, *(view.high - view.low))
         self._taken = [0] * (int(self._area.height()) // _CELL + 2)
         """For each row of cells, a bit for each one that a label covers."""
