@@ -1,47 +1,34 @@
 """Searches for a small input on which two versions disagree."""
 
 import contextlib
-import itertools
 import math
 import random
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Call, Failure, Status
+from fmdesk.model.outcome import Call
 from fmdesk.model.text import MAX_DEPTH, plural, value_text
-from fmdesk.model.values import ABSENT, TUPLE, Node, Value, order_key, same
+from fmdesk.model.values import TUPLE, Node, Value
+from fmdesk.repair.answers import QUICK_SECONDS, Answer, Caller, disagree, hangs, kind_of
 from fmdesk.repair.inputs.mutate import mutated
-from fmdesk.repair.inputs.pattern import GROWTH, Pattern, type_of
+from fmdesk.repair.inputs.pattern import GROWTH, Pattern
 from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.trials import Surveyed, survey
-from fmdesk.runner import decode
-from fmdesk.runner.child import ChildLost, Context
-from fmdesk.runner.encode import packed_call
-from fmdesk.runner.kept import KeptSubjects
-from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.runner.child import Context
+from fmdesk.scenes.numbers import sequence
 
 DEFAULT_SECONDS = 10.0
 MOST_INPUT_ITEMS = 1_000_000
 CAUTION = "The input is made up, and may lie outside the contract."
 
 _SIZED = (Node, str, bytes)
-_QUICK_SECONDS = 0.15
 _TRIED_FOR_A_TYPICAL_RESULT = 600
 _TRIED_BEFORE_NUMBERS_GROW = 2000
 _MOST_SHRINKING_TRIES, _MOST_FRUITLESS_CHANGES, _MOST_PARENTS = 3000, 3000, 400
-
-
-class Answer(NamedTuple):
-    value: Value
-    failure: Failure | None
-
-    def __str__(self) -> str:
-        return self.failure.summary if self.failure else value_text(self.value, 300)
 
 
 @dataclass(frozen=True)
@@ -79,7 +66,7 @@ def challenge(
     alike = [call for call in calls if tuple((part.name, part.keyword) for part in call) == shape]
     with contextlib.ExitStack() as stack:
         sides = [
-            stack.enter_context(contextlib.closing(_Caller(context, case, version))) for version in versions
+            stack.enter_context(contextlib.closing(Caller(context, case, version))) for version in versions
         ]
         yield from _Search(context, sides, alike, random.Random(seed), started, seconds).run()
 
@@ -101,41 +88,11 @@ def _is_small(call: Call) -> bool:
     return room >= 0
 
 
-class _Caller:
-    """Calls one version on input after input, each with fresh globals."""
-
-    def __init__(self, context: Context, case: Case, version: Version) -> None:
-        self._context, self._case, self._version = context, case, version
-        self._subjects, self._warm = KeptSubjects(), False
-        self._subjects.keep()
-
-    def __call__(self, call: Call, seconds: float) -> Answer:
-        context = replace(self._context, seconds=seconds)
-        # A new process has the subject to compile as well.
-        deadline, self._warm = context.deadline() + (0 if self._warm else _QUICK_SECONDS), False
-        try:
-            with (
-                self._subjects.lease(context, self._case, self._version, None) as process,
-                process.distrusted(),
-            ):
-                process.load(self._case.variant)
-                reply = process.ask(packed_call(call).data, deadline, lambda _: None)
-                failure, self._warm = decode.failure(reply.get("failure")), True
-                return Answer(
-                    ABSENT if failure else decode.Heap(reply["nodes"]).value(reply["result"]), failure
-                )
-        except ChildLost as loss:
-            return Answer(ABSENT, loss.failure)
-
-    def close(self) -> None:
-        self._subjects.release()
-
-
 class _Search:
     def __init__(
         self,
         context: Context,
-        sides: list[_Caller],
+        sides: list[Caller],
         calls: list[Call],
         rng: random.Random,
         started: float,
@@ -165,15 +122,15 @@ class _Search:
             answers = self._answers(candidate)
             self._tried += 1
             if self._tried <= len(self._fixtures):
-                self._kinds.update(_kind(answer) for answer in answers if not answer.failure)
-            if _disagree(*answers):
+                self._kinds.update(kind_of(answer) for answer in answers if not answer.failure)
+            if disagree(*answers):
                 rank = self._typicality(answers)
                 if (best is None or rank > best[0]) and self._is_real(candidate, answers):
                     best = (rank, candidate, answers)
                     # A result that looks like the fixtures' is worth waiting a little for.
                     enough = min(
                         enough,
-                        self._tried + (0 if rank == 2 or _hangs(answers) else _TRIED_FOR_A_TYPICAL_RESULT),
+                        self._tried + (0 if rank == 2 or hangs(answers) else _TRIED_FOR_A_TYPICAL_RESULT),
                     )
             elif not any(answer.failure for answer in answers) and self._rng.random() < 0.3:
                 self._parents.append(candidate)
@@ -190,7 +147,7 @@ class _Search:
             self._tried,
             1,
             self._call(small),
-            self._answers(small, self._context.seconds) if _hangs(answers) else answers,
+            self._answers(small, self._context.seconds) if hangs(answers) else answers,
         )
 
     def _inputs(self) -> Iterator[Value]:
@@ -219,7 +176,7 @@ class _Search:
 
     def _shrunk(self, value: Value, answers: tuple[Answer, ...]) -> tuple[Value, tuple[Answer, ...]]:
         """Each side's kind of result is kept, so that a shape stays a shape."""
-        kinds, seen = list(map(_kind, answers)), {value_text(value)}
+        kinds, seen = list(map(kind_of, answers)), {value_text(value)}
         deadline = time.monotonic() + max(1, self._seconds / 2)
         while True:
             for option in smaller(value, self._pattern):
@@ -229,7 +186,7 @@ class _Search:
                     continue
                 seen.add(value_text(option))
                 results = self._answers(option)
-                if _disagree(*results) and list(map(_kind, results)) == kinds:
+                if disagree(*results) and list(map(kind_of, results)) == kinds:
                     value, answers = option, results
                     break
             else:
@@ -237,13 +194,13 @@ class _Search:
 
     def _is_real(self, value: Value, answers: tuple[Answer, ...]) -> bool:
         """A side that ran out of the short time allowed here may only be slow."""
-        return not _hangs(answers) or _disagree(*self._answers(value, min(self._context.seconds, 1)))
+        return not hangs(answers) or disagree(*self._answers(value, min(self._context.seconds, 1)))
 
     def _typicality(self, answers: tuple[Answer, ...]) -> int:
         usual = [kind for kind, _ in self._kinds.most_common(1)]
-        return sum(_kind(answer) in usual for answer in answers)
+        return sum(kind_of(answer) in usual for answer in answers)
 
-    def _answers(self, value: Value, seconds: float = _QUICK_SECONDS) -> tuple[Answer, ...]:
+    def _answers(self, value: Value, seconds: float = QUICK_SECONDS) -> tuple[Answer, ...]:
         return tuple(side(self._call(value), seconds) for side in self._sides)
 
     def _call(self, value: Value) -> Call:
@@ -253,33 +210,3 @@ class _Search:
 
     def _share(self) -> float:
         return min(1, (time.monotonic() - self._started) / self._seconds)
-
-
-def _hangs(answers: Sequence[Answer]) -> bool:
-    return any(answer.failure and answer.failure.status.costs_the_child for answer in answers)
-
-
-def _disagree(left: Answer, right: Answer) -> bool:
-    """If both fail, the input is most likely outside the contract."""
-    if left.failure or right.failure:
-        return not (left.failure and right.failure)
-    if (
-        isinstance(left.value, float)
-        and isinstance(right.value, float)
-        and math.isclose(left.value, right.value)
-    ):
-        return False
-    return not same(left.value, right.value)
-
-
-def _kind(answer: Answer) -> Hashable:
-    if answer.failure:
-        return answer.failure.summary.partition(":")[0] if answer.failure.status is Status.ERROR else "lost"
-    value = answer.value
-    if not isinstance(value, Node):
-        return type_of(value)
-    points = [[real(number) for number in sequence(item) if is_number(number)] for item in value.items]
-    if len(points) > 2 and all(len(point) == 2 for point in points):
-        area = sum(a[0] * b[1] - a[1] * b[0] for a, b in itertools.pairwise([*points, points[0]]))
-        return type_of(value), "points", area != 0, min(3, len(set(map(order_key, value.items))))
-    return type_of(value), bool(value.items)
