@@ -18,7 +18,7 @@ MOST_GROWTH = 12_000_000
 """In blocks of memory, of about 60 bytes each."""
 _SMALL_HEAP = 1_500_000
 """In blocks. A whole sweep of so many takes about a tenth of a second."""
-WORTH_SWEEPING = 300_000
+WORTH_SWEEPING = 150_000
 """In blocks gained since the last sweep."""
 RESTING_TICKS = 8
 

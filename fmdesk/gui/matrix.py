@@ -1,7 +1,5 @@
 """Fixtures by versions, for the selected variant."""
 
-from string import ascii_uppercase
-
 from PySide6.QtCore import QModelIndex
 
 from fmdesk.gui.cells import Cell
@@ -25,6 +23,8 @@ _TEXTS = {
 }
 _NARROW = {"✓ fixed": "✓+", "✗ new": "✗!"} | {status.value: "✗?" for status in Status}
 _ROWS_KEPT_IN_VIEW = 8
+_RESULT_LETTERS = "αβγδεζηθικλμ"
+"""Latin letters and numbers already stand for versions."""
 
 
 class Matrix(Table):
@@ -137,7 +137,7 @@ def _unjudged(outcome: Outcome, every: list[Outcome]) -> Cell:
     if len(results) < 2:
         return Cell("?", "muted", tip)
     position = next(at for at, result in enumerate(results) if same(outcome.actual, result))
-    letter = ascii_uppercase[position] if position < len(ascii_uppercase) else "?"
+    letter = _RESULT_LETTERS[position] if position < len(_RESULT_LETTERS) else "?"
     return Cell(letter, "ink", f"{tip} Versions with one letter return the same.")
 
 

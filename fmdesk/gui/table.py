@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFocusEvent, QPaintEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from fmdesk.gui.cells import Cell, paint_cells
+from fmdesk.gui.cells import Cell, CellView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.model.literal import literal_line
@@ -17,6 +17,7 @@ _Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole
 _ACROSS = Qt.Orientation.Horizontal
 _ROOT = QModelIndex()
+_FEWEST_LETTERS = 8
 
 
 class _Cells(QAbstractTableModel):
@@ -67,30 +68,22 @@ class _Cells(QAbstractTableModel):
         return None
 
 
-class Table(QTableView):
+class Table(CellView):
     """The first column takes the room that the others leave."""
 
+    centred = True
+
     def __init__(self, theme: Theme, name: str) -> None:
-        super().__init__()
+        super().__init__(theme, name)
         self._cells = _Cells(theme, self.cell, self)
         self.setModel(self._cells)
-        self.setAccessibleName(name)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
         # Labels tend to differ at their end.
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setTabKeyNavigation(False)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setSectionsClickable(False)
         self._filling = False
         self._measured: object = None
-        self._theme = theme
         self.selectionModel().currentChanged.connect(self._moved)
-        theme.changed.connect(self.viewport().update)
 
     def cell(self, row: int, column: int) -> Cell:
         raise NotImplementedError
@@ -99,13 +92,12 @@ class Table(QTableView):
         """The user moved to this cell."""
         raise NotImplementedError
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        paint_cells(self, self._theme, self._cells.at, centred=True)
+    def shown(self, row: int, column: int) -> Cell:
+        return self._cells.at(row, column)
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        """Qt would make the first cell current, which is not the user's choice."""
-        if self.currentIndex().isValid():
-            super().focusInEvent(event)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_first_column()
+        super().resizeEvent(event)
 
     def _moved(self, current: QModelIndex) -> None:
         if current.isValid() and not self._filling:
@@ -142,12 +134,16 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         # First, since the old minimum would keep the columns from narrowing.
         header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
-        for column, title in enumerate(self._cells.headers):
-            header.setSectionResizeMode(
-                column, QHeaderView.ResizeMode.Fixed if column else QHeaderView.ResizeMode.Stretch
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        for column, title in enumerate(self._cells.headers[1:], 1):
+            wanted = max(
+                metrics.horizontalAdvance(widest), min(100, metrics.horizontalAdvance(title.text) * 1.2)
             )
-            if column:
-                wanted = max(
-                    metrics.horizontalAdvance(widest), min(100, metrics.horizontalAdvance(title.text) * 1.2)
-                )
-                header.resizeSection(column, int(wanted) + 12)
+            header.resizeSection(column, int(wanted) + 12)
+        self._fit_first_column()
+
+    def _fit_first_column(self) -> None:
+        """A column that Qt stretches keeps its old width once the others fill the room."""
+        header = self.horizontalHeader()
+        room = self.viewport().width() - (header.length() - header.sectionSize(0))
+        header.resizeSection(0, max(room, _FEWEST_LETTERS * self.fontMetrics().horizontalAdvance("n")))

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, row
+from fmdesk.model.case import DRAFT
 from fmdesk.model.literal import literal_line
 from fmdesk.session.session import Session
 
@@ -22,6 +23,7 @@ class VersionPicker(QWidget):
         self.box.activated.connect(self._choose)
         session.selection.changed.connect(self._refill)
         session.results.changed.connect(self._rescore)
+        session.bench.changed.connect(self._rescore)
         theme.changed.connect(self._refill)
 
     def _choose(self, position: int) -> None:
@@ -52,4 +54,5 @@ class VersionPicker(QWidget):
     def _rescore(self) -> None:
         for name in self._session.selection.sides[self._side :][:1]:
             run = self._session.results.run(name)
-            self.score.setText(run.score if run.finished and run.outcomes else "")
+            outdated = name == DRAFT and self._session.bench.flaw
+            self.score.setText(run.score if run.finished and run.outcomes and not outdated else "")

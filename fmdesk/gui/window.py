@@ -34,6 +34,7 @@ from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_CLOSE_AGAIN = "Close again to quit anyway."
 
 
 class Window(QMainWindow):
@@ -125,6 +126,7 @@ class Window(QMainWindow):
         session.selection.case_changed.connect(lambda: self.browse(False))
         for signal in (session.saver.saved, session.chores.queued):
             signal.connect(lambda: setattr(self, "may_lose_work", False))
+        session.chores.changed.connect(self._withdraw_warning)
         session.chores.adding_began.connect(lambda: self.browse(True))
         self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
@@ -200,7 +202,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.may_lose_work and (problem := self.session.save_now()):
             self.may_lose_work = True
-            self.session.report(f"{problem} Close again to quit anyway.")
+            self.session.report(f"{problem} {_CLOSE_AGAIN}")
             event.ignore()
             return
         if self._restored:
@@ -209,6 +211,11 @@ class Window(QMainWindow):
             self._restored = False
         self.session.close()
         super().closeEvent(event)
+
+    def _withdraw_warning(self) -> None:
+        session = self.session
+        if session.problem.endswith(_CLOSE_AGAIN) and not (session.chores.unwritten or session.save_now()):
+            session.report("")
 
     def _paint(self) -> None:
         super().event(QEvent(QEvent.Type.UpdateRequest))

@@ -76,7 +76,8 @@ def test_a_syntax_error_is_marked_and_the_last_good_draft_stays(user):
     line = editor(user).textCursor().blockNumber()
     assert note(user).startswith("line ")
     assert line in [mark.cursor.blockNumber() for mark in editor(user).extraSelections()]
-    assert user.window.sources.pickers[1].score.text() == "8 / 8"
+    assert user.window.sources.pickers[1].score.text() == ""
+    assert user.column(user.window.scores, 1)[-1] == "8/8"
     user.press("Keep as the local repair")
     assert "cannot be kept" in user.window.problems.message.text()
     editor(user).setFocus()
@@ -278,4 +279,19 @@ def test_with_no_repair_letters_show_who_disagrees_and_an_input_is_added_once(us
     for _ in range(2):
         user.press(BREAK)
     assert [fixture.label for fixture in user.window.session.own.fixtures] == ["counterexample 1"]
-    assert [user.column(user.window.matrix, column)[-1] for column in (1, 2)] == ["A", "B"]
+    assert "".join(user.column(user.window.matrix, column)[-1] for column in (1, 2)) == "αβ"
+
+
+def test_the_names_give_their_room_back_to_many_candidates(user, tmp_path):
+    user.open("FD-002")
+    for number in range(10):
+        (path := tmp_path / f"fix{number}.py").write_text(user.selection.versions[1].source)
+        user.drop(path)
+        user.settle()
+    matrix = user.window.matrix
+    usual = matrix.columnWidth(0)
+    matrix.setFocus()
+    user.press("Maximise this pane")
+    user.wait(lambda: matrix.columnWidth(0) > usual)
+    user.press("Maximise this pane")
+    user.wait(lambda: matrix.columnWidth(0) == usual)

@@ -235,3 +235,32 @@ def test_a_damaged_or_newer_store_is_reported_and_left_alone(user, window, store
     user.drag((10, 0), (8, 2))
     assert user.points(0, "actual")[1] == [8, 2]
     assert path.name in window.session.problem and path.read_text() == stored
+
+
+def in_view(user, side):
+    canvas = user.window.pictures.canvases[side]
+    return all(canvas.view().holds(canvas.view().pixels(batch.points)).all() for batch in canvas.batches)
+
+
+def test_what_an_edit_puts_out_of_view_is_brought_back(user):
+    user.open(square_case())
+    user.drag((10, 0), (14, 0), (30, 0))
+    assert [30, 0] in user.points(0, "input")
+    assert in_view(user, 0) and in_view(user, 1)
+
+
+def test_a_drag_that_starts_on_a_lamp_does_not_switch_it(user):
+    user.open("FD-003")
+    (left, low), (right, high) = user.shapes(0, "lamp")[0].points
+    x, y = (left + right) / 2, (low + high) / 2
+    user.drag((x, y), (x + 3, y))
+    assert not own_labels(user)
+
+
+def test_a_narrower_canvas_still_shows_what_the_user_moved_to(user):
+    user.open("FD-002")
+    user.window.pictures.canvases[0].setFocus()
+    user.key(Qt.Key.Key_Left)
+    assert in_view(user, 0)
+    user.press("First difference")
+    assert in_view(user, 0)

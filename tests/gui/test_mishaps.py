@@ -75,4 +75,5 @@ def test_closing_warns_once_about_an_export_that_is_not_finished(user, tmp_path)
     assert "Exporting 2 cases is not finished" in session.problem
     user.settle()
     assert len((tmp_path / "second.jsonl").read_text().splitlines()) == 2
+    assert session.problem == ""
     assert user.window.close()

@@ -57,7 +57,7 @@ class Editing(QObject):
             return self._move(event)
         if event.button() != Qt.MouseButton.LeftButton:
             return False
-        return self._release() if event.type() == QEvent.Type.MouseButtonRelease else self._press(event)
+        return self._release(event) if event.type() == QEvent.Type.MouseButtonRelease else self._press(event)
 
     def _let_go(self) -> None:
         """What was grabbed belongs to one fixture, and must not be dragged into the next."""
@@ -88,13 +88,17 @@ class Editing(QObject):
                 self._session.own.edit(edited, finished=False)
         return True
 
-    def _release(self) -> bool:
+    def _release(self, event: QMouseEvent) -> bool:
         grab, self._grab = self._grab, None
         if grab and self._dragging:
             self._session.own.finish()
-        elif grab and not self._apply(partial(grab.handle.toggled, grab.call)):
-            self._canvas.clicked.emit(next(iter(self._canvas.hits_at(grab.start)), None))
+        elif grab and (event.position() - grab.start).manhattanLength() <= 2 * REACH:
+            self._click(grab)
         return grab is not None
+
+    def _click(self, grab: _Grab) -> None:
+        if not self._apply(partial(grab.handle.toggled, grab.call)):
+            self._canvas.clicked.emit(next(iter(self._canvas.hits_at(grab.start)), None))
 
     def _grab_at(self, position: QPointF) -> _Grab | None:
         call = self._call()

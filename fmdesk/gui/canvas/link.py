@@ -19,6 +19,8 @@ class Link(QObject):
         self._canvases = canvases
         self._camera: Camera | None = None
         """Where the user went. Until they move, the view fits the pictures."""
+        self._room: Floats = np.ones(2)
+        """The size of the canvas then."""
         self._held: Camera | None = None
         """Where the view was when the user took hold of a shape."""
         self._extent: Extent | None = None
@@ -36,12 +38,21 @@ class Link(QObject):
         """What the user has panned or zoomed to, if they have."""
         if not self._camera:
             return None
-        centre, half = np.array(self._camera[:2]), self._canvases[0].room() * self._camera.unit / 2
+        centre, half = np.array(self._camera[:2]), self._room * self._camera.unit / 2
         return centre - half, centre + half
 
     def hold(self) -> None:
         """Stay here, whatever the pictures do next."""
         self._held = self._held or self._fitting()
+
+    def let_go_if_outgrown(self) -> None:
+        """Once an edit is over, what it has put out of view is brought back."""
+        drawn = bounds([batch for canvas in self._canvases for batch in canvas.batches])
+        if self._held and drawn:
+            centre, half = np.array(self._held[:2]), self._canvases[0].room() * self._held.unit / 2
+            if (drawn[0] < centre - half).any() or (drawn[1] > centre + half).any():
+                self._held = None
+                self.refresh()
 
     def refit(self) -> None:
         """For another input. The user's own zoom is kept while it shows some of the pictures."""
@@ -52,14 +63,21 @@ class Link(QObject):
             self.fit()
 
     def refresh(self) -> None:
-        if camera := self._camera or self._held or self._fitting():
+        if camera := self._chosen() or self._held or self._fitting():
             for canvas in self._canvases:
                 canvas.look(camera)
+
+    def _chosen(self) -> Camera | None:
+        """A narrower canvas, as when the variables open beside it, still shows all that the user chose."""
+        if not self._camera:
+            return None
+        narrowing = max(1.0, float(self._room[0] / self._canvases[0].room()[0]))
+        return self._camera._replace(unit=self._camera.unit * narrowing)
 
     def _follow(self) -> None:
         leader = self.sender()
         if isinstance(leader, Canvas):
-            self._camera = leader.camera()
+            self._camera, self._room = leader.camera(), leader.room()
             for canvas in self._canvases:
                 if canvas is not leader:
                     canvas.look(self._camera)

@@ -21,6 +21,7 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import ElidedLabel, Label, column, panel, row, splitter
 from fmdesk.model.shape import Form, Picture, Tone
+from fmdesk.model.text import shorten
 from fmdesk.model.values import ABSENT, Node
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
@@ -65,6 +66,7 @@ class CanvasPane(QWidget):
         self.legend.toggled.connect(self._hide_layers)
         session.selection.changed.connect(self._note_edit)
         session.selection.input_changed.connect(self._note_edit)
+        session.own.changed.connect(self._show_all_after_an_edit)
         session.pictures.changed.connect(self._pictures_changed)
         session.pictures.picked_changed.connect(self._light)
         session.jobs.changed.connect(self._caption)
@@ -130,7 +132,7 @@ class CanvasPane(QWidget):
             canvas.show_picture(picture := shown[side], colours[side], colours[RIGHT])
             if picture:
                 canvas.box.invertY(picture.y_down != self.flipped)
-            self.titles[side].setText(selection.versions[side].title[:24])
+            self.titles[side].setText(shorten(selection.versions[side].title, 24))
             self.titles[side].setFont(self._theme.font(bold=True))
             self.titles[side].set_colour(self._theme.colour(colours[side]))
         self._caption()
@@ -139,10 +141,15 @@ class CanvasPane(QWidget):
         # The legend may have grown, and the view is fitted to the room that is left.
         QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)
         self._frame()
+        self._show_all_after_an_edit()
 
     def _hold_view(self) -> None:
         self._grabbed = True
         self.link.hold()
+
+    def _show_all_after_an_edit(self) -> None:
+        if not self._session.own.editing:
+            self.link.let_go_if_outgrown()
 
     def _note_edit(self) -> None:
         self._by_hand, self._grabbed = self._grabbed or (self._by_hand and self._dragging()), False

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from fmdesk.gui.cells import Cell, paint_cells
+from fmdesk.gui.cells import Cell, CellView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
@@ -22,7 +22,7 @@ _ROOT = QModelIndex()
 # Each title, with the column's width in letters. The second takes the room that is left.
 _COLUMNS = {"Id": 16, "Title": 0, "Category": 24, "Repair": 7, "Verified": 9, "Progress": 10}
 _VERIFIED = {OK: ("✓ ok", "good"), FAILED: ("✗ failed", "bad")}
-_MARKS = {STARTED: "… ", REPAIRED: "+ ", DONE: "✓ "}
+_MARKS = {STARTED: "✎ ", REPAIRED: "+ ", DONE: "✓ "}
 
 
 class _Rows(QAbstractTableModel):
@@ -46,7 +46,9 @@ class _Rows(QAbstractTableModel):
         if role in (_Role.DisplayRole, _Role.AccessibleTextRole):
             return literal_line(self.cell(index.row(), index.column()).text)
         if role == _Role.ToolTipRole and (row := self._row(index.row())):
-            facts = (row.title, row.category, row.family and f"Family: {row.family}", row.problems)
+            progress = self._browser.progress.get(row.store, "")
+            named = (row.family and f"Family: {row.family}", progress and f"Your progress: {progress}")
+            facts = (row.title, row.category, *named, row.problems)
             return tooltip(shorten("\n".join(filter(None, facts)), 1000))
         return None
 
@@ -71,25 +73,18 @@ class _Rows(QAbstractTableModel):
         return self._browser.row(position) if position < len(self._browser.listing.numbers) else None
 
 
-class CaseTable(QTableView):
+class CaseTable(CellView):
     """Narrow, a move selects the case. Wide, it previews it, and Enter or a double click opens it."""
 
     def __init__(self, browser: Browser, theme: Theme) -> None:
-        super().__init__()
-        self._browser, self._theme = browser, theme
+        super().__init__(theme, "Cases")
+        self._browser = browser
         self._rows = _Rows(browser, self)
         self._shelf, self._following = browser.shelf, False
         self.setModel(self._rows)
-        self.setAccessibleName("Cases")
-        self.setShowGrid(False)
-        self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumHeight(40)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setSectionsClickable(False)
         self.horizontalHeader().setDefaultAlignment(
             Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
         )
@@ -127,10 +122,8 @@ class CaseTable(QTableView):
         self._measure()
         self._mark(self._browser.position)
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        """Qt would make the first row current, which is not the user's choice."""
-        if self.currentIndex().isValid():
-            super().focusInEvent(event)
+    def shown(self, row: int, column: int) -> Cell:
+        return self._rows.cell(row, column)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -138,19 +131,18 @@ class CaseTable(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """The current row stays in view, unless the user had scrolled away from it."""
-        current = self.currentIndex()
-        was_in_view = 0 <= self.rowViewportPosition(current.row()) < event.oldSize().height()
-        super().resizeEvent(event)
-        if was_in_view:
-            self.scrollTo(current)
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """It is a list, so Home and End go to the first and last case."""
+        ends = action in (QTableView.CursorAction.MoveHome, QTableView.CursorAction.MoveEnd)
+        return super().moveCursor(
+            action, modifiers | Qt.KeyboardModifier.ControlModifier if ends else modifiers
+        )
 
     def keyboardSearch(self, search: str) -> None:
         """Qt would read every row."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        paint_cells(self, self._theme, self._rows.cell)
+        super().paintEvent(event)
         if not self._rows.numbers:
             empty = self._browser.shelf == LIBRARY and not self._browser.listing.total
             text = "The library is empty. Drop an export or a folder here." if empty else "No case matches."

@@ -22,6 +22,8 @@ from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
 
 _SIDES = (LEFT, RIGHT)
+_LETTERS_OF_A_CHANGE = 12
+"""So many are brought into view."""
 
 
 class SourcePane(QWidget):
@@ -227,8 +229,8 @@ class SourcePane(QWidget):
             for view in self.views:
                 # Moving the cursor to the change scrolls sideways to it, if the line is that long.
                 position = self._position(change.start)
-                ends = view.rows[position].marks[:1]
-                view.select(position, *(2 * [ends[0][1]] if ends else ()))
+                start, end = next(iter(view.rows[position].marks), (0, 0))
+                view.select(position, *(2 * [min(end, start + _LETTERS_OF_A_CHANGE)]))
 
     def _centre(self, index: int) -> None:
         self._scroll_down(self._position(index) - (self._bar().pageStep() - 1) // 2)
