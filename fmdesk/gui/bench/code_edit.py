@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
-    QTextOption,
 )
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -28,10 +27,6 @@ class CodeEdit(QPlainTextEdit):
         super().__init__()
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.document().setDocumentMargin(2)
-        # Or a mark that turns the direction of writing would show only as code in the wrong order.
-        option = self.document().defaultTextOption()
-        option.setFlags(option.flags() | QTextOption.Flag.ShowDefaultIgnorables)
-        self.document().setDefaultTextOption(option)
         self.highlighter = _Highlighter(self.document(), theme)
 
     def source(self) -> str:

@@ -62,9 +62,7 @@ class Labels:
         layer, view = batch.layer, self._view
         low, high = batch.boxes(view)
         if batch.form is Form.PATH:
-            ends = np.append(batch.starts[1:], len(batch.points)) - 1
-            middles = batch.points[(batch.starts + ends) // 2] + batch.points[(batch.starts + ends + 1) // 2]
-            low = high = view.pixels(middles / 2)
+            low, high = self._path_places(batch)
         shown = batch.labelled & (high >= view.low).all(axis=1) & (low <= view.high).all(axis=1)
         fitted = layer.anchor in (Anchor.INSIDE, Anchor.LEFT)
         if batch.is_boxes and layer.anchor is not Anchor.BESIDE:
@@ -86,6 +84,18 @@ class Labels:
         else:
             for box, text in labels:
                 self._anchored(box, text, layer)
+
+    def _path_places(self, batch: Batch) -> tuple[Floats, Floats]:
+        """Each path's middle. A label that goes beside it gets a square clear of the line and its arrow."""
+        ends = np.append(batch.starts[1:], len(batch.points)) - 1
+        first, second = (self._view.pixels(batch.points[(batch.starts + ends + at) // 2]) for at in (0, 1))
+        middles, along = (first + second) / 2, second - first
+        if batch.layer.anchor is not Anchor.BESIDE:
+            return middles, middles
+        upwards = along[:, ::-1] * [1, -1] * np.where(along[:, :1] < 0, -1, 1)
+        half = self._height / 2 + 2
+        middles += upwards / np.maximum(np.hypot(*along.T), 1e-9)[:, None] * (half + 2)
+        return middles - half, middles + half
 
     def _vertex_numbers(self, batch: Batch) -> None:
         pixels = self._view.pixels(batch.points)
