@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fmdesk.child.freeze import Freezer
-from fmdesk.child.wire import Message, encode, framed
+from fmdesk.child.wire import Message, framed
 from fmdesk.model.outcome import Call
 from fmdesk.model.values import DICT, LIST, Node, Opaque, Value
-from fmdesk.runner.right_of_way import INTERPRETER, ITEMS_AT_ONCE, in_pieces
+from fmdesk.runner.messages import compact
+from fmdesk.runner.right_of_way import INTERPRETER, ITEMS_AT_ONCE
 
 
 class PackedCall(NamedTuple):
@@ -36,9 +37,8 @@ def _packed(call: Call) -> PackedCall:
     positional = Node(-1, LIST, LIST).fill([part.value for part in call if not part.keyword])
     keywords = Node(-1, DICT, DICT).fill([part.value for part in named], [part.name for part in named])
     (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
-    head = encode({"t": "call", "alone": True, "arguments": both})
-    pieces = (encode(piece)[1:-1] for piece in in_pieces(nodes))  # One call holds the GIL throughout.
-    return PackedCall(call, framed(f'{head[:-1]},"nodes":[{",".join(pieces)}]}}'), len(nodes))
+    message = {"t": "call", "alone": True, "arguments": both, "nodes": nodes}
+    return PackedCall(call, framed(compact(message)), len(nodes))
 
 
 def frozen_call(call: Call) -> Message:

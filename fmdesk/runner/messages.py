@@ -1,8 +1,11 @@
-"""A child's bytes as JSON, within limits, and in pieces so that the window's thread gets its turns."""
+"""Compact JSON, read within limits, and handled in pieces so that the window's thread gets its turns."""
 
 import json
 from collections.abc import Callable
 from typing import Any
+
+from fmdesk.child.wire import encode
+from fmdesk.runner.right_of_way import in_pieces
 
 MOST_MESSAGE_BYTES = 64 << 20
 MOST_MESSAGE_DEPTH = 32
@@ -20,6 +23,15 @@ class Excessive(ValueError):
 
 
 TOO_LARGE = "a message that is too large"
+
+
+def compact(value: Any) -> str:
+    """What `wire.encode` gives. One call of that holds the GIL throughout."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{encode(key)}:{compact(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(encode(piece)[1:-1] for piece in in_pieces(value)) + "]"
+    return encode(value)
 
 
 def parse(body: bytes, between_pieces: Callable[[], None]) -> Any:

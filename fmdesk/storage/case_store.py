@@ -12,7 +12,7 @@ from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
 from fmdesk.storage.progress import PICTURE, progress_of, stores_folder
-from fmdesk.storage.store import changing, home, read_store
+from fmdesk.storage.store import as_read_back, changing, home, read_store
 
 _FIXTURES = "fixtures"
 
@@ -126,8 +126,7 @@ class CaseStore:
 
 def _storable(value: str | OwnFixture | None) -> Any:
     if isinstance(value, OwnFixture):
-        # As it will be read back, so that it can be compared with what is in the file.
-        return json.loads(json.dumps({"label": value.label, **frozen_call(value.call)}))
+        return as_read_back({"label": value.label, **frozen_call(value.call)})
     return value or None
 
 

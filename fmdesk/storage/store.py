@@ -15,6 +15,8 @@ from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.formats.write import write_errors_named, write_file
 from fmdesk.model.errors import FormatError, InputError
+from fmdesk.runner import messages
+from fmdesk.runner.right_of_way import INTERPRETER
 
 FORMAT = 1
 _LOCK_SECONDS = 10
@@ -42,7 +44,7 @@ def read_store(path: Path) -> dict[str, Any]:
     if not os.path.exists(path):
         return {"format": FORMAT}
     try:
-        stored = parse_json(read_text(path))
+        stored = _parsed(read_text(path))
     except FormatError as error:
         raise InputError(path, f"{error}; mend it or move it away") from error
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
@@ -52,13 +54,26 @@ def read_store(path: Path) -> dict[str, Any]:
     return stored
 
 
+def as_read_back(value: Any) -> Any:
+    """So that it can be compared with what is in a file."""
+    return _parsed(messages.compact(value))
+
+
+def _parsed(text: str) -> Any:
+    if len(text) >= _MOST_INDENTED:
+        # In pieces, unless someone has edited it: one call of the parser would stall the window.
+        with contextlib.suppress(ValueError):
+            return messages.parse(text.removesuffix("\n").encode("ascii"), INTERPRETER.give_way)
+    return parse_json(text)
+
+
 @contextlib.contextmanager
 def changing(path: Path) -> Iterator[dict[str, Any]]:
     """Read a store, and write it back in one step, with every other thread and window kept out between."""
     with _saving_lock(path):
         stored = read_store(path)
         yield stored
-        text = json.dumps(stored, separators=(",", ":"))
+        text = messages.compact(stored)
         data = f"{json.dumps(stored, indent=2) if len(text) < _MOST_INDENTED else text}\n".encode()
         if len(data) > MOST_FILE_BYTES:  # It could not be read back, and all else in it would be lost.
             raise InputError(path, f"cannot be written: it would be larger than {MOST_FILE_BYTES >> 20} MB")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fmdesk.runner import messages
+from fmdesk.runner import messages, right_of_way
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.child import Context
 from tests.support import make_case, script
@@ -32,6 +32,13 @@ def in_pieces(body, size):
 @given(VALUES, st.integers(2, 40))
 def test_pieces_give_the_same_value(value, size):
     assert packed(in_pieces(packed(value), size)) == packed(value)
+
+
+@given(VALUES, st.integers(1, 5))
+def test_writing_in_pieces_gives_the_same_text(value, size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(right_of_way, "ITEMS_AT_ONCE", size)
+        assert messages.compact(value).encode() == packed(value)
 
 
 @given(

@@ -10,7 +10,10 @@ import time
 
 import pytest
 
-from fmdesk.storage.case_store import CaseStore
+from fmdesk.model.outcome import Argument
+from fmdesk.model.text import value_text
+from fmdesk.runner.decode import from_python
+from fmdesk.storage.case_store import CaseStore, OwnFixture
 from fmdesk.storage.progress import NOTES, REPAIR
 from tests.support import ROOT, doubling, write_lines
 
@@ -114,3 +117,18 @@ def test_a_read_only_folder_can_be_searched_and_refuses_changes_in_words(home, t
     with start("save('notes', 'text', 'x')", preexec_fn=obey_permissions, stderr=subprocess.PIPE) as saver:
         assert "cannot be written" in saver.stderr.read()
     home.chmod(0o755)
+
+
+@pytest.mark.parametrize("respell", [{}, {"indent": 1}, {"ensure_ascii": False, "separators": (",", ":")}])
+def test_a_large_input_comes_back_whole_however_its_file_was_spelled(respell):
+    ring = from_python([[number / 7, float("nan"), "é", 2**70] for number in range(20_000)])
+    store = CaseStore(CASE)
+    store.keep("key", OwnFixture("key", "large", (Argument("ring", ring),)))
+    store.save()
+    assert store.path.stat().st_size > 1 << 20
+    if respell:
+        store.path.write_text(json.dumps(json.loads(store.path.read_text()), **respell), "utf-8")
+    (fixture,) = CaseStore(CASE).fixtures()
+    assert value_text(fixture.call[0].value, 10**7) == value_text(ring, 10**7)
+    store.keep("key", None)
+    assert (store.save(), CaseStore(CASE).fixtures()) == ([], [])
