@@ -44,7 +44,12 @@ def search_ms(text):
 
 
 def launch_seconds(folder):
-    return min(command("FD-001", "--screenshot", folder / "shot.png")[0] for _ in range(3))
+    """With the library and without, in turns, because a machine's speed drifts."""
+    times = {"home": [], "empty": []}
+    for name in [*times] * 7:
+        os.environ["FMDESK_HOME"] = str(folder / name)
+        times[name].append(command("FD-001", "--screenshot", folder / "shot.png")[0])
+    return map(median, times.values())
 
 
 def measure(count, size):
@@ -53,7 +58,6 @@ def measure(count, size):
         os.environ["FMDESK_HOME"] = str(folder / "home")
         with (folder / "export.jsonl").open("w") as file:
             file.writelines(json.dumps(record) + "\n" for record in records(count, size))
-        empty = launch_seconds(folder)
         started = time.perf_counter()
         with (folder / "export.jsonl").open() as file:
             sum("spike" in json.loads(line)["contract"] for line in file)
@@ -65,7 +69,8 @@ def measure(count, size):
         print(
             f"  search: median {median(times):.0f} ms, worst {max(times):.0f} ms; a scan takes {scan:.1f} s"
         )
-        print(f"  launch: {launch_seconds(folder):.2f} s, and {empty:.2f} s with no library", flush=True)
+        full, empty = launch_seconds(folder)
+        print(f"  launch: {full:.2f} s, and {empty:.2f} s with no library", flush=True)
 
 
 def main(count=20_168):

@@ -95,7 +95,7 @@ def stalls(context):
         settle(window)
 
     def idle():
-        until = time.perf_counter() + 2
+        until = time.perf_counter() + 3
         wait(lambda: time.perf_counter() > until)
 
     def type_search():
@@ -104,6 +104,7 @@ def stalls(context):
             settle(window)
 
     jobs = {
+        "rest, when garbage may be swept": idle,
         "nothing, as a baseline": idle,
         "runs of the shipped cases": lambda: [select(case) for case in shipped],
         "a search for repairs": lambda: (select(shipped[0]), session.searches.find_repairs()),
