@@ -6,16 +6,24 @@ from typing import Any
 from PySide6.QtCore import QByteArray
 from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
+from fmdesk.gui.theme import Theme
+
 USUAL_SIZE = (1366, 768)
+_MOST_SIDEBAR = 1 / 3
 
 
 class Arrangement:
-    def __init__(self, window: QWidget, splitters: Mapping[str, QSplitter], panes: Sequence[QWidget]) -> None:
-        """The last pane is the one to maximise when none has the keyboard."""
+    def __init__(
+        self, window: QWidget, splitters: Mapping[str, QSplitter], panes: Sequence[QWidget], theme: Theme
+    ) -> None:
+        """The last pane is the one to maximise when none has the keyboard. "body" holds the sidebar."""
         self.maximised: QWidget | None = None
         self._window, self._splitters, self._panes = window, splitters, panes
         self._usual = {name: splitter.saveState() for name, splitter in splitters.items()}
         self._before_maximising: dict[str, Any] = {}
+        self._scale, self._scaled = theme.scale, (0, 0.0)
+        """The sidebar's width as last scaled, and what it would be with text of the usual size."""
+        theme.changed.connect(lambda: self._follow_text(theme.scale))
 
     def focused_pane(self) -> QWidget:
         focus = QApplication.focusWidget()
@@ -53,9 +61,23 @@ class Arrangement:
         if not room.contains(window.frameGeometry()):
             window.move(room.topLeft())
 
+    def _follow_text(self, scale: float) -> None:
+        """The sidebar holds nothing but text, so it grows and shrinks with it."""
+        body = self._splitters["body"]
+        sidebar, rest = body.sizes()
+        if sidebar and rest and scale != self._scale:
+            # The rest may have refused to give up the room, which must not be lost on the way back.
+            usual = self._scaled[1] if sidebar == self._scaled[0] else sidebar / self._scale
+            wanted = min(round(usual * scale), max(sidebar, int(_MOST_SIDEBAR * (sidebar + rest))))
+            body.setSizes([wanted, sidebar + rest - wanted])
+            self._scaled = body.sizes()[0], usual
+        self._scale = scale
+
     def reset(self) -> None:
         for name, splitter in self._splitters.items():
             splitter.restoreState(self._usual[name])
+        scale, self._scale = self._scale, 1
+        self._follow_text(scale)
 
     def _sizes(self) -> dict[str, Any]:
         return {name: splitter.sizes() for name, splitter in self._splitters.items()}

@@ -1,6 +1,8 @@
 """Tool buttons for the window's commands."""
 
-from PySide6.QtCore import QByteArray, Qt
+import math
+
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QToolButton
@@ -8,7 +10,7 @@ from PySide6.QtWidgets import QToolButton
 from fmdesk.gui.theme import Theme
 from fmdesk.storage.shipped import shipped_folder
 
-_ICON_PIXELS = 64
+_ICON_SIZE, _ICON_PIXELS = QSize(16, 16), 64
 
 
 class CommandButton(QToolButton):
@@ -37,6 +39,8 @@ class CommandButton(QToolButton):
     def _restyle(self) -> None:
         if not self._icon:
             return
+        # More slowly than the text, or a row of them would push the window off a small screen.
+        self.setIconSize(_ICON_SIZE * math.sqrt(self._theme.scale))
         drawing = (shipped_folder("resources") / "icons" / f"{self._icon}.svg").read_text()
         pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
         pixmap.fill(Qt.GlobalColor.transparent)

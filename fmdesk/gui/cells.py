@@ -11,6 +11,8 @@ from fmdesk.model.literal import literal_line
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_CELL = 300
+Section = tuple[int, int, int]
+"""The number, start and size of a row or a column."""
 
 
 class Cell(NamedTuple):
@@ -40,6 +42,10 @@ class CellView(QTableView):
     def shown(self, row: int, column: int) -> Cell:
         raise NotImplementedError
 
+    def columns_in_view(self) -> list[Section]:
+        """In the order of painting. The first column covers any that are painted before it."""
+        return _in_view(self.horizontalHeader(), self.viewport().width())
+
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt would make the first cell current, which is not the user's choice."""
         if self.currentIndex().isValid():
@@ -58,7 +64,7 @@ class CellView(QTableView):
         bold = QFont(self.font())
         bold.setBold(True)
         fonts = [(font, QFontMetrics(font)) for font in (self.font(), bold)]
-        columns, eliding = _in_view(self.horizontalHeader(), self.viewport().width()), self.textElideMode()
+        columns, eliding = self.columns_in_view(), self.textElideMode()
         selection = self.selectionModel().selection()
         selected = [
             (range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))
@@ -74,6 +80,8 @@ class CellView(QTableView):
                         cell = cell._replace(colour="ink")  # The other colours are too faint on it.
                     elif cell.tinted:
                         painter.fillRect(left, top, width, height, self._theme.tint(cell.colour, 0.13))
+                    elif not column:
+                        painter.fillRect(left, top, width, height, self._theme.colour("base"))
                     if cell.text:
                         font, metrics = fonts[cell.bold]
                         text = metrics.elidedText(
@@ -88,8 +96,7 @@ class CellView(QTableView):
                 painter.drawRect(self.visualRect(self.currentIndex()).adjusted(0, 0, -1, -1))
 
 
-def _in_view(header: QHeaderView, room: int) -> list[tuple[int, int, int]]:
-    """Each section's number, start and size."""
+def _in_view(header: QHeaderView, room: int) -> list[Section]:
     sections = []
     for section in range(max(0, header.logicalIndexAt(0)), header.count()):
         if (start := header.sectionViewportPosition(section)) >= room:

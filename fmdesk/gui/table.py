@@ -8,7 +8,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from fmdesk.gui.cells import Cell, CellView
+from fmdesk.gui.cells import Cell
+from fmdesk.gui.pinned import PinnedView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.model.literal import literal_line
@@ -68,7 +69,7 @@ class _Cells(QAbstractTableModel):
         return None
 
 
-class Table(CellView):
+class Table(PinnedView):
     """The first column takes the room that the others leave."""
 
     centred = True
@@ -80,7 +81,6 @@ class Table(CellView):
         # Labels tend to differ at their end.
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._filling = False
         self._measured: object = None
         self.selectionModel().currentChanged.connect(self._moved)

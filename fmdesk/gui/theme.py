@@ -50,6 +50,11 @@ class Theme(QObject):
             self.zoom = zoom
             self._apply()
 
+    @property
+    def scale(self) -> float:
+        """Of the text, against its usual size."""
+        return self.font().pointSizeF() / self.font(-self.zoom).pointSizeF()
+
     def colour(self, name: str, opacity: float = 1) -> QColor:
         """Shared between callers, so not to be changed."""
         if (colour := self._made.get((name, opacity))) is None:

@@ -103,7 +103,7 @@ class Window(QMainWindow):
         body = splitter(_ACROSS, (sidebar, 25), (main, 75))
         self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
         panes = [self.cases, results, self.details, self.sources, self.pictures]
-        self.arrangement = Arrangement(self, {"body": body, "sidebar": sidebar, "work": work}, panes)
+        self.arrangement = Arrangement(self, {"body": body, "sidebar": sidebar, "work": work}, panes, theme)
         chain_focus(self.problems, body)
         self._restored = False
         self.may_lose_work = False

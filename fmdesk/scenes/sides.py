@@ -103,7 +103,7 @@ def caption(evidence: Evidence, own: Side[T] | None, *faults: str) -> str:
     if own and own.role == "working" and (evidence.variable or evidence.actual is ABSENT):
         return f"{own.found.name} = {value_text(own.found.value, 50)}"
     if evidence.actual is ABSENT:
-        return "No result" if evidence.state.final else "No result yet"
+        return "No result" if evidence.state.final else "Has not returned"
     if same(evidence.actual, evidence.expected):
         return f"As expected: {value_text(evidence.actual, 40)}"
     wanted = "" if evidence.expected is ABSENT else f"; expected {value_text(evidence.expected, 26)}"

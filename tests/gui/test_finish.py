@@ -2,7 +2,7 @@
 
 import collections
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
@@ -142,3 +142,49 @@ def test_five_candidates_leave_the_labels_and_the_selected_case_in_view(user, wi
     assert window.matrix.columnWidth(0) > window.matrix.columnWidth(1)
     assert not window.matrix.horizontalScrollBar().maximum()
     assert cases.viewport().rect().contains(cases.visualRect(cases.currentIndex()))
+
+
+def test_fixtures_keep_their_names_while_many_candidates_scroll(user, window, tmp_path):
+    user.open("FD-002")
+    for number in range(10):
+        (tmp_path / f"fix{number}.py").write_text(f"def solve(*given):\n    return {number}\n")
+        user.open(tmp_path / f"fix{number}.py", settle=False)
+    user.settle()
+    matrix, bar = window.matrix, window.matrix.horizontalScrollBar()
+    user.click_cell(matrix, 0, 1)
+
+    def names():
+        return matrix.grab(QRect(0, 0, matrix.columnWidth(0) - 1, matrix.viewport().height())).toImage()
+
+    before = names()
+    user.key(Qt.Key.Key_End)
+    assert bar.value() == bar.maximum() > 0
+    assert names() == before
+    user.click_cell(matrix, 2, 0)
+    assert (user.selection.fixture, matrix.currentIndex().column(), bar.value()) == (2, 0, bar.maximum())
+    user.key(Qt.Key.Key_Right)
+    assert matrix.visualRect(matrix.currentIndex()).left() == matrix.columnWidth(0)
+
+
+def test_larger_text_takes_the_sidebar_and_icons_along_and_gives_the_room_back(user, window):
+    user.open("FD-002")
+    user.press("First difference")
+
+    def measures():
+        steps = window.steps
+        return window.matrix.width(), steps.buttons["Play"].iconSize().width(), steps.sentence.height()
+
+    usual, legend = measures(), window.pictures.legend.height()
+    for _ in range(4):
+        user.press("Larger text")
+    assert all(now > before for now, before in zip(measures(), usual, strict=True))
+    assert not window.matrix.horizontalScrollBar().maximum()
+    user.press("Usual text size")
+    assert (measures(), window.pictures.legend.height()) == (usual, legend)
+
+
+def test_the_counter_ends_on_the_number_of_steps(user, window):
+    user.open("FD-002")
+    count = window.steps.counter.text().removesuffix(" steps")
+    user.press("To the end")
+    assert window.steps.counter.text() == f"{count} / {count}"

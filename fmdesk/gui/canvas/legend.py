@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPalette, QPixmap, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QIcon, QKeyEvent, QPainter, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from fmdesk.gui.canvas.batch import Batch
@@ -35,7 +35,7 @@ class Legend(QListWidget):
         self.setToolTip("Click an entry to switch its layer off or on")
         self.hidden: set[str] = set()
         self._theme = theme
-        self._least_height = 0
+        self._least_height, self._zoom = 0, theme.zoom
         self._names: list[str] = []
         self._described: list[object] = []
         self.itemClicked.connect(self._toggle)
@@ -43,7 +43,8 @@ class Legend(QListWidget):
 
     def describe(self, canvases: Sequence[Canvas], steady: bool = False) -> None:
         """While `steady` it never shrinks, or the pictures would jump as entries come and go."""
-        self._least_height = self.height() if steady else 0
+        self._least_height = self.height() if steady and self._zoom == self._theme.zoom else 0
+        self._zoom = self._theme.zoom
         entries: dict[str, list[tuple[Batch, Ink]]] = {}
         for canvas in canvases:
             for name, batch in {batch.layer.name: batch for batch in reversed(canvas.batches)}.items():
@@ -74,7 +75,7 @@ class Legend(QListWidget):
     def _fit_height(self) -> None:
         self.doItemsLayout()
         bottom = self.visualItemRect(self.item(self.count() - 1)).bottom() + 2 if self.count() else 0
-        self.setFixedHeight(max(bottom, self._least_height, self.fontMetrics().height() + 4))
+        self.setFixedHeight(max(bottom, self._least_height, QFontMetrics(self._theme.font()).height() + 4))
 
     def _toggle(self, item: QListWidgetItem) -> None:
         self.hidden ^= {self._names[self.row(item)]}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFontMetrics
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from fmdesk.gui.buttons import CommandButton
@@ -102,8 +102,9 @@ class StepBar(QWidget):
             self._session.stepper.changed.emit()
 
     def _restyle(self) -> None:
-        self.sentence.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("0000 / 0000"))
+        metrics = QFontMetrics(self._theme.font())  # The widget gets the new font only later.
+        self.sentence.setFixedHeight(2 * metrics.lineSpacing() + 2)
+        self.counter.setMinimumWidth(metrics.horizontalAdvance("0000 / 0000"))
 
     def _refresh(self) -> None:
         stepper, recordings = self._session.stepper, self._session.recordings
@@ -113,7 +114,7 @@ class StepBar(QWidget):
         self.buttons["Play"].set_icon("pause" if self.playing else "play")
         if stepper.comparison:
             text = stepper.message
-            self.counter.setText(f"{stepper.position:,} / {len(stepper.comparison.alignment) - 1:,}")
+            self.counter.setText(f"{stepper.position + 1:,} / {len(stepper.comparison.alignment):,}")
         else:
             comparison = recorded.comparison if recorded else None
             prefix = "First difference. " if comparison and comparison.first else ""
