@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
@@ -48,14 +57,28 @@ def save_as(
     return chosen
 
 
+def drop_stock_icons(buttons: QWidget) -> None:
+    """Qt's own, on Cancel and Close, are not of the window's set."""
+    for button in buttons.findChildren(QPushButton):
+        button.setIcon(QIcon())
+
+
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    return choose(parent, question, verb) == verb
+
+
+def choose(parent: QWidget, question: str, risky: str, safe: str = "") -> str:
+    """The text of the button, or nothing for Cancel. Enter presses the safe one, or else Cancel."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "fmdesk", literal(shorten(question, 2000)), parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    verbs = {QMessageBox.ButtonRole.DestructiveRole: risky, QMessageBox.ButtonRole.AcceptRole: safe}
+    box.addButton(risky, QMessageBox.ButtonRole.DestructiveRole)
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(box.addButton(safe, QMessageBox.ButtonRole.AcceptRole) if safe else cancel)
+    drop_stock_icons(box)
     box.exec()
     box.deleteLater()
-    return box.clickedButton() is yes
+    return verbs.get(box.buttonRole(box.clickedButton()), "")
 
 
 def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWidget], verb: str) -> bool:
@@ -67,6 +90,7 @@ def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWid
         form.addRow(label, widget)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     accept = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+    drop_stock_icons(buttons)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(Label(question), form, buttons, margin=2 * GAP, spacing=2 * GAP))

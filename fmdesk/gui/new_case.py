@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, whole_case_form, write_case
-from fmdesk.gui.asking import file_stem, may_run
+from fmdesk.gui.asking import drop_stock_icons, file_stem, may_run
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import Label, column, panel, row
@@ -88,6 +88,7 @@ class NewCaseDialog(QDialog):
         # Or it would take over Enter whenever a busy form hands it the focus.
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.create_button = buttons.addButton("Create…", QDialogButtonBox.ButtonRole.AcceptRole)
+        drop_stock_icons(buttons)
         buttons.accepted.connect(self._create)
         buttons.rejected.connect(self.reject)
         self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))

@@ -8,6 +8,7 @@ import textwrap
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
 
 from fmdesk.formats.read import read_case
 from fmdesk.model.case import DRAFT
@@ -157,6 +158,10 @@ def test_copying_another_version_asks_before_it_replaces_a_draft(user):
     user.press("Write a repair")
     retype(user, "def solve(", "mine = 1  # def solve(")
     user.press("Stop editing")
+    user.answer_dialog(lambda box: box.reject())
+    user.selection.select_version(0, "attempt")
+    user.press("Edit a copy of the left side")
+    assert user.selection.sides[0] == "attempt"
     for choice, kept in (("Continue it", True), ("Replace it with this copy", False)):
         user.answer_dialog(
             lambda box, text=choice: next(one for one in box.buttons() if one.text() == text).click()
@@ -177,7 +182,7 @@ def test_a_repair_true_to_the_contract_is_kept_once_two_fixtures_are_disputed(us
     assert note(user) == "passes 38 of 40 checks"
 
     def dispute(dialog):
-        dialog.setTextValue("Disabled channels are ignored entirely")
+        dialog.findChild(QLineEdit).setText("Disabled channels are ignored entirely")
         dialog.accept()
 
     for variant, fixture in ((2, 3), (3, 4)):

@@ -1,12 +1,11 @@
 """The bench's commands that may need a choice or a note from the user."""
 
-from PySide6.QtWidgets import QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from fmdesk.gui.asking import ask_form, choose
 from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
-
-_Role = QMessageBox.ButtonRole
 
 
 class Prompts:
@@ -25,22 +24,11 @@ class Prompts:
         if source and source.name == DRAFT:
             source = None
         elif bench.has_unkept_draft:
-            box = QMessageBox(
-                QMessageBox.Icon.Question,
-                "fmdesk",
-                "You already have a draft for this case.",
-                parent=self._parent,
-            )
-            carry_on = box.addButton("Continue it", _Role.AcceptRole)
-            replace = box.addButton("Replace it with this copy", _Role.DestructiveRole)
-            box.addButton(QMessageBox.StandardButton.Cancel)
-            box.setDefaultButton(carry_on)
-            box.exec()
-            chosen = box.clickedButton()
-            box.deleteLater()
-            if chosen not in (carry_on, replace):
+            question, carry_on = "You already have a draft for this case.", "Continue it"
+            chosen = choose(self._parent, question, "Replace it with this copy", carry_on)
+            if not chosen:
                 return
-            source = None if chosen is carry_on else source
+            source = None if chosen == carry_on else source
         bench.edit(side, source)
 
     def keep(self) -> None:
@@ -52,8 +40,6 @@ class Prompts:
         bench, fixture = self._session.bench, self._session.selection.fixture
         if fixture is not None:
             question = "Why is this fixture's expected value wrong? An empty note withdraws the dispute."
-            note, accepted = QInputDialog.getText(
-                self._parent, "Dispute", question, text=bench.dispute(fixture)
-            )
-            if accepted:
-                bench.set_dispute(fixture, note)
+            note = QLineEdit(bench.dispute(fixture))
+            if ask_form(self._parent, "Dispute", question, {"Note": note}, "Save"):
+                bench.set_dispute(fixture, note.text())

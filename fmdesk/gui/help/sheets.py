@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QGridLayout, QScrollArea, QWidget
 
 from fmdesk import __version__
+from fmdesk.gui.asking import drop_stock_icons
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, panel, row
@@ -64,6 +65,7 @@ def _show(window: QWidget, title: str, content: QWidget, width: int, height: int
     dialog, buttons = QDialog(window), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    drop_stock_icons(buttons)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column((content, 1), buttons, margin=2 * GAP))
     wanted = buttons.sizeHint().height() + height + 6 * GAP
