@@ -8,19 +8,24 @@ from ..layout import OBJECT, class_member, layout_of
 _PLAIN = {id(cls) for cls in (int, str, bool, bytes, type(None), Fraction)}
 
 
-def are_plain_keys(keys: list[Any]) -> bool:
-    return _PLAIN.issuperset(map(id, map(type, keys))) or all(map(is_plain_key, keys))
-
-
 def is_plain_key(key: Any) -> bool:
-    cls = type(key)
-    if id(cls) in _PLAIN:
+    return id(type(key)) in _PLAIN or are_plain_keys([*key] if type(key) is tuple else [key])
+
+
+def are_plain_keys(keys: list[Any]) -> bool:
+    """Without recursion: a key may be nested more deeply than Python lets calls go."""
+    if _PLAIN.issuperset(map(id, map(type, keys))):
         return True
-    if cls is float:
-        return bool(key == key)
-    equality = class_member(cls, "__eq__")
-    if equality is tuple.__eq__:
-        return are_plain_keys(list(tuple.__iter__(key)))
-    if equality is frozenset.__eq__:
-        return are_plain_keys(list(frozenset.__iter__(key)))
-    return equality is object.__eq__ and layout_of(cls).kind == OBJECT
+    pending = keys.copy()
+    while pending:
+        cls = type(key := pending.pop())
+        if id(cls) in _PLAIN or (cls is float and key == key):
+            continue
+        equality = class_member(cls, "__eq__")
+        if equality is tuple.__eq__:
+            pending += tuple.__iter__(key)
+        elif equality is frozenset.__eq__:
+            pending += frozenset.__iter__(key)
+        elif equality is not object.__eq__ or layout_of(cls).kind != OBJECT:
+            return False
+    return True
