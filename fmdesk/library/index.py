@@ -121,8 +121,8 @@ class Library:
 
     def number_of(self, case_id: str) -> int | None:
         found = self._database.execute(
-            "SELECT number FROM records WHERE id = ?1 COLLATE NOCASE ORDER BY id = ?1 DESC LIMIT 1",
-            (storable(case_id),),
+            "SELECT number FROM records WHERE id = :id COLLATE NOCASE ORDER BY id = :id DESC LIMIT 1",
+            {"id": storable(case_id)},
         ).fetchone()
         return found[0] if found else None
 

@@ -142,7 +142,7 @@ class Pictures:
         elif not self._jobs.running(_WAITING):
             self._jobs.call(_WAITING, lambda context: context.cancel.wait(_WAIT_SECONDS), self._waited)
 
-    def _waited(self, cancelled: bool) -> None:
+    def _waited(self, _: bool) -> None:
         self._draw_what_there_is()
 
     def _draw_what_there_is(self) -> None:

@@ -90,7 +90,7 @@ def _saving_lock(path: Path) -> Iterator[None]:
             if lock.exists() and lock.stat().st_size:
                 os.truncate(lock, 0)
         try:
-            holder = stack.enter_context(contextlib.closing(sqlite3.connect(lock, _LOCK_SECONDS)))
+            holder = stack.enter_context(contextlib.closing(sqlite3.connect(lock, timeout=_LOCK_SECONDS)))
             holder.execute("PRAGMA journal_mode = OFF")
             holder.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
