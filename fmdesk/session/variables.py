@@ -157,9 +157,8 @@ class Variables:
         rows = []
         for position in range(start, min(start + _PAGE, len(node.items))):
             key, item = node.keys[position] if node.keys else position, node.items[position]
-            name = (
-                str(key) if (node.keys and node.kind != DICT) or node.oid == GLOBALS else value_text(key, 40)
-            )
+            has_fields = node.kind != DICT or node.oid == GLOBALS
+            name = key if has_fields and isinstance(key, str) else value_text(key, 40)
             inner = (
                 f"{path}[{name}]"
                 if node.kind in (LIST, DICT, TUPLE) and path

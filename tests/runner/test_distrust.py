@@ -22,6 +22,8 @@ from fmdesk.runner.decode import from_python
 from fmdesk.runner.probe import Target
 from fmdesk.scenes.catalogue import SCENES, draw_scene
 from fmdesk.scenes.evidence import Evidence
+from fmdesk.session.variables import Variables
+from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.record import record
 from tests.fuzz.programs import CASES
 from tests.fuzz.protocol import Player, conversation, play
@@ -193,6 +195,15 @@ def test_a_field_that_is_not_a_name_is_shown():
     holder = Holder(1)
     vars(holder)[10**5000] = 2
     assert value_text(from_python(holder)).endswith("…=2)")
+
+
+def test_a_global_that_is_not_a_name_is_shown():
+    messages = conversation("recording", 0)[0]
+    rows = next(message for message in messages if message.get("pages"))["pages"][0][1]
+    rows[GLOBALS] = ["dict", "dict", [2], [["int", hex(10**5000)]]]
+    recording = record(Context(Player([messages])), Target(CASE, CASE.versions[0], 1))
+    shown = Variables(recording, 0, recording, 0).rows({})[-1].children()
+    assert (shown[0].name[:4], shown[0].text) == ("1000", "2")
 
 
 def test_a_deep_tuple_is_recorded_as_a_key(context):
