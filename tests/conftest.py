@@ -3,8 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -23,12 +22,12 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def launcher():
-    with Launcher() as started:
+def pool():
+    with Pool() as started:
         yield started
 
 
 @pytest.fixture
-def context(launcher):
+def context(pool):
     # Generous, so that a busy machine does not turn a pass into a timeout.
-    return Context(launcher, seconds=20)
+    return Context(pool, seconds=20)

@@ -46,7 +46,9 @@ def make_case(broken, attempt=None, fixed=None, *, id="T-1", **fields):
     """A case of whole scripts, with true hashes. `fields` are any others of Case."""
     given = zip(OWN_VERSIONS, (broken, attempt, fixed), strict=True)
     sources = {name: canonical_source(source) for name, source in given if source is not None}
-    return Case(id, tuple(Version(name, text, source_hash(text)) for name, text in sources.items()), **fields)
+    return Case(
+        id, tuple(Version.script(name, text, source_hash(text)) for name, text in sources.items()), **fields
+    )
 
 
 def write_record(path, case):

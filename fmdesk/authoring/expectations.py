@@ -7,17 +7,17 @@ from fmdesk.authoring.script import Check, Harness, Module, build_script
 from fmdesk.model.case import FIXED, Case, Version
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.outcome import Outcome, Status
-from fmdesk.model.plain import to_json
-from fmdesk.model.text import value_text
-from fmdesk.model.values import same
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
+from fmdesk.runner.pool import Context
+from fmdesk.values.nodes import same
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import value_text
 
 
 def settled(context: Context, fixed: Module, harness: Harness) -> tuple[Harness, dict[str, str]]:
     """The harness with only the checks that `fixed` passes, and by label why it passes no other."""
-    version = Version(FIXED, build_script(fixed, harness)[0])
+    version = Version.script(FIXED, build_script(fixed, harness)[0])
     case = Case(fixed.function, (version,), origin=fixed.where)
     run = finished_runs(context, case, [version], [case.variant], inputs=False)[0]
     if len(run.outcomes) != len(harness.checks):

@@ -16,10 +16,10 @@ from fmdesk.formats.arguments import parse_arguments
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.outcome import Argument, Call
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, Value
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.subject import UNPARSABLE
+from fmdesk.values.nodes import ABSENT, Value
+from fmdesk.values.text import value_text
 
 _ROW_KEYS = {"args", "expected", "label"}
 _ROW_FORMS = 'a list of arguments, or an object with "args" and perhaps "expected" and "label"'

@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 from fmdesk.model.errors import FormatError
-from fmdesk.model.text import MAX_DEPTH, value_text
-from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, order_key
+from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, order_key
+from fmdesk.values.text import MAX_DEPTH, value_text
 
 MODULES = ("decimal", "fractions")
 """Those that a literal may name."""

@@ -16,11 +16,11 @@ from fmdesk.formats.text import read_text
 from fmdesk.model.case import BROKEN, FIXED, OWN_VERSIONS, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Run
-from fmdesk.model.text import listed
-from fmdesk.model.values import ABSENT
 from fmdesk.repair.own_code import split_source
 from fmdesk.runner.checks import MOST_FIXTURES
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import listed
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _assembled(
     context: Context, blank: Case, modules: dict[str, Module], harness: Harness
 ) -> tuple[Made, dict[str, Run]]:
     scripts = {name: build_script(module, harness) for name, module in modules.items()}
-    versions = tuple(Version(name, text) for name, (text, _) in scripts.items())
+    versions = tuple(Version.script(name, text) for name, (text, _) in scripts.items())
     case, runs = first_recorded(context, replace(blank, versions=versions))
     renamed = {old: new for _, code in scripts.values() for old, new in code.renamed.items()}
     notes = [f"`{old}` is `{new}` in the case, whose script needs that name" for old, new in renamed.items()]

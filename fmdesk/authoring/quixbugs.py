@@ -22,8 +22,7 @@ from fmdesk.formats.write import RECORD, write_case
 from fmdesk.model.case import BROKEN, FIXED, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.repair.own_code import split_source
-from fmdesk.runner.child import Context
-from fmdesk.runner.cores import usable_cores
+from fmdesk.runner.pool import Context, usable_cores
 
 SECONDS = 1.0
 """For one check of a correct program. Well under the usual limit, so a slower machine passes it too."""
@@ -112,7 +111,9 @@ def _imported(context: Context, checkout: Path, name: str) -> Imported:
         left_out = {label: f"the correct program {reason}" for label, reason in refused.items()}
         if not harness.checks:
             return Imported(name, reason="none of its tests can be used", checks_left_out=left_out)
-        versions = tuple(Version(version, build_script(one, harness)[0]) for version, one in modules.items())
+        versions = tuple(
+            Version.script(version, build_script(one, harness)[0]) for version, one in modules.items()
+        )
         case, runs = first_recorded(
             context, replace(_described(checkout, name, description), versions=versions)
         )

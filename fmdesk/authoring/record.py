@@ -6,9 +6,9 @@ from typing import Any
 from fmdesk.model.case import FIXED, Case, Version, source_hash
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Run
-from fmdesk.model.plain import to_json
 from fmdesk.runner.checks import run_checks
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
+from fmdesk.values.plain import to_json
 
 _MARGIN = 4
 
@@ -63,5 +63,5 @@ def _with_records(context: Context, case: Case, records: list[dict[str, Any] | N
         replace(version, sha256=source_hash(version.source), recorded=record)
         for version, record in zip(case.versions, records, strict=True)
     )
-    provenance = {**case.provenance, "python": context.launcher.python_version}
+    provenance = {**case.provenance, "python": context.pool.launcher(case).python_version}
     return replace(case, versions=versions, provenance=provenance, digest="")

@@ -11,9 +11,9 @@ from fmdesk.authoring.literals import MODULES
 from fmdesk.child.guards import HARNESS
 from fmdesk.child.names import Names
 from fmdesk.child.split import VARIANT
-from fmdesk.model.text import shorten
 from fmdesk.repair.own_code import OwnCode, alias_line, own_code
-from fmdesk.runner.child import DEFAULT_SECONDS
+from fmdesk.runner.pool import DEFAULT_SECONDS
+from fmdesk.values.text import shorten
 
 _LONGEST_LABEL = 44
 _NAN = re.compile(r"float\('nan'\)|Decimal\('NaN'\)")

@@ -15,7 +15,7 @@ from .guards import guard_statement, hook_check
 from .split import VARIANT, Split, Statement
 
 Namespace = dict[str, Any]
-Rewrite = Callable[[ast.stmt], list[ast.stmt]]
+Rewrite = Callable[[ast.stmt, str], list[ast.stmt]]
 
 _RECURSION_LIMIT = sys.getrecursionlimit()
 _shared_code: dict[object, types.CodeType] = {}
@@ -83,7 +83,7 @@ class Program:
 
     def _compile(self, part: Statement, guarded: bool) -> types.CodeType:
         if part.in_subject and self._rewrite_subject:
-            return self._module(self._rewrite_subject(part.node))
+            return self._module(self._rewrite_subject(part.node, self.filename))
         key = (part.spelling, part.node.lineno, part.in_subject, guarded, self._flags)
         if key in _shared_code:
             return _refiled(_shared_code[key], self.filename)

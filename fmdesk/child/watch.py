@@ -74,7 +74,12 @@ class SnapshotWatcher(Watcher):
         freezer = Freezer()
         result = list(map(freezer.freeze, result))  # First, so that it is the last to be cut.
         frames = [
-            [frame.f_code.co_name, frame.f_lineno, freeze_variables(freezer, dict(frame.f_locals))]
+            [
+                frame.f_code.co_name,
+                frame.f_code.co_filename,
+                frame.f_lineno,
+                freeze_variables(freezer, dict(frame.f_locals)),
+            ]
             for frame in dict.fromkeys([*self._first.values(), *self._last.values()])
             if not frame.f_code.co_name.startswith("<") or frame.f_code.co_name == "<lambda>"
         ]

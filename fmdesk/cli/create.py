@@ -14,7 +14,7 @@ from fmdesk.cli.targets import read_arguments
 from fmdesk.formats.write import FOLDER, whole_case_form, write_case
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import InputError
-from fmdesk.model.text import plural
+from fmdesk.values.text import plural
 
 _NEW_EXAMPLES = """\b
 Examples:

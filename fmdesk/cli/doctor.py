@@ -16,12 +16,11 @@ from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.library.index import library_path, open_library
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.text import plural
 from fmdesk.runner.checks import MOST_FIXTURES
-from fmdesk.runner.child import DEFAULT_SECONDS, Context
-from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.messages import MOST_MESSAGE_BYTES
+from fmdesk.runner.pool import DEFAULT_SECONDS, Context, Pool
 from fmdesk.storage.store import home, read_store
+from fmdesk.values.text import plural
 
 
 class _Finding(NamedTuple):
@@ -69,7 +68,8 @@ def _application() -> _Finding:
 
 def _case_code(python: str | None) -> tuple[_Finding, _Finding]:
     try:
-        with Launcher(python) as launcher:
+        with Pool(python) as pool:
+            launcher = pool.launcher()
             protection = launcher.protection()
             launcher.end(launcher.start(DEFAULT_SECONDS))
     except FmdeskError as error:

@@ -11,8 +11,8 @@ from fmdesk import __version__
 from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.literal import literal
 from fmdesk.storage.log import log_fault
+from fmdesk.values.text import literal
 
 # Each command's module and name there. Only the one that is asked for is imported.
 # `--help` imports them all, so a module leaves its heaviest imports until its command runs.

@@ -14,12 +14,11 @@ from fmdesk.formats.fields import ROLES
 from fmdesk.library.lookup import find_case
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import Untrusted
-from fmdesk.model.literal import literal_line
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
-from fmdesk.runner.child import DEFAULT_SECONDS, Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import DEFAULT_SECONDS, Context, Pool
 from fmdesk.storage.trust import RISK, remember_answer, require_trust, strangers, was_refused
+from fmdesk.values.text import literal_line
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)
@@ -109,20 +108,20 @@ def sides(loaded: Case, left: str, right: str | None) -> list[Version]:
 def running(made_here: Path | None = None) -> Iterator[Context]:
     """`made_here` names files that are not a case yet, and so have no hashes to remember an answer by."""
     given = click.get_current_context().meta
-    with Launcher(given["python"]) as launcher:
+    with Pool(given["python"]) as pool:
         permit = None if given["trust"] else require_trust
-        if made_here and permit and not launcher.protection().confined:
+        if made_here and permit and not pool.protection().confined:
             if not _agrees(str(made_here)):
                 raise Untrusted(made_here, f"not run. {RISK} Add --trust to run it")
             permit = None
-        yield Context(launcher, given["timeout"], permit=permit)
+        yield Context(pool, given["timeout"], permit=permit)
 
 
 @contextlib.contextmanager
 def running_case(chosen: Case) -> Iterator[Context]:
     """On a terminal, it asks before the case runs unconfined, and remembers the answer."""
     with running() as context:
-        unconfined = context.permit and _can_ask() and not context.launcher.protection().confined
+        unconfined = context.permit and _can_ask() and not context.pool.protection().confined
         if unconfined and strangers(chosen) and not was_refused(chosen):
             remember_answer(chosen, _agrees(chosen.where))
         context.require_permit(chosen)

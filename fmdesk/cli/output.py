@@ -9,9 +9,8 @@ import click
 
 from fmdesk.diff.folding import LONG_LINE
 from fmdesk.diff.lines import source_lines
-from fmdesk.model.literal import literal, literal_line
-from fmdesk.model.plain import strict_json
-from fmdesk.model.text import shorten
+from fmdesk.values.plain import strict_json
+from fmdesk.values.text import literal, literal_line, shorten
 
 Styled = tuple[str, str]
 """Text, and a Rich style."""

@@ -9,8 +9,8 @@ from fmdesk.cli.output import print_diff, print_json, say
 from fmdesk.diff.folding import LONG_LINE
 from fmdesk.diff.lines import source_lines, unified_diff
 from fmdesk.formats.record import record_from_case
-from fmdesk.model.description import prose_fields
-from fmdesk.model.text import shorten
+from fmdesk.model.case import prose_fields
+from fmdesk.values.text import shorten
 from fmdesk.verification.verify import hash_summary
 
 _HASHES = {True: "SHA-256 matches", False: "SHA-256 does not match", None: "no hash"}

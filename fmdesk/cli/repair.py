@@ -10,11 +10,11 @@ import click
 
 from fmdesk.cli import options
 from fmdesk.cli.output import print_diff, print_json, progress, say
-from fmdesk.model.plain import to_json
-from fmdesk.model.text import plural, value_text
 from fmdesk.repair import challenge as challenging
 from fmdesk.repair import suggest as suggesting
 from fmdesk.repair.separate import separations
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural, value_text
 
 _SEPARATING_SECONDS = 0.8
 

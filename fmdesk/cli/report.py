@@ -13,7 +13,7 @@ from fmdesk.cli.run import run_versions
 from fmdesk.cli.targets import Wanted, fixture_index
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.storage.case_store import CaseStore
 from fmdesk.storage.progress import NOTES, PICTURE
 

@@ -13,13 +13,13 @@ from fmdesk.cli.output import Styled, print_json, print_table, progress, say
 from fmdesk.cli.targets import Wanted, fixture_index
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Change, Outcome, Run, change
-from fmdesk.model.plain import to_json
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.runner.checks import run_checks
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.reproduce import mismatches
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import value_text
 
 
 @click.command()
@@ -88,7 +88,9 @@ def run_versions(
 
 def _on_input(context: Context, wanted: Wanted, version: Version) -> Run:
     target, outcome, _ = wanted.resolve_with_state(context, version)
-    return Run(version.name, target.variant, (outcome,), True, context.launcher.python_version)
+    return Run(
+        version.name, target.variant, (outcome,), True, context.pool.launcher(wanted.case).python_version
+    )
 
 
 def _run_json(one: Run, differing: dict[int, str]) -> dict[str, Any]:

@@ -6,12 +6,11 @@ from pathlib import Path
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import FormatError, InputError
-from fmdesk.model.outcome import Argument, Call, Outcome, Run
-from fmdesk.model.snapshot import Snapshot
+from fmdesk.model.outcome import Argument, Call, Outcome, Run, Snapshot
 from fmdesk.runner.checks import run_checks
-from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import run_against_repair, run_input
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state
 
 

@@ -8,12 +8,11 @@ import click
 from fmdesk.cli import options
 from fmdesk.cli.output import print_json, say
 from fmdesk.cli.targets import Wanted
-from fmdesk.diff.lines import source_lines
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Status
-from fmdesk.model.text import plural, shorten, value_text
-from fmdesk.model.values import ABSENT
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import plural, shorten, value_text
 
 if TYPE_CHECKING:
     from fmdesk.trace.recording import Recording
@@ -143,7 +142,7 @@ def _state_json(recording: "Recording", step: int) -> dict[str, Any]:
     return {
         "step": step,
         "event": KIND_NAMES[recording.kind(step)],
-        "line": frame.line,
+        "line": frame.location.line,
         "function": frame.function,
         "locals": {name: value_text(value) for name, value in frame.variables.items()},
         "stack": [
@@ -158,7 +157,7 @@ def _print_state(recording: "Recording", step: int, name: str) -> None:
     calls = " > ".join(frame["function"] for frame in state["stack"][-6:])
     say(f"\n{name}, step {step}, in {calls}", bold=True)
     say(
-        f"{state['line']:4}  {shorten(source_lines(recording.source)[state['line'] - 1].strip(), 200)}",
+        f"{state['line']:4}  {shorten(recording.version.line(recording.location(step)).strip(), 200)}",
         "cyan",
     )
     if "value" in state:

@@ -81,6 +81,7 @@ def window(
     prepare_display(needs_screen=screenshot is None)
     # The warm parent starts up while Qt is being imported.
     with options.running() as context:
+        context.pool.prepare(first)
         if screenshot and fixture is not None:
             # No one is there to read the window's message, so a wrong fixture must fail the command.
             Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fmdesk.diff.inline import Span, changed_spans
 from fmdesk.diff.lines import Row, aligned_rows, source_lines
-from fmdesk.model.text import plural
+from fmdesk.values.text import plural
 
 CONTEXT = 3
 LONG_LINE = 200

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fmdesk.diff.inline import changed_spans
 from fmdesk.diff.sequences import chunks
-from fmdesk.model.text import ELLIPSIS, brackets, shown_entries, value_text
-from fmdesk.model.values import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, order_key, same
+from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, order_key, same
+from fmdesk.values.text import ELLIPSIS, brackets, shown_entries, value_text
 
 _DEPTH = 12
 _KEPT_EQUAL = 40

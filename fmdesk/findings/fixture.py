@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from fmdesk.diff.values import marked_text
 from fmdesk.findings.gather import Findings, Place, Side, Subject
 from fmdesk.findings.markup import Content, Html, marked, section, tag, version_name
-from fmdesk.model.literal import literal_line
 from fmdesk.model.outcome import Outcome
-from fmdesk.model.text import plural, shorten, value_text
-from fmdesk.model.values import ABSENT, same
+from fmdesk.values.nodes import ABSENT, same
+from fmdesk.values.text import literal_line, plural, shorten, value_text
 
 _MOST_CALLS, _MOST_VARIABLES = 10, 30
 _VARIABLE_WIDTH = 300
@@ -88,7 +87,7 @@ def _folded(title: str, text: str) -> Html | None:
 
 def _where(place: Place) -> Html:
     function = literal_line(place.frame.function, 80)
-    return tag("span", f" line {place.frame.line}, in {function}, step {place.step:,}", kind="muted")
+    return tag("span", f" line {place.frame.location.line}, in {function}, step {place.step:,}", kind="muted")
 
 
 def _state(place: Place, other: Place) -> Iterator[Html]:

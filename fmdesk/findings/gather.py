@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fmdesk.diff.lines import source_lines
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.outcome import Outcome, Run, Status
+from fmdesk.model.outcome import Frame, Outcome, Run, Snapshot, Status
 from fmdesk.model.shape import Picture
-from fmdesk.model.snapshot import Frame, Snapshot
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import with_differences
@@ -128,7 +126,7 @@ def _parting(subject: Subject, recordings: Sequence[Recording | None], context: 
     places = []
     for recording, step in zip(known, comparison.first.steps, strict=True):
         frame = recording.snapshot(step).stack[-1]
-        places.append(Place(step, frame, "".join(source_lines(recording.source)[frame.line - 1 :][:1])))
+        places.append(Place(step, frame, recording.version.line(frame.location)))
     return Parting(comparison.explain(comparison.first), places)
 
 

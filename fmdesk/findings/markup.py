@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from fmdesk.diff.values import Marked
 from fmdesk.model.case import Case, Version
-from fmdesk.model.literal import literal, literal_line
-from fmdesk.model.text import shorten
 from fmdesk.storage.colours import version_colour
+from fmdesk.values.text import literal, literal_line, shorten
 
 _LONGEST_TEXT = 20_000
 _VOID = ("meta", "img")

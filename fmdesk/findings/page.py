@@ -15,10 +15,9 @@ from fmdesk.findings.sources import diff_section
 from fmdesk.formats.write import refuse_own_file, write_file
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.literal import literal_line
-from fmdesk.model.text import shorten
 from fmdesk.storage.colours import DARK, LIGHT, theme_colours
 from fmdesk.storage.shipped import shipped_folder
+from fmdesk.values.text import literal_line, shorten
 
 _ON_A_DARK_SCREEN = "screen and (prefers-color-scheme: dark)"
 _LONGEST_LEAD = 1200

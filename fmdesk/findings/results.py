@@ -3,9 +3,8 @@
 from fmdesk.findings.gather import Subject
 from fmdesk.findings.markup import Html, section, tag, version_name
 from fmdesk.model.case import BROKEN
-from fmdesk.model.literal import literal_line
 from fmdesk.model.outcome import Change, Run, change
-from fmdesk.model.text import plural
+from fmdesk.values.text import literal_line, plural
 
 _MOST_FIXTURES = 500
 

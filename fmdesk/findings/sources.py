@@ -6,8 +6,8 @@ from fmdesk.diff.folding import Comparison, pieces
 from fmdesk.diff.inline import Span
 from fmdesk.findings.gather import Subject
 from fmdesk.findings.markup import Content, Html, section, tag, version_name
-from fmdesk.model.text import plural
 from fmdesk.storage.colours import version_colour
+from fmdesk.values.text import plural
 
 _MOST_ROWS = 400
 """Of the changes, and again of each fold."""

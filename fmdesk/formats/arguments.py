@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import Argument, Call
-from fmdesk.model.text import value_text
-from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value
+from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value
+from fmdesk.values.text import value_text
 
 MOST_CHARACTERS = 200_000
 _DISPLAYS = {ast.List: LIST, ast.Tuple: TUPLE, ast.Set: SET}

@@ -106,7 +106,7 @@ def _version(name: str, implementations: Mapping[str, Any], verification: Mappin
         raise FormatError(f"the {name} version has more than {MOST_RECORDED_FIXTURES:,} recorded checks")
     if not all(isinstance(observation, dict) for observation in observations or ()):
         raise FormatError(f"each of `verification.{name}.observations` must be an object")
-    return Version(
+    return Version.script(
         name,
         canonical_source(source) if source.isascii() else mended(source, sha256),
         sha256,

@@ -7,8 +7,7 @@ from PySide6.QtGui import QShowEvent
 
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.model.case import Case, Version, source_hash
-from fmdesk.model.description import prose_fields
+from fmdesk.model.case import Case, Version, prose_fields, source_hash
 from fmdesk.session.session import Session
 
 

@@ -24,12 +24,12 @@ from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.literal import literal
 from fmdesk.model.shape import Picture
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.session import Session
 from fmdesk.storage.log import log_fault
 from fmdesk.storage.shipped import shipped_folder
+from fmdesk.values.text import literal
 
 if TYPE_CHECKING:
     from fmdesk.findings.gather import Findings

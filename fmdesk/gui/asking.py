@@ -20,11 +20,10 @@ from fmdesk.gui.theme import GAP
 from fmdesk.gui.widgets import Label, column
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.literal import literal
-from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
 from fmdesk.storage.store import refuse_kept_file
 from fmdesk.storage.trust import RISK
+from fmdesk.values.text import literal, shorten
 
 
 def usual_folder(session: Session) -> str:

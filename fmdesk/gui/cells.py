@@ -7,7 +7,7 @@ from PySide6.QtGui import QFocusEvent, QFont, QFontMetrics, QPainter, QPaintEven
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.model.literal import literal_line
+from fmdesk.values.text import literal_line
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LONGEST_CELL = 300

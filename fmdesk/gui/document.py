@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from fmdesk.diff.values import Marked
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.model.literal import literal, literal_line
-from fmdesk.model.text import shorten
+from fmdesk.values.text import literal, literal_line, shorten
 
 _LONGEST_PARAGRAPH = 8000
 _SMALL_LIST = re.compile(r"[\[(][^\[\]()\n]{1,24}[\])]")

@@ -6,9 +6,9 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Unhurried
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Outcome, Status, change
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT
 from fmdesk.session.session import Session
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import value_text
 
 
 class FixturePane(Document):

@@ -9,10 +9,10 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Unhurried
 from fmdesk.model.case import BROKEN
 from fmdesk.model.outcome import Change, Outcome, Status, change
-from fmdesk.model.values import ABSENT, Value, same
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
+from fmdesk.values.nodes import ABSENT, Value, same
 
 _TEXTS = {
     Change.PASSES: "✓",

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from fmdesk.gui.commands import MENUS, Command, Test
-from fmdesk.model.literal import literal_line
+from fmdesk.values.text import literal_line
 
 if TYPE_CHECKING:
     from fmdesk.gui.window import Window

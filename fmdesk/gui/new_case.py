@@ -30,10 +30,10 @@ from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import Label, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.text import shorten
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.session import Session
 from fmdesk.storage.store import refuse_kept_file
+from fmdesk.values.text import shorten
 
 T = TypeVar("T")
 

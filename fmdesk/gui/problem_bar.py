@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, row
-from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
+from fmdesk.values.text import shorten
 
 _MOST_LINES = 5
 

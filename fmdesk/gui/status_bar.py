@@ -7,9 +7,9 @@ from fmdesk.gui.theme import GAP
 from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import ElidedLabel, Label, tooltip
 from fmdesk.model.case import BROKEN
-from fmdesk.model.text import listed
 from fmdesk.session.chores import Chore
 from fmdesk.session.session import Session
+from fmdesk.values.text import listed
 
 
 class StatusBar(QStatusBar):

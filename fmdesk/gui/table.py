@@ -12,7 +12,7 @@ from fmdesk.gui.cells import Cell
 from fmdesk.gui.pinned import PinnedView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
-from fmdesk.model.literal import literal_line
+from fmdesk.values.text import literal_line
 
 _Index = QModelIndex | QPersistentModelIndex
 _Data = Qt.ItemDataRole

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, row
-from fmdesk.model.text import listed, shorten
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
+from fmdesk.values.text import listed, shorten
 
 
 class TrustBar(QWidget):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer
 
-from fmdesk.runner.right_of_way import INTERPRETER
+from fmdesk.session.right_of_way import INTERPRETER
 
 _TURN_SECONDS = 0.008
 _BREAK_MS = 1

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, row
 from fmdesk.model.case import DRAFT
-from fmdesk.model.literal import literal_line
 from fmdesk.session.session import Session
+from fmdesk.values.text import literal_line
 
 
 class VersionPicker(QWidget):

@@ -18,8 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from fmdesk.gui.theme import GAP
-from fmdesk.model.literal import literal, literal_line
-from fmdesk.model.text import shorten
+from fmdesk.values.text import literal, literal_line, shorten
 
 _LONGEST_TEXT = 3000
 

@@ -28,10 +28,10 @@ from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.trust_bar import TrustBar
 from fmdesk.gui.turns import TURN, Soon
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
-from fmdesk.model.literal import literal_line
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
+from fmdesk.values.text import literal_line
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _CLOSE_AGAIN = "Close again to quit anyway."

@@ -11,8 +11,8 @@ from fmdesk.formats.collection import Entry, entries
 from fmdesk.library.index import Conflict, Library, open_library
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.text import plural
 from fmdesk.storage.store import changing, home, read_store
+from fmdesk.values.text import plural
 
 _BATCH_SECONDS = 0.15
 _BATCH_CASES = 250

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from fmdesk.model.text import plural
+from fmdesk.values.text import plural
 
 Member = tuple[int, str]
 """A case's number and id."""

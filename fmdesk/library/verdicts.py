@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Generator, Sequence
 
 from fmdesk.library.index import open_library
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.verification.bulk import verify_all
 from fmdesk.verification.verify import Verdict
 

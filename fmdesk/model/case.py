@@ -1,11 +1,12 @@
 """A case and its versions."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fmdesk.model.errors import InputError
 
@@ -37,12 +38,22 @@ def declared_variant(source: str) -> int | None:
     return int(found[1]) if found else None
 
 
+class Location(NamedTuple):
+    """A place in a version's code."""
+
+    file: str
+    line: int
+    """From 1."""
+
+
 @dataclass(frozen=True)
 class Version:
-    """One whole script."""
+    """Source files by name. A script is a version with one file."""
 
     name: str
-    source: str
+    files: Mapping[str, str]
+    entry: str
+    """The file that is run, and shown first."""
     sha256: str | None = None
     """The hash that the file claims."""
     recorded: Mapping[str, Any] | None = None
@@ -54,6 +65,19 @@ class Version:
     """The file that a candidate was read from."""
     users_own: bool = field(default=False, compare=False)
     """Written, kept or found in fmdesk. No file can claim this."""
+
+    @classmethod
+    def script(cls, name: str, source: str, *more: Any, **fields: Any) -> "Version":
+        # The file's name is ASCII, because that is how a crash dump spells it.
+        entry = re.sub(r'[^\x20-\x7e]|["/<]', "_", name.lstrip("/")) + ".py"
+        return cls(name, {entry: source}, entry, *more, **fields)
+
+    @property
+    def source(self) -> str:
+        return self.files[self.entry]
+
+    def line(self, location: Location) -> str:
+        return "".join(self.files.get(location.file, "").split("\n")[location.line - 1 : location.line])
 
     @property
     def title(self) -> str:
@@ -88,6 +112,8 @@ class Case:
     member_only: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Every other field of the record, kept so that writing it loses nothing."""
+    harness: str = "script"
+    """What finds and runs its fixtures: one of those that child/worker.py lists."""
     origin: str = field(default="", compare=False)
     """Where it was read from, for messages."""
 
@@ -168,3 +194,29 @@ class Case:
     def with_version(self, version: Version) -> "Case":
         """It takes the place of any with its name."""
         return replace(self, versions=tuple({one.name: one for one in (*self.versions, version)}.values()))
+
+
+def prose_fields(case: Case) -> list[tuple[str, str]]:
+    withheld = f"Withheld. {case.member_only.get('note') or ''}".strip() if case.withheld else ""
+    digest = f"{case.digest} (as published; it cannot be checked from the open fields)" if case.digest else ""
+    fields = [
+        ("Title", case.title),
+        ("Summary", case.abstract),
+        ("Root cause", case.root_cause),
+        ("Failed approach", case.failed_approach),
+        ("Repair", case.repair or withheld),
+        ("Contract", case.contract),
+        ("Relevance", case.relevance),
+        ("Limitations", case.limitations),
+        ("Provenance", _listing(case.provenance)),
+        ("Further fields, as published", _listing(case.extra)),
+        ("Case digest", digest),
+    ]
+    return [(title, text) for title, text in fields if text]
+
+
+def _listing(fields: Mapping[str, Any]) -> str:
+    return "\n".join(
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in fields.items()
+    )

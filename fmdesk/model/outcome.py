@@ -1,10 +1,12 @@
-"""What came of running a version."""
+"""What came of running a version, and a program's state at one moment."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from fmdesk.model.values import ABSENT, Value
+from fmdesk.model.case import Location
+from fmdesk.values.nodes import ABSENT, Value
 
 
 class Status(StrEnum):
@@ -119,3 +121,30 @@ def change(outcome: Outcome, baseline: Outcome | None) -> Change:
     if outcome.passed:
         return Change.PASSES if baseline.passed else Change.FIXED
     return Change.NEWLY_BROKEN if baseline.passed else Change.STILL_FAILING
+
+
+@dataclass(frozen=True)
+class Frame:
+    function: str
+    location: Location
+    variables: Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    stack: Sequence[Frame] = ()
+    """The running calls, outermost first."""
+    finished: Sequence[Frame] = ()
+    """Helpers that have returned, in case what they built is held nowhere else."""
+    globals: Mapping[str, Value] = field(default_factory=dict)
+    result: Value = ABSENT
+    """What `solve` returns, once it does."""
+    final: bool = True
+
+    def variables(self) -> Iterator[tuple[str, Value]]:
+        """Every named value, those of the outermost call first."""
+        for frame in self.stack:
+            yield from frame.variables.items()
+        yield from self.globals.items()
+        for frame in self.finished:
+            yield from frame.variables.items()

@@ -1,13 +1,52 @@
 """Pictures, described without Qt."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
-from fmdesk.model.handle import Handle
-from fmdesk.model.once import Remembering
-from fmdesk.model.values import ABSENT, Number, Value
+from fmdesk.model.outcome import Call
+from fmdesk.values.nodes import ABSENT, Number, Value
+
+Corner = tuple[int, int]
+"""For each axis, which of a box's two points the corner takes its coordinate from."""
+
+
+class Handle:
+    """Each method takes the arguments in the picture, and gives new ones, or None if it cannot."""
+
+    draggable = False
+
+    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
+        """`grip` is a vertex, a corner, or None for the whole shape."""
+        return None
+
+    def added(self, call: Call, x: float, y: float) -> Call | None:
+        """With another vertex, or another shape like this one, at that place."""
+        return None
+
+    def removed(self, call: Call, vertex: int | None) -> Call | None:
+        return None
+
+    def toggled(self, call: Call) -> Call | None:
+        return None
+
+
+_T = TypeVar("_T")
+
+
+class Memoized:
+    def once(self, work_out: Callable[[Self], _T]) -> _T:
+        if work_out not in self._known:
+            self._known[work_out] = work_out(self)
+        known: _T = self._known[work_out]
+        return known
+
+    @cached_property
+    def _known(self) -> dict[object, Any]:
+        return {}
+
 
 Point = tuple[Number, Number]
 Box = tuple[Number, Number, Number, Number]
@@ -121,7 +160,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Picture(Remembering):
+class Picture(Memoized):
     scene: str
     shapes: Sequence[Shape] = ()
     caption: str = ""

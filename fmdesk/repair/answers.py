@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Call, Failure, Status
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, Node, Value, order_key, same
 from fmdesk.repair.inputs.pattern import type_of
 from fmdesk.runner import decode
-from fmdesk.runner.child import ChildLost, Context
+from fmdesk.runner.child import ChildLost
 from fmdesk.runner.encode import packed_call
 from fmdesk.runner.kept import KeptSubjects
+from fmdesk.runner.pool import Context
 from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.values.nodes import ABSENT, Node, Value, order_key, same
+from fmdesk.values.text import value_text
 
 QUICK_SECONDS = 0.15
 

@@ -24,7 +24,7 @@ def candidate_from_file(case: Case, path: Path) -> Version:
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
     known = [version.name for version in case.versions if version.origin == origin]
     name = next(name for name in itertools.chain(known, names) if name not in taken)
-    return Version(name, whole_program(case, text, str(path)), candidate=True, origin=origin)
+    return Version.script(name, whole_program(case, text, str(path)), candidate=True, origin=origin)
 
 
 def whole_program(case: Case, text: str, where: str) -> str:

@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
-from fmdesk.model.text import MAX_DEPTH, plural, value_text
-from fmdesk.model.values import TUPLE, Node, Value
 from fmdesk.repair.answers import QUICK_SECONDS, Answer, Caller, disagree, hangs, kind_of
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import GROWTH, Pattern
 from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.trials import Surveyed, survey
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.scenes.numbers import sequence
+from fmdesk.values.nodes import TUPLE, Node, Value
+from fmdesk.values.text import MAX_DEPTH, plural, value_text
 
 DEFAULT_SECONDS = 10.0
 MOST_INPUT_ITEMS = 1_000_000

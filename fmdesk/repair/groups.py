@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.model.text import listed, plural
-from fmdesk.model.values import same
+from fmdesk.values.nodes import same
+from fmdesk.values.text import listed, plural
 
 
 def same_behaviour(runs: Iterable[Run]) -> list[tuple[list[str], int]]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from fmdesk.model.case import LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
-from fmdesk.model.text import plural
 from fmdesk.storage.case_store import CaseStore
 from fmdesk.storage.progress import REPAIR
+from fmdesk.values.text import plural
 
 
 def with_local_repair(case: Case) -> Case:
@@ -21,7 +21,7 @@ def with_local_repair(case: Case) -> Case:
 
 
 def local_version(source: str, note: str) -> Version:
-    return Version(LOCAL, source, candidate=True, extra={"note": note}, users_own=True)
+    return Version.script(LOCAL, source, candidate=True, extra={"note": note}, users_own=True)
 
 
 def dispute_key(variant: int, fixture: int) -> str:

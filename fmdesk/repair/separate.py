@@ -7,7 +7,7 @@ from fmdesk.model.case import Case, Version
 from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.suggest import Repair
 from fmdesk.repair.trials import survey
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 
 
 class Separation(NamedTuple):
@@ -21,7 +21,8 @@ def separations(
 ) -> Iterator[Separation]:
     """The time is shared between the repairs after the first."""
     versions = [
-        Version(f"repair-{number}", one.source, candidate=True) for number, one in enumerate(repairs, 1)
+        Version.script(f"repair-{number}", one.source, candidate=True)
+        for number, one in enumerate(repairs, 1)
     ]
     fixtures = survey(context, case) if len(versions) > 1 else ()
     for position, other in enumerate(versions[1:], 1):

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import unified_diff
+from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.text import plural, value_text
 from fmdesk.repair.edits.script import Mutant, Script
 from fmdesk.repair.trials import Statements, Surveyed, Trials, Tried, survey
-from fmdesk.runner.cancellation import Cancellation
-from fmdesk.runner.child import Cancelled, Context
-from fmdesk.runner.cores import usable_cores
+from fmdesk.runner.pool import Context, usable_cores
+from fmdesk.values.text import plural, value_text
 
 DEFAULT_SECONDS = 20.0
 MOST_REPAIRS = 5

@@ -10,7 +10,8 @@ from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.checks import MOST_FIXTURES
-from fmdesk.runner.child import Child, ChildLost, Context
+from fmdesk.runner.child import Child, ChildLost
+from fmdesk.runner.pool import Context
 
 Statements = tuple[tuple[int, str], ...]
 """The top-level statements that an edited script has in place of the broken one's, by their position."""
@@ -104,5 +105,8 @@ def _child(context: Context, case: Case) -> Child:
     context.require_permit(case)
     source = case.version(BROKEN).source
     return Child(
-        context, {"t": "trials", "source": source, "filename": "broken.py", "variants": case.variants}, {}
+        context,
+        case,
+        {"t": "trials", "source": source, "filename": "broken.py", "variants": case.variants},
+        {},
     )

@@ -10,8 +10,9 @@ from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
 from fmdesk.runner import decode
-from fmdesk.runner.child import Child, ChildLost, Context
-from fmdesk.runner.subject import SubjectProcess, filename, subject_source
+from fmdesk.runner.child import Child, ChildLost
+from fmdesk.runner.pool import Context
+from fmdesk.runner.subject import SubjectProcess, subject_source
 
 MOST_FIXTURES = 10_000
 MOST_OUTPUT = 1 << 17
@@ -25,20 +26,21 @@ _TOO_LARGE = Failure(Status.ERROR, f"The script's checks hold more than {MOST_RU
 
 
 def run_checks(
-    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = True
+    context: Context,
+    case: Case,
+    versions: Sequence[Version],
+    variants: Sequence[int],
+    inputs: bool = True,
+    pause: Callable[[], None] | None = None,
 ) -> Iterator[Run]:
-    """Yield each run as it grows, and lastly with `finished` set. `inputs` keeps each call's arguments."""
+    """Yield each run as it grows, and lastly with `finished` set. `inputs` keeps each call's arguments.
+
+    After a child's first run, it idles until `pause` returns.
+    """
     own = [version for version in versions if not version.candidate]
     groups = [own, *([version] for version in versions if version.candidate)]
     for group in filter(None, groups):
-        yield from _group_runs(context, case, group, variants, inputs)
-
-
-def paced_runs(
-    context: Context, case: Case, version: Version, variants: Sequence[int], pause: Callable[[], None]
-) -> Iterator[Run]:
-    """As `run_checks`, but after the first variant the child idles until `pause` returns."""
-    return _group_runs(context, case, [version], variants, True, pause)
+        yield from _group_runs(context, case, group, variants, inputs, pause)
 
 
 def _group_runs(
@@ -162,8 +164,9 @@ class Driver:
         scripts = [
             self._case.version(BROKEN) if task.version.candidate else task.version for task in self._tasks
         ]
-        sources = {filename(script): script.source for script in scripts}
+        sources = {script.entry: script.source for script in scripts}
         with contextlib.ExitStack() as children:
+            children.enter_context(self._context.room(1 + first.candidate))
             subject = None
             if first.candidate:
                 subject = children.enter_context(SubjectProcess(self._context, self._case, first, options))
@@ -172,7 +175,7 @@ class Driver:
                 "sources": sources,
                 "runs": [
                     {
-                        "file": filename(script),
+                        "file": script.entry,
                         "variant": task.run.variant,
                         "detailed": task.detailed,
                         "skipped": [[index, lost.skip] for index, lost in task.lost.items()],
@@ -185,7 +188,7 @@ class Driver:
                 "remote": first.candidate,
                 "watch": options,
             }
-            harness = children.enter_context(Child(self._context, request, sources))
+            harness = children.enter_context(Child(self._context, self._case, request, sources))
             with harness.distrusted():
                 yield from self._listen(harness, subject)
 
@@ -283,5 +286,5 @@ class Driver:
         task = self._tasks.pop(0)
         unreported = task.lost.get(len(task.outcomes))
         failure = failure or (unreported.failure if unreported else None if task.outcomes else _NO_CHECKS)
-        python = self._context.launcher.python_version
+        python = self._context.pool.launcher(self._case).python_version
         return Run(task.run.version, task.run.variant, tuple(task.outcomes), True, python, failure, report)

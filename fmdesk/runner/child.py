@@ -3,32 +3,25 @@
 import contextlib
 import re
 import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from fmdesk.child.wire import LENGTH, Message, pack
+from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner import messages
 from fmdesk.runner.decode import MALFORMED
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context
 from fmdesk.runner.process import SPARE_SECONDS
-from fmdesk.runner.right_of_way import INTERPRETER
 
-DEFAULT_SECONDS = 3.0
 _PARSING_SECONDS = 5
 """Past the deadline, for a long message that arrived in time."""
 _MOST_FRAMES, _MOST_CHARACTERS = 100, 20_000
 _DUMPED_FRAME = re.compile(r'File "((?![A-Za-z]:\\)[^"/<][^"]{0,500})", line ([0-9]{1,9}) in (.{0,500})')
-
-
-class Cancelled(Exception):
-    """The caller no longer wants the result."""
 
 
 class ChildLost(Exception):
@@ -38,49 +31,16 @@ class ChildLost(Exception):
         self.failure = failure
 
 
-@dataclass(frozen=True)
-class Context:
-    """What every run needs: where children come from, their limits, and a way to be stopped."""
-
-    launcher: Launcher
-    seconds: float = DEFAULT_SECONDS
-    """For each fixture."""
-    megabytes: int = 512
-    cancel: threading.Event = field(default_factory=threading.Event)
-    permit: Callable[[Case], None] | None = None
-    """Raises unless the case may run unconfined. It can be pickled. None permits every case."""
-
-    def require_permit(self, case: Case) -> None:
-        if self.permit and not self.launcher.protection().confined:
-            self.permit(case)
-
-    def deadline(self) -> float:
-        return time.monotonic() + self.seconds
-
-    def stop_if_cancelled(self) -> None:
-        """Long work calls this often, so it is also where that work gives way to the window."""
-        INTERPRETER.give_way()
-        if self.cancel.is_set():
-            raise Cancelled
-
-    def recipe(self) -> Callable[[], "Context"]:
-        """Makes a context like this one, with a launcher of its own. It can be pickled."""
-        limits = {"seconds": self.seconds, "megabytes": self.megabytes, "permit": self.permit}
-        return partial(_launched, self.launcher.recipe(), **limits)
-
-
-def _launched(launch: Callable[[], Launcher], **limits: Any) -> Context:
-    return Context(launch(), **limits)
-
-
 class Child:
-    def __init__(self, context: Context, request: Message, sources: dict[str, str]) -> None:
-        """`sources` are by file name, to quote in a traceback."""
+    def __init__(self, context: Context, case: Case, request: Message, sources: dict[str, str]) -> None:
+        """Make it inside `Context.room`. `sources` are by file name, to quote in a traceback."""
         self.context = context
         self._sources = sources
         self._buffer = bytearray()
         self._latest = b""
-        self._process = context.launcher.start(context.seconds + SPARE_SECONDS)
+        self.launcher = context.pool.launcher(case)
+        context.pool.make_way(self.launcher)
+        self._process = self.launcher.start(context.seconds + SPARE_SECONDS)
         self._closed = False
         try:
             self.send(request | {"megabytes": context.megabytes})
@@ -96,7 +56,7 @@ class Child:
 
     def close(self) -> int | None:
         closed, self._closed = self._closed, True
-        return None if closed else self.context.launcher.end(self._process)
+        return None if closed else self.launcher.end(self._process)
 
     def send(self, message: Message | bytes) -> None:
         data = memoryview(message if isinstance(message, bytes) else pack(message))

@@ -7,11 +7,11 @@ from typing import Any
 from fmdesk.child.atoms import ATOM_READERS
 from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import Message
-from fmdesk.model.outcome import Argument, Call, Failure, Outcome, Status
-from fmdesk.model.snapshot import Frame, Snapshot
-from fmdesk.model.text import LONGEST_NUMBER_BITS, shorten, value_text
-from fmdesk.model.values import ABSENT, DICT, KINDS, OBJECT, TUPLE, Node, Opaque, Value
-from fmdesk.runner.right_of_way import unhurried
+from fmdesk.model.cancellation import cancellable
+from fmdesk.model.case import Location
+from fmdesk.model.outcome import Argument, Call, Failure, Frame, Outcome, Snapshot, Status
+from fmdesk.values.nodes import ABSENT, DICT, KINDS, OBJECT, TUPLE, Node, Opaque, Value
+from fmdesk.values.text import LONGEST_NUMBER_BITS, shorten, value_text
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 """What reading a message of the wrong shape can raise."""
@@ -70,10 +70,10 @@ class Heap:
 
     def __init__(self, table: list[Any]) -> None:
         self._nodes = [
-            Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(unhurried(table))
+            Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(cancellable(table))
         ]
         value = self.value
-        for node, (_, _, items, keys, *_) in zip(self._nodes, unhurried(table), strict=True):
+        for node, (_, _, items, keys, *_) in zip(self._nodes, cancellable(table), strict=True):
             if keys and len(keys) != len(items):
                 raise ValueError("keys and items differ in number")
             names: list[Value] = []
@@ -128,7 +128,8 @@ def outcome(
 def snapshot(message: Message) -> Snapshot:
     heap = Heap(message["nodes"])
     frames = [
-        Frame(text(name), whole(line), heap.variables(values)) for name, line, values in message["frames"]
+        Frame(text(name), Location(text(file), whole(line)), heap.variables(values))
+        for name, file, line, values in message["frames"]
     ]
     result = heap.value(message["result"][0]) if message["result"] else ABSENT
     return Snapshot(frames[:1], frames[1:], heap.variables(message["globals"]), result)

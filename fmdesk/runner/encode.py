@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from fmdesk.child.freeze import Freezer
 from fmdesk.child.wire import Message, framed
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.outcome import Call
-from fmdesk.model.values import DICT, LIST, Node, Opaque, Value
 from fmdesk.runner.messages import compact
-from fmdesk.runner.right_of_way import INTERPRETER, ITEMS_AT_ONCE
+from fmdesk.values.nodes import DICT, LIST, Node, Opaque, Value
 
 
 class PackedCall(NamedTuple):
@@ -65,6 +65,6 @@ def _frozen(values: Sequence[Value]) -> tuple[list[Any], list[Any]]:
     rows = []
     for node in order:  # It grows meanwhile.
         rows.append([node.kind, node.type_name, list(map(refer, node.items)), list(map(refer, node.keys))])
-        if not len(rows) % ITEMS_AT_ONCE:
-            INTERPRETER.give_way()
+        if not len(rows) % 1000:
+            checkpoint()
     return roots, rows

@@ -1,7 +1,9 @@
 """Starts the interpreter that runs case code, with next to nothing of the user's environment."""
 
+import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -19,6 +21,28 @@ _BOOT = Path(wire.__file__).with_name("boot.py")
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _FOR_THE_LOADER = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
 _FOR_A_SHIM = ("PATH", "HOME", "PYENV_ROOT", "PYENV_VERSION")
+
+
+def installed_python(version: str) -> str | None:
+    """An interpreter of that minor version, if this machine has one and fmdesk runs on another."""
+    found = re.match(r"3\.(\d\d)\b", version)
+    return _installed(int(found[1])) if found and 11 <= int(found[1]) != sys.version_info.minor else None
+
+
+@functools.cache
+def _installed(minor: int) -> str | None:
+    """On the PATH, or where pyenv, uv and the Windows installer put theirs."""
+    home, name = Path(os.path.expanduser("~")), f"python3.{minor}"
+    # A version manager's shim is there even for a version that it will refuse to start.
+    folders = [Path(one) for one in os.get_exec_path() if os.path.isabs(one) and Path(one).name != "shims"]
+    patterns = [
+        (Path(os.environ.get("PYENV_ROOT") or home / ".pyenv"), f"versions/3.{minor}.*/bin/{name}"),
+        (home, f".local/share/uv/python/cpython-3.{minor}.*/bin/{name}"),
+        (home, f"AppData/Local/Programs/Python/Python3{minor}/python.exe"),
+    ]
+    paths = [folder / name for folder in folders]
+    paths += [path for root, pattern in patterns for path in sorted(root.glob(pattern), reverse=True)]
+    return next((str(path) for path in paths if os.access(path, os.X_OK)), None)
 
 
 class Interpreter:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fmdesk.child.wire import Message
 from fmdesk.model.case import Case, Version
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.subject import SubjectProcess
 
 

@@ -5,9 +5,6 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable
-from functools import partial
-from types import TracebackType
 from typing import NamedTuple
 
 from fmdesk.child.wire import Message, pack
@@ -17,7 +14,7 @@ from fmdesk.runner.process import SPARE_SECONDS, Parent, Process
 from fmdesk.runner.spawned import Keeper
 
 UNCONFINED = "FMDESK_UNCONFINED"
-_SHUT_DOWN = "The runner has been shut down."
+SHUT_DOWN = "The runner has been shut down."
 
 
 class Protection(NamedTuple):
@@ -35,6 +32,8 @@ class Launcher:
         if not interpreter:
             raise InputError(str(python), "no such Python interpreter")
         self.interpreter = os.path.abspath(interpreter)
+        self.is_own = python is None
+        """It is the interpreter that fmdesk itself runs on."""
         self.python_version = ""
         self._why_spawned = _why_spawned()
         self._lock = threading.Lock()
@@ -42,16 +41,6 @@ class Launcher:
         self._spares: list[Process] = []
         self._protection: Protection | None = None
         self._parent = self._new_parent()
-
-    def __enter__(self) -> "Launcher":
-        return self
-
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        self.close()
-
-    def recipe(self) -> Callable[[], "Launcher"]:
-        """Makes another launcher with the same settings. It can be pickled."""
-        return partial(type(self), self.interpreter)
 
     def protection(self) -> Protection:
         """From a trial with this interpreter, which the first call waits for. It never changes."""
@@ -89,6 +78,17 @@ class Launcher:
         with self._lock:
             self._end_spares(count)
 
+    @property
+    def has_spares(self) -> bool:
+        return bool(self._spares)
+
+    def trim_spares(self, most: int) -> int:
+        """Gives how many are left."""
+        if len(self._spares) > max(0, most):
+            with self._lock:
+                self._end_spares(most)
+        return len(self._spares)
+
     def end(self, process: Process) -> int | None:
         return process.end()
 
@@ -103,10 +103,10 @@ class Launcher:
             return parent.start_child(seconds)
         except OSError as error:
             cause = f"A process for the case could not be started: {error.strerror or error}."
-            raise FmdeskError(_SHUT_DOWN if self._closed else cause) from error
+            raise FmdeskError(SHUT_DOWN if self._closed else cause) from error
 
     def _end_spares(self, kept: int = 0) -> None:
-        while len(self._spares) > kept:
+        while len(self._spares) > max(0, kept):
             self._spares.pop().end()
 
     def _new_parent(self) -> Parent:
@@ -114,7 +114,7 @@ class Launcher:
 
     def _ready_parent(self) -> Parent:
         if self._closed:
-            raise FmdeskError(_SHUT_DOWN)
+            raise FmdeskError(SHUT_DOWN)
         if self._parent.interpreter.greeting and self._parent.interpreter.process.poll() is not None:
             self._end_spares()
             self._parent.close()

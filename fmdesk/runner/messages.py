@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fmdesk.child.wire import encode
-from fmdesk.runner.right_of_way import in_pieces
+from fmdesk.model.cancellation import chunks
 
 MOST_MESSAGE_BYTES = 64 << 20
 MOST_MESSAGE_DEPTH = 32
@@ -30,7 +30,7 @@ def compact(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{encode(key)}:{compact(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ",".join(encode(piece)[1:-1] for piece in in_pieces(value)) + "]"
+        return "[" + ",".join(encode(piece)[1:-1] for piece in chunks(value)) + "]"
     return encode(value)
 
 

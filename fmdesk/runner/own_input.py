@@ -3,13 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from fmdesk.model.cancellation import Cancellation
 from fmdesk.model.case import FIXED
-from fmdesk.model.outcome import Outcome, Status
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.values import ABSENT, Value, same
-from fmdesk.runner.cancellation import Cancellation
-from fmdesk.runner.child import Context
+from fmdesk.model.outcome import Outcome, Snapshot, Status
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state
+from fmdesk.values.nodes import ABSENT, Value, same
 
 
 def run_against_repair(context: Context, target: Target, label: str) -> tuple[Outcome, Snapshot]:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from fmdesk.child.wire import SKIP_CALLS, Message
 from fmdesk.model.case import Case, Version
-from fmdesk.model.outcome import Call, Failure, Outcome, Run
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.values import ABSENT, Value
+from fmdesk.model.outcome import Call, Failure, Outcome, Run, Snapshot
 from fmdesk.runner import decode
 from fmdesk.runner.checks import MOST_OUTPUT, Driver, Lost, Task, Watch
-from fmdesk.runner.child import ChildLost, Context
+from fmdesk.runner.child import ChildLost
 from fmdesk.runner.encode import packed_call
 from fmdesk.runner.kept import KeptSubjects
+from fmdesk.runner.pool import Context
 from fmdesk.runner.subject import SubjectProcess
+from fmdesk.values.nodes import ABSENT, Value
 
 _WATCHED_SLOWDOWN = 3
 _COPYING_SECONDS_A_NODE = 0.0002

@@ -7,10 +7,10 @@ from typing import Any
 
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.model.plain import to_json
-from fmdesk.model.text import shorten, value_text
-from fmdesk.model.values import DICT, LIST, Node, Value, same
 from fmdesk.runner.decode import from_python
+from fmdesk.values.nodes import DICT, LIST, Node, Value, same
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import shorten, value_text
 
 _FIELDS = ("actual", "expected")
 

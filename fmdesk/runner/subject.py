@@ -7,24 +7,19 @@ from fmdesk.child.split import Split
 from fmdesk.child.wire import Message
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.runner.child import Child, Context
+from fmdesk.runner.child import Child
+from fmdesk.runner.pool import Context
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
-
-
-def filename(version: Version) -> str:
-    # ASCII, because that is how a crash dump spells it.
-    name = version.name.lstrip("/")
-    return "".join(letter if letter.isascii() and letter not in '"/<' else "_" for letter in name) + ".py"
 
 
 def subject_source(case: Case, version: Version) -> str:
     try:
         return _subject_source(
-            version.source, filename(version), case.version(BROKEN).source if version.candidate else None
+            version.source, version.entry, case.version(BROKEN).source if version.candidate else None
         )
     except UNPARSABLE as error:
-        culprit = getattr(error, "filename", None) or filename(version)
+        culprit = getattr(error, "filename", None) or version.entry
         raise InputError(case.where, f"{culprit} is not valid Python: {error}") from error
 
 
@@ -42,8 +37,8 @@ def _host(source: str) -> Split:
 class SubjectProcess(Child):
     def __init__(self, context: Context, case: Case, version: Version, watch: Message | None) -> None:
         context.require_permit(case)
-        request = {"t": "serve", "source": subject_source(case, version), "filename": filename(version)}
-        super().__init__(context, request | {"watch": watch}, {filename(version): version.source})
+        request = {"t": "serve", "source": subject_source(case, version), "filename": version.entry}
+        super().__init__(context, case, request | {"watch": watch}, {version.entry: version.source})
 
     def load(self, variant: int) -> None:
         self.send({"t": "load", "variant": variant})

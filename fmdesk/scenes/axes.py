@@ -8,10 +8,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from fmdesk.model.values import Number, Value
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, real
+from fmdesk.values.nodes import Number, Value
 
 
 class Extent(Enum):

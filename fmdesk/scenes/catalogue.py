@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Protocol
 
 from fmdesk.model.shape import Picture
-from fmdesk.model.text import plural
 from fmdesk.scenes import graph, grid, intervals, plane, quadtree, ring, series, signals, structure
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.numbers import undrawable
+from fmdesk.values.text import plural
 
 
 class Scene(Protocol):

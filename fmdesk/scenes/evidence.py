@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from fmdesk.model.once import Remembering
-from fmdesk.model.outcome import Call
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.text import accessor
-from fmdesk.model.values import ABSENT, Node, Value
+from fmdesk.model.outcome import Call, Snapshot
+from fmdesk.model.shape import Memoized
 from fmdesk.scenes.hints import Code, glance, words
+from fmdesk.values.nodes import ABSENT, Node, Value
+from fmdesk.values.text import accessor
 
 Path = tuple[Value, ...]
 """Keys and positions, from some value down to a part of it."""
@@ -28,7 +27,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence(Remembering):
+class Evidence(Memoized):
     """Through `once`, a scene's `fit`, `variables` and `draw` share one reading."""
 
     arguments: Call = ()

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value
 from fmdesk.scenes.axes import Axis, Extent, named_axes, positional_axes
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.values.nodes import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value
 
 _MOST_FIELDS = 16
 _SAMPLE = 16

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from fmdesk.model.case import Case, Version
-from fmdesk.model.outcome import Outcome
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.values import ABSENT
+from fmdesk.model.outcome import Outcome, Snapshot
 from fmdesk.scenes.evidence import Evidence
+from fmdesk.values.nodes import ABSENT
 
 _VOTERS = 8
 _MOST_READ = 5000

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Point, Shape, Stroke, Tone
-from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence, Found
 from fmdesk.scenes.graph_answers import Answer, read_answer
@@ -13,6 +12,7 @@ from fmdesk.scenes.graph_layout import PITCH, Places, layout
 from fmdesk.scenes.graph_reader import MOST_NODES, Edge, Graph, read_graph
 from fmdesk.scenes.numbers import label_text
 from fmdesk.scenes.sides import Side
+from fmdesk.values.nodes import ABSENT, Node, Value, same
 
 NAME, TITLE = "graph", "Graph or tree"
 

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from itertools import pairwise
 from typing import NamedTuple
 
-from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, Node, Value
 from fmdesk.scenes.evidence import Found
 from fmdesk.scenes.graph_reader import MOST_NODES, Edge, Graph, is_name, read_graph
+from fmdesk.values.nodes import ABSENT, DICT, OBJECT, SET, Node, Value
 
 
 class Answer(NamedTuple):

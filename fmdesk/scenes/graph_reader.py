@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Value
 from fmdesk.scenes.evidence import Found
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, is_sequence, sequence
+from fmdesk.values.nodes import ABSENT, DICT, OBJECT, Node, Value
 
 MOST_NODES, MOST_EDGES = 300, 1500
 LINKS = "left right next child children kid"

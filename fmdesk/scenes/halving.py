@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
-from fmdesk.model.values import Node
 from fmdesk.scenes.axes import SIZED, Axis, Extent, axis_named
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.figures import Reading
 from fmdesk.scenes.numbers import is_number, real
+from fmdesk.values.nodes import Node
 
 _MOST_NUMBERS = 10
 

@@ -4,14 +4,14 @@ import itertools
 import math
 from dataclasses import dataclass, replace
 
-from fmdesk.model.handle import Corner, Handle
 from fmdesk.model.outcome import Argument, Call
-from fmdesk.model.values import DICT, Node, Value, same
+from fmdesk.model.shape import Corner, Handle
 from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.figures import Reading
 from fmdesk.scenes.numbers import is_number, real
 from fmdesk.scenes.rebuild import copied, like, nudged, part_of, put, refilled, with_part
+from fmdesk.values.nodes import DICT, Node, Value, same
 
 _ITSELF = Reading(Axis(Extent.POINT, ()), Axis(Extent.POINT, ()))
 

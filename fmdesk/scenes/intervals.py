@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Form, Layer, Picture, Shape, Stroke, Tone
-from fmdesk.model.values import DICT, OBJECT, Node, Number, Value
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Evidence, Found, Path, follow
@@ -15,6 +13,8 @@ from fmdesk.scenes.handles import SpanHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import extremes, is_number, label_text, number_text, real
 from fmdesk.scenes.sides import Side
+from fmdesk.values.nodes import DICT, OBJECT, Node, Number, Value
+from fmdesk.values.plain import to_json
 
 NAME, TITLE = "intervals", "Intervals"
 

@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterator
 
-from fmdesk.model.values import OBJECT, SET, Node, Value
 from fmdesk.scenes.evidence import Path
 from fmdesk.scenes.figures import fields
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number
+from fmdesk.values.nodes import OBJECT, SET, Node, Value
 
 _NODE_TYPES = "node leaf branch quad cell inner internal"
 

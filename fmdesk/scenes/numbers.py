@@ -8,10 +8,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import TypeGuard
 
+from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Point
-from fmdesk.model.text import value_text
-from fmdesk.model.values import LIST, TUPLE, Node, Number, Value
-from fmdesk.runner.right_of_way import in_pieces
+from fmdesk.values.nodes import LIST, TUPLE, Node, Number, Value
+from fmdesk.values.text import value_text
 
 LARGEST = 1e18
 """Past this, a view can no longer tell neighbouring points apart."""
@@ -34,7 +34,7 @@ def real(number: Number) -> float:
 
 def undrawable(points: Sequence[Point]) -> int:
     """How many of them."""
-    return sum(map(_undrawable, in_pieces(points)))
+    return sum(map(_undrawable, chunks(points)))
 
 
 def _undrawable(points: Sequence[Point]) -> int:

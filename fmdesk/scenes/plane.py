@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone, corners
-from fmdesk.model.values import ABSENT, Node
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.axes import Extent, axis_named
 from fmdesk.scenes.evidence import Evidence, Found
@@ -15,6 +14,7 @@ from fmdesk.scenes.handles import FigureHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import label_text, point_text
 from fmdesk.scenes.sides import Side
+from fmdesk.values.nodes import ABSENT, Node
 
 NAME, TITLE = "plane", "Points and boxes"
 

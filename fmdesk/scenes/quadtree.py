@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Anchor, Box, Form, Layer, Marker, Picture, Shape, Stroke, Tone, corners
-from fmdesk.model.text import plural
-from fmdesk.model.values import ABSENT, Node, Value
 from fmdesk.scenes.evidence import Evidence, Found, follow, parts
 from fmdesk.scenes.figures import Figure, Reading, figure, overlaps, read_figures
 from fmdesk.scenes.handles import FigureHandle
 from fmdesk.scenes.numbers import label_text, point_text, real
 from fmdesk.scenes.quadtree_input import find_queries, given_objects, query_handle
 from fmdesk.scenes.quadtree_reader import Cell, held_figures, trees
+from fmdesk.values.nodes import ABSENT, Node, Value
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural
 
 NAME, TITLE = "quadtree", "Quadtree"
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import SET, Node, Value
 from fmdesk.scenes.axes import Extent, span
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.figures import best_reading, overlaps
 from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.values.nodes import SET, Node, Value
 
 _MOST_JUDGED, _MOST_WORLDS, _LEAST_INSIDE = 40, 60, 0.8
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fmdesk.model.handle import Handle
-from fmdesk.model.shape import Box
-from fmdesk.model.values import DICT, Node, Value
+from fmdesk.model.shape import Box, Handle
 from fmdesk.scenes.axes import Extent
 from fmdesk.scenes.evidence import Evidence, Found
 from fmdesk.scenes.figures import Figure, Reading, read_figure, read_figures
 from fmdesk.scenes.handles import FigureHandle, SpreadHandle
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number
+from fmdesk.values.nodes import DICT, Node, Value
 
 _QUERY_HINTS = "q query queries range window search probe rect area view"
 _WORLD_HINTS = "world bound boundary extent root universe"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fmdesk.model.shape import Box
-from fmdesk.model.values import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
 from fmdesk.scenes.axes import Extent
 from fmdesk.scenes.evidence import Evidence, Found, parts
 from fmdesk.scenes.figures import Figure, Reading, best_reading, figure, overlaps
@@ -14,6 +13,7 @@ from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.kinship import alike, children_of, could_be_node, number_paths, walk
 from fmdesk.scenes.numbers import is_number, real, sequence
 from fmdesk.scenes.quadtree_implied import fork, placed
+from fmdesk.values.nodes import ABSENT, DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
 
 _CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 _SAMPLED_SPLITS = 16

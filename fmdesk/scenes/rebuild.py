@@ -6,9 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from fmdesk.model.outcome import Call
-from fmdesk.model.values import Node, Number, Value
 from fmdesk.scenes.evidence import Path, follow
 from fmdesk.scenes.numbers import is_number, real
+from fmdesk.values.nodes import Node, Number, Value
 
 
 def part_of(call: Call, path: Path) -> Value:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
-from fmdesk.model.text import plural, value_text
-from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, parts
 from fmdesk.scenes.figures import read_figure
 from fmdesk.scenes.handles import FigureHandle, RingHandle
 from fmdesk.scenes.numbers import point_text
 from fmdesk.scenes.ring_differences import differences
 from fmdesk.scenes.ring_reader import Ring, is_outline, rings_in
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.text import plural, value_text
 
 NAME, TITLE = "ring", "Rings"
 

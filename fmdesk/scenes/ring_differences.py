@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from fmdesk.diff.sequences import chunks
 from fmdesk.model.shape import Form, Layer, Marker, Point, Shape, Stroke, Tone
-from fmdesk.model.text import plural
 from fmdesk.scenes.numbers import point_text
 from fmdesk.scenes.ring_reader import Ring
+from fmdesk.values.text import plural
 
 _EXTRA = Layer("not expected", Tone.DIFFERS, width=2, marker=Marker.CROSS, size=11, z=6)
 _MISSING = Layer("missing", Tone.EXPECTED, width=2, marker=Marker.DIAMOND, size=17, z=6)

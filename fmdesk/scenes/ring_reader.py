@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from fmdesk.model.cancellation import cancellable
 from fmdesk.model.shape import Point
-from fmdesk.model.values import Node, Value, same
-from fmdesk.runner.right_of_way import unhurried
 from fmdesk.scenes.axes import Axis, Extent
 from fmdesk.scenes.evidence import Found
 from fmdesk.scenes.figures import Reading, best_reading
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, is_sequence, real, sequence
+from fmdesk.values.nodes import Node, Value, same
 
 _XY = Reading(Axis(Extent.POINT, (0,)), Axis(Extent.POINT, (1,)))
 
@@ -80,7 +80,7 @@ def _read(found: Found, items: Sequence[Value], heights: bool) -> Ring | None:
         return None
     points: list[Point] = []
     plain = (reading.x.first, reading.y.first) == ((0,), (1,))
-    for item in unhurried(items):
+    for item in cancellable(items):
         if plain and isinstance(item, Node) and len(pair := item.items) == 2:
             x, y = pair
         else:

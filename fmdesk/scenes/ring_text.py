@@ -6,10 +6,10 @@ from fmdesk.formats.rings import Ring
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
-from fmdesk.model.values import Node, Value, same
 from fmdesk.scenes.handles import RingHandle
 from fmdesk.scenes.numbers import is_sequence
 from fmdesk.scenes.rebuild import copied, part_of, put, refilled, with_part
+from fmdesk.values.nodes import Node, Value, same
 
 
 def ring_handles(picture: Picture) -> list[RingHandle]:

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fmdesk.diff.sequences import chunks
-from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
-from fmdesk.model.text import plural
-from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence, Found
 from fmdesk.scenes.handles import BarHandle
 from fmdesk.scenes.numbers import extremes, is_number, is_sequence, label_text, real
 from fmdesk.scenes.sides import Side
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural
 
 NAME, TITLE = "series", "Number series"
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Form, Picture, Shape
-from fmdesk.model.values import Number
 from fmdesk.scenes.numbers import real
+from fmdesk.values.nodes import Number
+from fmdesk.values.plain import to_json
 
 
 def picture_json(picture: Picture) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, follow, parts
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.text import value_text
 
 T = TypeVar("T")
 _MOST_TRIED = 80

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fmdesk.model.plain import to_json
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Point, Shape, Stroke, Tone
-from fmdesk.model.text import plural
-from fmdesk.model.values import ABSENT, Node, Number, Value
 from fmdesk.scenes import signals_reader as reader
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import Switch
 from fmdesk.scenes.numbers import label_text, number_text, real
 from fmdesk.scenes.signals_reader import Channel, Fault
+from fmdesk.values.nodes import ABSENT, Node, Number, Value
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural
 
 NAME, TITLE = "signals", "Conflict monitor"
 

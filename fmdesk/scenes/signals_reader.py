@@ -5,11 +5,11 @@ import re
 from statistics import median
 from typing import NamedTuple, cast
 
-from fmdesk.model.values import ABSENT, DICT, OBJECT, Node, Number, Value, same
 from fmdesk.scenes.evidence import Evidence, Found, Path, parts
 from fmdesk.scenes.hints import hinted
 from fmdesk.scenes.numbers import is_number, label_text, real
 from fmdesk.scenes.rebuild import refilled
+from fmdesk.values.nodes import ABSENT, DICT, OBJECT, Node, Number, Value, same
 
 _LETTERS = re.compile(r"[RYGryg]{0,3}")
 _COLOUR_WORDS = {"red": "R", "yellow": "Y", "amber": "Y", "green": "G", "dark": "", "off": ""}

@@ -5,11 +5,11 @@ from itertools import islice
 
 from fmdesk.diff.values import counterparts
 from fmdesk.model.shape import Form, Layer, Picture, Shape, Tone
-from fmdesk.model.text import accessor, plural, shown_entries, value_text
-from fmdesk.model.values import ABSENT, SET, Node, Value, same
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.numbers import label_text
+from fmdesk.values.nodes import ABSENT, SET, Node, Value, same
+from fmdesk.values.text import accessor, plural, shown_entries, value_text
 
 NAME, TITLE = "structure", "Structure"
 

@@ -136,4 +136,4 @@ class Bench:
 
 
 def _draft(source: str) -> Version:
-    return Version(DRAFT, source, candidate=True, users_own=True)
+    return Version.script(DRAFT, source, candidate=True, users_own=True)

@@ -10,7 +10,7 @@ from fmdesk.library.catalogue import Catalogue, Query, Row
 from fmdesk.library.index import open_library
 from fmdesk.model.case import Case
 from fmdesk.repair.local import with_local_repair
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.saver import Saver

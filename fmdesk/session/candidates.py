@@ -8,7 +8,7 @@ from pathlib import Path
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.candidate import candidate_from_file
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import RIGHT, Selection
 

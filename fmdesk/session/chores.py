@@ -17,11 +17,11 @@ from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
 from fmdesk.model.case import ALL_VARIANTS, Case
-from fmdesk.model.text import listed, plural
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.signal import Signal
+from fmdesk.values.text import listed, plural
 from fmdesk.verification.report import Summary, write_report
 from fmdesk.verification.verify import Verdict
 

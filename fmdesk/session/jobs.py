@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
+from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.errors import FmdeskError, Untrusted
-from fmdesk.runner.cancellation import Cancellation
-from fmdesk.runner.child import Cancelled, Context
-from fmdesk.runner.right_of_way import INTERPRETER, RightOfWay
+from fmdesk.runner.pool import Context
+from fmdesk.session.right_of_way import INTERPRETER, RightOfWay
 from fmdesk.session.signal import Signal
 from fmdesk.storage.log import log_fault
 
@@ -25,10 +25,18 @@ Key = tuple[Hashable, ...]
 """Starts with the name of the job's group."""
 
 
+class _GivingWay(Cancellation):
+    """Wherever a job can be cancelled, it also lets the window go first."""
+
+    def check(self) -> None:
+        INTERPRETER.give_way()
+        super().check()
+
+
 @dataclass(eq=False)
 class _Job:
     key: Key
-    cancel: Cancellation = field(default_factory=Cancellation)
+    cancel: Cancellation = field(default_factory=_GivingWay)
     started: float = field(default_factory=time.monotonic)
     successor: "Callable[[_Job, Context], None] | None" = None
 
@@ -137,7 +145,8 @@ class Jobs:
     def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
         problem = ""
         try:
-            body(job, replace(self._context, cancel=job.cancel))
+            with job.cancel.in_force():
+                body(job, replace(self._context, cancel=job.cancel))
         except (Cancelled, Untrusted):
             pass  # The window is already asking about an untrusted case.
         except FmdeskError as error:

@@ -5,29 +5,23 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import NamedTuple
 
+from fmdesk.api.inspection import State
 from fmdesk.model.case import FIXED, Case
-from fmdesk.model.outcome import Outcome
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.values import ABSENT, Value
-from fmdesk.runner.child import Context
 from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.own_input import judged, run_input
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.storage.case_store import OwnFixture
+from fmdesk.values.nodes import ABSENT, Value
 
 GROUP = "own"
 _SIDE_PATIENCE, _PATIENCE = 0.12, 0.2
 """How long a run may hold up the other side, and a newer position. In that order, or a drag past a hung
 version would end every run before the other side's answer was passed on."""
-
-
-class State(NamedTuple):
-    outcome: Outcome
-    snapshot: Snapshot
 
 
 class Answers(NamedTuple):
@@ -149,4 +143,8 @@ def _answers(
 def _judged(state: State, expected: Value) -> State:
     """An outcome that stays the same object is not recorded again."""
     outcome = state.outcome
-    return state if outcome.expected is expected else state._replace(outcome=judged(outcome, expected))
+    return (
+        state
+        if outcome.expected is expected
+        else state._replace(outcome=judged(outcome, expected), expected=expected)
+    )

@@ -3,8 +3,8 @@
 from functools import partial
 
 from fmdesk.model.case import Case, Version
-from fmdesk.runner.child import Context
 from fmdesk.runner.launcher import Protection
+from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
@@ -23,7 +23,7 @@ class Permission:
         self._selection, self._jobs, self._guarded = selection, jobs, context.permit is not None
         selection.case_changed.connect(self._ask)
         selection.versions_changed.connect(self._ask)
-        jobs.call((_GROUP, "protection"), lambda context: context.launcher.protection(), self._learned)
+        jobs.call((_GROUP, "protection"), lambda context: context.pool.protection(), self._learned)
 
     @property
     def needed(self) -> bool:

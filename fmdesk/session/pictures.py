@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Callable, Hashable
 from functools import partial
 
+from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.scenes.gather import sibling_evidence
-from fmdesk.session.drawing import Drawing, Painter, draw_sides
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
-from fmdesk.session.own_runs import State
 from fmdesk.session.recordings import Recordings
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection

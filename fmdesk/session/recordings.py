@@ -6,11 +6,11 @@ from itertools import compress
 from typing import NamedTuple
 
 from fmdesk.model.outcome import Outcome, Status
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
-from fmdesk.runner.right_of_way import RightOfWay
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.right_of_way import RightOfWay
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States

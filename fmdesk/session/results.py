@@ -5,11 +5,11 @@ from functools import partial
 
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.runner.checks import paced_runs
-from fmdesk.runner.child import Context
+from fmdesk.runner.checks import run_checks
+from fmdesk.runner.pool import Context
 from fmdesk.runner.reproduce import mismatches
-from fmdesk.runner.right_of_way import INTERPRETER
 from fmdesk.session.jobs import Jobs
+from fmdesk.session.right_of_way import INTERPRETER
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 
@@ -139,5 +139,5 @@ class Results:
 def _runs(
     between_runs: Callable[[], None], case: Case, version: Version, variants: list[int], context: Context
 ) -> Iterator[tuple[Run, dict[int, str] | None]]:
-    for run in paced_runs(context, case, version, variants, between_runs):
+    for run in run_checks(context, case, [version], variants, pause=between_runs):
         yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None

@@ -5,17 +5,17 @@ from functools import partial
 
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Call
-from fmdesk.model.text import plural, value_text
-from fmdesk.model.values import same
 from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.separate import Separation, separations
 from fmdesk.repair.suggest import Progress, suggest
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.stepper import Stepper
+from fmdesk.values.nodes import same
+from fmdesk.values.text import plural, value_text
 
 GROUP = "search"
 _SEPARATING_SECONDS = 6
@@ -70,7 +70,7 @@ class Searches:
         case = self._selection.case
         names = {side: _name(position) for side, position in positions.items()}
         versions = [
-            Version(_name(at), self.found.repairs[at].source, candidate=True, users_own=True)
+            Version.script(_name(at), self.found.repairs[at].source, candidate=True, users_own=True)
             for at in positions.values()
         ]
         earlier = [version.name for version in case.versions if _is_found(version)] if case else []

@@ -4,12 +4,10 @@ import itertools
 from collections.abc import Hashable
 from functools import partial
 
+from fmdesk.api.drawing import Painter
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
-from fmdesk.model.text import shorten, value_text
-from fmdesk.model.values import Node, Value, same
-from fmdesk.runner.child import Context
-from fmdesk.session.drawing import Painter
+from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.stepper import SEEK, SIDES, Stepper
@@ -18,6 +16,8 @@ from fmdesk.trace import navigate, origin
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import Node, Value, same
+from fmdesk.values.text import shorten, value_text
 
 _MOST_SEARCHED, _MOST_HOLDERS = 20_000, 20
 
@@ -91,7 +91,7 @@ class Seeking:
             self._stepper.go_to_step(side, step, f"{text} came with the input.")
         else:
             line = recording.line(step)
-            code = shorten(source_lines(recording.source)[line - 1].strip(), 90)
+            code = shorten(source_lines(recording.version.source)[line - 1].strip(), 90)
             self._stepper.go_to_step(side, step, f"{text} comes from line {line} of {name}: {code}")
 
 

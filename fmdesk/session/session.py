@@ -16,7 +16,7 @@ from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
 from fmdesk.repair.local import with_local_repair
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session.bench import Bench
 from fmdesk.session.browser import Browser
@@ -65,7 +65,7 @@ class Session:
         self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
         self.candidates = Candidates(self.selection, self.jobs, self.report)
         self.bench = Bench(self.selection, self.results, self.own, self.report)
-        self._spares = Spares(context.launcher, self.selection, self.bench, self.jobs)
+        self._spares = Spares(context.pool, self.selection, self.bench, self.jobs)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)

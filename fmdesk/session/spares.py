@@ -2,7 +2,7 @@
 
 import math
 
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Pool
 from fmdesk.session.bench import Bench
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
@@ -12,8 +12,8 @@ _FOR_A_RERUN = 4
 
 
 class Spares:
-    def __init__(self, launcher: Launcher, selection: Selection, bench: Bench, jobs: Jobs) -> None:
-        self._launcher, self._bench, self._jobs = launcher, bench, jobs
+    def __init__(self, pool: Pool, selection: Selection, bench: Bench, jobs: Jobs) -> None:
+        self._pool, self._selection, self._bench, self._jobs = pool, selection, bench, jobs
         self._stocked = False
         bench.draft_changed.connect(self._stock)
         for signal in (bench.changed, selection.changed):
@@ -21,7 +21,7 @@ class Spares:
 
     def close(self) -> None:
         """Once no job is left."""
-        self._launcher.keep_spares(0)
+        self._pool.keep_spares(None, 0)
 
     def _stock(self) -> None:
         if self._bench.editing_side is not None:
@@ -32,5 +32,5 @@ class Spares:
             self._keep(0)
 
     def _keep(self, count: int) -> None:
-        self._stocked = count > 0
-        self._jobs.call(("spares",), lambda _: self._launcher.keep_spares(count), lambda _: None, math.inf)
+        self._stocked, case = count > 0, self._selection.case
+        self._jobs.call(("spares",), lambda _: self._pool.keep_spares(case, count), lambda _: None, math.inf)

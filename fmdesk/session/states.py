@@ -2,13 +2,13 @@
 
 from functools import partial
 
+from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN
-from fmdesk.model.outcome import Call, Outcome, Status
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.runner.child import Context
+from fmdesk.model.outcome import Call, Outcome, Snapshot, Status
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.session.jobs import Jobs
-from fmdesk.session.own_runs import OwnRuns, State
+from fmdesk.session.own_runs import OwnRuns
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
@@ -94,4 +94,4 @@ class States:
 
 
 def _state(target: Target, outcome: Outcome, context: Context) -> State:
-    return State(outcome, final_state(context, target)[0])
+    return State(outcome, final_state(context, target)[0], outcome.expected)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, DICT, LIST, SET, TUPLE, Node, Opaque, Value, same
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.wording import exception_text
+from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Opaque, Value, same
+from fmdesk.values.text import value_text
 
 _PAGE, _FRAMES_A_PAGE = 100, 12
 _COMPARED_ITEMS = 400

@@ -14,9 +14,9 @@ import platformdirs
 from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.formats.write import write_errors_named, write_file
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.runner import messages
-from fmdesk.runner.right_of_way import INTERPRETER
 
 FORMAT = 1
 _LOCK_SECONDS = 10
@@ -63,7 +63,7 @@ def _parsed(text: str) -> Any:
     if len(text) >= _MOST_INDENTED:
         # In pieces, unless someone has edited it: one call of the parser would stall the window.
         with contextlib.suppress(ValueError):
-            return messages.parse(text.removesuffix("\n").encode("ascii"), INTERPRETER.give_way)
+            return messages.parse(text.removesuffix("\n").encode("ascii"), checkpoint)
     return parse_json(text)
 
 

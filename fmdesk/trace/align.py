@@ -81,7 +81,7 @@ class Alignment:
     def __init__(self, left: Recording, right: Recording, pause: Callable[[], None] = lambda: None) -> None:
         """`pause` is called now and then, and may raise to abandon the work."""
         self.recordings = (left, right)
-        row_of = Comparison(left.source, right.source).row_of
+        row_of = Comparison(left.version.source, right.version.source).row_of
         self.sides = (_Side(left, row_of[0]), _Side(right, row_of[1]))
         self._match_sites()
         self.steps = (array("i"), array("i"))

@@ -1,9 +1,9 @@
 """What the outermost calls hand to the harness. It is compared directly, however the runs got there."""
 
 from fmdesk.child.recording.codes import KINDS, RETURN, YIELD
-from fmdesk.model.values import same
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Steps
+from fmdesk.values.nodes import same
 
 
 def first_unequal_answer(left: Recording, right: Recording) -> Steps | None:

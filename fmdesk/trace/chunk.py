@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS
 from fmdesk.child.wire import Message
+from fmdesk.diff.lines import source_lines
+from fmdesk.model.case import Version
 from fmdesk.runner.decode import text, whole
 
 _WIDTHS = {"steps": 2, "runs": 2, "frames": 3, "stores": 3, "changes": 4, "births": 2}
 
 
 class Site(NamedTuple):
+    file: str
     line: int
     column: int
     kind: int
@@ -48,10 +51,16 @@ def require_codes(codes: "array[int]", sites: int) -> None:
     require(all(0 <= code < sites * KINDS and code % KINDS <= EXCEPTION for code in set(codes)))
 
 
-def tables(chunk: Message, lines: int) -> tuple[list[Site], list[Function]]:
+def tables(chunk: Message, version: Version) -> tuple[list[Site], list[Function]]:
     count = len(chunk["sites"])
-    sites = [Site(*(whole(number, -1) for number in row)) for row in chunk["sites"]]
-    require(all(0 < site.line <= lines and site.kind <= FUNCTION and site.parent < count for site in sites))
+    lines = {name: len(source_lines(source)) for name, source in version.files.items()}
+    sites = [Site(text(file), *(whole(number, -1) for number in row)) for file, *row in chunk["sites"]]
+    require(
+        all(
+            0 < site.line <= lines[site.file] and site.kind <= FUNCTION and site.parent < count
+            for site in sites
+        )
+    )
     functions = [
         Function(text(name), whole(site, 0, count - 1), _names(variables), _names(free))
         for name, site, variables, free in chunk["functions"]

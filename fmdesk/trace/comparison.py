@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from fmdesk.model.text import plural
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.difference import Difference
 from fmdesk.trace.differences import differences
 from fmdesk.trace.explain import explain
 from fmdesk.trace.lasting import Lasting, first_lasting
 from fmdesk.trace.recording import Recording
+from fmdesk.values.text import plural
 
 MOST_DIFFERENCES = 2000
 

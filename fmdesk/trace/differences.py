@@ -49,7 +49,7 @@ class _Scan:
     def __init__(self, alignment: Alignment) -> None:
         self._alignment, self._sides = alignment, alignment.sides
         self._recordings = alignment.recordings
-        self._lines = [source_lines(recording.source) for recording in self._recordings]
+        self._lines = [source_lines(recording.version.source) for recording in self._recordings]
         self._twins = Twins(*self._recordings)
         self._frames: tuple[dict[int, int], dict[int, int]] = ({}, {})
         """Each side's frames, to their partners."""

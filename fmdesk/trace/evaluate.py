@@ -6,9 +6,9 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from fmdesk.model.values import ABSENT, DICT, OBJECT, SET, TUPLE, Node, Value
 from fmdesk.runner.subject import UNPARSABLE
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import ABSENT, DICT, OBJECT, SET, TUPLE, Node, Value
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -38,7 +38,7 @@ def _statements(source: str) -> dict[tuple[int, int], ast.AST]:
 
 def statement_at(recording: Recording, step: int) -> ast.AST | None:
     site = recording.site(step)
-    return _statements(recording.source).get((site.line, site.column))
+    return _statements(recording.version.source).get((site.line, site.column))
 
 
 def header(statement: ast.AST | None) -> ast.AST | None:

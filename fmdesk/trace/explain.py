@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from fmdesk.child.recording.codes import EXCEPTION, LOOP, YIELD
 from fmdesk.diff.values import counterparts
-from fmdesk.model.text import accessor, listed, shown_entries, value_text
-from fmdesk.model.values import ABSENT, Node, Opaque, Value, same
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.difference import Difference
 from fmdesk.trace.evaluate import evaluate, header, names_in_reach, operands, statement_at
 from fmdesk.trace.wording import exception_text
+from fmdesk.values.nodes import ABSENT, Node, Opaque, Value, same
+from fmdesk.values.text import accessor, listed, shown_entries, value_text
 
 _MOST_OPERANDS, _VALUE_LENGTH = 4, 60
 

@@ -9,10 +9,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
-from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Value
 from fmdesk.runner.decode import field_names, text
 from fmdesk.trace.chunk import require
 from fmdesk.trace.pages import Pages, atom, is_row
+from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value
 
 GLOBALS = 0
 """The node that holds the subject's globals."""

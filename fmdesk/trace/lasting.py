@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.child.recording.codes import DELETE, RESET
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT, Node, Value, same
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.difference import Difference
 from fmdesk.trace.differences import unequal_answer
@@ -15,6 +13,8 @@ from fmdesk.trace.explain import explain
 from fmdesk.trace.heap import GONE
 from fmdesk.trace.origin import writes
 from fmdesk.trace.surplus import Surplus, is_vacancy, surpluses
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.text import value_text
 
 _MOST_REMOVALS_TRIED = 200
 

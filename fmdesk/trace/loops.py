@@ -4,10 +4,10 @@ import ast
 from collections import defaultdict
 
 from fmdesk.child.recording.codes import LINE
-from fmdesk.model.text import listed, value_text
-from fmdesk.model.values import Opaque, Value, same
 from fmdesk.trace.evaluate import names_in_reach, statement_at
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import Opaque, Value, same
+from fmdesk.values.text import listed, value_text
 
 _LAST_STEPS = 4000
 _ROUNDS = 8

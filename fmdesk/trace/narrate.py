@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from fmdesk.child.recording.codes import CALL, EXCEPTION, RESUME, RETURN, YIELD
-from fmdesk.model.text import value_text
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.wording import exception_text
+from fmdesk.values.text import value_text
 
 
 def narrate(

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 
 from fmdesk.child.recording.codes import KINDS, LINE
-from fmdesk.model.values import Node, Value
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import Node, Value
 
 _MOST_FOLLOWED = 5000
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fmdesk.child.recording.codes import DELETE, LINE, MOVE, RESET
-from fmdesk.model.values import Node, Value, same
 from fmdesk.trace.evaluate import header, statement_at
 from fmdesk.trace.heap import GONE, apply
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import Node, Value, same
 
 _MOST_HOPS, _MOST_SEARCHED = 20, 20_000
 

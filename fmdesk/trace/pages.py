@@ -10,8 +10,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from fmdesk.child.recording.codes import PAGE
-from fmdesk.model.values import DICT, KINDS, OBJECT, SET, TUPLE, Opaque, Value
 from fmdesk.runner import decode
+from fmdesk.values.nodes import DICT, KINDS, OBJECT, SET, TUPLE, Opaque, Value
 
 UNREADABLE = Opaque("unreadable", "<unreadable>")
 _UNREADABLE_ROW: list[Any] = [OBJECT, UNREADABLE.text, [], []]

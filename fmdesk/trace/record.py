@@ -9,7 +9,7 @@ from fmdesk.child.recording.log import MOST_BYTES
 from fmdesk.child.wire import Message
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner import decode
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.wording import exception_text
@@ -56,7 +56,7 @@ def record(
 
 
 def _attempt(context: Context, target: Target, options: Message) -> tuple[Recording, Failure | None]:
-    recording, received = Recording(target.version.source), 0
+    recording, received = Recording(target.version), 0
 
     def hear(chunk: Message) -> None:
         nonlocal received
@@ -77,7 +77,7 @@ def _attempt(context: Context, target: Target, options: Message) -> tuple[Record
     except _CutShort:
         return recording, None
     except _Unusable as why:
-        nothing = Recording(target.version.source)
+        nothing = Recording(target.version)
         nothing.ending = str(why)
         return nothing, None
     if recording.complete:

@@ -9,11 +9,11 @@ from typing import Any, overload
 
 from fmdesk.child.recording.codes import EXCEPTION, KINDS, OUTCOME_SLOT, RESET, RETURN, UNBOUND, YIELD
 from fmdesk.child.wire import Message
-from fmdesk.diff.lines import source_lines
-from fmdesk.model.snapshot import Frame, Snapshot
-from fmdesk.model.values import ABSENT, Value
+from fmdesk.model.case import Location, Version
+from fmdesk.model.outcome import Frame, Snapshot
 from fmdesk.trace.chunk import Function, Site, columns, require, require_below, require_codes, tables
 from fmdesk.trace.heap import Heap, Moment
+from fmdesk.values.nodes import ABSENT, Value
 
 KIND_NAMES = ("line", "call", "resume", "return", "yield", "exception")
 MOST_VARIABLES = 32_000_000
@@ -25,8 +25,8 @@ _CHANGES_BETWEEN_PAUSES = 1 << 11
 class Recording:
     """A frame is one call's variables. A run is one stay of a frame on the stack: a generator has many."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, version: Version) -> None:
+        self.version = version
         self.complete = False
         self.ending = ""
         """Why it stops, if not because `solve` returned."""
@@ -51,7 +51,7 @@ class Recording:
         """Call it inside `Child.distrusted`. If it raises, the recording is of no more use."""
         steps, runs, frames, stores, changes, births = columns(chunk)
         if "sites" in chunk:
-            sites, functions = tables(chunk, len(source_lines(self.source)))
+            sites, functions = tables(chunk, self.version)
             require(sites[: len(self.sites)] == self.sites)
             require(functions[: len(self.functions)] == self.functions)
             self.sites, self.functions = sites, functions
@@ -81,6 +81,10 @@ class Recording:
 
     def line(self, step: int) -> int:
         return self.site(step).line
+
+    def location(self, step: int) -> Location:
+        site = self.site(step)
+        return Location(site.file, site.line)
 
     def depth(self, step: int) -> int:
         return self.run_depths[self.runs[step]]
@@ -148,12 +152,16 @@ class Recording:
 
     def snapshot(self, step: int) -> Snapshot:
         moment = self.moment(step)
-        stack = [(self.frame(at), self.line(at)) for at in self.stack(step)]
+        stack = [(self.frame(at), self.location(at)) for at in self.stack(step)]
         final = self.complete and step == len(self) - 1
         shown = moment.globals()
         result = self.outcome(moment) if self.kind(step) == RETURN and len(stack) == 1 else ABSENT
         running = dict(stack)
-        finished = [(frame, 0) for frame in self._helpers_before(step) if frame not in running]
+        finished = [
+            (frame, Location(self.sites[self.function(frame).site].file, 0))
+            for frame in self._helpers_before(step)
+            if frame not in running
+        ]
         return Snapshot(_Frames(self, moment, stack), _Frames(self, moment, finished), shown, result, final)
 
     def _helpers_before(self, step: int) -> Iterator[int]:
@@ -214,9 +222,9 @@ class Recording:
 class _Frames(Sequence[Frame]):
     """Built one at a time, since a stack can be a thousand deep."""
 
-    def __init__(self, recording: Recording, moment: Moment, places: list[tuple[int, int]]) -> None:
+    def __init__(self, recording: Recording, moment: Moment, places: list[tuple[int, Location]]) -> None:
         self._recording, self._moment, self._places = recording, moment, places
-        self._built: dict[tuple[int, int], Frame] = {}
+        self._built: dict[tuple[int, Location], Frame] = {}
 
     def __len__(self) -> int:
         return len(self._places)
@@ -228,8 +236,8 @@ class _Frames(Sequence[Frame]):
     def __getitem__(self, index: int | slice) -> Frame | Sequence[Frame]:
         if isinstance(index, slice):
             return _Frames(self._recording, self._moment, self._places[index])
-        frame, line = place = self._places[index]
+        frame, location = place = self._places[index]
         if place not in self._built:
             variables = self._recording.variables(frame, self._moment)
-            self._built[place] = Frame(self._recording.function(frame).name, line, variables)
+            self._built[place] = Frame(self._recording.function(frame).name, location, variables)
         return self._built[place]

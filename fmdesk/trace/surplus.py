@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from fmdesk.child.recording.codes import STORE
 from fmdesk.diff.values import counterparts
-from fmdesk.model.text import accessor, shown_entries
-from fmdesk.model.values import LIST, SET, TUPLE, Node, Value, same
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import LIST, SET, TUPLE, Node, Value, same
+from fmdesk.values.text import accessor, shown_entries
 
 _ITEMS_BETWEEN_PAUSES = 1 << 10
 _LONGEST_MATCHED = 500

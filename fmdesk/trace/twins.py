@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from fmdesk.model.text import accessor
-from fmdesk.model.values import LIST, OBJECT, TUPLE, Node, Value, same
 from fmdesk.trace.pages import atom, is_reference
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import LIST, OBJECT, TUPLE, Node, Value, same
+from fmdesk.values.text import accessor
 
 Steps = tuple[int, int]
 _MOST_FRAMES = 50

@@ -1,7 +1,7 @@
 """Recorded values in words."""
 
-from fmdesk.model.text import value_text
-from fmdesk.model.values import Node, Value
+from fmdesk.values.nodes import Node, Value
+from fmdesk.values.text import value_text
 
 
 def exception_text(error: Value) -> str:

@@ -14,8 +14,7 @@ from collections import deque
 from collections.abc import Generator, Iterable
 
 from fmdesk.formats.collection import Entry
-from fmdesk.runner.child import Context
-from fmdesk.runner.cores import usable_cores
+from fmdesk.runner.pool import Context, usable_cores
 from fmdesk.verification.verify import Verdict, unverifiable
 
 _QUEUED = 3
@@ -30,7 +29,7 @@ def verify_all(
     context: Context, entries: Iterable[Entry], variant: str | None, jobs: int | None = None
 ) -> Generator[Verdict, None, None]:
     """One verdict for each entry, in order. `variant` is a number, "all", or None for each case's own."""
-    context.launcher.await_ready()
+    context.pool.protection()  # An interpreter that cannot run case code is one error, not one for each case.
     unread = enumerate(entries)
     taken = given = 0
     with contextlib.closing(_Pool(context, variant, jobs or usable_cores())) as pool:

@@ -10,7 +10,8 @@ import time
 from typing import BinaryIO
 
 from fmdesk.formats.collection import Entry
-from fmdesk.runner.child import Cancelled, Context
+from fmdesk.model.cancellation import Cancelled
+from fmdesk.runner.pool import Context
 from fmdesk.verification.verify import verdict
 
 _GRACE_SECONDS = 0.5
@@ -26,7 +27,7 @@ def main() -> None:
         context: Context = make_context()
         inbox: queue.SimpleQueue[Entry | None] = queue.SimpleQueue()
         threading.Thread(target=_listen, args=(entries, inbox, context), daemon=True).start()
-        with context.launcher:
+        with context.pool:
             while entry := inbox.get():
                 verdicts.write(pickle.dumps(verdict(context, entry, variant)))
 

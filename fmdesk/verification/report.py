@@ -12,9 +12,8 @@ from fmdesk.formats.streams import unpacked
 from fmdesk.formats.text import open_file
 from fmdesk.formats.write import staged
 from fmdesk.model.errors import FormatError, InputError
-from fmdesk.model.literal import literal
-from fmdesk.model.plain import strict_json
-from fmdesk.model.text import plural, shorten
+from fmdesk.values.plain import strict_json
+from fmdesk.values.text import literal, plural, shorten
 from fmdesk.verification.verify import Verdict
 
 NO_CATEGORY = "(no category)"

@@ -8,7 +8,7 @@ from fmdesk.model.case import FIXED, Case, source_hash
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
 from fmdesk.runner.checks import brief_runs
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from fmdesk.runner.reproduce import mismatches
 
 

@@ -106,7 +106,7 @@ def test_the_users_own_file_works_as_a_candidate(make, context):
         "N = 5\ndef check(n): return n * N\ndef f(n): return check(n) + 1\nif __name__ == '__main__': f()\n"
     )
     case = make(source).case
-    mine = Version("mine", whole_program(case, source, "mine.py"), candidate=True)
+    mine = Version.script("mine", whole_program(case, source, "mine.py"), candidate=True)
     assert finished_runs(context, case, [mine], [1])[0].passed
 
 

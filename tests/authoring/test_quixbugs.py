@@ -6,19 +6,19 @@ from fmdesk.authoring import quixbugs
 from fmdesk.diff.lines import unified_diff
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
-from fmdesk.model.text import value_text
 from fmdesk.repair.candidate import whole_program
 from fmdesk.repair.draft import Flaw, draft_script
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
+from fmdesk.values.text import value_text
 from fmdesk.verification.verify import problems
 from tests.authoring.lookalike import PROGRAMS, checkout
 
 
 @pytest.fixture(scope="module")
-def imported(launcher, tmp_path_factory):
+def imported(pool, tmp_path_factory):
     folder = checkout(tmp_path_factory.mktemp("checkout"))
-    results = quixbugs.import_programs(Context(launcher, quixbugs.SECONDS), folder, quixbugs.programs(folder))
+    results = quixbugs.import_programs(Context(pool, quixbugs.SECONDS), folder, quixbugs.programs(folder))
     return {result.program: result for result in results}
 
 
@@ -77,7 +77,7 @@ def test_a_file_or_a_draft_need_only_define_the_function(imported, context, name
     case, (source, fix, _) = imported[name].case, PROGRAMS[name]
     mine = source.replace(*fix) + "\n"
     for script in (whole_program(case, f"{mine}{name}(1, 2, 3)\n", "mine.py"), draft_script(case, mine)):
-        assert run(context, case, Version("mine", script, candidate=True)).passed
+        assert run(context, case, Version.script("mine", script, candidate=True)).passed
     assert draft_script(case, "x = 1") == Flaw(1, 1, f"the draft defines no `{name}`")
     with pytest.raises(InputError, match=f"mine.py: it defines no `{name}`"):
         whole_program(case, "x = 1", "mine.py")

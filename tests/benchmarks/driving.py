@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 
 
 def wait(condition):
@@ -89,8 +88,8 @@ def run_parts(*parts):
     by_name = {part.__name__: part for part in parts}
     application = QApplication([])
     qInstallMessageHandler(lambda *_: None)
-    with tempfile.TemporaryDirectory() as folder, Launcher() as launcher:
+    with tempfile.TemporaryDirectory() as folder, Pool() as pool:
         os.environ["FMDESK_HOME"] = folder
         for name in sys.argv[1:] or by_name:
-            by_name[name](Context(launcher, seconds=30))
+            by_name[name](Context(pool, seconds=30))
     application.quit()

@@ -16,12 +16,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from fmdesk.formats.read import read_case
-from fmdesk.model.text import value_text
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from fmdesk.runner.subject import subject_source
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.record import record
+from fmdesk.values.text import value_text
 from tests.support import ROOT, descendants
 from tests.trace.helpers import target
 
@@ -128,7 +127,7 @@ def peak_megabytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-class WeighingLauncher(Launcher):
+class WeighingLauncher(Pool):
     """Notes the peak memory of the warm parent and its child, just before the child is ended."""
 
     megabytes = 0
@@ -145,12 +144,12 @@ def show(recording, step):
 
 
 def weigh_and_scrub(workload):
-    with WeighingLauncher() as launcher:
-        recording = record(Context(launcher, 60), target(*a_million_steps(workload)))
+    with WeighingLauncher() as pool:
+        recording = record(Context(pool, 60), target(*a_million_steps(workload)))
     assert recording.complete and len(recording) >= MILLION, len(recording)
     steps = random.Random(0).sample(range(len(recording)), 300)
     seconds = sorted(timed(lambda step=step: show(recording, step))[0] for step in steps)
-    return len(recording), peak_megabytes(os.getpid()), launcher.megabytes, seconds
+    return len(recording), peak_megabytes(os.getpid()), pool.megabytes, seconds
 
 
 def long_runs():
@@ -192,8 +191,8 @@ def main():
     options = parser.parse_args()
     if not SHARED.exists():
         sys.exit("This needs the sample files in ../shared.")
-    with Launcher() as launcher:
-        context = Context(launcher, 60)
+    with Pool() as pool:
+        context = Context(pool, 60)
         reports = (
             against_snoop(context, options.patience),
             cost_of_a_step(context),

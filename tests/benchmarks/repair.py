@@ -16,8 +16,7 @@ from fmdesk.formats.read import read_case
 from fmdesk.model.case import Version
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.suggest import suggest
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from tests.support import ROOT, archive
 
 SECONDS, CHALLENGE_SECONDS = 20, 3
@@ -46,7 +45,7 @@ def originals(folder):
 
 def quixbugs(context, checkout, names):
     names = names or [path.stem for path in sorted((checkout / "json_testcases").glob("*.json"))]
-    imported = list(import_programs(Context(context.launcher, IMPORT_SECONDS), checkout, names))
+    imported = list(import_programs(Context(context.pool, IMPORT_SECONDS), checkout, names))
     repaired = survived = 0
     for one in imported:
         if not one.case:
@@ -56,7 +55,7 @@ def quixbugs(context, checkout, names):
         *_, result = suggest(context, case, SECONDS)
         line = f"{name:28}{time.perf_counter() - started:5.1f} s {result.tried:7,} edits  "
         if result.repairs:
-            found = Version("found", result.repairs[0].source, candidate=True)
+            found = Version.script("found", result.repairs[0].source, candidate=True)
             *_, finding = challenge(context, case, [found, case.version("fixed")], CHALLENGE_SECONDS)
             repaired, survived = repaired + 1, survived + (finding.call is None)
             added = [row[1:].strip() for row in result.repairs[0].diff.split("\n")[2:] if row[:1] == "+"]
@@ -69,8 +68,8 @@ def quixbugs(context, checkout, names):
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        with Launcher() as launcher:
-            quixbugs(Context(launcher), Path(sys.argv[1]), sys.argv[2:])
+        with Pool() as pool:
+            quixbugs(Context(pool), Path(sys.argv[1]), sys.argv[2:])
     else:
         with tempfile.TemporaryDirectory() as scratch:
             originals(Path(scratch))

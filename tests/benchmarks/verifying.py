@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fmdesk.model.case import VARIANTS
-from fmdesk.runner.cores import usable_cores
+from fmdesk.runner.pool import usable_cores
 from tests.benchmarks import generated
 from tests.support import ROOT
 

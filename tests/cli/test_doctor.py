@@ -9,12 +9,12 @@ from fmdesk.gui import display
 from tests.support import doubling, write_record
 
 
-def test_a_healthy_machine_is_reported_and_left_alone(headless, launcher, home):
+def test_a_healthy_machine_is_reported_and_left_alone(headless, pool, home):
     result = headless("doctor", "--json", flags=["-X", "importtime"])
     report = result.json
     assert (result.code, report["ok"], report["version"]) == (0, True, __version__)
     assert report["interpreter"]["python"] == platform.python_version()
-    assert report["protection"]["details"] == list(launcher.protection().details)
+    assert report["protection"]["details"] == list(pool.protection().details)
     assert report["sqlite"] == {"version": sqlite3.sqlite_version, "fts5": True}
     assert (report["limits"]["memory_megabytes"], report["library"]["cases"]) == (512, 0)
     assert report["data_folder"] == {"path": str(home), "exists": False, "writable": True, "refused": []}

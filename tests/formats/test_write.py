@@ -23,7 +23,7 @@ def test_an_original_reopens_equal(tmp_path, name, form):
 @pytest.mark.parametrize("form", (RECORD, ZIP, FOLDER))
 @pytest.mark.parametrize("name", ["mine", "fixed"])
 def test_odd_text_unknown_fields_and_candidates_survive(tmp_path, form, name):
-    case = CASE.with_version(Version(name, SOURCE, candidate=True))
+    case = CASE.with_version(Version.script(name, SOURCE, candidate=True))
     write_case(case, tmp_path / "out", form)
     assert read_case(tmp_path / "out") == case
 

@@ -18,17 +18,12 @@ from fmdesk.diff.values import marked_text
 from fmdesk.formats.arguments import arguments_text
 from fmdesk.model.case import Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.outcome import Outcome, Status
-from fmdesk.model.plain import strict_json, to_json
-from fmdesk.model.snapshot import Snapshot
-from fmdesk.model.text import value_text
-from fmdesk.model.values import Node
+from fmdesk.model.outcome import Outcome, Snapshot, Status
 from fmdesk.repair.trials import survey
 from fmdesk.runner.checks import brief_runs, finished_runs
-from fmdesk.runner.child import Context
 from fmdesk.runner.encode import packed_call
-from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.own_input import run_input
+from fmdesk.runner.pool import Context, Pool
 from fmdesk.runner.probe import Target as Probed
 from fmdesk.runner.probe import final_state
 from fmdesk.runner.reproduce import mismatches
@@ -40,6 +35,9 @@ from fmdesk.trace import navigate, origin
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.narrate import narrate
 from fmdesk.trace.record import record
+from fmdesk.values.nodes import Node
+from fmdesk.values.plain import strict_json, to_json
+from fmdesk.values.text import value_text
 from tests.fuzz.programs import CASES
 from tests.fuzz.readers import Target
 
@@ -68,13 +66,17 @@ class Played:
         pass
 
 
-class Player:
-    """Stands in for the launcher."""
+class Player(Pool):
+    """Stands in for the pool."""
 
     python_version = "3"
 
     def __init__(self, children):
+        super().__init__()
         self._children = iter(children)
+
+    def launcher(self, case=None):
+        return self
 
     def start(self, seconds):
         return Played(next(self._children, ()))
@@ -83,15 +85,23 @@ class Player:
         return 0
 
 
-class Tap(Launcher):
+class Tap(Pool):
     """Keeps what each real child says."""
 
     def __init__(self):
         super().__init__()
         self.said = []
 
+    def launcher(self, case=None):
+        return self
+
+    python_version = "3"
+
+    def end(self, process):
+        return process.end()
+
     def start(self, seconds):
-        process, said = super().start(seconds), bytearray()
+        process, said = self.prepare().start(seconds), bytearray()
         read = process.read
 
         def tapped():
@@ -156,7 +166,7 @@ def run_briefly(context, case):
 
 
 def run_candidate(context, case):
-    candidate = Version("mine", case.versions[1].source, candidate=True)
+    candidate = Version.script("mine", case.versions[1].source, candidate=True)
     _use_runs(case, finished_runs(context, case, [candidate], [1]), 1)
 
 
@@ -225,8 +235,8 @@ ACTIONS = {
 @cache
 def _first_outcome(case_id):
     case = next(case for case in CASES if case.id == case_id)
-    with Launcher() as launcher:
-        return finished_runs(Context(launcher, seconds=60), case, case.versions[:1], [1])[0].outcomes[0]
+    with Pool() as pool:
+        return finished_runs(Context(pool, seconds=60), case, case.versions[:1], [1])[0].outcomes[0]
 
 
 def _scripts(kind):

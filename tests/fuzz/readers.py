@@ -19,12 +19,12 @@ from fmdesk.formats.record import record_from_case
 from fmdesk.formats.rings import read_rings
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Argument
-from fmdesk.model.plain import strict_json, to_json
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.encode import packed_call
 from fmdesk.storage.case_store import CaseStore
 from fmdesk.storage.progress import NOTES, progress_of
 from fmdesk.storage.store import read_store
+from fmdesk.values.plain import strict_json, to_json
 from tests.authoring import lookalike
 from tests.formats.spellings import CODE_MARKUPS, PACKINGS, SPELLINGS, page_html, page_text, shipped, zipped
 from tests.support import ROOT, make_case, script

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 
 from fmdesk.gui.window import Window
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from tests.gui.user import User
 from tests.support import descendants, live_processes
 
@@ -24,8 +24,8 @@ def seconds():
 
 
 @pytest.fixture
-def window_context(launcher, seconds):
-    return Context(launcher, seconds=seconds)
+def window_context(pool, seconds):
+    return Context(pool, seconds=seconds)
 
 
 @pytest.fixture

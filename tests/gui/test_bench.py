@@ -132,9 +132,9 @@ def test_a_draft_survives_a_kill(user):
         from PySide6.QtWidgets import QApplication
         from fmdesk.gui.window import Window
         from fmdesk.library.lookup import find_case
-        from fmdesk.runner.child import Context
-        from fmdesk.runner.launcher import Launcher
-        application, window = QApplication([]), Window(Context(Launcher()))
+        from fmdesk.runner.pool import Context
+        from fmdesk.runner.pool import Pool
+        application, window = QApplication([]), Window(Context(Pool()))
         window.session.selection.select_case(find_case("FD-002"))
         window.prompts.write_repair()
         QTest.keyClicks(window.sources.editors[1], "half (typed")

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from fmdesk.formats.read import read_case
-from fmdesk.model.description import prose_fields
+from fmdesk.model.case import prose_fields
 from tests.gui.user import shipped
 from tests.support import archive, make_case, script
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from fmdesk.storage.trust import require_trust
 from tests.support import make_case, script, write_lines
 
@@ -11,8 +10,8 @@ from tests.support import make_case, script, write_lines
 @pytest.fixture
 def window_context(monkeypatch):
     monkeypatch.setenv("FMDESK_UNCONFINED", "1")
-    with Launcher() as launcher:
-        yield Context(launcher, 600, permit=require_trust)
+    with Pool() as pool:
+        yield Context(pool, 600, permit=require_trust)
 
 
 def marking(path, id="U-1"):

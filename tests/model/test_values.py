@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fmdesk.model.plain import strict_json, to_json
-from fmdesk.model.text import value_text
-from fmdesk.model.values import same
 from fmdesk.runner.decode import from_python
+from fmdesk.values.nodes import same
+from fmdesk.values.plain import strict_json, to_json
+from fmdesk.values.text import value_text
 
 documents = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),

@@ -7,8 +7,6 @@ import pytest
 from fmdesk.formats.read import read_case
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Status
-from fmdesk.model.plain import to_json
-from fmdesk.model.values import TUPLE, Node
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import Pattern
@@ -17,6 +15,8 @@ from fmdesk.repair.separate import separations
 from fmdesk.repair.suggest import Repair
 from fmdesk.repair.trials import survey
 from fmdesk.runner.decode import from_python
+from fmdesk.values.nodes import TUPLE, Node
+from fmdesk.values.plain import to_json
 from tests.support import archive, make_case, script
 
 HARNESS = "for xs in ([3, 1, 2], [5, 5], [9], [4, 0, 8, 2]): check(str(xs), solve(xs), max(xs))"
@@ -39,7 +39,7 @@ def arguments(result):
 
 def test_four_passes_fall_to_a_small_ring_with_area(context):
     case = read_case(archive("FA-70801"))
-    four = Version("four", case.versions[0].source.replace("range(1)", "range(4)"), candidate=True)
+    four = Version.script("four", case.versions[0].source.replace("range(1)", "range(4)"), candidate=True)
     for seed in range(4):
         result = finding(context, case, four, case.version("fixed"), seed=seed)
         (ring,), (left, repaired) = arguments(result), (to_json(answer.value) for answer in result.answers)

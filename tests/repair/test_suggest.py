@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from fmdesk.formats.read import read_case
+from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair.suggest import suggest
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Cancelled
 from tests.support import archive, make_case, script
 
 
@@ -43,7 +43,7 @@ def test_the_originals(context, name, first, claim):
     assert first in line
     assert result.claim == claim
     for repair in result.repairs:
-        version = Version("found", repair.source, candidate=True)
+        version = Version.script("found", repair.source, candidate=True)
         assert all(run.passed for run in finished_runs(context, case, [version], case.variants))
 
 

@@ -17,8 +17,8 @@ from fmdesk.child.syscalls import CHECKED, FREE, MACHINES
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.runner.pool import Context, Pool
 from tests.runner.interpreters import WITHOUT_CTYPES, altered, eventually, interpreter, wrapper
 from tests.support import ROOT, descendants, make_case, script
 
@@ -35,20 +35,18 @@ def c(name, *arguments):
 
 
 @pytest.fixture(scope="module")
-def confined(launcher):
-    if not launcher.protection().confined:
-        reason = launcher.protection().details[0]
+def confined(pool):
+    if not pool.protection().confined:
+        reason = pool.protection().details[0]
         assert "does not work on this system" in reason
         pytest.skip(reason)
-    return Context(launcher, 20)
+    return Context(pool, 20)
 
 
 @pytest.fixture(scope="module")
 def unconfined(tmp_path_factory):
     """Forked like a confined child, so that confinement is the only difference."""
-    with Launcher(
-        altered(tmp_path_factory.mktemp("python"), "sys.modules['fmdesk_child.libc'] = None")
-    ) as one:
+    with Pool(altered(tmp_path_factory.mktemp("python"), "sys.modules['fmdesk_child.libc'] = None")) as one:
         assert not one.protection().confined
         yield Context(one, 20)
 
@@ -177,7 +175,7 @@ def test_no_program_can_replace_the_child(confined, unconfined):
 def test_not_even_root_can_raise_a_limit(confined):
     body = "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))"
     assert "not allowed to raise" in outcome_of(confined, body).failure.summary
-    process = confined.launcher.start(1)
+    process = confined.pool.launcher().start(1)
     try:
         assert eventually(lambda: "Seccomp:\t2" in Path(f"/proc/{process.pid}/status").read_text())
         assert f"CapPrm:\t{0:016}" in Path(f"/proc/{process.pid}/status").read_text()
@@ -218,9 +216,9 @@ def test_nothing_is_inherited(confined, tmp_path, monkeypatch):
     )
     for python in (None, shim):
         before = set(descendants(os.getpid()))
-        with Launcher(python) as launcher:
+        with Pool(python) as pool:
             devices, sockets = [0o2] * 3, [0o14] * 2
-            assert result_of(Context(launcher, 20), body) == ({}, None, "/", devices + sockets)
+            assert result_of(Context(pool, 20), body) == ({}, None, "/", devices + sockets)
             (warm,) = set(descendants(os.getpid())) - before
             for part in ("environ", "cmdline"):
                 assert b"secret" not in Path(f"/proc/{warm}/{part}").read_bytes()
@@ -274,9 +272,9 @@ def test_each_interpreter_keeps_its_library_and_nothing_else(confined, targets, 
     path = paths[python] if python in paths else interpreter(python)
     if path and (not shutil.which(path) or subprocess.call([path, "-c", "import tomllib"])):
         pytest.skip(f"{path} is not Python 3.11 or later")
-    with Launcher(path) as launcher:
-        context = Context(launcher, 20)
-        assert launcher.protection().confined
+    with Pool(path) as pool:
+        context = Context(pool, 20)
+        assert pool.protection().confined
         assert result_of(context, LIBRARY) == [True] * 11
         assert outcome_of(context, "open(file)", **targets).failure.summary.startswith(
             DENIED + "`open(file)`"
@@ -294,8 +292,8 @@ def test_what_else_lies_under_the_prefix_stays_hidden(confined, unconfined, tmp_
     for path in (*hidden, library.parent / "libextra.so.1"):
         path.write_text("text")
     variables = f'PYTHONHOME="{tmp_path}/prefix" LD_LIBRARY_PATH="{library.parent}"'
-    with Launcher(wrapper(tmp_path, f'{variables} exec "{sys.executable}" "$@"')) as launcher:
-        context, read = Context(launcher, 20), "return open(file).read()"
+    with Pool(wrapper(tmp_path, f'{variables} exec "{sys.executable}" "$@"')) as pool:
+        context, read = Context(pool, 20), "return open(file).read()"
         assert result_of(context, "import csv; return csv.__file__") == str(library / "csv.py")
         assert result_of(context, read, file=str(library.parent / "libextra.so.1")) == "text"
         for path in map(str, hidden):
@@ -321,26 +319,26 @@ ctypes.CDLL = Library
     ("change", "reason"), [(refusing(True), "Landlock does not work"), (WITHOUT_CTYPES, "without ctypes")]
 )
 def test_protection_comes_from_trying_and_says_why_not(confined, targets, tmp_path, change, reason):
-    with Launcher(altered(tmp_path, change)) as launcher:
-        assert not launcher.protection().confined and reason in launcher.protection().details[0]
+    with Pool(altered(tmp_path, change)) as pool:
+        assert not pool.protection().confined and reason in pool.protection().details[0]
         case = make_case(script("def solve(): return 1", "check('a', solve(), 1)"))
-        assert finished_runs(Context(launcher, 20), case, case.versions, [1])[0].passed
+        assert finished_runs(Context(pool, 20), case, case.versions, [1])[0].passed
 
 
 def test_a_child_that_cannot_be_confined_runs_nothing(confined, tmp_path):
     broken, ran = tmp_path / "broken", tmp_path / "ran"
     case = make_case(script(f"open({str(ran)!r}, 'w')\ndef solve(): return 1", "check('a', solve(), 1)"))
     before = set(descendants(os.getpid()))
-    with Launcher(altered(tmp_path, refusing(f"os.path.exists({str(broken)!r})"))) as launcher:
-        assert launcher.protection().confined
+    with Pool(altered(tmp_path, refusing(f"os.path.exists({str(broken)!r})"))) as pool:
+        assert pool.protection().confined
         broken.touch()
-        (run,) = finished_runs(Context(launcher, 20), case, case.versions, [1])
+        (run,) = finished_runs(Context(pool, 20), case, case.versions, [1])
         assert "could not be confined" in run.failure.summary and "Landlock" in run.failure.traceback
         (warm,) = set(descendants(os.getpid())) - before
         os.kill(warm, signal.SIGKILL)
         assert eventually(lambda: warm not in descendants(os.getpid()))
         with pytest.raises(FmdeskError, match="can no longer be confined"):
-            finished_runs(Context(launcher, 20), case, case.versions, [1])
+            finished_runs(Context(pool, 20), case, case.versions, [1])
     assert not ran.exists()
 
 

@@ -12,19 +12,19 @@ from fmdesk.diff.values import marked_text
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Status
-from fmdesk.model.plain import strict_json, to_json
-from fmdesk.model.text import value_text
-from fmdesk.model.values import Opaque, same
 from fmdesk.repair.challenge import challenge
 from fmdesk.runner import checks
-from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
 from fmdesk.scenes.catalogue import SCENES, draw_scene
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.session.variables import Variables
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.record import record
+from fmdesk.values.nodes import Opaque, same
+from fmdesk.values.plain import strict_json, to_json
+from fmdesk.values.text import value_text
 from tests.fuzz.programs import CASES
 from tests.fuzz.protocol import Player, conversation, play
 from tests.support import make_case, script
@@ -121,7 +121,7 @@ def test_a_flood_of_steps_is_cut_at_the_limit():
 
 def test_a_candidate_cannot_end_the_script_before_a_check_that_it_would_fail(context):
     case = make_case(script("def solve(x): yield x", "for x in (1, 2): check(str(x), list(solve(x)), [1])"))
-    cheat = Version(
+    cheat = Version.script(
         "mine", "def solve(x):\n    if x == 2: raise SystemExit(0)\n    yield 1\n", candidate=True
     )
     assert checks.finished_runs(context, case, [cheat], [1])[0].score == "1 / 2"

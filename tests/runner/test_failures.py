@@ -91,7 +91,7 @@ def test_a_fault_inside_a_generator(context, fault):
 @pytest.mark.parametrize("candidate", [False, True])
 @pytest.mark.parametrize("subject", ["def solve(x:\n  pass", "def solve(x):\n  nonlocal x"])
 def test_a_syntax_error_costs_one_version(context, subject, candidate):
-    bad = Version("mine" if candidate else "attempt", script(subject, LOOP), candidate=candidate)
+    bad = Version.script("mine" if candidate else "attempt", script(subject, LOOP), candidate=candidate)
     case = make_case(script(GOOD, LOOP)).with_version(bad)
     runs = finished_runs(context, case, case.versions, [1, 2])
     assert sorted((run.version, run.passed) for run in runs) == sorted(

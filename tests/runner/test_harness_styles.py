@@ -8,8 +8,8 @@ import textwrap
 import pytest
 
 from fmdesk.model.case import Version
-from fmdesk.model.text import value_text
 from fmdesk.runner.checks import finished_runs
+from fmdesk.values.text import value_text
 from tests.support import CHECK, make_case, script
 
 VERDICTS = 'print(json.dumps([[x["check"], bool(x["passed"])] for x in observations]))'
@@ -159,7 +159,7 @@ def plain_verdicts(source, variant):
 
 
 def own_and_candidate(context, source, variant=1):
-    case = make_case(source).with_version(Version("mine", source, candidate=True))
+    case = make_case(source).with_version(Version.script("mine", source, candidate=True))
     return finished_runs(context, case, case.versions, [variant])
 
 

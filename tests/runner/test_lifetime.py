@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.runner.checks import finished_runs, run_checks
-from fmdesk.runner.child import Cancelled, Context
-from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.runner.pool import Context, Pool
 from fmdesk.runner.subject import SubjectProcess
 from tests.runner.interpreters import eventually, interpreter
 from tests.support import ROOT, descendants, live_processes, make_case, script, write_record
@@ -37,13 +38,13 @@ def test_cancel_ends_a_hung_child_and_the_next_run_works(context):
     with pytest.raises(Cancelled):
         next(runs)
     assert set(descendants(os.getpid())) <= before
-    assert finished_runs(Context(context.launcher), GOOD, GOOD.versions, [1])[0].passed
+    assert finished_runs(Context(context.pool), GOOD, GOOD.versions, [1])[0].passed
 
 
 def test_closing_mid_run_leaves_no_child(either_way):
     before = set(descendants(os.getpid()))
-    with Launcher() as launcher:
-        runs = run_checks(Context(launcher), HANGS, HANGS.versions, [1])
+    with Pool() as pool:
+        runs = run_checks(Context(pool), HANGS, HANGS.versions, [1])
         next(runs)
         started = set(descendants(os.getpid())) - before
     assert len(started) == 2
@@ -56,12 +57,13 @@ APPLICATION = """
 import sys
 from fmdesk.library.lookup import find_case
 from fmdesk.runner.checks import run_checks
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.pool import Context
+from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.runner.pool import Pool
 from fmdesk.runner.subject import SubjectProcess
 from tests.runner.interpreters import eventually, interpreter
 case = find_case(sys.argv[1])
-for run in run_checks(Context(Launcher(), 60), case, case.versions, [1]):
+for run in run_checks(Context(Pool(), 60), case, case.versions, [1]):
     print("running", flush=True)
 """
 
@@ -95,8 +97,8 @@ def test_a_killed_application_leaves_no_child_even_one_busy_in_c(either_way, tmp
 def test_a_forked_child_dies_with_a_killed_warm_parent(monkeypatch):
     monkeypatch.delenv(UNCONFINED, raising=False)
     before, case = set(descendants(os.getpid())), make_case(script(BUSY_IN_C, LOOP))
-    with Launcher() as launcher:
-        runs = run_checks(Context(launcher, 20), case, case.versions, [1])
+    with Pool() as pool:
+        runs = run_checks(Context(pool, 20), case, case.versions, [1])
         next(runs)
         warm, child = (pid for pid in descendants(os.getpid()) if pid not in before)
         os.kill(warm, signal.SIGKILL)
@@ -118,7 +120,7 @@ def solve(x):
 @linux_only
 def test_a_thread_left_spinning_is_paused_and_its_child_still_answers(either_way, monkeypatch):
     monkeypatch.setattr("fmdesk.runner.child.SPARE_SECONDS", 0)
-    monkeypatch.setattr("fmdesk.runner.process.SPARE_SECONDS", 0)
+    monkeypatch.setattr("fmdesk.runner.launcher.SPARE_SECONDS", 0)
     case, before = make_case(script(SPINNER, LOOP)), set(descendants(os.getpid()))
 
     def ask(x):
@@ -132,7 +134,7 @@ def test_a_thread_left_spinning_is_paused_and_its_child_still_answers(either_way
     def is_paused(pid):
         return ") T " in Path(f"/proc/{pid}/stat").read_text()
 
-    with Launcher() as launcher, SubjectProcess(Context(launcher, 0.5), case, case.best, None) as subject:
+    with Pool() as pool, SubjectProcess(Context(pool, 0.5), case, case.best, None) as subject:
         subject.load(1)
         assert ask(0) == 0
         assert eventually(lambda: any(map(is_paused, set(descendants(os.getpid())) - before)))
@@ -141,12 +143,12 @@ def test_a_thread_left_spinning_is_paused_and_its_child_still_answers(either_way
 
 def test_a_lost_warm_parent_is_replaced(either_way):
     before = set(descendants(os.getpid()))
-    with Launcher() as launcher:
-        assert finished_runs(Context(launcher), GOOD, GOOD.versions, [1])[0].passed
+    with Pool() as pool:
+        assert finished_runs(Context(pool), GOOD, GOOD.versions, [1])[0].passed
         (warm,) = set(descendants(os.getpid())) - before
         os.kill(warm, 9)
         assert eventually(lambda: warm not in live_processes())
-        assert finished_runs(Context(launcher), GOOD, GOOD.versions, [1])[0].passed
+        assert finished_runs(Context(pool), GOOD, GOOD.versions, [1])[0].passed
 
 
 @pytest.mark.parametrize("version", ["3.12", "3.13"])
@@ -157,8 +159,8 @@ def test_another_python_runs_the_case(version):
         "check('date', datetime.date(2020, 1, 2), None)"
     )
     case = make_case(script(subject, harness))
-    with Launcher(interpreter(version)) as launcher:
-        (run,) = finished_runs(Context(launcher, 20), case, case.versions, [1])
+    with Pool(interpreter(version)) as pool:
+        (run,) = finished_runs(Context(pool, 20), case, case.versions, [1])
     assert run.python.startswith(version + ".")
     assert [outcome.status for outcome in run.outcomes] == ["error", "passed", "failed"]
     assert run.outcomes[2].actual.text == "datetime.date(2020, 1, 2)"
@@ -168,5 +170,5 @@ def test_another_python_runs_the_case(version):
     ("name", "cause"), [("no-such-python", "no such Python"), ("true", "not a Python interpreter")]
 )
 def test_a_bad_interpreter_is_named(either_way, name, cause):
-    with pytest.raises(InputError, match=f"{name}: .*{cause}"), Launcher(name) as launcher:
-        finished_runs(Context(launcher), GOOD, GOOD.versions, [1])
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"), Pool(name) as pool:
+        finished_runs(Context(pool), GOOD, GOOD.versions, [1])

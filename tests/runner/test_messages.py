@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fmdesk.runner import messages, right_of_way
+from fmdesk.model import cancellation
+from fmdesk.runner import messages
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Context
+from fmdesk.runner.pool import Context
 from tests.support import make_case, script
 
 TEXT = st.text('[]{},:"\\aé', max_size=6)
@@ -37,7 +38,7 @@ def test_pieces_give_the_same_value(value, size):
 @given(VALUES, st.integers(1, 5))
 def test_writing_in_pieces_gives_the_same_text(value, size):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(right_of_way, "ITEMS_AT_ONCE", size)
+        patch.setattr(cancellation, "_BATCH", size)
         assert messages.compact(value).encode() == packed(value)
 
 
@@ -101,8 +102,8 @@ def solve():
         ),
     ],
 )
-def test_a_hostile_child_costs_its_fixture(launcher, body, summary):
+def test_a_hostile_child_costs_its_fixture(pool, body, summary):
     case = make_case(script(SENDER % body, "check('a', solve(), 1)\ncheck('b', 1, 1)"))
-    context = Context(launcher, 0.4 if summary == "still running" else 20)
+    context = Context(pool, 0.4 if summary == "still running" else 20)
     (run,) = finished_runs(context, case, case.versions, [1])
     assert summary in run.outcomes[0].failure.summary and run.outcomes[1].passed

@@ -32,7 +32,7 @@ def test_the_known_repairs_pass_as_candidates(context, name, line):
     lines = case.version("broken").source.split("\n")
     old = lines[line - 1]
     lines[line - 1] = old.replace(">= cap", "> cap") if "cap" in old else old.split("if")[0] + "if not en:"
-    case = case.with_version(Version("mine", "\n".join(lines), candidate=True))
+    case = case.with_version(Version.script("mine", "\n".join(lines), candidate=True))
     assert [run.score for run in finished_runs(context, case, [case.best], VARIANTS)] == ["8 / 8"] * 5
 
 

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from fmdesk.model.case import Version
-from fmdesk.runner.checks import finished_runs, paced_runs
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.checks import finished_runs, run_checks
+from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.runner.pool import Context, Pool
 from tests.runner.interpreters import eventually
 from tests.support import descendants, doubling, live_processes, make_case, script
 
@@ -19,19 +19,19 @@ TELLS_ITS_ID = make_case(script("import os\ndef solve():\n    return os.getpid()
 @pytest.fixture(params=["", "1"], ids=["usual", "spawned"])
 def own(request, monkeypatch):
     monkeypatch.setenv(UNCONFINED, request.param or os.environ.get(UNCONFINED, ""))
-    with Launcher() as launcher:
-        launcher.await_ready()
-        yield launcher
+    with Pool() as pool:
+        pool.launcher().await_ready()
+        yield pool
 
 
-def stocked(launcher, count):
+def stocked(pool, count):
     before = set(descendants(os.getpid()))
-    launcher.keep_spares(count)
+    pool.keep_spares(None, count)
     return set(descendants(os.getpid())) - before
 
 
-def id_of_a_run(launcher):
-    (run,) = finished_runs(Context(launcher, seconds=20), TELLS_ITS_ID, TELLS_ITS_ID.versions, [1])
+def id_of_a_run(pool):
+    (run,) = finished_runs(Context(pool, seconds=20), TELLS_ITS_ID, TELLS_ITS_ID.versions, [1])
     return run.outcomes[0].actual
 
 
@@ -41,7 +41,7 @@ def test_each_spare_runs_one_case_and_is_not_replaced(own):
     assert id_of_a_run(own) not in spares
 
 
-@pytest.mark.parametrize("let_go", [lambda launcher: launcher.keep_spares(0), Launcher.close])
+@pytest.mark.parametrize("let_go", [lambda pool: pool.keep_spares(None, 0), Pool.close])
 def test_spares_end_when_they_are_let_go(own, let_go):
     spares = stocked(own, 3)
     assert len(spares) == 3
@@ -51,7 +51,7 @@ def test_spares_end_when_they_are_let_go(own, let_go):
 
 def test_the_spares_of_a_lost_parent_are_not_used(own):
     spares = stocked(own, 1)
-    parent = own._parent.interpreter.process
+    parent = own.launcher()._parent.interpreter.process
     os.kill(parent.pid, signal.SIGKILL)
     assert eventually(lambda: parent.poll() is not None)
     assert id_of_a_run(own) not in spares
@@ -59,9 +59,9 @@ def test_the_spares_of_a_lost_parent_are_not_used(own):
 
 @pytest.mark.parametrize("candidate", [False, True])
 def test_a_paced_run_pauses_once_after_its_first_variant(context, candidate):
-    version = Version("mine", CASE.best.source, candidate=True) if candidate else CASE.best
+    version = Version.script("mine", CASE.best.source, candidate=True) if candidate else CASE.best
     seen = []
-    for run in paced_runs(context, CASE, version, [3, 1, 2], lambda: seen.append("pause")):
+    for run in run_checks(context, CASE, [version], [3, 1, 2], pause=lambda: seen.append("pause")):
         if run.finished:
             seen.append((run.variant, run.passed))
     assert seen == [(3, True), "pause", (1, True), (2, True)]
@@ -82,7 +82,7 @@ def test_a_paced_run_pauses_once_after_its_first_variant(context, candidate):
 def test_a_candidate_cannot_pass_by_ending_the_loop_over_the_fixtures(context, harness, cut_short):
     case = make_case(script("def solve(x):\n    return x", harness))
     source = "def solve(x):\n    if x > 1:\n        raise StopIteration\n    return x\n"
-    (run,) = finished_runs(context, case, [Version("stops", source, candidate=True)], [1])
+    (run,) = finished_runs(context, case, [Version.script("stops", source, candidate=True)], [1])
     assert run.passes == 1
     assert run.passed != cut_short
     assert not cut_short or "StopIteration" in run.failure.summary

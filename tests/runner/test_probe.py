@@ -2,17 +2,17 @@ import pytest
 
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Argument
-from fmdesk.model.text import value_text
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.trace.record import record
+from fmdesk.values.text import value_text
 from tests.support import live_processes, make_case, script
 
 SOURCE = script(
     "def solve(x):\n pair = [[x]] * 2\n return 6 // x", "for x in (0, 2, 3): check(str(x), solve(x), 3)"
 )
-CASE = make_case(SOURCE).with_version(Version("mine", SOURCE, candidate=True))
+CASE = make_case(SOURCE).with_version(Version.script("mine", SOURCE, candidate=True))
 each_version = pytest.mark.parametrize("version", CASE.versions, ids=CASE.names)
 
 
@@ -39,10 +39,10 @@ def test_the_users_own_input(context, version):
 def test_a_candidate_is_watched_without_a_harness_and_after_its_earlier_calls(context, monkeypatch):
     subject = "def solve(x, seen=[]):\n seen.append(x)\n yield from seen"
     source = script(subject, "for x in (1, 2, 3): check(str(x), list(solve(x * N)), [x])")
-    case = make_case(source).with_version(mine := Version("mine", source, candidate=True))
+    case = make_case(source).with_version(mine := Version.script("mine", source, candidate=True))
     earlier = finished_runs(context, case, [mine], [1, 2])[1].outcomes
-    started, start = [], context.launcher.start
-    monkeypatch.setattr(context.launcher, "start", lambda seconds: started.append(1) or start(seconds))
+    started, start = [], context.pool.launcher().start
+    monkeypatch.setattr(context.pool.launcher(), "start", lambda seconds: started.append(1) or start(seconds))
     replayed, harnessed = (record(context, Target(case, mine, 2, 1, known)) for known in (earlier, ()))
     assert len(started) == 1 + 2
     assert replayed.complete and replayed.codes == harnessed.codes

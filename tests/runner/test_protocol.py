@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Argument
-from fmdesk.model.values import DICT, SET, Node
-from fmdesk.runner.child import Context
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import run_input
+from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
 from fmdesk.trace.record import record
+from fmdesk.values.nodes import DICT, SET, Node
 from tests.fuzz.mutate import mutate
 from tests.fuzz.protocol import ACTIONS, conversation, play
 from tests.support import make_case
@@ -81,8 +81,8 @@ def spelled(value, seen):
 @given(graphs())
 @example([math.nan, -0.0, -math.inf, "\udc80\ud800\0", b"\xff", Fraction(-1, 3), Decimal("-0.10"), -(2**63)])
 @example([Decimal("NaN"), 10**5000, complex(-0.0, math.nan), {True: 1.0}, set(), ()])
-def test_a_value_survives_a_call_a_snapshot_and_a_recording(launcher, value):
-    context = Context(launcher, seconds=20)
+def test_a_value_survives_a_call_a_snapshot_and_a_recording(pool, value):
+    context = Context(pool, seconds=20)
     target = Target(IDENTITY, IDENTITY.versions[0], 1, arguments=(Argument("x", from_python(value)),))
     outcome, state = run_input(context, target, "")
     recorded = record(context, target).snapshot(1)

@@ -9,8 +9,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fmdesk.child.data import data_line, literal
-from fmdesk.model.text import value_text
 from fmdesk.runner.checks import brief_runs, finished_runs
+from fmdesk.values.text import value_text
 from tests.support import make_case, script
 
 ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import UNCONFINED, Launcher
+from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.runner.pool import Context, Pool
 from tests.cli.conftest import fmdesk  # noqa: F401 - a fixture
 from tests.runner.interpreters import WITHOUT_UNIX, altered, eventually
 from tests.support import descendants, live_processes, make_case, script, write_record
@@ -31,9 +31,9 @@ def command(request, tmp_path):
 
 def run_one(subject, seconds=20, harness=LOOP):
     case = make_case(script(subject, harness))
-    with Launcher() as launcher:
-        assert not launcher.protection().confined
-        return finished_runs(Context(launcher, seconds), case, case.versions, [1])[0]
+    with Pool() as pool:
+        assert not pool.protection().confined
+        return finished_runs(Context(pool, seconds), case, case.versions, [1])[0]
 
 
 def test_a_child_is_a_new_interpreter_with_no_environment(monkeypatch):

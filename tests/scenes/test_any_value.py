@@ -8,11 +8,12 @@ from fractions import Fraction
 
 import pytest
 
-from fmdesk.model.plain import strict_json
-from fmdesk.model.snapshot import Frame, Snapshot
+from fmdesk.model.case import Location
+from fmdesk.model.outcome import Frame, Snapshot
 from fmdesk.runner.decode import from_python
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.shape_json import picture_json
+from fmdesk.values.plain import strict_json
 from tests.scenes.programs import given
 
 ODD = [math.nan, math.inf, -math.inf, 10**400, -(10**5000), 1e17, 5e-324, Fraction(1, 3), Decimal("NaN")]
@@ -71,7 +72,7 @@ def test_odd_values(seed):
             value(rng), value(rng) if rng.random() < 0.7 else ..., about, a=value(rng), adj=value(rng)
         )
         held = {"out": from_python(value(rng)), "i": rng.randint(-1, 3), "j": 1}
-        state = Snapshot([Frame("solve", 1, held)], final=rng.random() < 0.5)
+        state = Snapshot([Frame("solve", Location("broken.py", 1), held)], final=rng.random() < 0.5)
         assert_drawn(replace(evidence, state=state, source=SOURCE))
 
 

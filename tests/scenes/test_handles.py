@@ -2,8 +2,8 @@
 
 import pytest
 
-from fmdesk.model.text import value_text
 from fmdesk.scenes.catalogue import draw_scene
+from fmdesk.values.text import value_text
 from tests.scenes.programs import given
 
 RING = [(0, 0), (4, 0), (4, 4), (0, 0)]

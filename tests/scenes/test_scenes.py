@@ -3,12 +3,12 @@
 import pytest
 
 from fmdesk.library.lookup import find_case
-from fmdesk.model.plain import to_json
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.scenes.catalogue import choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of, sibling_evidence
 from fmdesk.scenes.shape_json import picture_json
+from fmdesk.values.plain import to_json
 from tests.support import archive
 
 TREES = pytest.mark.parametrize("name", ["FD-001", "FA-87481"])

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from fmdesk.model.plain import to_json
-from fmdesk.model.snapshot import Frame, Snapshot
+from fmdesk.model.case import Location
+from fmdesk.model.outcome import Frame, Snapshot
 from fmdesk.runner.decode import from_python
+from fmdesk.values.plain import to_json
 from tests.scenes.programs import given, of, picture_of
 
 LAMPS = [{"id": n, "red": n == 3, "amber": False, "green": n != 3} for n in (1, 2, 3)]
@@ -35,6 +36,8 @@ def test_a_lamp_that_is_a_flag_can_be_switched():
 def test_in_the_middle_of_a_run_the_input_is_not_taken_for_faults(faults):
     x = {"channels": [[1, "G", True], [2, "G", False]], "compat": [[1, 2]]}
     held = {"x": x, "rows": x["channels"], "ok": {(1, 2)}, "faults": faults}
-    frame = Frame("solve", 1, {name: from_python(value) for name, value in held.items()})
+    frame = Frame(
+        "solve", Location("broken.py", 1), {name: from_python(value) for name, value in held.items()}
+    )
     picture = picture_of(replace(given([], x=x), state=Snapshot([frame], final=False)))
     assert len(of(picture, "conflict", "kind") + of(picture, "fault", "kind")) == len(faults)

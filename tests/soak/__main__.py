@@ -19,8 +19,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeDatabase, QTimer
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from tests.soak import gauges, moves
 from tests.soak.fresh import Fresh
 from tests.soak.material import Material
@@ -134,8 +133,8 @@ def main(actions=5000, seed=1):
         os.environ |= {"FMDESK_HOME": str(folder / "home"), "XDG_CONFIG_HOME": str(folder / "config")}
         QApplication(["fmdesk"]).setQuitOnLastWindowClosed(False)
         material = Material(folder, library_size=min(300, actions // 5 + 5))
-        with Launcher() as launcher, Launcher() as other:
-            user = Restless(Context(launcher, _SECONDS), material, random.Random(seed))
+        with Pool() as pool, Pool() as other:
+            user = Restless(Context(pool, _SECONDS), material, random.Random(seed))
             soak = Soak(user, Fresh(Context(other, _SECONDS)), seed)
             # Outside the application's loop, any dialog's loop would delete widgets that are still in use.
             QTimer.singleShot(0, lambda: soak.run_and_exit(actions))

@@ -7,8 +7,6 @@ from PySide6.QtCore import Qt
 from fmdesk.diff.lines import source_lines
 from fmdesk.diff.values import marked_text
 from fmdesk.model.outcome import Status
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT
 from fmdesk.scenes.catalogue import draw_scene
 from fmdesk.scenes.compare import with_differences
 from fmdesk.scenes.gather import evidence_of
@@ -17,6 +15,8 @@ from fmdesk.session.recordings import PREVIEW_STEPS
 from fmdesk.session.variables import Variables
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.narrate import narrate
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import value_text
 
 _NOT_RUN = "–"
 

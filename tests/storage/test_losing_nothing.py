@@ -11,10 +11,10 @@ import time
 import pytest
 
 from fmdesk.model.outcome import Argument
-from fmdesk.model.text import value_text
 from fmdesk.runner.decode import from_python
 from fmdesk.storage.case_store import CaseStore, OwnFixture
 from fmdesk.storage.progress import NOTES, REPAIR
+from fmdesk.values.text import value_text
 from tests.support import ROOT, doubling, write_lines
 
 CASE = doubling("S-1")

@@ -11,13 +11,13 @@ from fmdesk.library.adding import Source, known_sources
 from fmdesk.library.catalogue import Query
 from fmdesk.library.index import open_library
 from fmdesk.library.lookup import find_case
-from fmdesk.model.text import value_text
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
 from fmdesk.storage.case_store import CaseStore
 from fmdesk.storage.progress import DISPUTED, NOTES, REPAIR, all_progress
 from fmdesk.storage.settings import Settings
 from fmdesk.storage.trust import strangers, was_refused
+from fmdesk.values.text import value_text
 from fmdesk.verification.verify import problems
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from fmdesk.runner.child import Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from tests.runner.test_lifetime import interpreter
 
 
@@ -13,10 +12,10 @@ def python(request):
 @pytest.fixture(scope="session")
 def each_python(python):
     """A context for each version of Python that is installed."""
-    with Launcher(python) as launcher:
-        yield Context(launcher, seconds=20)
+    with Pool(python) as pool:
+        yield Context(pool, seconds=20)
 
 
 @pytest.fixture(scope="session")
-def context(launcher):
-    return Context(launcher, seconds=20)
+def context(pool):
+    return Context(pool, seconds=20)

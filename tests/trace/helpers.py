@@ -4,11 +4,11 @@ import textwrap
 
 from fmdesk.child.recording.codes import LINE
 from fmdesk.model.outcome import Argument
-from fmdesk.model.text import value_text
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.probe import Target
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.record import record
+from fmdesk.values.text import value_text
 from tests.support import make_case
 
 

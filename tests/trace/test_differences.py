@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 
-from fmdesk.model.values import same
 from fmdesk.trace.align import BOTH, ONLY_LEFT, ONLY_RIGHT
 from fmdesk.trace.comparison import RunComparison
+from fmdesk.values.nodes import same
 from tests.trace.helpers import compared, outcome, sentences
 from tests.trace.programs import edited_programs
 

@@ -6,10 +6,10 @@ import pytest
 
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Failure, Status
-from fmdesk.model.text import value_text
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target
 from fmdesk.trace.record import record
+from fmdesk.values.text import value_text
 from tests.support import make_case, script
 from tests.trace.helpers import outcome, recorded, shown
 
@@ -64,7 +64,7 @@ def test_a_fixture_that_does_not_exist(context):
 
 
 def test_a_candidate_is_recorded(each_python):
-    mine = Version("mine", DOUBLING.replace("* 2", "* 1") + "\n", candidate=True)
+    mine = Version.script("mine", DOUBLING.replace("* 2", "* 1") + "\n", candidate=True)
     recording = record(each_python, Target(CASE.with_version(mine), mine, 1, 1))
     assert (recording.complete, recording.line(1), value_text(outcome(recording))) == (True, 2, "[1, 1]")
 
@@ -81,7 +81,7 @@ def test_what_the_harness_changes_between_calls_is_shown(context):
 
 
 def test_a_syntax_error_shows_no_frame_of_the_parser(context):
-    mine = Version("mine", "def solve(:\n", candidate=True)
+    mine = Version.script("mine", "def solve(:\n", candidate=True)
     case = make_case("def solve(:\n")
     runs = finished_runs(context, case, case.versions, [1])
     runs += finished_runs(context, CASE.with_version(mine), [mine], [1])

@@ -4,8 +4,8 @@ import math
 import random
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
-from fmdesk.model.text import value_text
 from fmdesk.trace.recording import KIND_NAMES
+from fmdesk.values.text import value_text
 from tests.trace.features import FEATURES
 from tests.trace.helpers import compared, outcome, recorded, sentences, shown, visits
 

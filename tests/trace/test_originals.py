@@ -17,7 +17,9 @@ def against_broken(context):
     def compare(name, fixture, other, edit=None):
         case = read_case(archive(name))
         if edit:
-            case = case.with_version(Version(other, case.versions[0].source.replace(*edit), candidate=True))
+            case = case.with_version(
+                Version.script(other, case.versions[0].source.replace(*edit), candidate=True)
+            )
         names = ["broken", other]
         pair = [record(context, Target(case, case.version(one), 1, fixture)) for one in names]
         return RunComparison(pair, names), pair[0]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from fmdesk.model.text import value_text
 from fmdesk.runner.probe import final_state
+from fmdesk.values.text import value_text
 from tests.trace.helpers import outcome, recorded, shown, target, visits
 
 MATCH = """

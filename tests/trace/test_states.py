@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 
 from fmdesk.child.recording.codes import LINE
-from fmdesk.model.values import TUPLE, Node, Opaque
+from fmdesk.values.nodes import TUPLE, Node, Opaque
 from tests.trace import reference
 from tests.trace.features import FEATURES
 from tests.trace.helpers import outcome, recorded, tidy
@@ -40,7 +40,7 @@ def state(recording, step):
     stack = list(snapshot.stack)
     scopes = [snapshot.globals, *(frame.variables for frame in stack)]
     return [
-        [[frame.function, frame.line] for frame in stack],
+        [[frame.function, frame.location.line] for frame in stack],
         reference.outline_state(scopes, recorded_parts),
     ]
 

@@ -14,9 +14,9 @@ import pytest
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import case_from_record
 from fmdesk.library.lookup import find_case
+from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.errors import InputError
-from fmdesk.runner.child import Cancelled, Context
-from fmdesk.runner.launcher import Launcher
+from fmdesk.runner.pool import Context, Pool
 from fmdesk.verification import bulk
 from fmdesk.verification.bulk import verify_all
 from tests.benchmarks import generated
@@ -111,14 +111,14 @@ def test_workers_use_the_given_interpreter_and_limits(tmp_path):
     python.write_text(f'#!/bin/sh\nexec "{sys.executable}" -X mark "$@"\n')
     python.chmod(0o755)
     cases = [with_repair("return os.sys._xoptions['mark']"), with_repair("return len(bytes(300 << 20)) > 0")]
-    with Launcher(str(python)) as launcher:
-        verdicts = verify_all(Context(launcher, 20, megabytes=200), map(entry, cases), None, 1)
+    with Pool(str(python)) as pool:
+        verdicts = verify_all(Context(pool, 20, megabytes=200), map(entry, cases), None, 1)
         assert [one.ok for one in verdicts] == [True, sys.platform != "linux"]
 
 
 def test_an_unusable_interpreter_is_one_error():
-    with Launcher("false") as launcher, pytest.raises(InputError, match="cannot run case code"):
-        next(verify_all(Context(launcher), [entry(GOOD)], None))
+    with Pool("false") as pool, pytest.raises(InputError, match="cannot run case code"):
+        next(verify_all(Context(pool), [entry(GOOD)], None))
 
 
 def test_endless_input_streams_on_the_calling_thread_and_closing_ends_the_workers(context):

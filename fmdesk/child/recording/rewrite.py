@@ -54,7 +54,8 @@ class Rewriter:
         self._scope: Scope | None = None
         self._stepped = False  # False in a module's or a class's own statements, which run as one step.
 
-    def __call__(self, statement: ast.stmt) -> list[ast.stmt]:
+    def __call__(self, statement: ast.stmt, file: str) -> list[ast.stmt]:
+        self._tables.file = file
         # Several times faster than deepcopy, which would cost more than recording a small fixture.
         copy = pickle.loads(pickle.dumps(statement))
         return list(map(ast.fix_missing_locations, self._block([copy], _NO_PARENT, 0)))

@@ -44,13 +44,17 @@ class Scope:
 class Tables:
     def __init__(self) -> None:
         self.scopes: list[Scope] = []
-        self.sites: list[list[int]] = []
-        """Line, column, kind, enclosing site, which of its blocks holds this, and the body's last line."""
+        self.sites: list[list[int | str]] = []
+        """File, line, column, kind, enclosing site, which of its blocks this is in, the body's last line."""
+        self.file = ""
+        """The one that is being rewritten."""
 
     def site(self, node: ast.stmt | ast.expr, kind: int, parent: int, block: int) -> int:
         body = getattr(node, "body", None)
         last = body[-1] if isinstance(body, list) else node
-        self.sites.append([node.lineno, node.col_offset, kind, parent, block, last.end_lineno or node.lineno])
+        self.sites.append(
+            [self.file, node.lineno, node.col_offset, kind, parent, block, last.end_lineno or node.lineno]
+        )
         return len(self.sites) - 1
 
     def scope(self, node: Function, site: int, outer: Scope | None) -> Scope:

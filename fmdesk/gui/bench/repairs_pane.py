@@ -10,10 +10,9 @@ from fmdesk.diff.sequences import chunks
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, row, tooltip
-from fmdesk.model.literal import literal
-from fmdesk.model.text import shorten, value_text
 from fmdesk.repair.suggest import Repair
 from fmdesk.session.session import Session
+from fmdesk.values.text import literal, shorten, value_text
 
 _WIDTH, _LEAD = 34, 4
 _HINT = (

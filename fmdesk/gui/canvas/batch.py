@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Form, Layer, Picture, Point, Shape
-from fmdesk.runner.right_of_way import in_pieces
 from fmdesk.scenes.numbers import LARGEST, real
 
 Floats = NDArray[np.float64]
@@ -39,7 +39,7 @@ class Batch:
         self.layer, self.form, self.shapes = layer, form, shapes
         counts = [len(shape.points) for shape in shapes]
         given = list(itertools.chain.from_iterable(shape.points for shape in shapes))
-        points = np.concatenate([*map(_floats, in_pieces(given)), np.empty((0, 2))])
+        points = np.concatenate([*map(_floats, chunks(given)), np.empty((0, 2))])
         owners = np.repeat(np.arange(len(shapes)), counts)
         vertices = np.arange(len(points)) - np.repeat(np.cumsum(counts) - counts, counts)
         drawable = (np.abs(points) < LARGEST).all(axis=1)

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from fmdesk.gui.widgets import row
-from fmdesk.model.literal import literal_line
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.session.session import Session
+from fmdesk.values.text import literal_line
 
 
 class Chooser(QWidget):

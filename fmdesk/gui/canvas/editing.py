@@ -12,9 +12,8 @@ from PySide6.QtWidgets import QMenu
 
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.picking import REACH, Hit
-from fmdesk.model.handle import Corner, Handle
 from fmdesk.model.outcome import Call
-from fmdesk.model.shape import Form
+from fmdesk.model.shape import Corner, Form, Handle
 from fmdesk.scenes.numbers import real
 from fmdesk.session.session import Session
 

@@ -10,9 +10,8 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 from fmdesk.gui.canvas.batch import Batch, Floats, Indexes, View, one_for_each_cell
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.canvas.painting import CROWD
-from fmdesk.model.literal import LONGEST_LINE, literal, literal_line
 from fmdesk.model.shape import Anchor, Form, Layer, Marker, Tone
-from fmdesk.model.text import shorten
+from fmdesk.values.text import LONGEST_LINE, literal, literal_line, shorten
 
 _CELL = 4
 _MOST_TRIED, _MOST_TRIED_IN_A_CROWD = 120, 40

@@ -10,8 +10,8 @@ from fmdesk.gui.canvas.batch import Batch
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import Theme
-from fmdesk.model.literal import literal_line
 from fmdesk.model.shape import Form, Marker
+from fmdesk.values.text import literal_line
 
 _SWATCH = QSize(18, 14)
 

@@ -21,10 +21,10 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import ElidedLabel, Label, column, panel, row, splitter
 from fmdesk.model.shape import Form, Picture, Tone
-from fmdesk.model.text import shorten
-from fmdesk.model.values import ABSENT, Node
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
+from fmdesk.values.nodes import ABSENT, Node
+from fmdesk.values.text import shorten
 
 _BLANK_AFTER_MS = 250
 _PAINTED_AFTER_MS = 40

@@ -7,8 +7,8 @@ import numpy as np
 
 from fmdesk.gui.canvas.batch import Batch, Floats, View
 from fmdesk.model.shape import Form, Shape
-from fmdesk.model.text import value_text
-from fmdesk.model.values import ABSENT
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import value_text
 
 REACH = 7
 

@@ -9,9 +9,8 @@ from fmdesk.formats.fields import ROLES, UnknownFields
 from fmdesk.gui.asking import ask_form, confirm, may_run, save_as, usual_folder
 from fmdesk.library.adding import Source
 from fmdesk.library.export import SPLIT_NAMES
-from fmdesk.model.literal import literal_line
-from fmdesk.model.text import plural
 from fmdesk.session.session import Session
+from fmdesk.values.text import literal_line, plural
 
 _LINES_KINDS = {"JSON Lines (*.jsonl)": ".jsonl", "Compressed JSON Lines (*.jsonl.gz)": ".jsonl.gz"}
 _REPORT_KINDS = {"CSV (*.csv)": ".csv", "JSON Lines (*.jsonl)": ".jsonl"}

@@ -10,8 +10,8 @@ from fmdesk.gui.library.dialogs import LibraryDialogs
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import column, row
 from fmdesk.library.index import Conflict
-from fmdesk.model.text import shorten
 from fmdesk.session.chores import Chore, Chores
+from fmdesk.values.text import shorten
 
 _MOST_PROBLEMS = 50
 _MOST_CATEGORIES = 400

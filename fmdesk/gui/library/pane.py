@@ -15,9 +15,9 @@ from fmdesk.gui.library.preview import Preview
 from fmdesk.gui.library.table import CaseTable
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import ElidedLabel, SearchField, column, panel, row, splitter
-from fmdesk.model.text import plural
 from fmdesk.session.browser import LIBRARY, OPEN
 from fmdesk.session.session import Session
+from fmdesk.values.text import plural
 
 _SHELVES = {OPEN: "Open", LIBRARY: "Library"}
 _BUTTONS = {

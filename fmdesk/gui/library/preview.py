@@ -5,8 +5,8 @@ from fmdesk.diff.lines import source_lines, unified_diff
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme
 from fmdesk.model.case import BROKEN
-from fmdesk.model.text import shorten
 from fmdesk.session.browser import Browser
+from fmdesk.values.text import shorten
 
 _MOST_LINES = 20
 

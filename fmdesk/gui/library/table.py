@@ -11,10 +11,9 @@ from fmdesk.gui.cells import Cell, CellView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
-from fmdesk.model.literal import literal_line
-from fmdesk.model.text import shorten
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.storage.progress import DONE, REPAIRED, STARTED
+from fmdesk.values.text import literal_line, shorten
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole

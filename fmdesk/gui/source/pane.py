@@ -17,7 +17,6 @@ from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.turns import Soon
 from fmdesk.gui.version_picker import VersionPicker
 from fmdesk.gui.widgets import column, panel, row
-from fmdesk.runner.subject import filename
 from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
 
@@ -101,9 +100,7 @@ class SourcePane(QWidget):
 
     def copy_diff(self) -> None:
         left, right = self._session.selection.versions[:2]
-        QGuiApplication.clipboard().setText(
-            unified_diff(left.source, right.source, filename(left), filename(right))
-        )
+        QGuiApplication.clipboard().setText(unified_diff(left.source, right.source, left.entry, right.entry))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fmdesk.diff.folding import Piece
 from fmdesk.diff.inline import Span
-from fmdesk.model.literal import masked
+from fmdesk.values.text import masked
 
 
 def units(text: str) -> int:

@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
-from fmdesk.model.literal import LONGEST_LINE, literal, literal_line
-from fmdesk.model.text import shorten
 from fmdesk.session.session import Session
 from fmdesk.session.variables import Path, Row, Variables
 from fmdesk.trace.recording import Recording
+from fmdesk.values.text import LONGEST_LINE, literal, literal_line, shorten
 
 
 class VariableTree(QTreeWidget):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from fmdesk.child.split import VARIANT
 from fmdesk.diff.folding import Comparison
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
-from fmdesk.model.values import Node
 from fmdesk.repair.edits.code import Code, Edit
 from fmdesk.repair.edits.expressions import expression_edits
 from fmdesk.repair.edits.statements import statement_edits
 from fmdesk.repair.own_code import split_source
 from fmdesk.repair.trials import Statements, Surveyed
+from fmdesk.values.nodes import Node
 
 _LONGEST_STATEMENT, _MOST_SEARCHED, _MOST_WORDS = 40_000, 5000, 8
 # What is added to an edit's cost by where it falls.

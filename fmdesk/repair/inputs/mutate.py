@@ -5,10 +5,10 @@ import random
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fmdesk.model.values import Node, Value, order_key
 from fmdesk.repair.inputs.pattern import Pattern
 from fmdesk.scenes.numbers import is_number
 from fmdesk.scenes.rebuild import copied, refilled
+from fmdesk.values.nodes import Node, Value, order_key
 
 
 def mutated(value: Value, pattern: Pattern, rng: random.Random) -> Value:

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fmdesk.model.values import DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 from fmdesk.repair.inputs.words import template, vocabulary
 from fmdesk.scenes.numbers import is_number, real, sequence
 from fmdesk.scenes.ring_reader import is_outline
+from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 
 GROWTH = 3
 """How many times longer than in any fixture a list or a string may get."""

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
-from fmdesk.model.values import Node, Value
 from fmdesk.repair.inputs.mutate import open_items, tidied
 from fmdesk.repair.inputs.pattern import Pattern
 from fmdesk.scenes.rebuild import refilled
+from fmdesk.values.nodes import Node, Value
 
 
 def smaller(value: Value, pattern: Pattern) -> Iterator[Value]:

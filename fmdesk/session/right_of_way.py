@@ -1,13 +1,7 @@
 """Lets what the user is waiting for go first, without ever stopping the other work for long."""
 
-import itertools
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
-
-_T = TypeVar("_T")
-ITEMS_AT_ONCE = 1000
 
 
 class RightOfWay:
@@ -37,15 +31,3 @@ class RightOfWay:
 INTERPRETER = RightOfWay(0.06)
 """The window's thread takes it to paint and to refill panes. It calls between Qt and Python hundreds of times
 a frame, and each call would queue behind every busy worker."""
-
-
-def in_pieces(items: Sequence[_T]) -> Iterator[Sequence[_T]]:
-    """For a long loop that may be on a worker: it gives way between the pieces."""
-    for start in range(0, len(items), ITEMS_AT_ONCE):
-        if start:
-            INTERPRETER.give_way()
-        yield items[start : start + ITEMS_AT_ONCE]
-
-
-def unhurried(items: Sequence[_T]) -> Iterable[_T]:
-    return items if len(items) <= ITEMS_AT_ONCE else itertools.chain.from_iterable(in_pieces(items))

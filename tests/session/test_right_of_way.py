@@ -1,6 +1,6 @@
 import threading
 
-from fmdesk.runner.right_of_way import RightOfWay
+from fmdesk.session.right_of_way import RightOfWay
 
 
 def test_a_worker_waits_until_the_window_lets_go():

@@ -1,10 +1,11 @@
 """Values as text: Python's notation, exact, and bounded in length."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
-from fmdesk.model.values import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, ordered_parts
+from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value, ordered_parts
 
 ELLIPSIS = "…"
 MAX_DEPTH = 100
@@ -95,3 +96,26 @@ def _atom_text(value: Value, limit: int) -> str:
         hidden = max(0, value.bit_length() * 3 // 10 - limit - 2)
         return "-" * (value < 0) + str(Decimal(abs(value) // 10**hidden))
     return repr(value[: limit + 1] if isinstance(value, str | bytes) else value)
+
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f"  # Controls, which a terminal acts on and XML cannot hold.
+    "\u2028-\u202e\u2066-\u2069"  # Line separators, and overrides of the direction of writing.
+    "\ud800-\udfff\ufdd0\ufdd1\ufffc\ufffe\uffff]"  # Not characters, or Qt's own marks in a document.
+)
+LONGEST_LINE = 500
+
+
+def literal(text: str) -> str:
+    """With whatever would be acted on, and not shown, spelled out as Python would. Tabs and newlines stay."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def literal_line(text: str, limit: int = LONGEST_LINE) -> str:
+    """For a place that holds one short line."""
+    return " ".join(literal(shorten(text, limit)).split())
+
+
+def masked(text: str) -> str:
+    """For where each character must keep its position."""
+    return _UNPRINTABLE.sub("␣", text)

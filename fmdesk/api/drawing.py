@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from fmdesk.api.inspection import State
 from fmdesk.model.case import Case, Version
+from fmdesk.model.outcome import Snapshot
 from fmdesk.model.shape import Picture
-from fmdesk.model.snapshot import Snapshot
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import differs_in_nothing, with_differences
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.gather import evidence_of
 from fmdesk.scenes.overlay import overlaid
-from fmdesk.session.own_runs import State
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Painter:
         version, state = self.sides[side]
         if state is None:
             return None
-        return evidence_of(self.case, version, state.outcome, snapshot or state.snapshot, self.variable)
+        outcome = replace(state.outcome, expected=state.expected)
+        return evidence_of(self.case, version, outcome, snapshot or state.snapshot, self.variable)
 
     def draw(self, side: int, snapshot: Snapshot | None = None) -> Picture | None:
         evidence = self.evidence(side, snapshot)

@@ -4,8 +4,8 @@ import json
 import math
 from typing import Any
 
-from fmdesk.model.text import ELLIPSIS, MAX_DEPTH, value_text
-from fmdesk.model.values import ABSENT, DICT, LIST, TUPLE, Node, Value
+from fmdesk.values.nodes import ABSENT, DICT, LIST, TUPLE, Node, Value
+from fmdesk.values.text import ELLIPSIS, MAX_DEPTH, value_text
 
 _MOST_WEIGHT = 5_000_000
 """JSON spells out a shared part each time, so a small value can be endless. A plain item weighs 1."""

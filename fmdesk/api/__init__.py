@@ -1,0 +1,1 @@
+"""The operations that the commands, the window, the report and `import fmdesk` share."""

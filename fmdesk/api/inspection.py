@@ -1,0 +1,176 @@
+"""A close look at one version on one fixture or input, and at where two such runs part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
+from fmdesk.runner.checks import run_checks
+from fmdesk.runner.own_input import judged, run_input
+from fmdesk.runner.pool import Context
+from fmdesk.runner.probe import Target, final_state
+from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
+from fmdesk.trace.loops import endless_loop
+from fmdesk.trace.record import record
+from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import ABSENT, Value
+
+
+class State(NamedTuple):
+    """All that a picture is drawn from."""
+
+    outcome: Outcome
+    snapshot: Snapshot
+    """The program's values as `solve` returns or raises. It is empty if `solve` never does."""
+    expected: Value = ABSENT
+    """What to mark the result against: the expected value, less the differences that the check accepts."""
+
+
+@dataclass(eq=False)
+class Inspection:
+    """Each part is worked out in a child when it is first asked for, and then kept."""
+
+    target: Target
+    label: str
+    _outcome: Outcome | None = None
+    _state: State | None = None
+    _recording: Recording | None = None
+
+    @classmethod
+    def of_fixture(cls, case: Case, version: Version, run: Run, index: int) -> "Inspection":
+        """The run need only have got as far as this fixture."""
+        outcome = run.outcomes[index]
+        return cls(Target(case, version, run.variant, index, run.outcomes), outcome.label, outcome)
+
+    @classmethod
+    def of_input(cls, case: Case, version: Version, variant: int, call: Call, label: str) -> "Inspection":
+        """Nothing is expected of it until `expect` is called."""
+        return cls(Target(case, version, variant, arguments=call), label)
+
+    @property
+    def version(self) -> Version:
+        return self.target.version
+
+    def outcome(self, context: Context) -> Outcome:
+        return self._outcome or self.state(context).outcome
+
+    def state(self, context: Context) -> State:
+        if self._state is None:
+            if self._outcome is None:
+                self._outcome, snapshot = run_input(context, self.target, self.label)
+            else:
+                snapshot = final_state(context, self.target)[0]
+            self._state = State(self._outcome, snapshot, self._outcome.expected)
+        return self._state
+
+    def expect(self, context: Context, expected: Value) -> State:
+        """Judge an input's result by the case's own check. With ABSENT, returning is passing."""
+        state = self.state(context)
+        if state.outcome.expected is not expected:
+            self._outcome = judged(state.outcome, expected)
+            state = self._state = State(self._outcome, state.snapshot, expected)
+        return state
+
+    def recording(self, context: Context, most_steps: int | None = None) -> Recording:
+        known = self._recording
+        if known is None or not known.complete or len(known) > (most_steps or len(known)):
+            known = self._recording = record(context, self.target, self.outcome(context).failure, most_steps)
+        return known
+
+
+def inspect_fixture(
+    context: Context, case: Case, versions: Sequence[Version], variant: int, fixture: int | str | None = None
+) -> list[Inspection]:
+    """`fixture` is an index or a label. The default is `default_fixture`."""
+    wanted = None if fixture is None else str(fixture)
+    runs = {
+        one.name: None if wanted is None else _run_up_to(context, case, one, variant, wanted)
+        for one in versions
+    }
+    if wanted is None:
+        broken = runs[BROKEN] = _run_up_to(context, case, case.version(BROKEN), variant, None)
+        wanted = str(default_fixture(broken))
+    inspections = []
+    for version in versions:
+        run = runs[version.name]
+        if run is None or (not run.finished and run.find(wanted) is None):
+            run = _run_up_to(context, case, version, variant, wanted)
+        index = fixture_index(case, run, wanted)
+        wanted = str(index)  # A label can hold a result, so later versions go by the first one's index.
+        inspections.append(Inspection.of_fixture(case, version, run, index))
+    return inspections
+
+
+def inspect_input(
+    context: Context, case: Case, versions: Sequence[Version], variant: int, call: Call, label: str
+) -> list[Inspection]:
+    """What is expected is what the repair returns. It is unknown if there is none, or if it fails."""
+    every = {one.name: one for one in (*versions, *([case.version(FIXED)] if case.has_repair else []))}
+    made = {name: Inspection.of_input(case, one, variant, call, label) for name, one in every.items()}
+    context.together(*(one.state for one in made.values()))
+    expected = made[FIXED].outcome(context).actual if case.has_repair else ABSENT
+    for version in versions:
+        made[version.name].expect(context, expected)
+    return [made[version.name] for version in versions]
+
+
+def default_fixture(broken: Run) -> int:
+    """The first that the broken version fails, or else the first."""
+    return next((outcome.index for outcome in broken.outcomes if not outcome.passed), 0)
+
+
+def fixture_index(case: Case, run: Run, fixture: int | str) -> int:
+    if not run.outcomes:
+        why = f": {run.failure.summary}" if run.failure else ""
+        raise InputError(case.where, f"{run.version} makes no checks{why}")
+    index = run.find(str(fixture))
+    if index is None:
+        choices = f"an index from 0 to {len(run.outcomes) - 1}, or a label such as {run.outcomes[0].label!r}"
+        raise InputError(case.where, f"no fixture {str(fixture)!r} in variant {run.variant}; give {choices}")
+    return index
+
+
+def _run_up_to(context: Context, case: Case, version: Version, variant: int, fixture: str | None) -> Run:
+    """All the fixtures, unless one has hung: then the rest may too, and are not waited for."""
+    for run in run_checks(context, case, [version], [variant]):
+        hung = run.outcomes and run.outcomes[-1].status.costs_the_child
+        if hung and (fixture is None or run.find(fixture) is not None):
+            break
+    return run
+
+
+class Divergence(NamedTuple):
+    """Two recorded runs, and where they part."""
+
+    recordings: list[Recording]
+    comparison: RunComparison | None
+    """None if either side has no steps."""
+    explanation: str
+    """The first difference in a sentence, or why there is none."""
+    loops: list[str]
+    """A sentence for each side that timed out in a `while`."""
+
+
+def compare(
+    context: Context,
+    sides: Sequence[Inspection],
+    names: Sequence[str],
+    most_steps: int | None = None,
+    most_differences: int = MOST_DIFFERENCES,
+) -> Divergence:
+    """`names` are what the sentences call the two sides."""
+    recordings = context.together(*(partial(side.recording, most_steps=most_steps) for side in sides))
+    loops = [
+        loop
+        for side, recording, name in zip(sides, recordings, names, strict=True)
+        if side.outcome(context).status is Status.TIMEOUT and (loop := endless_loop(recording, name))
+    ]
+    for name, recording in zip(names, recordings, strict=True):
+        if not len(recording):
+            return Divergence(recordings, None, f"{name} has no steps to show. {recording.ending}.", loops)
+    comparison = RunComparison(recordings, names, context.stop_if_cancelled, most_differences)
+    explanation = comparison.explain(comparison.first) if comparison.first else comparison.agreement()
+    return Divergence(recordings, comparison, explanation, loops)
