@@ -21,7 +21,7 @@ from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split as split_cases
 from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.errors import InputError
-from fmdesk.storage.progress import NEW, PROGRESSES, all_progress
+from fmdesk.storage.case_store import NEW, PROGRESSES, all_progress
 from fmdesk.values.text import plural
 
 _MOST_REJECTIONS_SHOWN = 20

@@ -11,7 +11,7 @@ from fmdesk import __version__
 from fmdesk.cli.examples import add_examples
 from fmdesk.cli.output import complain
 from fmdesk.model.errors import FmdeskError
-from fmdesk.storage.log import log_fault
+from fmdesk.storage.store import log_fault
 from fmdesk.values.text import literal
 
 # Each command's module and name there. Only the one that is asked for is imported.

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from fmdesk.formats.fields import ROLES
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import Untrusted
 from fmdesk.repair.candidate import with_candidate_file

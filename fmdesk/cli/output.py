@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from fmdesk.diff.folding import LONG_LINE
-from fmdesk.diff.lines import source_lines
+from fmdesk.diff.lines import LONG_LINE, source_lines
 from fmdesk.values.plain import strict_json
 from fmdesk.values.text import literal, literal_line, shorten
 

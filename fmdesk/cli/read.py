@@ -6,8 +6,7 @@ import click
 
 from fmdesk.cli import options
 from fmdesk.cli.output import print_diff, print_json, say
-from fmdesk.diff.folding import LONG_LINE
-from fmdesk.diff.lines import source_lines, unified_diff
+from fmdesk.diff.lines import LONG_LINE, source_lines, unified_diff
 from fmdesk.formats.record import record_from_case
 from fmdesk.model.case import prose_fields
 from fmdesk.values.text import shorten

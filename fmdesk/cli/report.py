@@ -14,8 +14,7 @@ from fmdesk.cli.targets import Wanted, fixture_index
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
 from fmdesk.runner.pool import Context
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import NOTES, PICTURE
+from fmdesk.storage.case_store import NOTES, PICTURE, CaseStore
 
 if TYPE_CHECKING:
     from fmdesk.findings.gather import Side, Subject

@@ -13,7 +13,7 @@ import click
 from fmdesk.cli import options
 from fmdesk.cli.output import complain, print_json, print_table, progress, say
 from fmdesk.formats.collection import Entry, entries
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.model.errors import InputError
 from fmdesk.verification.bulk import verify_all
 from fmdesk.verification.report import Summary, report_writer

@@ -1,12 +1,81 @@
-"""Two sources as aligned rows."""
+"""Compares two sources: which lines match, what changed within a line, and what is folded away."""
 
 import difflib
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.diff.inline import likeness
-from fmdesk.diff.sequences import Chunk, chunks
+from fmdesk.values.text import plural
+
+_MOST_COMPARISONS = 4_000_000
+
+
+class Chunk(NamedTuple):
+    equal: bool
+    left: range
+    right: range
+
+
+def chunks(
+    left: Sequence[Hashable], right: Sequence[Hashable], budget: int = _MOST_COMPARISONS
+) -> list[Chunk]:
+    """Stretches that cover both sequences, in order. Past the budget, the middle counts as one change."""
+    shortest = min(len(left), len(right))
+    head = next((i for i in range(shortest) if left[i] != right[i]), shortest)
+    tail = next((i for i in range(shortest - head) if left[-1 - i] != right[-1 - i]), shortest - head)
+    left_end, right_end = len(left) - tail, len(right) - tail
+    found = [Chunk(True, range(head), range(head))]
+    if (left_end - head) * (right_end - head) > budget:
+        found.append(Chunk(False, range(head, left_end), range(head, right_end)))
+    else:
+        # The junk heuristic marks hundreds of items for one change in repetitive data.
+        matcher = difflib.SequenceMatcher(None, left[head:left_end], right[head:right_end], autojunk=False)
+        for tag, i1, i2, j1, j2 in matcher.get_opcodes():
+            found.append(Chunk(tag == "equal", range(head + i1, head + i2), range(head + j1, head + j2)))
+    found.append(Chunk(True, range(left_end, len(left)), range(right_end, len(right))))
+    return [chunk for chunk in found if chunk.left or chunk.right]
+
+
+Span = tuple[int, int]
+
+_TOKEN = re.compile(r"\w+|\s+|[<>=!]=|.", re.DOTALL)
+_BUDGET = 100_000
+
+
+def changed_spans(left: str, right: str) -> tuple[list[Span], list[Span]]:
+    """Character ranges on each side. An empty one shows where the other side inserts."""
+    sides = _TOKEN.findall(left), _TOKEN.findall(right)
+    changes = _changes(*sides)
+    return _spans(sides[0], [change[0] for change in changes]), _spans(
+        sides[1], [change[1] for change in changes]
+    )
+
+
+def likeness(left: str, right: str) -> float:
+    """From 0 to 1, by the tokens that two lines share."""
+    first, second = (set(_TOKEN.findall(line[:400].strip())) - {" "} for line in (left, right))
+    return len(first & second) / (len(first | second) or 1)
+
+
+def _changes(left: Sequence[str], right: Sequence[str]) -> list[tuple[range, range]]:
+    changes = [(chunk.left, chunk.right) for chunk in chunks(left, right, _BUDGET) if not chunk.equal]
+    if len(left) == len(right) and sum(len(ours) * len(theirs) for ours, theirs in changes) > _BUDGET:
+        # Too long to match, but scattered edits to a line of data leave its tokens in step.
+        return [(range(i, i + 1),) * 2 for i in range(len(left)) if left[i] != right[i]]
+    return changes
+
+
+def _spans(tokens: Sequence[str], changed: list[range]) -> list[Span]:
+    offsets = [0, *itertools.accumulate(map(len, tokens))]
+    spans: list[Span] = []
+    for stretch in changed:
+        start, end = offsets[stretch.start], offsets[stretch.stop]
+        if spans and start - spans[-1][1] <= 1 and tokens[stretch.start - 1].isspace():
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
 
 _MOST_PAIRINGS = 2500
 
@@ -61,3 +130,81 @@ def _changed_rows(left: list[str], right: list[str], chunk: Chunk) -> Iterator[R
 def _pairing(left: str, right: str) -> float:
     is_code = [line.strip()[:1] not in ("", "#") for line in (left, right)]
     return likeness(left, right) + 0.01 * all(is_code) if is_code[0] == is_code[1] else 0
+
+
+CONTEXT = 3
+LONG_LINE = 200
+_SHORTEST_FOLD = 2
+_HEAD, _MARGIN = 60, 24
+
+
+class Piece(NamedTuple):
+    """A stretch of one line."""
+
+    start: int
+    end: int
+    hidden: bool
+
+
+class Comparison:
+    def __init__(self, left: str, right: str) -> None:
+        self.lines = source_lines(left), source_lines(right)
+        self.rows = aligned_rows(*self.lines)
+        self.row_of = [
+            {line: index for index, row in enumerate(self.rows) if (line := row.line(side)) is not None}
+            for side in (0, 1)
+        ]
+        self.changes = _stretches([row.changed for row in self.rows])
+        self._spans: dict[Row, tuple[list[Span], list[Span]]] = {}
+
+    def spans(self, row: Row, side: int) -> list[Span]:
+        if not row.changed or row.left is None or row.right is None:
+            return []
+        if row not in self._spans:
+            self._spans[row] = changed_spans(self.lines[0][row.left], self.lines[1][row.right])
+        return self._spans[row][side]
+
+    def fold_text(self, rows: range, side: int) -> str:
+        lines = (
+            self.lines[side][line] for index in rows if (line := self.rows[index].line(side)) is not None
+        )
+        harness = any(line.startswith("def check(") for line in lines)
+        return plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
+
+    def shown(self, opened: Collection[int]) -> list[int | range]:
+        """Each row on show, and a range for each stretch that is folded away."""
+        hidden = [bool(self.changes) and index not in opened for index in range(len(self.rows))]
+        for change in self.changes:
+            for index in range(max(0, change.start - CONTEXT), min(len(hidden), change.stop + CONTEXT)):
+                hidden[index] = False
+        items: list[int | range] = []
+        position = 0
+        for fold in _stretches(hidden):
+            if len(fold) >= _SHORTEST_FOLD:
+                items += [*range(position, fold.start), fold]
+                position = fold.stop
+        return [*items, *range(position, len(self.rows))]
+
+
+def pieces(line: str, keep: Sequence[Span]) -> list[Piece]:
+    """A long line's head and the parts to keep, with the stretches between them hidden."""
+    if len(line) <= LONG_LINE:
+        return [Piece(0, len(line), False)]
+    found = [Piece(0, _HEAD, False)]
+    for start, end in sorted(keep):
+        start, end = start - _MARGIN, min(len(line), end + _MARGIN)
+        if start - found[-1].end <= _MARGIN:
+            found[-1] = Piece(found[-1].start, max(end, found[-1].end), False)
+        else:
+            found += [Piece(found[-1].end, start, True), Piece(start, end, False)]
+    return [*found, Piece(found[-1].end, len(line), True)] if found[-1].end < len(line) else found
+
+
+def _stretches(flags: Sequence[bool]) -> list[range]:
+    found, position = [], 0
+    for flag, group in itertools.groupby(flags):
+        length = len(list(group))
+        if flag:
+            found.append(range(position, position + length))
+        position += length
+    return found

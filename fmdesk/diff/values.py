@@ -5,8 +5,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.diff.inline import changed_spans
-from fmdesk.diff.sequences import chunks
+from fmdesk.diff.lines import changed_spans, chunks
 from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 from fmdesk.values.text import ELLIPSIS, brackets, shown_entries, value_text
 

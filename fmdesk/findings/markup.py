@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fmdesk.diff.values import Marked
 from fmdesk.model.case import Case, Version
-from fmdesk.storage.colours import version_colour
+from fmdesk.storage.shipped import version_colour
 from fmdesk.values.text import literal, literal_line, shorten
 
 _LONGEST_TEXT = 20_000

@@ -15,8 +15,7 @@ from fmdesk.findings.sources import diff_section
 from fmdesk.formats.write import refuse_own_file, write_file
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.storage.colours import DARK, LIGHT, theme_colours
-from fmdesk.storage.shipped import shipped_folder
+from fmdesk.storage.shipped import DARK, LIGHT, shipped_folder, theme_colours
 from fmdesk.values.text import literal_line, shorten
 
 _ON_A_DARK_SCREEN = "screen and (prefers-color-scheme: dark)"

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from fmdesk.diff.folding import Comparison, pieces
-from fmdesk.diff.inline import Span
+from fmdesk.diff.lines import Comparison, Span, pieces
 from fmdesk.findings.gather import Subject
 from fmdesk.findings.markup import Content, Html, section, tag, version_name
-from fmdesk.storage.colours import version_colour
+from fmdesk.storage.shipped import version_colour
 from fmdesk.values.text import plural
 
 _MOST_ROWS = 400

@@ -4,16 +4,119 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple
 
-from fmdesk.formats.leaves import Leaf, find_leaf, leaves_of, tag_of
-from fmdesk.formats.limits import MOST_VERSIONS
+from fmdesk.formats.limits import MOST_FIELDS, MOST_VERSIONS
 from fmdesk.formats.record import KINDS
-from fmdesk.formats.roles import PLAIN, UNCLEAR, names_a_hash, names_the_code, role_of
 from fmdesk.formats.script import defines_solve, has_checks
-from fmdesk.model.case import BROKEN, FIXED, OWN_VERSIONS, canonical_source, source_hash
+from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, OWN_VERSIONS, canonical_source, source_hash
 from fmdesk.model.errors import FormatError, InputError
+
+PLAIN, UNCLEAR = "plain", "unclear"
+"""A name that says only that this is code, and one that we cannot read."""
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_TRIED = {"attempt", "attempts", "attempted", "unsuccessful"}
+_FAILED = {"failed", "failing", "wrong", "bad", "incorrect", "incomplete", "partial", "rejected", "plausible"}
+_BROKEN = {"broken", "buggy", "bug", "bugged", "faulty", "failure", "failing", "defective", "unfixed"}
+_MENDED = {"fix", "fixes", "fixed", "repair", "repairs", "repaired", "patch", "patched", "corrected"}
+_RIGHT = {"solution", "correct"}
+_PRAISE = {"verified", "canonical", "reference", "gold", "final", "working"}
+_CODE = {"source", "src", "code", "script", "program", "implementation", "impl", "py", "python", "the"}
+_CODE |= {"text", "content", "body", "version", "file", "input", "starter"}
+_HASH = {"sha", "hash", "hashes", "digest", "checksum"}
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(name))
+
+
+@lru_cache(maxsize=4096)
+def role_of(names: tuple[str, ...]) -> str:
+    """`names` lead from the record to the script. The innermost that says anything decides."""
+    said = [_words(name) - _CODE - _HASH for name in names]
+    for depth in reversed(range(len(said))):
+        words, around = said[depth], frozenset().union(*said[: depth + 1])
+        if words & _TRIED or (words & (_MENDED | _RIGHT) and around & _TRIED):
+            return ATTEMPT
+        if (words & _MENDED and around & _FAILED) or words == {"failed", "approach"}:
+            return ATTEMPT
+        if words & _BROKEN:
+            return UNCLEAR if words & _MENDED else BROKEN
+        if words & (_MENDED | _RIGHT):
+            # Any other word may turn the sense round, as in `code_to_fix`.
+            return FIXED if words <= _MENDED | _RIGHT | _PRAISE and not around & _FAILED else UNCLEAR
+    return UNCLEAR if said and said[-1] else PLAIN
+
+
+def names_a_hash(names: tuple[str, ...]) -> bool:
+    """Of a script, and not of something else such as its output."""
+    known = _CODE | _HASH | _TRIED | _FAILED | _BROKEN | _MENDED | _RIGHT | _PRAISE
+    return any(_words(name) & _HASH for name in names) and _words(names[-1]) <= known
+
+
+def names_the_code(name: str) -> bool:
+    return bool(_words(name) & _CODE)
+
+
+_TAGS = ("stage", "role", "name", "version", "kind", "type", "label", "filename", "file", "path")
+_DEEPEST, _LONGEST_NAME = 8, 200
+
+
+class Leaf(NamedTuple):
+    names: tuple[str, ...]
+    """An item of a list goes by its own tag, such as its `stage`, or else by its index."""
+    holder: Any
+    slot: str | int
+    value: str | int
+
+    @property
+    def key(self) -> str:
+        return ".".join(self.names)
+
+
+def leaves_of(record: dict[str, Any]) -> list[Leaf]:
+    """Every text and whole number, except in lists of numbers or of lists, which are fixtures."""
+    leaves = list(islice(_walk(record, ()), MOST_FIELDS + 1))
+    if len(leaves) > MOST_FIELDS:
+        raise FormatError(f"the record has more than {MOST_FIELDS:,} fields")
+    return leaves
+
+
+def _walk(holder: Any, names: tuple[str, ...]) -> Iterator[Leaf]:
+    in_list = type(holder) is list
+    for slot, value in enumerate(holder[:MOST_VERSIONS]) if in_list else holder.items():
+        kind, name = type(value), str(slot)[:_LONGEST_NAME]
+        if kind is str or kind is int:
+            yield Leaf((*names, name), holder, slot, value)
+        elif len(names) >= _DEEPEST or slot == "observations":
+            continue
+        elif kind is dict or (kind is list and value and type(value[0]) in (str, dict)):
+            yield from _walk(value, (*names, (in_list and kind is dict and tag_of(value)) or name))
+
+
+def tag_of(item: dict[str, Any]) -> str:
+    tags = [tag for key, tag in item.items() if key.lower() in _TAGS and type(tag) is str and len(tag) < 60]
+    return next((tag for tag in tags if role_of((tag,)) in OWN_VERSIONS), "")
+
+
+def find_leaf(record: dict[str, Any], leaves: list[Leaf], key: str) -> Leaf | None:
+    """By the key that we list, or with an index in place of a tag."""
+    holder: Any = record
+    *steps, last = key.split(".")
+    for step in steps:
+        items = (
+            dict(zip(map(str, range(MOST_VERSIONS)), holder, strict=False))
+            if type(holder) is list
+            else holder
+        )
+        holder = items.get(step) if isinstance(items, dict) else None
+    found = (leaf for leaf in leaves if (leaf.holder is holder and leaf.slot == last) or leaf.key == key)
+    return next((leaf for leaf in found if leaf.value != ""), None)
+
 
 # Best name first, in lower case and without separators.
 _TEXT_NAMES = {

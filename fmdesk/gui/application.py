@@ -27,8 +27,8 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.shape import Picture
 from fmdesk.runner.pool import Context
 from fmdesk.session.session import Session
-from fmdesk.storage.log import log_fault
 from fmdesk.storage.shipped import shipped_folder
+from fmdesk.storage.store import log_fault
 from fmdesk.values.text import literal
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from fmdesk.storage import colours
+from fmdesk.storage import shipped
 
-SYSTEM, LIGHT, DARK = "system", colours.LIGHT, colours.DARK
-version_colour = colours.version_colour
+SYSTEM, LIGHT, DARK = "system", shipped.LIGHT, shipped.DARK
+version_colour = shipped.version_colour
 GAP = 6
 ZOOMS = range(-3, 11)
 
@@ -35,7 +35,7 @@ class Theme(QObject):
         self._colours: dict[str, str] = {}
         self._made: dict[tuple[str, float], QColor] = {}
         if not applied:
-            self._colours = colours.theme_colours(mode)
+            self._colours = shipped.theme_colours(mode)
             return
         QApplication.setStyle("Fusion")
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
@@ -95,7 +95,7 @@ class Theme(QObject):
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
-        self._colours, self._made = colours.theme_colours(name), {}
+        self._colours, self._made = shipped.theme_colours(name), {}
         palette = self.palette()
         QApplication.setPalette(palette)
         QToolTip.setPalette(palette)

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fmdesk.model.case import Case
-from fmdesk.storage.case_store import store_name
-from fmdesk.storage.progress import NEW
+from fmdesk.storage.case_store import NEW, store_name
 
 OK, FAILED, UNVERIFIED = "ok", "failed", "unverified"
 VERIFICATIONS = (OK, FAILED, UNVERIFIED)

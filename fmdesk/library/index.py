@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 
 from fmdesk.formats.collection import Entry
+from fmdesk.formats.read import read_case
 from fmdesk.formats.record import case_from_record, record_from_case
 from fmdesk.formats.write import write_errors_named
 from fmdesk.library.catalogue import TABLES, VERDICTS_TABLE, Catalogue, storable
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FormatError, InputError
+from fmdesk.storage.shipped import shipped_paths
 from fmdesk.storage.store import home
 
 SCHEMA = 1
@@ -185,3 +187,16 @@ def _unpack(case_id: str, packed: bytes | None) -> Case:
         return case_from_record(json.loads(zlib.decompress(packed)), case_id)
     except (zlib.error, ValueError, TypeError, FormatError) as error:
         raise DamagedLibrary(library_path(), f"its copy of {case_id} is damaged; {_REBUILD}") from error
+
+
+def find_case(reference: str) -> Case:
+    if os.path.lexists(reference):
+        return read_case(Path(reference))
+    shipped = {path.stem.casefold(): path for path in shipped_paths()}
+    if reference.casefold() in shipped:
+        return read_case(shipped[reference.casefold()])
+    with open_library() as library:
+        number = library.number_of(reference)
+        if number is None:
+            raise InputError(reference, "no such file or folder, and no shipped or library case has this id")
+        return library.entry(number).load()

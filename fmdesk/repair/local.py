@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from fmdesk.model.case import LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import REPAIR
+from fmdesk.storage.case_store import REPAIR, CaseStore
 from fmdesk.values.text import plural
 
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fmdesk.diff.sequences import chunks
+from fmdesk.diff.lines import chunks
 from fmdesk.model.shape import Form, Layer, Marker, Point, Shape, Stroke, Tone
 from fmdesk.scenes.numbers import point_text
 from fmdesk.scenes.ring_reader import Ring

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fmdesk.diff.sequences import chunks
+from fmdesk.diff.lines import chunks
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence, Found

@@ -11,7 +11,7 @@ from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.signal import Signal
-from fmdesk.storage.progress import DISPUTED, REPAIR
+from fmdesk.storage.case_store import DISPUTED, REPAIR
 
 
 class Bench:

@@ -16,7 +16,7 @@ from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.saver import Saver
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
-from fmdesk.storage.progress import NEW, all_progress
+from fmdesk.storage.case_store import NEW, all_progress
 
 OPEN, LIBRARY = "open", "library"
 _GROUP = "browse"

@@ -14,7 +14,7 @@ from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.runner.pool import Context
 from fmdesk.session.right_of_way import INTERPRETER, RightOfWay
 from fmdesk.session.signal import Signal
-from fmdesk.storage.log import log_fault
+from fmdesk.storage.store import log_fault
 
 _PICTURES_FIRST_SECONDS = 0.3
 _SLICE_SECONDS = 0.008

@@ -6,7 +6,7 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.session.own_fixtures import OwnFixtures
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
-from fmdesk.storage.progress import DONE, NOTES
+from fmdesk.storage.case_store import DONE, NOTES
 
 
 class Notes:

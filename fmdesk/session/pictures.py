@@ -21,7 +21,7 @@ from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
 from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
-from fmdesk.storage.progress import PICTURE
+from fmdesk.storage.case_store import PICTURE
 
 GROUP = "draw"
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2

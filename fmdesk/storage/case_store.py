@@ -1,18 +1,61 @@
 """What the user keeps about one case: fixtures, draft, repair, disputes, notes and choice of picture."""
 
+import contextlib
+import functools
 import json
+import os
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fmdesk.formats.write import write_file
-from fmdesk.model.case import BROKEN, Case, source_hash
-from fmdesk.model.errors import InputError
+from fmdesk.model.case import BROKEN, LOCAL, Case, source_hash
+from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
-from fmdesk.storage.progress import PICTURE, progress_of, stores_folder
 from fmdesk.storage.store import as_read_back, changing, home, read_store
+
+NEW, STARTED, REPAIRED, DONE = "new", "started", "repaired", "done"
+PROGRESSES = (NEW, STARTED, REPAIRED, DONE)
+
+REPAIR, DISPUTED, NOTES, PICTURE = "repair", "disputed", "notes", "picture"
+"""Sections of a case's store."""
+
+
+def stores_folder() -> Path:
+    return home() / "cases"
+
+
+def progress_of(stored: Mapping[str, Any]) -> str:
+    sections = {name: section for name, section in stored.items() if isinstance(section, dict) and section}
+    if DONE in sections.get(NOTES, ()):
+        return DONE
+    if LOCAL in sections.get(REPAIR, ()):
+        return REPAIRED
+    return STARTED if sections.keys() - {PICTURE} else NEW
+
+
+def all_progress() -> dict[str, str]:
+    """By the name of the case's store, for the cases that are not new."""
+    found = {}
+    with contextlib.suppress(OSError), os.scandir(stores_folder()) as files:
+        for file in files:
+            if file.name.endswith(".json") and file.is_file():
+                status = file.stat()
+                found[file.name.removesuffix(".json")] = _read(file.path, status.st_mtime_ns, status.st_ino)
+    return {name: progress for name, progress in found.items() if progress != NEW}
+
+
+@functools.lru_cache(maxsize=50_000)
+def _read(path: str, *_stamp: int) -> str:
+    try:
+        return progress_of(read_store(Path(path)))
+    except FmdeskError:
+        return STARTED  # Opening the case says what is wrong with the file.
+
 
 _FIXTURES = "fixtures"
 

@@ -1,4 +1,4 @@
-"""The files that ship with the product."""
+"""The cases and colours that ship with the product."""
 
 import json
 from dataclasses import replace
@@ -25,3 +25,20 @@ def shipped_cases() -> list[Case]:
         replace(case_from_record(json.loads(path.read_bytes()), path.stem), origin=str(path))
         for path in shipped_paths()
     ]
+
+
+LIGHT, DARK = "light", "dark"
+_CANDIDATE_COLOURS = 6
+
+
+def theme_colours(theme: str) -> dict[str, str]:
+    colours: dict[str, str] = json.loads(
+        (shipped_folder("resources") / "themes" / f"{theme}.json").read_bytes()
+    )
+    return colours
+
+
+def version_colour(case: Case, name: str) -> str:
+    """The name of the colour that a version has everywhere."""
+    candidates = [version.name for version in case.versions if version.candidate]
+    return f"candidate{candidates.index(name) % _CANDIDATE_COLOURS}" if name in candidates else name

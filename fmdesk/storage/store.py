@@ -1,16 +1,19 @@
-"""The data folder, and the JSON files that hold the user's work in it."""
+"""The data folder: the JSON files that hold the user's work, and the log of faults in fmdesk itself."""
 
 import contextlib
 import json
 import os
 import re
 import sqlite3
+import time
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from fmdesk import __version__
 from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.formats.write import write_errors_named, write_file
@@ -98,3 +101,22 @@ def _saving_lock(path: Path) -> Iterator[None]:
             cause = "another fmdesk has not finished saving" if busy else "its folder is read-only or full"
             raise InputError(path, f"cannot be written: {cause}") from error
         yield
+
+
+_MOST_BYTES = 1 << 20
+
+
+def log_fault(error: BaseException) -> str:
+    """Gives the sentence for the user."""
+    sentence = f"Something went wrong in fmdesk itself: {type(error).__name__}: {error}."
+    path = home() / "fmdesk.log"
+    entry = f"{time.strftime('%Y-%m-%d %H:%M:%S')} fmdesk {__version__}\n"
+    entry += "".join(traceback.format_exception(error)) + "\n"
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size > _MOST_BYTES:
+            path.replace(path.with_suffix(".old.log"))
+        with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(entry)
+        return f"{sentence} The details are in {path}"
+    return sentence

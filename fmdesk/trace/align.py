@@ -18,7 +18,7 @@ from fmdesk.child.recording.codes import (
     RETURN,
     YIELD,
 )
-from fmdesk.diff.folding import Comparison
+from fmdesk.diff.lines import Comparison
 from fmdesk.trace.chunk import Site
 from fmdesk.trace.recording import Recording
 

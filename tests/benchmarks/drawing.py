@@ -22,7 +22,7 @@ from fmdesk.gui.bench.draft_editor import PAUSE_MS, DraftEditor
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.theme import LIGHT, Theme
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.own_input import run_input

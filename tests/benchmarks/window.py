@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.storage.shipped import shipped_paths
 from fmdesk.storage.store import home
 from tests.benchmarks import generated

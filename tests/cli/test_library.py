@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import NOTES
+from fmdesk.storage.case_store import NOTES, CaseStore
 from fmdesk.storage.settings import Settings
 from fmdesk.storage.trust import remember_answer
 from tests.support import doubling, write_lines

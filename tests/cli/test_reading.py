@@ -3,7 +3,7 @@
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from tests.support import archive, make_case, script, write_record
 
 

@@ -3,8 +3,7 @@ import hashlib
 import re
 
 from fmdesk import __version__
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import NOTES
+from fmdesk.storage.case_store import NOTES, CaseStore
 from tests.awkward import Page
 from tests.support import archive, doubling, make_case, script, write_record
 

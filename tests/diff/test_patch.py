@@ -39,9 +39,9 @@ def test_a_patch_that_does_not_fit_is_refused(patch, cause):
 OLD = "".join(f"line{number} = {number}\n" for number in range(30))
 NEW = OLD.replace("line10 = 10", "line10 = -1").replace("line13 = 13\n", "").replace("= 15", "= 15\nmore = 0")
 PLAIN = unified_diff(OLD, NEW, "a/broken.py", "b/broken.py")
-NOTES = "diff --git a/NOTES.md b/NOTES.md\nnew file mode 100644\n--- /dev/null\n+++ b/NOTES.md\n@@ -0,0 +1 @@\n+hi\n"
+NOTES = "diff --git a/NOTES.md b/NOTES.md\n--- /dev/null\n+++ b/NOTES.md\n@@ -0,0 +1 @@\n+hi\n"
 OTHER = unified_diff("a\nb\n", "a\nc\n", "a/other.py", "b/other.py")
-MAIL = "From 3b3f Mon Sep 17 00:00:00 2001\nSubject: [PATCH] fix\n\n- a point\n---\n broken.py | 4 +-\n\n{}-- \n2.39.5\n\n"
+MAIL = "From 3b3f\nSubject: [PATCH] fix\n\n- a point\n---\n broken.py | 4 +-\n\n{}-- \n2.39.5\n\n"
 WRAPPINGS = {
     "plain": str,
     "crlf": lambda patch: patch.replace("\n", "\r\n"),

@@ -2,9 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fmdesk.diff.folding import Comparison, pieces
-from fmdesk.diff.inline import changed_spans
-from fmdesk.diff.lines import Row, source_lines
+from fmdesk.diff.lines import Comparison, Row, changed_spans, pieces, source_lines
 from fmdesk.formats.read import read_case
 from fmdesk.model.case import canonical_source
 from tests.support import archive

@@ -21,8 +21,7 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.encode import packed_call
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import NOTES, progress_of
+from fmdesk.storage.case_store import NOTES, CaseStore, progress_of
 from fmdesk.storage.store import read_store
 from fmdesk.values.plain import strict_json, to_json
 from tests.authoring import lookalike

@@ -131,7 +131,7 @@ def test_a_draft_survives_a_kill(user):
         from PySide6.QtTest import QTest
         from PySide6.QtWidgets import QApplication
         from fmdesk.gui.window import Window
-        from fmdesk.library.lookup import find_case
+        from fmdesk.library.index import find_case
         from fmdesk.runner.pool import Context
         from fmdesk.runner.pool import Pool
         application, window = QApplication([]), Window(Context(Pool()))

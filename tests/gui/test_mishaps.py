@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from fmdesk.gui.application import report_faults_in
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import NOTES
+from fmdesk.storage.case_store import NOTES, CaseStore
 from tests.support import doubling, write_lines
 
 

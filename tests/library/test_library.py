@@ -13,14 +13,12 @@ from hypothesis import strategies as st
 
 from fmdesk.library import adding
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Catalogue, Query
-from fmdesk.library.index import Conflict, DamagedLibrary, library_path, open_library
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import Conflict, DamagedLibrary, find_case, library_path, open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
 from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.errors import InputError
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import DONE, NEW, NOTES, REPAIR, REPAIRED, STARTED, all_progress
+from fmdesk.storage.case_store import DONE, NEW, NOTES, REPAIR, REPAIRED, STARTED, CaseStore, all_progress
 from tests.support import ROOT, doubling, write_lines
 
 

@@ -55,7 +55,7 @@ def test_closing_mid_run_leaves_no_child(either_way):
 
 APPLICATION = """
 import sys
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.pool import Context
 from fmdesk.runner.launcher import UNCONFINED

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import pytest
 
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target
 from fmdesk.scenes import catalogue

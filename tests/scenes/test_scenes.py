@@ -2,7 +2,7 @@
 
 import pytest
 
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.scenes.catalogue import choose_scene, draw_scene

@@ -12,8 +12,7 @@ import pytest
 
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
-from fmdesk.storage.case_store import CaseStore, OwnFixture
-from fmdesk.storage.progress import NOTES, REPAIR
+from fmdesk.storage.case_store import NOTES, REPAIR, CaseStore, OwnFixture
 from fmdesk.values.text import value_text
 from tests.support import ROOT, doubling, write_lines
 

@@ -9,12 +9,10 @@ from fmdesk.cli.window import last_place
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source, known_sources
 from fmdesk.library.catalogue import Query
-from fmdesk.library.index import open_library
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case, open_library
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
-from fmdesk.storage.case_store import CaseStore
-from fmdesk.storage.progress import DISPUTED, NOTES, REPAIR, all_progress
+from fmdesk.storage.case_store import DISPUTED, NOTES, REPAIR, CaseStore, all_progress
 from fmdesk.storage.settings import Settings
 from fmdesk.storage.trust import strangers, was_refused
 from fmdesk.values.text import value_text

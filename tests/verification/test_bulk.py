@@ -13,7 +13,7 @@ import pytest
 
 from fmdesk.formats.collection import Entry
 from fmdesk.formats.record import case_from_record
-from fmdesk.library.lookup import find_case
+from fmdesk.library.index import find_case
 from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.errors import InputError
 from fmdesk.runner.pool import Context, Pool

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QResizeEvent, QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QTextEdit
 
-from fmdesk.diff.folding import Comparison
+from fmdesk.diff.lines import Comparison
 from fmdesk.gui.bench.code_edit import CodeEdit
 from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow, units

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QPushButton, QToolButton, QWidget
 
-from fmdesk.diff.sequences import chunks
+from fmdesk.diff.lines import chunks
 from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, column, row, tooltip

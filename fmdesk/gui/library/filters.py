@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 from fmdesk.gui.widgets import ElidedLabel, row
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Query
 from fmdesk.session.browser import Browser
-from fmdesk.storage.progress import DONE, NEW, REPAIRED, STARTED
+from fmdesk.storage.case_store import DONE, NEW, REPAIRED, STARTED
 from fmdesk.values.text import literal_line
 
 # By the field of the query, each value with its title.

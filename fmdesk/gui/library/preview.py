@@ -1,7 +1,6 @@
 """A look at a listed case, which runs none of its code."""
 
-from fmdesk.diff.folding import LONG_LINE
-from fmdesk.diff.lines import source_lines, unified_diff
+from fmdesk.diff.lines import LONG_LINE, source_lines, unified_diff
 from fmdesk.gui.document import Document
 from fmdesk.gui.theme import Theme
 from fmdesk.model.case import BROKEN

@@ -12,7 +12,7 @@ from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
 from fmdesk.session.browser import LIBRARY, Browser
-from fmdesk.storage.progress import DONE, REPAIRED, STARTED
+from fmdesk.storage.case_store import DONE, REPAIRED, STARTED
 from fmdesk.values.text import literal_line, shorten
 
 _Index = QModelIndex | QPersistentModelIndex

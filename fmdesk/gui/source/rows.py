@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from fmdesk.diff.folding import Comparison, Piece, pieces
+from fmdesk.diff.lines import Comparison, Piece, pieces
 from fmdesk.gui.source.shown import ShownRow
 
 _MOST_MATCHES = 2000

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fmdesk.diff.folding import Piece
-from fmdesk.diff.inline import Span
+from fmdesk.diff.lines import Piece, Span
 from fmdesk.values.text import masked
 
 

@@ -17,8 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from fmdesk.diff.folding import Piece
-from fmdesk.diff.inline import Span
+from fmdesk.diff.lines import Piece, Span
 from fmdesk.gui.source.gutter import Gutter
 from fmdesk.gui.source.shown import ShownRow
 from fmdesk.gui.source.syntax import Colouring, colouring

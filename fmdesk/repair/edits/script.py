@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.child.split import VARIANT
-from fmdesk.diff.folding import Comparison
+from fmdesk.diff.lines import Comparison
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.repair.edits.code import Code, Edit
 from fmdesk.repair.edits.expressions import expression_edits
