@@ -72,9 +72,9 @@ def window(
             if Path(case.origin) not in shipped_paths():
                 session.remember_file(case)
         if collections:
-            session.chores.add(collections)
+            session.tasks.add(collections)
         elif not screenshot:
-            session.chores.resume()
+            session.tasks.resume()
 
     from fmdesk.gui.display import prepare_display
 

@@ -17,15 +17,16 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.api.engine import Context
 from fmdesk.gui.canvas.export import Panel, Sheet, write_png
 from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.commands import MENUS
+from fmdesk.gui.scheduling import Collector
 from fmdesk.gui.theme import LIGHT, Theme, version_colour
-from fmdesk.gui.tuning import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.shape import Picture
-from fmdesk.runner.pool import Context
 from fmdesk.session.session import Session
 from fmdesk.storage.shipped import shipped_folder
 from fmdesk.storage.store import log_fault
@@ -39,7 +40,7 @@ _SETTLE_MS = 40
 
 def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
     application = _application()
-    window = Window(context)
+    window = Window(context, MENUS)
     share_python_with_workers(window)
     report_faults_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -111,3 +112,13 @@ def _exit_when_drawn(window: Window) -> None:
         lambda: settled.stop() if window.session.jobs.busy() else settled.start()
     )
     window.session.jobs.changed.emit()
+
+
+def share_python_with_workers(window: Window) -> None:
+    Collector(window, window.session.jobs.busy)
+    # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
+    sys.setswitchinterval(0.0003)
+    if sys.platform == "linux":
+        from fmdesk.child.libc import share_one_heap
+
+        share_one_heap()  # Or each thread's heap would hold on to the most that it ever needed.

@@ -2,95 +2,80 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
 
-from fmdesk.gui.help.palette import Palette
-from fmdesk.gui.help.sheets import show_about, show_shortcuts
+from fmdesk.gui.help import Palette, show_about, show_shortcuts
+from fmdesk.gui.menus import RECENT, Command, MenuTable
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
+from fmdesk.gui.variable_tree import VariableTree
+from fmdesk.gui.window import Window
 from fmdesk.model.case import LOCAL
 from fmdesk.session.selection import LEFT, RIGHT
 
-if TYPE_CHECKING:
-    from fmdesk.gui.stepping.variable_tree import VariableTree
-    from fmdesk.gui.window import Window
-
-Test = Callable[["Window"], bool]
+Test = Callable[[Window], bool]
 
 
-class Command(NamedTuple):
-    text: str
-    keys: str
-    run: Callable[["Window"], object]
-    enabled: Test | None = None
-    checked: Test | None = None
-
-
-RECENT = "Open recent"
-"""Stands for the submenu of recent files, as None stands for a separator."""
-
-
-def _has_case(window: "Window") -> bool:
+def _has_case(window: Window) -> bool:
     return window.session.selection.case is not None
 
 
-def _has_third(window: "Window") -> bool:
+def _has_third(window: Window) -> bool:
     case = window.session.selection.case
     return case is not None and len(case.versions) > 2
 
 
-def _shows_third(window: "Window") -> bool:
+def _shows_third(window: Window) -> bool:
     return len(window.session.selection.sides) > 2
 
 
-def _has_case_fixture(window: "Window") -> bool:
+def _has_case_fixture(window: Window) -> bool:
     return window.session.selection.fixture is not None and window.session.selection.own is None
 
 
-def _can_close(window: "Window") -> bool:
+def _can_close(window: Window) -> bool:
     return any(one.candidate and one.name != LOCAL for one in window.session.selection.versions[RIGHT:][:1])
 
 
-def _stepping(window: "Window") -> bool:
+def _stepping(window: Window) -> bool:
     return window.session.stepper.comparison is not None
 
 
-def _has_picture(window: "Window") -> bool:
+def _has_picture(window: Window) -> bool:
     return any(window.session.pictures.drawn)
 
 
-def _has_family(window: "Window") -> bool:
+def _has_family(window: Window) -> bool:
     case = window.session.selection.case
     return case is not None and bool(case.family)
 
 
-def _lists_library_cases(window: "Window") -> bool:
+def _lists_library_cases(window: Window) -> bool:
     return window.cases.lists_library_cases
 
 
-def _add_this_case(window: "Window") -> None:
+def _add_this_case(window: Window) -> None:
     if case := window.session.selection.case:
-        window.session.chores.add_case(replace(case, versions=case.own_versions))
+        window.session.tasks.add_case(replace(case, versions=case.own_versions))
 
 
-def _export_findings(window: "Window") -> None:
+def _export_findings(window: Window) -> None:
     from fmdesk.gui.findings import export_findings
 
     export_findings(window.session, window, window.pictures)
 
 
-def _verify_listed(window: "Window") -> None:
+def _verify_listed(window: Window) -> None:
     window.cases.dialogs.verify()
     window.browse(True)
 
 
-def _show_palette(window: "Window") -> None:
+def _show_palette(window: Window) -> None:
     window.menus.refresh()
     Palette(window, window.theme, window.menus.by_menu).show()
 
 
 def _both_ways(
-    texts: tuple[str, str], keys: str, run: Callable[["Window", int], object], enabled: Test
-) -> list[Command]:
+    texts: tuple[str, str], keys: str, run: Callable[[Window, int], object], enabled: Test
+) -> list[Command[Window]]:
     """Forward, and with Shift, back."""
     return [
         Command(texts[0], keys, lambda w: run(w, 1), enabled),
@@ -98,15 +83,15 @@ def _both_ways(
     ]
 
 
-def _tree(window: "Window") -> "VariableTree":
+def _tree(window: Window) -> VariableTree:
     return window.pictures.trees[window.session.stepper.leader]
 
 
-def _theme(text: str, mode: str) -> Command:
+def _theme(text: str, mode: str) -> Command[Window]:
     return Command(text, "", lambda w: w.theme.set_mode(mode), checked=lambda w: w.theme.mode == mode)
 
 
-MENUS: dict[str, list[Command | str | None]] = {
+MENUS: MenuTable[Window] = {
     "&File": [
         Command("New case…", "Ctrl+N", lambda w: w.files.new_case()),
         Command("Open…", "Ctrl+O", lambda w: w.files.open_files()),
@@ -146,7 +131,7 @@ MENUS: dict[str, list[Command | str | None]] = {
             lambda w: w.cases.dialogs.remove(w.cases.highlighted()),
             _lists_library_cases,
         ),
-        Command("Rebuild the index", "", lambda w: w.session.chores.rebuild()),
+        Command("Rebuild the index", "", lambda w: w.session.tasks.rebuild()),
         None,
         Command("Write a note", "Ctrl+Shift+N", lambda w: w.write_note(), _has_case),
         Command(
@@ -274,14 +259,14 @@ MENUS: dict[str, list[Command | str | None]] = {
         Command(
             "Stop editing",
             "Ctrl+W",
-            lambda w: w.session.bench.stop_editing(),
-            lambda w: w.session.bench.editing_side is not None,
+            lambda w: w.session.repair.stop_editing(),
+            lambda w: w.session.repair.editing_side is not None,
         ),
         Command(
             "Keep as the local repair",
             "Ctrl+S",
             lambda w: w.prompts.keep(),
-            lambda w: w.session.bench.keepable_side() is not None,
+            lambda w: w.session.repair.keepable_side() is not None,
         ),
         Command("Dispute this fixture…", "Ctrl+I", lambda w: w.prompts.dispute(), _has_case_fixture),
         None,
@@ -344,7 +329,7 @@ MENUS: dict[str, list[Command | str | None]] = {
             "Maximise this pane",
             "Ctrl+M",
             lambda w: w.toggle_maximised(),
-            checked=lambda w: w.arrangement.maximised is not None,
+            checked=lambda w: w.panes.maximised is not None,
         ),
         Command("Reset layout", "", lambda w: w.reset_layout()),
         None,

@@ -7,8 +7,8 @@ from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from fmdesk.gui.asking import file_stem, save_as, usual_folder
 from fmdesk.gui.canvas.export import Sheet
+from fmdesk.gui.dialogs import file_stem, save_as, usual_folder
 from fmdesk.gui.theme import Theme
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session

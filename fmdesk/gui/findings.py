@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from fmdesk.findings.gather import Findings, Side, Subject, gather
 from fmdesk.findings.page import check_page_name, write_page
-from fmdesk.gui.asking import file_stem, save_as
 from fmdesk.gui.canvas.export import Panel, Sheet, png_bytes
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.canvas.pane import CanvasPane
+from fmdesk.gui.dialogs import file_stem, save_as
 from fmdesk.gui.theme import DARK, LIGHT, Theme, version_colour
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError

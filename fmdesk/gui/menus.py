@@ -3,30 +3,42 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
-from fmdesk.gui.commands import MENUS, Command, Test
+from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
 
-if TYPE_CHECKING:
-    from fmdesk.gui.window import Window
+W = TypeVar("W", bound=QMainWindow)
+RECENT = "Open recent"
 
 
-class Menus(QObject):
-    def __init__(self, window: "Window") -> None:
+class Command(NamedTuple, Generic[W]):
+    text: str
+    keys: str
+    run: Callable[[W], object]
+    enabled: Callable[[W], bool] | None = None
+    checked: Callable[[W], bool] | None = None
+
+
+MenuTable = dict[str, list[Command[W] | str | None]]
+"""By the menu's title. RECENT stands for the submenu of recent files, and None for a separator."""
+
+
+class Menus(QObject, Generic[W]):
+    def __init__(self, window: W, table: MenuTable[W], session: Session) -> None:
         super().__init__(window)
-        self._window = window
-        self._tests: dict[Test, list[Callable[[bool], None]]] = {}
-        self._answers: dict[Test, bool] = {}
+        self._window, self._session = window, session
+        self._tests: dict[Callable[[W], bool], list[Callable[[bool], None]]] = {}
+        self._answers: dict[Callable[[W], bool], bool] = {}
         self.actions: dict[str, QAction] = {}
         self.by_menu: dict[str, list[QAction]] = {}
         self.recent = QMenu(window)
         self.recent.aboutToShow.connect(self._list_recent)
-        for title, entries in MENUS.items():
+        for title, entries in table.items():
             menu = window.menuBar().addMenu(title)
             menu.aboutToShow.connect(self.refresh)
             for entry in entries:
@@ -47,7 +59,7 @@ class Menus(QObject):
                 for setter in setters:
                     setter(answer)
 
-    def _add(self, menu: QMenu, command: Command) -> None:
+    def _add(self, menu: QMenu, command: Command[W]) -> None:
         action = self.actions[command.text] = menu.addAction(command.text)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split(", ") if keys])
         action.setToolTip(f"{command.text} ({command.keys})" if command.keys else command.text)
@@ -58,13 +70,13 @@ class Menus(QObject):
                 self._tests.setdefault(test, []).append(setter)
         self.by_menu.setdefault(menu.title().replace("&", ""), []).append(action)
 
-    def _run(self, command: Command) -> None:
+    def _run(self, command: Command[W]) -> None:
         command.run(self._window)
         self._answers.clear()  # Qt has ticked or unticked the action itself.
         self.refresh()
 
     def _list_recent(self) -> None:
-        session = self._window.session
+        session = self._session
         self.recent.clear()
         for path in session.settings.recent_files():
             self.recent.addAction(

@@ -21,16 +21,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from fmdesk.api.engine import Context
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, whole_case_form, write_case
-from fmdesk.gui.asking import drop_stock_icons, file_stem, may_run
+from fmdesk.gui.dialogs import drop_stock_icons, file_stem, may_run
+from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.turns import Soon
 from fmdesk.gui.widgets import Label, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
-from fmdesk.runner.pool import Context
 from fmdesk.session.session import Session
 from fmdesk.storage.store import refuse_kept_file
 from fmdesk.values.text import shorten
@@ -94,7 +94,7 @@ class NewCaseDialog(QDialog):
         self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
         self.create_button.setDefault(True)
         self.resize(640, 520)
-        self._pause = Soon(self, self._list_functions, _PAUSE_MS)
+        self._pause = Debouncer(self, self._list_functions, _PAUSE_MS)
         self.files[BROKEN].textChanged.connect(self._pause.postpone)
 
     def done(self, result: int) -> None:

@@ -2,10 +2,25 @@
 
 import html
 import itertools
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Iterable, Iterator
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPalette
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QIcon,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QPixmap,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import (
     QBoxLayout,
     QLabel,
@@ -14,10 +29,14 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSplitter,
     QTabWidget,
+    QTextEdit,
+    QToolButton,
     QWidget,
 )
 
-from fmdesk.gui.theme import GAP
+from fmdesk.diff.values import Marked
+from fmdesk.gui.theme import GAP, Theme
+from fmdesk.storage.shipped import shipped_folder
 from fmdesk.values.text import literal, literal_line, shorten
 
 _LONGEST_TEXT = 3000
@@ -151,3 +170,121 @@ def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, 
         else:
             layout.addLayout(item, stretch)
     return layout
+
+
+_ICON_SIZE, _ICON_PIXELS = QSize(16, 16), 64
+
+
+class CommandButton(QToolButton):
+    def __init__(self, action: QAction, theme: Theme, icon: str = "", text: str = "") -> None:
+        super().__init__(autoRaise=bool(icon))
+        self._action, self._theme, self._icon = action, theme, icon
+        action.setIconVisibleInMenu(False)
+        action.setIconText(text or action.text())
+        self.setDefaultAction(action)
+        self.setAccessibleName(action.text())
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def set_icon(self, icon: str) -> None:
+        if icon != self._icon:
+            self._icon = icon
+            self._restyle()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.isChecked():
+            # The style's own sunken look is too faint in the dark theme.
+            with QPainter(self) as painter:
+                painter.fillRect(3, self.height() - 3, self.width() - 6, 2, self._theme.colour("focus"))
+
+    def _restyle(self) -> None:
+        if not self._icon:
+            return
+        # More slowly than the text, or a row of them would push the window off a small screen.
+        self.setIconSize(_ICON_SIZE * math.sqrt(self._theme.scale))
+        drawing = (shipped_folder("resources") / "icons" / f"{self._icon}.svg").read_text()
+        pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            QSvgRenderer(QByteArray(drawing.replace("currentColor", self._theme.hex("ink")).encode())).render(
+                painter
+            )
+        self._action.setIcon(QIcon(pixmap))
+
+
+_LONGEST_PARAGRAPH = 8000
+_SMALL_LIST = re.compile(r"[\[(][^\[\]()\n]{1,24}[\])]")
+
+
+class Document(QTextEdit):
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__(readOnly=True)
+        self.setAccessibleName(name)
+        self.setFrameShape(QTextEdit.Shape.NoFrame)
+        self.setTextInteractionFlags(
+            self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.document().setDocumentMargin(GAP)
+        self.document().setUndoRedoEnabled(False)
+        self._theme = theme
+
+    def rewind(self) -> None:
+        """Writing pushes the cursor along, so without this a page would open at its end."""
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def heading(self, text: str, colour: str = "muted") -> None:
+        self._paragraph(GAP).insertText(literal_line(text), self._style(colour, bold=True))
+
+    def aside(self, text: str, colour: str = "muted") -> None:
+        """More on the current line."""
+        self._end().insertText(f"  {literal_line(text)}", self._style(colour))
+
+    def prose(self, text: str, colour: str = "ink") -> None:
+        self._paragraph().insertText(literal(shorten(text, _LONGEST_PARAGRAPH)), self._style(colour))
+
+    def code(self, pieces: Iterable[Marked] | str) -> None:
+        cursor = self._paragraph()
+        plain = self._style("ink")
+        plain.setFont(self._theme.code_font())
+        marked = QTextCharFormat(plain)
+        marked.setBackground(self._theme.tint("differs", 0.25))
+        marked.setFontWeight(700)
+        pieces = [
+            Marked(literal(shorten(text, _LONGEST_PARAGRAPH)), differs)
+            for text, differs in ([(pieces, False)] if isinstance(pieces, str) else pieces)
+        ]
+        # Lines break between small lists, not inside them. Qt copies a no-break space as a plain one.
+        text = _SMALL_LIST.sub(
+            lambda found: found[0].replace(" ", "\xa0"), "".join(piece.text for piece in pieces)
+        )
+        position = 0
+        cursor.beginEditBlock()  # Or the page is laid out again for each piece.
+        for piece in pieces:
+            cursor.insertText(text[position : position + len(piece.text)], marked if piece.differs else plain)
+            position += len(piece.text)
+        cursor.endEditBlock()
+
+    def section(self, title: str, text: str) -> None:
+        if text:
+            self.heading(title)
+            self.prose(text)
+
+    def _end(self) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        return cursor
+
+    def _paragraph(self, space_above: int = 1) -> QTextCursor:
+        cursor = self._end()
+        if not self.document().isEmpty():
+            block = QTextBlockFormat()
+            block.setTopMargin(space_above)
+            cursor.insertBlock(block)
+        return cursor
+
+    def _style(self, colour: str, bold: bool = False) -> QTextCharFormat:
+        style = QTextCharFormat()
+        style.setFont(self._theme.font(bold=bold))
+        style.setForeground(self._theme.colour(colour))
+        return style

@@ -1,34 +1,26 @@
 """The window: where the panes go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QTabWidget, QWidget
 
-from fmdesk.gui.about_pane import AboutPane
-from fmdesk.gui.arrangement import USUAL_SIZE, Arrangement
-from fmdesk.gui.bench.prompts import Prompts
-from fmdesk.gui.bench.repairs_pane import RepairsPane
+from fmdesk.api.engine import Context
+from fmdesk.gui.bars import Header, ProblemBar, StatusBar, TrustBar
 from fmdesk.gui.canvas.pane import CanvasPane
+from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
 from fmdesk.gui.files import Files, dropped_paths
-from fmdesk.gui.fixture_pane import FixturePane
-from fmdesk.gui.header import Header
-from fmdesk.gui.input_editor import InputEditor
 from fmdesk.gui.library.pane import CasesPane
-from fmdesk.gui.matrix import Matrix
-from fmdesk.gui.menus import Menus
-from fmdesk.gui.notes_pane import NotesPane
-from fmdesk.gui.problem_bar import ProblemBar
-from fmdesk.gui.scores import Scores
+from fmdesk.gui.menus import Menus, MenuTable
+from fmdesk.gui.repairs import Prompts, RepairsPane
+from fmdesk.gui.results import Matrix, Scores
+from fmdesk.gui.scheduling import TIME_SLICE, Debouncer
 from fmdesk.gui.source.pane import SourcePane
-from fmdesk.gui.status_bar import StatusBar
-from fmdesk.gui.stepping.bar import StepBar
+from fmdesk.gui.step_bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
-from fmdesk.gui.trust_bar import TrustBar
-from fmdesk.gui.turns import TURN, Soon
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
-from fmdesk.runner.pool import Context
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
@@ -40,33 +32,18 @@ _CLOSE_AGAIN = "Close again to quit anyway."
 class Window(QMainWindow):
     _woken = Signal()
 
-    # Declared for the table of commands, which this module imports and which refers back to it.
-    session: Session
-    theme: Theme
-    files: Files
-    prompts: Prompts
-    cases: CasesPane
-    scores: Scores
-    matrix: Matrix
-    sources: SourcePane
-    pictures: CanvasPane
-    steps: StepBar
-    details: QTabWidget
-    menus: Menus
-    arrangement: Arrangement
-
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, commands: "MenuTable[Window]") -> None:
         super().__init__()
-        self._late_frame = Soon(self, self._paint)
+        self._late_frame = Debouncer(self, self._paint)
         # By a timer, so that a frame that is due is painted first, and not in the same turn.
-        self._delivery = Soon(self, self._deliver)
+        self._delivery = Debouncer(self, self._deliver)
         self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
         session = self.session = Session(context, self._woken.emit)
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
         self.files, self.prompts = Files(session, self, theme), Prompts(session, self)
-        self.menus = Menus(self)
+        self.menus = Menus(self, commands, session)
         self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
         self.cases, self.scores, self.matrix = (
             CasesPane(session, theme, self.menus.actions),
@@ -103,7 +80,7 @@ class Window(QMainWindow):
         body = splitter(_ACROSS, (sidebar, 25), (main, 75))
         self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
         panes = [self.cases, results, self.details, self.sources, self.pictures]
-        self.arrangement = Arrangement(self, {"body": body, "sidebar": sidebar, "work": work}, panes, theme)
+        self.panes = PaneLayout(self, {"body": body, "sidebar": sidebar, "work": work}, panes, theme)
         chain_focus(self.problems, body)
         self._restored = False
         self.may_lose_work = False
@@ -118,16 +95,16 @@ class Window(QMainWindow):
             session.jobs.changed,
             session.stepper.changed,
             session.own.changed,
-            session.bench.changed,
+            session.repair.changed,
             session.browser.changed,
         ):
             signal.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
-        for signal in (session.saver.saved, session.chores.queued):
+        for signal in (session.saver.saved, session.tasks.queued):
             signal.connect(lambda: setattr(self, "may_lose_work", False))
-        session.chores.changed.connect(self._withdraw_warning)
-        session.chores.adding_began.connect(lambda: self.browse(True))
+        session.tasks.changed.connect(self._withdraw_warning)
+        session.tasks.adding_began.connect(lambda: self.browse(True))
         self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
         self._retitle()
@@ -138,16 +115,16 @@ class Window(QMainWindow):
     def restore_layout(self) -> None:
         """As it was when last closed. From now on, closing keeps the layout and the case."""
         self._restored = True
-        self.arrangement.fit_screen()
-        self.arrangement.restore(self.session.settings.get("layout", {}))
+        self.panes.fit_screen()
+        self.panes.restore(self.session.settings.get("layout", {}))
 
     def reset_layout(self) -> None:
         self._maximise(None)
-        self.arrangement.reset()
+        self.panes.reset()
         self.details.setCurrentIndex(0)
         if not (self.isMaximized() or self.isFullScreen()):
             self.resize(*USUAL_SIZE)
-            self.arrangement.fit_screen()
+            self.panes.fit_screen()
 
     def edit_arguments(self) -> None:
         self.details.setCurrentWidget(self.editor)
@@ -174,20 +151,20 @@ class Window(QMainWindow):
 
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""
-        self._maximise(None if self.arrangement.maximised else self.arrangement.focused_pane())
+        self._maximise(None if self.panes.maximised else self.panes.focused_pane())
 
     def _maximise(self, pane: QWidget | None) -> None:
-        self.arrangement.maximise(pane)
+        self.panes.maximise(pane)
         self.cases.set_wide(pane is self.cases)
         self.status.groups.set_wanted(pane is not self.cases)
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
             return super().event(event)
-        if TURN.is_spent:
+        if TIME_SLICE.is_spent:
             self._late_frame.request()
             return True
-        with TURN.working():
+        with TIME_SLICE.working():
             return super().event(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -206,7 +183,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         if self._restored:
-            self.session.remember("layout", self.arrangement.state())
+            self.session.remember("layout", self.panes.state())
             self.session.remember_place()
             self._restored = False
         self.session.close()
@@ -214,7 +191,7 @@ class Window(QMainWindow):
 
     def _withdraw_warning(self) -> None:
         session = self.session
-        if session.problem.endswith(_CLOSE_AGAIN) and not (session.chores.unwritten or session.save_now()):
+        if session.problem.endswith(_CLOSE_AGAIN) and not (session.tasks.unwritten or session.save_now()):
             session.report("")
 
     def _paint(self) -> None:
@@ -232,3 +209,78 @@ class Window(QMainWindow):
     def _remember_theme(self) -> None:
         self.session.remember("theme", self.theme.mode)
         self.session.remember("zoom", self.theme.zoom)
+
+
+USUAL_SIZE = (1366, 768)
+_MOST_SIDEBAR = 1 / 3
+
+
+class PaneLayout:
+    def __init__(
+        self, window: QWidget, splitters: Mapping[str, QSplitter], panes: Sequence[QWidget], theme: Theme
+    ) -> None:
+        """The last pane is the one to maximise when none has the keyboard. "body" holds the sidebar."""
+        self.maximised: QWidget | None = None
+        self._window, self._splitters, self._panes = window, splitters, panes
+        self._usual = {name: splitter.saveState() for name, splitter in splitters.items()}
+        self._before_maximising: dict[str, Any] = {}
+        self._scale, self._scaled = theme.scale, (0, 0.0)
+        """The sidebar's width as last scaled, and what it would be with text of the usual size."""
+        theme.changed.connect(lambda: self._follow_text(theme.scale))
+
+    def focused_pane(self) -> QWidget:
+        focus = QApplication.focusWidget()
+        holding = (pane for pane in self._panes if focus and (pane is focus or pane.isAncestorOf(focus)))
+        return next(holding, self._panes[-1])
+
+    def maximise(self, pane: QWidget | None) -> None:
+        """None puts the others back."""
+        if not self.maximised:
+            self._before_maximising = self._sizes()
+        self.maximised = pane
+        for divider in self._splitters.values():
+            for part in filter(None, map(divider.widget, range(divider.count()))):
+                part.setVisible(not pane or part is pane or part.isAncestorOf(pane))
+
+    def state(self) -> dict[str, Any]:
+        sizes = self._before_maximising if self.maximised else self._sizes()
+        return sizes | {"window": self._window.saveGeometry().toBase64().toStdString()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Anything that does not fit is left as it is."""
+        if isinstance(geometry := state.get("window"), str):
+            self._window.restoreGeometry(QByteArray.fromBase64(geometry.encode("ascii", "ignore")))
+        for name, divider in self._splitters.items():
+            sizes = state.get(name)
+            fits = isinstance(sizes, list) and len(sizes) == divider.count()
+            if fits and sizes and all(type(size) is int and 0 < size < 100_000 for size in sizes):
+                divider.setSizes(sizes)
+
+    def fit_screen(self) -> None:
+        """Shrink and move the window, as far as it takes to have all of it on its screen."""
+        window, room = self._window, self._window.screen().availableGeometry()
+        frame = window.frameSize() - window.size()
+        window.resize(window.size().boundedTo(room.size() - frame))
+        if not room.contains(window.frameGeometry()):
+            window.move(room.topLeft())
+
+    def _follow_text(self, scale: float) -> None:
+        """The sidebar holds nothing but text, so it grows and shrinks with it."""
+        body = self._splitters["body"]
+        sidebar, rest = body.sizes()
+        if sidebar and rest and scale != self._scale:
+            # The rest may have refused to give up the room, which must not be lost on the way back.
+            usual = self._scaled[1] if sidebar == self._scaled[0] else sidebar / self._scale
+            wanted = min(round(usual * scale), max(sidebar, int(_MOST_SIDEBAR * (sidebar + rest))))
+            body.setSizes([wanted, sidebar + rest - wanted])
+            self._scaled = body.sizes()[0], usual
+        self._scale = scale
+
+    def reset(self) -> None:
+        for name, divider in self._splitters.items():
+            divider.restoreState(self._usual[name])
+        scale, self._scale = self._scale, 1
+        self._follow_text(scale)
+
+    def _sizes(self) -> dict[str, Any]:
+        return {name: divider.sizes() for name, divider in self._splitters.items()}

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from fmdesk.api.engine import Context
 from fmdesk.library.catalogue import Catalogue, Query, Row
 from fmdesk.library.index import open_library
 from fmdesk.model.case import Case
 from fmdesk.repair.local import with_local_repair
-from fmdesk.runner.pool import Context
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.own_fixtures import OwnFixtures
-from fmdesk.session.saver import Saver
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
-from fmdesk.session.signal import Signal
+from fmdesk.session.user_work import OwnFixtures, Saver
 from fmdesk.storage.case_store import NEW, all_progress
 
 OPEN, LIBRARY = "open", "library"

@@ -9,12 +9,54 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
+from fmdesk.api.engine import Context
 from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.errors import FmdeskError, Untrusted
-from fmdesk.runner.pool import Context
-from fmdesk.session.right_of_way import INTERPRETER, RightOfWay
-from fmdesk.session.signal import Signal
 from fmdesk.storage.store import log_fault
+
+
+class Signal:
+    """Says only that something changed. Listeners read the new state themselves, so it is never stale."""
+
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[], object]] = []
+
+    def connect(self, listener: Callable[[], object]) -> None:
+        self._listeners.append(listener)
+
+    def emit(self) -> None:
+        for listener in self._listeners:
+            listener()
+
+
+class Gate:
+    def __init__(self, longest_seconds: float) -> None:
+        self._longest = longest_seconds
+        self._free = threading.Event()
+        self._until = 0.0
+        self._holder = 0
+
+    def taken(self) -> bool:
+        return time.monotonic() < self._until
+
+    def take(self) -> None:
+        self._until, self._holder = time.monotonic() + self._longest, threading.get_ident()
+        self._free.clear()
+
+    def release(self) -> None:
+        self._until = 0
+        self._free.set()
+
+    def give_way(self) -> None:
+        """To call between pieces of work. The thread that holds it never waits."""
+        if (seconds := self._until - time.monotonic()) > 0 and self._holder != threading.get_ident():
+            self._free.wait(seconds)
+
+
+INTERPRETER = Gate(0.06)
+"""The window's thread takes it to paint and to refill panes. It calls between Qt and Python hundreds of times
+a frame, and each call would queue behind every busy worker."""
+
 
 _PICTURES_FIRST_SECONDS = 0.3
 _SLICE_SECONDS = 0.008
@@ -51,7 +93,7 @@ class Jobs:
     def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
         """`wake` is called from any thread, and must lead to `deliver` on the session's."""
         self.changed = Signal()
-        self.pictures_first = RightOfWay(_PICTURES_FIRST_SECONDS)
+        self.pictures_first = Gate(_PICTURES_FIRST_SECONDS)
         """Taken while the pictures are blank. Work that they do not need waits for it."""
         self._context, self._wake, self._report = context, wake, report
         self._current: dict[Key, _Job] = {}

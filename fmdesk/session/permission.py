@@ -2,12 +2,10 @@
 
 from functools import partial
 
+from fmdesk.api.engine import Context, Protection
 from fmdesk.model.case import Case, Version
-from fmdesk.runner.launcher import Protection
-from fmdesk.runner.pool import Context
-from fmdesk.session.jobs import Jobs
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
-from fmdesk.session.signal import Signal
 from fmdesk.storage.trust import remember_answer, strangers, was_refused
 
 _GROUP = "permission"

@@ -5,22 +5,20 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
-from fmdesk.runner.pool import Context
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.scenes.gather import sibling_evidence
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.own_fixtures import OwnFixtures
-from fmdesk.session.recordings import Recordings
+from fmdesk.session.inspections import Recordings, States
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
-from fmdesk.session.signal import Signal
-from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
+from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import PICTURE
 
 GROUP = "draw"

@@ -3,15 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from fmdesk.api.engine import Context, mismatches, run_checks
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.runner.checks import run_checks
-from fmdesk.runner.pool import Context
-from fmdesk.runner.reproduce import mismatches
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.right_of_way import INTERPRETER
+from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
 from fmdesk.session.selection import Selection
-from fmdesk.session.signal import Signal
 
 GROUP = "checks"
 

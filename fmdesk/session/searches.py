@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
+from fmdesk.api.engine import Context
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.separate import Separation, separations
 from fmdesk.repair.suggest import Progress, suggest
-from fmdesk.runner.pool import Context
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
-from fmdesk.session.signal import Signal
 from fmdesk.session.stepper import Stepper
+from fmdesk.session.user_work import OwnFixtures
 from fmdesk.values.nodes import same
 from fmdesk.values.text import plural, value_text
 

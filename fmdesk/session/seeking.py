@@ -5,13 +5,13 @@ from collections.abc import Hashable
 from functools import partial
 
 from fmdesk.api.drawing import Painter
+from fmdesk.api.engine import Context
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
-from fmdesk.runner.pool import Context
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.stepper import SEEK, SIDES, Stepper
-from fmdesk.session.variables import Row
+from fmdesk.session.variables import VariableRow
 from fmdesk.trace import navigate, origin
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.comparison import RunComparison
@@ -47,7 +47,7 @@ class Seeking:
         )
         self._jobs.call(SEEK, search, stepper.go_to)
 
-    def to_change(self, side: int, row: Row, direction: int) -> None:
+    def to_change(self, side: int, row: VariableRow, direction: int) -> None:
         recording, step = self._stepper.recording(side), self._stepper.steps[side]
         if not recording:
             return
@@ -60,7 +60,7 @@ class Seeking:
 
         self._jobs.call(SEEK, lambda _: _change(recording, row, step, direction), arrive)
 
-    def to_origin(self, side: int, row: Row) -> None:
+    def to_origin(self, side: int, row: VariableRow) -> None:
         recording, step = self._stepper.recording(side), self._stepper.steps[side]
         if recording:
             self._jobs.call(
@@ -95,7 +95,7 @@ class Seeking:
             self._stepper.go_to_step(side, step, f"{text} comes from line {line} of {name}: {code}")
 
 
-def _origin(recording: Recording, row: Row, step: int) -> int | None:
+def _origin(recording: Recording, row: VariableRow, step: int) -> int | None:
     if row.place:
         return origin.item_origin(recording, *row.place, step)
     if row.variable is not None:
@@ -119,7 +119,7 @@ def _maker(recording: Recording, value: Value, step: int) -> int | None:
     return min(steps) if steps else origin.value_origin(recording, value, step)
 
 
-def _change(recording: Recording, row: Row, step: int, direction: int) -> int | None:
+def _change(recording: Recording, row: VariableRow, step: int, direction: int) -> int | None:
     found = [navigate.to_change(recording, step, direction, row.variable, [row.value])]
     if row.place:
         found.append(navigate.to_item_change(recording, step, direction, *row.place))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.session.signal import Signal
+from fmdesk.session.jobs import Signal
 from fmdesk.storage.case_store import OwnFixture
 
 LEFT, RIGHT, THIRD = 0, 1, 2

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from fmdesk.api.engine import Context
 from fmdesk.formats.fields import UnknownFields
 from fmdesk.formats.read import CLIPBOARD, read_case, read_pasted
 from fmdesk.formats.rings import read_rings
@@ -16,28 +17,20 @@ from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
 from fmdesk.repair.local import with_local_repair
-from fmdesk.runner.pool import Context
 from fmdesk.scenes.ring_text import ring_handles, with_rings
-from fmdesk.session.bench import Bench
 from fmdesk.session.browser import Browser
-from fmdesk.session.candidates import Candidates
-from fmdesk.session.chores import Chores
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.notes import Notes
-from fmdesk.session.own_fixtures import OwnFixtures
-from fmdesk.session.own_runs import OwnRuns
+from fmdesk.session.inspections import OwnRuns, Recordings, States
+from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.library_tasks import LibraryTasks
 from fmdesk.session.permission import Permission
 from fmdesk.session.pictures import Pictures
-from fmdesk.session.recordings import Recordings
+from fmdesk.session.repairs import Candidates, RepairEditor, Spares
 from fmdesk.session.results import Results
-from fmdesk.session.saver import Saver
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import RIGHT, Selection
-from fmdesk.session.signal import Signal
-from fmdesk.session.spares import Spares
-from fmdesk.session.states import States
 from fmdesk.session.stepper import Stepper
+from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.settings import LAST_PLACE, Settings
 
 
@@ -64,17 +57,17 @@ class Session:
         )
         self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
         self.candidates = Candidates(self.selection, self.jobs, self.report)
-        self.bench = Bench(self.selection, self.results, self.own, self.report)
-        self._spares = Spares(context.pool, self.selection, self.bench, self.jobs)
+        self.repair = RepairEditor(self.selection, self.results, self.own, self.report)
+        self._spares = Spares(context.pool, self.selection, self.repair, self.jobs)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
-        self.chores = Chores(self.browser, self.jobs)
+        self.tasks = LibraryTasks(self.browser, self.jobs)
 
     @property
-    def hurried(self) -> bool:
+    def urgent(self) -> bool:
         """Whether the user is waiting on a drag, a draft or a picture, which tables should not hold up."""
-        drafting = self.bench.editing_side is not None and self.results.running
+        drafting = self.repair.editing_side is not None and self.results.running
         return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
 
     def report(self, problem: str) -> None:
@@ -150,20 +143,20 @@ class Session:
         """Stop whatever runs case code, searches a recording, or works on the library."""
         if not self.stepper.comparison:
             self.stepper.stop()
-        self.chores.cancel()
+        self.tasks.cancel()
         self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
         self.own.finish()
-        lost = [f"{title} is not finished." for title in self.chores.unwritten]
+        lost = [f"{title} is not finished." for title in self.tasks.unwritten]
         if problem := self.saver.flush():
             lost.append(f"{problem}\nYour latest changes are not saved.")
         return "\n".join(lost)
 
     def close(self) -> None:
         self.save_now()
-        self.chores.close()
+        self.tasks.close()
         self.jobs.close()
         self._spares.close()
         self.browser.close()
@@ -180,7 +173,7 @@ class Session:
         for case in read.cases:
             self.remember_file(case)
         if read.collections:
-            self.chores.add([Source(path) for path in read.collections])
+            self.tasks.add([Source(path) for path in read.collections])
 
 
 class _Read(NamedTuple):

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.recordings import Recordings
+from fmdesk.session.inspections import Recordings
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
-from fmdesk.session.signal import Signal
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
 from fmdesk.trace.comparison import RunComparison

@@ -21,11 +21,11 @@ Path = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Row:
+class VariableRow:
     name: str
     text: str = ""
     value: Value = ABSENT
-    children: "Callable[[], list[Row]] | None" = None
+    children: "Callable[[], list[VariableRow]] | None" = None
     key: str = ""
     """Names it from one step to the next, to keep it open or selected."""
     heading: bool = False
@@ -50,13 +50,15 @@ class Variables:
         self._touched = set(heap.oids[bisect_left(heap.steps, step) : bisect_right(heap.steps, step)])
         self._names: dict[int, str] = {}
 
-    def rows(self, opened: Mapping[Path, bool]) -> list[Row]:
+    def rows(self, opened: Mapping[Path, bool]) -> list[VariableRow]:
         """The rows that are open already have their children, so that showing them takes no time."""
         mine, theirs = self._now.node(GLOBALS), self._theirs.node(GLOBALS)
-        shared = Row("globals", children=partial(self._globals, mine, theirs), key="globals", heading=True)
+        shared = VariableRow(
+            "globals", children=partial(self._globals, mine, theirs), key="globals", heading=True
+        )
         return _read_ahead([*self._frames(len(self._stack) - 1), shared], opened, ())
 
-    def _frames(self, deepest: int) -> list[Row]:
+    def _frames(self, deepest: int) -> list[VariableRow]:
         rows = []
         for depth in range(deepest, max(-1, deepest - _FRAMES_A_PAGE), -1):
             at = self._stack[depth]
@@ -64,12 +66,16 @@ class Variables:
             running = depth == len(self._stack) - 1
             text, children = f"line {self._recording.line(at)}", partial(self._variables, depth)
             key = "running" if running else f"{depth}:{name}"
-            rows.append(Row(f"{name}()", text, children=children, key=key, heading=True, opened=running))
+            rows.append(
+                VariableRow(f"{name}()", text, children=children, key=key, heading=True, opened=running)
+            )
         rest = deepest - _FRAMES_A_PAGE
-        more = Row(f"{rest + 1:,} more calls", children=partial(self._frames, rest), key="more", heading=True)
+        more = VariableRow(
+            f"{rest + 1:,} more calls", children=partial(self._frames, rest), key="more", heading=True
+        )
         return [*rows, more] if rest >= 0 else rows
 
-    def _variables(self, depth: int) -> list[Row]:
+    def _variables(self, depth: int) -> list[VariableRow]:
         recording, step = self._recording, self._step
         frame = recording.frame(self._stack[depth])
         their_frames = [self._other.frame(at) for at in self._their_stack[depth : depth + 1]]
@@ -97,18 +103,18 @@ class Variables:
                 )
         return rows
 
-    def _outcome(self, paired: bool) -> list[Row]:
+    def _outcome(self, paired: bool) -> list[VariableRow]:
         value, kind = self._recording.outcome(self._now), self._recording.kind(self._step)
         if value is ABSENT:
             return []
         if kind == EXCEPTION:
-            return [Row("raises", exception_text(value), value, key="raises", changed=True)]
+            return [VariableRow("raises", exception_text(value), value, key="raises", changed=True)]
         name, theirs = "returns" if kind == RETURN else "yields", self._other.outcome(self._theirs)
         return [
             self._row(name, name, value, theirs, paired and theirs is not ABSENT, True, (), is_result=True)
         ]
 
-    def _globals(self, mine: Node, theirs: Node) -> list[Row]:
+    def _globals(self, mine: Node, theirs: Node) -> list[VariableRow]:
         return [row for row in self._items("", mine, theirs, (), 0) if not _is_code(row.value)]
 
     def _row(
@@ -123,7 +129,7 @@ class Variables:
         variable: int | None = None,
         place: tuple[int, int] | None = None,
         is_result: bool = False,
-    ) -> Row:
+    ) -> VariableRow:
         children, alias = None, ""
         if isinstance(value, Node):
             first_name = self._names.setdefault(value.oid, path)
@@ -136,7 +142,7 @@ class Variables:
         changed = written or self._holds_a_change(value)
         differs = compared and _visibly_differ(value, counterpart)
         text = value_text(value, _TEXT_LENGTH)
-        return Row(
+        return VariableRow(
             name,
             text,
             value,
@@ -152,7 +158,7 @@ class Variables:
 
     def _items(
         self, path: str, node: Node, other: Node | None, ancestors: tuple[int, ...], start: int
-    ) -> list[Row]:
+    ) -> list[VariableRow]:
         earlier = self._before.node(node.oid) if node.oid in self._touched else None
         rows = []
         for position in range(start, min(start + _PAGE, len(node.items))):
@@ -172,7 +178,7 @@ class Variables:
             )
         left = len(node.items) - start - _PAGE
         more = partial(self._items, path, node, other, ancestors, start + _PAGE)
-        return [*rows, Row(f"{left:,} more", children=more, key="more")] if left > 0 else rows
+        return [*rows, VariableRow(f"{left:,} more", children=more, key="more")] if left > 0 else rows
 
     def _holds_a_change(self, value: Value) -> bool:
         pending, seen = [value] if self._touched else [], set[int]()
@@ -186,7 +192,7 @@ class Variables:
         return False
 
 
-def _read_ahead(rows: list[Row], opened: Mapping[Path, bool], path: Path) -> list[Row]:
+def _read_ahead(rows: list[VariableRow], opened: Mapping[Path, bool], path: Path) -> list[VariableRow]:
     return [
         replace(row, children=_read_ahead(row.children(), opened, (*path, row.key)).copy)
         if row.children and opened.get((*path, row.key), row.opened)

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import QApplication
 
 from fmdesk.cli.targets import read_arguments
 from fmdesk.formats.read import read_case
-from fmdesk.gui.bench.draft_editor import PAUSE_MS, DraftEditor
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
+from fmdesk.gui.source.editor import PAUSE_MS, DraftEditor
 from fmdesk.gui.theme import LIGHT, Theme
 from fmdesk.library.index import find_case
 from fmdesk.model.outcome import Argument
@@ -148,7 +148,7 @@ def drafts(context):
     for path in sorted((ROOT.parent / "shared" / "archive").iterdir()):
         window, times = opened(context, read_case(path)), []
         window.prompts.write_repair()
-        bench = window.session.bench
+        bench = window.session.repair
         editor = next(one for one in window.findChildren(DraftEditor) if one.active)
         editor.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
         for _ in range(REPEATS):

@@ -5,12 +5,14 @@ import sys
 import tempfile
 import time
 
+from fmdesk.gui.commands import MENUS
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.gui.tuning import share_python_with_workers
+from fmdesk.gui.application import share_python_with_workers
 from fmdesk.gui.window import Window
 from fmdesk.runner.pool import Context, Pool
 
@@ -26,7 +28,7 @@ def settle(window):
 
 
 def opened(context, case):
-    window = Window(context)
+    window = Window(context, MENUS)
     share_python_with_workers(window)
     window.show()
     window.session.browser.add_open([case])

@@ -110,9 +110,9 @@ def stalls(context):
         "a search for repairs": lambda: (select(shipped[0]), session.searches.find_repairs()),
         "a search for an input": session.searches.break_sides,
         "recording 200,000 steps twice": lambda: (select(long), session.stepper.go_to(0)),
-        "adding 3,000 cases": lambda: session.chores.add([Source(export)]),
+        "adding 3,000 cases": lambda: session.tasks.add([Source(export)]),
         "searching them": type_search,
-        "verifying 200 of them": lambda: session.chores.verify(session.browser.listing.numbers[:200]),
+        "verifying 200 of them": lambda: session.tasks.verify(session.browser.listing.numbers[:200]),
     }
     shipped = list(map(read_case, shipped_paths()))
     for name, job in jobs.items():

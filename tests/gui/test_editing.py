@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
-from fmdesk.session import own_runs
+from fmdesk.session import inspections as own_runs
 from tests.gui.user import LEFT_BUTTON, User, shipped
 from tests.support import make_case, script
 
@@ -203,7 +204,7 @@ def test_own_fixtures_and_the_choice_of_scene_survive_a_restart(user, window, qt
     edited = user.arguments()
     user.pick(window.pictures.chooser.scene, "Structure")
     window.close()
-    again = User(Window(context), qtbot, tmp_path)
+    again = User(Window(context, MENUS), qtbot, tmp_path)
     qtbot.addWidget(again.window)
     again.window.show()
     again.open("FD-002")

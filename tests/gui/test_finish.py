@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
 
 from fmdesk.cli.window import last_place
+from fmdesk.gui.commands import MENUS
 from fmdesk.gui.theme import version_colour
 from fmdesk.gui.window import Window
 from tests.support import make_case, script
@@ -32,7 +33,7 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
 
     case, *place = last_place()
     assert (case.id, place) == ("FD-002", ["2", str(fixture)])
-    second = Window(window_context)
+    second = Window(window_context, MENUS)
     qtbot.addWidget(second)
     second.restore_layout()
     second.show()
@@ -46,7 +47,7 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
 
 
 def test_a_damaged_layout_and_a_vanished_case_are_passed_over(user):
-    user.window.arrangement.fit_screen()
+    user.window.panes.fit_screen()
     user.settle()
     before = sizes(user.window)
     user.window.session.remember("layout", {"window": "é", "body": [1, "x"], "work": [0, 0], "sidebar": 3})

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from fmdesk.gui import garbage
+from fmdesk.gui import scheduling
 
 
 class Loop:
@@ -20,7 +20,7 @@ def jobs():
 
 @pytest.fixture
 def collector(qapp, jobs):
-    timer = garbage.Collector(qapp, lambda: bool(jobs))
+    timer = scheduling.Collector(qapp, lambda: bool(jobs))
     timer.stop()
     yield timer
     timer.deleteLater()
@@ -46,12 +46,12 @@ def test_a_very_long_list_is_not_walked(collector):
 
 
 def test_many_wait_until_memory_has_grown_and_nothing_runs(collector, jobs, monkeypatch):
-    first = litter(2 * garbage.MOST_OBJECTS)
+    first = litter(2 * scheduling.MOST_OBJECTS)
     collector.collect()
     assert first()
-    monkeypatch.setattr(garbage, "MOST_GROWTH", garbage.MOST_OBJECTS)
+    monkeypatch.setattr(scheduling, "MOST_GROWTH", scheduling.MOST_OBJECTS)
     jobs.append("a run")
-    litter(2 * garbage.MOST_OBJECTS)
+    litter(2 * scheduling.MOST_OBJECTS)
     collector.collect()
     assert first()
     jobs.clear()
@@ -60,12 +60,12 @@ def test_many_wait_until_memory_has_grown_and_nothing_runs(collector, jobs, monk
 
 
 @pytest.mark.parametrize(
-    ("count", "swept"), [(2 * garbage.MOST_OBJECTS, False), (garbage.WORTH_SWEEPING, True)]
+    ("count", "swept"), [(2 * scheduling.MOST_OBJECTS, False), (scheduling.WORTH_SWEEPING, True)]
 )
 def test_a_small_heap_is_swept_after_a_rest_if_it_has_grown(collector, monkeypatch, count, swept):
-    monkeypatch.setattr(garbage, "_SMALL_HEAP", 10**9)
+    monkeypatch.setattr(scheduling, "_SMALL_HEAP", 10**9)
     first = litter(count)
-    for _ in range(garbage.RESTING_TICKS):
+    for _ in range(scheduling.RESTING_TICKS):
         assert first()
         collector.collect()
     assert (first() is None) == swept

@@ -4,9 +4,8 @@ import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from fmdesk.gui.garbage import Collector
 from fmdesk.gui.new_case import NewCaseDialog
-from fmdesk.gui.turns import Soon
+from fmdesk.gui.scheduling import Collector, Debouncer
 from fmdesk.model.case import BROKEN
 from tests.support import make_case, script
 
@@ -26,9 +25,9 @@ def test_stepping_after_a_cancel_does_not_claim_to_be_recording(user):
 def test_a_form_closed_while_typing_starts_no_more_work(user):
     dialog = NewCaseDialog(user.window.session, user.window, user.window.theme)
     dialog.files[BROKEN].setText("bug.py")
-    assert any(timer.isActive() for timer in dialog.findChildren(Soon))
+    assert any(timer.isActive() for timer in dialog.findChildren(Debouncer))
     dialog.reject()
-    assert not any(timer.isActive() for timer in dialog.findChildren(Soon))
+    assert not any(timer.isActive() for timer in dialog.findChildren(Debouncer))
 
 
 def test_counting_objects_does_not_disturb_a_worker_that_is_building_a_tuple(window):

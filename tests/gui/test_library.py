@@ -123,8 +123,8 @@ def test_unknown_fields_can_be_mapped(user, tmp_path):
 def test_cancel_keeps_what_was_added_and_resume_finishes(user, tmp_path):
     session, pane = user.window.session, user.window.cases
     user.open(write_lines(tmp_path / "many.jsonl", (doubling(f"K-{n}") for n in range(5000))), settle=False)
-    user.wait(lambda: session.chores.latest and session.chores.latest.tally.added)
-    session.chores.verify([1])
+    user.wait(lambda: session.tasks.latest and session.tasks.latest.tally.added)
+    session.tasks.verify([1])
     assert "Next\nVerifying 1 case" in pane.outcome.text.toPlainText()
     user.press("Cancel")
     assert "Next" not in pane.outcome.text.toPlainText()
@@ -137,7 +137,7 @@ def test_cancel_keeps_what_was_added_and_resume_finishes(user, tmp_path):
 
 def test_an_add_that_was_cut_off_resumes_in_the_background(user, tmp_path):
     adding.note_sources([adding.Source(write_lines(tmp_path / "e.jsonl", CASES[:3]))], finished=False)
-    user.window.session.chores.resume()
+    user.window.session.tasks.resume()
     user.settle()
     assert (user.window.cases.shelf.itemText(1), user.window.cases.wide) == ("Library (3)", False)
 
@@ -203,8 +203,8 @@ def test_a_script_dropped_with_a_case_becomes_a_version_of_that_case(user, tmp_p
 
 
 def test_rejections_stay_on_show_when_other_work_was_waiting(user, pane, tmp_path):
-    chores = user.window.session.chores
-    chores.add([adding.Source(write_lines(tmp_path / "new.jsonl", [replace(CASES[0], title="Zebra")]))])
-    chores.rebuild()
+    tasks = user.window.session.tasks
+    tasks.add([adding.Source(write_lines(tmp_path / "new.jsonl", [replace(CASES[0], title="Zebra")]))])
+    tasks.rebuild()
     user.settle()
     assert "already has L-0" in pane.outcome.text.toPlainText()

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from fmdesk.gui.asking import confirm
+from fmdesk.gui.dialogs import confirm
 from fmdesk.scenes.catalogue import SCENES
 from tests.awkward import HUGE, MARKUP, NAME, TEXT, Page, assert_inert, awkward_case, awkward_source
 from tests.support import doubling, write_record
@@ -114,7 +114,7 @@ def test_every_pane_shows_it_literally(user, window, case, tmp_path, text):
     candidate.write_text(awkward_source(False, text), encoding="utf-8")
     user.open(candidate)
     window.session.notes.write(text)
-    window.session.bench.set_dispute(0, text)
+    window.session.repair.set_dispute(0, text)
     window.menus.recent.aboutToShow.emit()
     showing = set()
     for fixture in range(3 if text is TEXT else 1):
@@ -152,7 +152,7 @@ def test_every_scene_draws_it_as_text(user, window, case, tmp_path):
 @pytest.mark.parametrize("text", [HUGE], ids=["a megabyte"])
 def test_the_library_shows_it_literally(user, window, case):
     session = window.session
-    session.chores.add_case(user.selection.case)
+    session.tasks.add_case(user.selection.case)
     user.settle()
     window.browse(True)
     user.settle()

@@ -69,7 +69,7 @@ def test_closing_warns_once_about_an_export_that_is_not_finished(user, tmp_path)
     user.open(write_lines(tmp_path / "two.jsonl", [doubling("A-1"), doubling("A-2")]))
     # The second cannot start before the event loop has heard that the first has ended.
     for name in ("first", "second"):
-        session.chores.export(session.browser.listing.numbers, tmp_path / f"{name}.jsonl")
+        session.tasks.export(session.browser.listing.numbers, tmp_path / f"{name}.jsonl")
     assert not user.window.close()
     assert "Exporting 2 cases is not finished" in session.problem
     user.settle()

@@ -144,7 +144,7 @@ def edit_the_input(user):
 
 
 def type_in_a_draft(user):
-    if user.window.session.bench.editing_side is None:
+    if user.window.session.repair.editing_side is None:
         command(user, "Write a repair")
     for editor in user.window.sources.editors:
         if editor.isVisible():

@@ -13,8 +13,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.formats.read import read_case
-from fmdesk.gui.application import report_faults_in
-from fmdesk.gui.tuning import share_python_with_workers
+from fmdesk.gui.application import report_faults_in, share_python_with_workers
+from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.repair.local import with_local_repair
 from fmdesk.storage.store import home
@@ -54,7 +54,7 @@ class Restless(User):
             log.unlink()
 
     def open_window(self):
-        window = Window(self._context)
+        window = Window(self._context, MENUS)
         super().__init__(window, None, self.material.out)
         share_python_with_workers(window)
         report_faults_in(window)
@@ -65,7 +65,7 @@ class Restless(User):
         session.browser.add_open(cases)
         session.browser.refresh()
         session.selection.select_case(cases[0])
-        session.chores.resume()
+        session.tasks.resume()
         window.restore_layout()
         window.show()
         self.activate()
@@ -113,9 +113,9 @@ class Restless(User):
         self.wait(lambda: not QApplication.activeModalWidget())
         if self.window.steps.playing:
             self.window.menus.actions["Play"].trigger()
-        self.waited(lambda: not (session.searches.running or session.chores.running), _LONG_WORK_SECONDS)
+        self.waited(lambda: not (session.searches.running or session.tasks.running), _LONG_WORK_SECONDS)
         session.searches.cancel()
-        session.chores.cancel()
+        session.tasks.cancel()
         session.candidates.reload_changed()
         self.settle()
 

@@ -11,7 +11,7 @@ from fmdesk.scenes.catalogue import draw_scene
 from fmdesk.scenes.compare import with_differences
 from fmdesk.scenes.gather import evidence_of
 from fmdesk.scenes.overlay import overlaid
-from fmdesk.session.recordings import PREVIEW_STEPS
+from fmdesk.session.inspections import PREVIEW_STEPS
 from fmdesk.session.variables import Variables
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.narrate import narrate
@@ -63,7 +63,7 @@ class _Screen:
             yield f"picker {side}", pane.pickers[side].box.currentText(), version.title
             view, lines = pane.views[side], source_lines(version.source)
             if view.isHidden():
-                yield "the draft", pane.editors[side].source(), self._session.bench.draft
+                yield "the draft", pane.editors[side].source(), self._session.repair.draft
                 continue
             yield f"the lines of side {side}", sum(len(row.lines) for row in view.rows), len(lines)
             for row, text in zip(view.rows, view.toPlainText().split("\n"), strict=True):

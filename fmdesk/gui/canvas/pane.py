@@ -7,7 +7,6 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QApplication, QWidget
 
-from fmdesk.gui.buttons import CommandButton
 from fmdesk.gui.canvas.batch import batches_of
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.chooser import Chooser
@@ -16,10 +15,10 @@ from fmdesk.gui.canvas.export import Panel, Sheet
 from fmdesk.gui.canvas.legend import Legend
 from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.canvas.picking import Hit
-from fmdesk.gui.stepping.variable_tree import VariableTree
+from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.turns import Soon
-from fmdesk.gui.widgets import ElidedLabel, Label, column, panel, row, splitter
+from fmdesk.gui.variable_tree import VariableTree
+from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, panel, row, splitter
 from fmdesk.model.shape import Form, Picture, Tone
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
@@ -60,8 +59,8 @@ class CanvasPane(QWidget):
         self._subject: tuple[object, ...] = ()
         self._input: object = None
         self._grabbed = self._by_hand = False
-        self._blank = Soon(self, self._refresh, _BLANK_AFTER_MS)
-        self._painted = Soon(self, session.pictures.confirm_shown, _PAINTED_AFTER_MS)
+        self._blank = Debouncer(self, self._refresh, _BLANK_AFTER_MS)
+        self._painted = Debouncer(self, session.pictures.confirm_shown, _PAINTED_AFTER_MS)
         session.pictures.prepare = batches_of
         self.legend.toggled.connect(self._hide_layers)
         session.selection.changed.connect(self._note_edit)

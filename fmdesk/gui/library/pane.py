@@ -1,23 +1,28 @@
 """The case list. Given the whole window, it also shows the filters, a preview and the work on the library."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
-from fmdesk.gui.buttons import CommandButton
+from fmdesk.diff.lines import LONG_LINE, source_lines, unified_diff
+from fmdesk.formats.fields import UnknownFields
 from fmdesk.gui.library.dialogs import LibraryDialogs
-from fmdesk.gui.library.filters import FilterNote, Filters
-from fmdesk.gui.library.outcome import OutcomePane
-from fmdesk.gui.library.preview import Preview
 from fmdesk.gui.library.table import CaseTable
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, SearchField, column, panel, row, splitter
-from fmdesk.session.browser import LIBRARY, OPEN
+from fmdesk.gui.widgets import CommandButton, Document, ElidedLabel, SearchField, column, panel, row, splitter
+from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Query
+from fmdesk.library.index import Conflict
+from fmdesk.model.case import BROKEN
+from fmdesk.session.browser import LIBRARY, OPEN, Browser
+from fmdesk.session.library_tasks import LibraryTask, LibraryTasks
 from fmdesk.session.session import Session
-from fmdesk.values.text import plural
+from fmdesk.storage.case_store import DONE, NEW, REPAIRED, STARTED
+from fmdesk.values.text import literal_line, plural, shorten
 
 _SHELVES = {OPEN: "Open", LIBRARY: "Library"}
 _BUTTONS = {
@@ -45,7 +50,7 @@ class CasesPane(QWidget):
         self.table, self.count = CaseTable(browser, theme), ElidedLabel()
         self.dialogs = LibraryDialogs(session, self, self.table.picked)
         self.filters, self.filter_note = Filters(browser), FilterNote(browser)
-        self.preview, self.outcome = Preview(browser, theme), OutcomePane(session.chores, self.dialogs, theme)
+        self.preview, self.outcome = Preview(browser, theme), OutcomePane(session.tasks, self.dialogs, theme)
 
         top = row(
             self.shelf, (self.search, 1), CommandButton(actions["Browse the library"], theme, "library")
@@ -113,3 +118,176 @@ class CasesPane(QWidget):
         self.count.setText(
             found + (f", {len(picked):,} selected" if len(picked) < len(listing.numbers) else "")
         )
+
+
+# By the field of the query, each value with its title.
+_CHOICES: dict[str, dict[object, str]] = {
+    "category": {"": "Any category"},
+    "family": {"": "Any family"},
+    "has_repair": {None: "With or without a repair", True: "Has a repair", False: "No repair"},
+    "verification": {
+        "": "Verified or not",
+        OK: "Verified",
+        FAILED: "Failed to verify",
+        UNVERIFIED: "Not verified",
+    },
+    "progress": {"": "Any progress", NEW: "New", STARTED: "Started", REPAIRED: "Repaired", DONE: "Done"},
+}
+
+
+class Filters(QWidget):
+    def __init__(self, browser: Browser) -> None:
+        super().__init__()
+        self._browser = browser
+        self._values: dict[str, list[object]] = {}
+        self.boxes = {field: QComboBox(maxVisibleItems=25, minimumContentsLength=14) for field in _CHOICES}
+        for field, box in self.boxes.items():
+            box.setAccessibleName(f"Filter by {field.replace('_', ' ')}")
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.activated.connect(partial(self._chosen, field))
+        self.setLayout(row(*((box, 1) for box in self.boxes.values())))
+        browser.changed.connect(self._refresh)
+        browser.preview_changed.connect(self._refresh)
+
+    def showEvent(self, event: object) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        browser = self._browser
+        # There are thousands of families, so the one on offer is that of the case in view.
+        found = {
+            "category": browser.listing.categories,
+            "family": [browser.preview.family if browser.preview else ""],
+        }
+        for field, box in self.boxes.items():
+            value = getattr(browser.query, field)
+            titles = {name: literal_line(str(name), 90) for name in ("", *found.get(field, ()), value)}
+            titles = (titles if field in found else {}) | _CHOICES[field]
+            if list(titles) != self._values.get(field):
+                self._values[field] = list(titles)
+                box.clear()
+                box.addItems(list(titles.values()))
+            box.setCurrentIndex(self._values[field].index(value))
+
+    def _chosen(self, field: str, position: int) -> None:
+        self._browser.search(replace(self._browser.query, **{field: self._values[field][position]}))  # type: ignore[arg-type]
+
+
+class FilterNote(QWidget):
+    """Says what the filters hide while they are themselves out of sight."""
+
+    def __init__(self, browser: Browser) -> None:
+        super().__init__()
+        self._browser = browser
+        self.text, self.clear = ElidedLabel(), QPushButton("Show all", flat=True)
+        self.clear.clicked.connect(lambda: browser.search(Query(browser.query.text)))
+        self.setLayout(row((self.text, 1), self.clear))
+
+    def refresh(self, wanted: bool) -> None:
+        values = {field: getattr(self._browser.query, field) for field in _CHOICES}
+        titles = [
+            _CHOICES[field].get(value, f"{field.capitalize()}: {value}")
+            for field, value in values.items()
+            if value not in ("", None)
+        ]
+        self.text.setText(", ".join(titles))
+        self.setVisible(wanted and bool(titles))
+
+
+_MOST_LINES = 20
+
+
+class Preview(Document):
+    def __init__(self, browser: Browser, theme: Theme) -> None:
+        super().__init__(theme, "Preview of the case")
+        self._browser = browser
+        self.setPlaceholderText("Select a case to look at it. Enter opens it.")
+        browser.preview_changed.connect(self._rewrite)
+        theme.changed.connect(self._rewrite)
+
+    def _rewrite(self) -> None:
+        self.clear()
+        case = self._browser.preview
+        if not case:
+            return
+        self.heading(shorten(f"{case.id} · {case.title}" if case.title else case.id, 300), "ink")
+        self.prose(case.abstract)
+        self.section("Root cause", case.root_cause)
+        lines = source_lines(unified_diff(case.version(BROKEN).source, case.best.source, "", ""))[2:]
+        changed = [f"{line[0]} {line[1:].strip()}" for line in lines if line.startswith(("+", "-"))]
+        if changed:
+            self.heading(f"Broken against {case.best.title}")
+            self.code("\n".join(shorten(line, LONG_LINE) for line in changed[:_MOST_LINES]))
+        self.section("Contract", case.contract)
+        self.section("Family", case.family)
+        self.section("Evaluation group", case.evaluation_group)
+        self.rewind()
+
+
+_MOST_PROBLEMS = 50
+_MOST_CATEGORIES = 400
+
+
+class OutcomePane(QWidget):
+    def __init__(self, tasks: LibraryTasks, dialogs: LibraryDialogs, theme: Theme) -> None:
+        super().__init__()
+        self._tasks = tasks
+        self.text = Document(theme, "Outcome of the last work on the library")
+        self.resume, self.replace = QPushButton("Resume"), QPushButton("Replace them")
+        self.map_fields, self.save = QPushButton("Map the fields…"), QPushButton("Save the report…")
+        self.resume.clicked.connect(lambda: self._add_again(False))
+        self.replace.clicked.connect(lambda: self._add_again(True))
+        self.map_fields.clicked.connect(dialogs.map_fields)
+        self.save.clicked.connect(dialogs.save_report)
+        self.setLayout(
+            column((self.text, 1), row(self.resume, self.replace, self.map_fields, self.save, None))
+        )
+        tasks.changed.connect(self._rewrite)
+        theme.changed.connect(self._rewrite)
+        self.hide()
+
+    def _add_again(self, replace: bool) -> None:
+        sources = self._tasks.latest.sources if self._tasks.latest else ()
+        self._tasks.add(
+            [source._replace(replace=replace or source.replace) for source in sources], quietly=True
+        )
+
+    def _rewrite(self) -> None:
+        task, over = self._tasks.latest, not self._tasks.running
+        self.setVisible(task is not None)
+        if not task:
+            return
+        self.text.clear()
+        self.text.heading(task.title, "ink")
+        self.text.aside("done" if task.finished else f"{'stopped at ' if over else ''}{task.share:.0%}")
+        self.text.prose(task.sentence)
+        self.text.section("Next", "\n".join(self._tasks.waiting))
+        if over:
+            self._details(task)
+        self.text.rewind()
+        kinds = set(map(type, task.tally.rejected)) if over else set()
+        self.resume.setVisible(over and bool(task.sources) and not task.finished)
+        self.replace.setVisible(Conflict in kinds and bool(task.sources))
+        self.map_fields.setVisible(UnknownFields in kinds)
+        self.save.setVisible(over and bool(task.verdicts))
+
+    def _details(self, task: LibraryTask) -> None:
+        rows = sorted(task.summary.rows(), key=lambda one: one.ok == one.total)[:_MOST_CATEGORIES]
+        lines = (
+            f"{'✓' if one.ok == one.total else '✗'} {one.ok:,} of {one.total:,}  {one.category}"
+            for one in rows
+        )
+        self.text.section("By category", "\n".join(shorten(line, 80) for line in lines))
+        self.text.section("Left out", "\n".join(task.remarks))
+        failures = (f"{one.id or one.where}: {one.problems[0]}" for one in task.verdicts if one.problems)
+        problems = list(
+            itertools.islice(itertools.chain(map(str, task.tally.rejected), failures), _MOST_PROBLEMS)
+        )
+        if problems:
+            self.text.heading(
+                "Problems" if len(problems) < _MOST_PROBLEMS else f"First {len(problems)} problems", "bad"
+            )
+        for problem in problems:
+            self.text.prose(shorten(problem, 600))

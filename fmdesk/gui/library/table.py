@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from fmdesk.gui.cells import Cell, CellView
+from fmdesk.gui.table import Cell, CellView
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.library.catalogue import FAILED, OK, Row
@@ -24,7 +24,7 @@ _VERIFIED = {OK: ("✓ ok", "good"), FAILED: ("✗ failed", "bad")}
 _MARKS = {STARTED: "✎ ", REPAIRED: "+ ", DONE: "✓ "}
 
 
-class _Rows(QAbstractTableModel):
+class _CaseModel(QAbstractTableModel):
     def __init__(self, browser: Browser, parent: QTableView) -> None:
         super().__init__(parent)
         self._browser = browser
@@ -78,7 +78,7 @@ class CaseTable(CellView):
     def __init__(self, browser: Browser, theme: Theme) -> None:
         super().__init__(theme, "Cases")
         self._browser = browser
-        self._rows = _Rows(browser, self)
+        self._rows = _CaseModel(browser, self)
         self._shelf, self._following = browser.shelf, False
         self.setModel(self._rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -3,20 +3,18 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtGui import QAction, QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QScrollBar, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QScrollBar, QSizePolicy, QWidget
 
 from fmdesk.diff.lines import unified_diff
-from fmdesk.gui.bench.draft_editor import DraftEditor
-from fmdesk.gui.bench.side_buttons import SideButtons
-from fmdesk.gui.source.find_bar import FindBar
-from fmdesk.gui.source.rows import Rows
-from fmdesk.gui.source.shown import ShownRow
+from fmdesk.gui.scheduling import Debouncer
+from fmdesk.gui.source.editor import DraftEditor
+from fmdesk.gui.source.rows import FoldedDiff, ShownRow
+from fmdesk.gui.source.sides import SideButtons, VersionPicker
 from fmdesk.gui.source.view import SourceView
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.turns import Soon
-from fmdesk.gui.version_picker import VersionPicker
-from fmdesk.gui.widgets import column, panel, row
+from fmdesk.gui.widgets import Label, column, panel, row
 from fmdesk.session.selection import LEFT, RIGHT
 from fmdesk.session.session import Session
 
@@ -46,13 +44,13 @@ class SourcePane(QWidget):
 
         self.folded = True
         self._shown: list[object] = []
-        self._rows = Rows("", "")
+        self._rows = FoldedDiff("", "")
         self._change = 0
         self._edited: int | None = None
         self._scrolling = False
         self._stepped: object = None
         self._scrolled_for: object = None
-        self._recentre = Soon(self, self._show_change)
+        self._recentre = Debouncer(self, self._show_change)
 
         for side, view in enumerate(self.views):
             view.gutter.clicked.connect(partial(self._gutter_clicked, side))
@@ -64,7 +62,7 @@ class SourcePane(QWidget):
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
-        session.bench.changed.connect(self._follow)
+        session.repair.changed.connect(self._follow)
         session.stepper.changed.connect(self._follow_steps)
         theme.changed.connect(self._restyle)
 
@@ -120,12 +118,12 @@ class SourcePane(QWidget):
 
     def _follow(self) -> None:
         versions = self._session.selection.versions[:2]
-        edited = self._session.bench.editing_side
+        edited = self._session.repair.editing_side
         if versions and (versions, edited) != (self._shown, self._edited):
             self._shown, self._edited = list(versions), edited
             for side, view in enumerate(self.views):
                 view.setVisible(side != edited)
-            self._rows, self._change = Rows(versions[LEFT].source, versions[RIGHT].source), 0
+            self._rows, self._change = FoldedDiff(versions[LEFT].source, versions[RIGHT].source), 0
             self.set_folded(self.folded)
             if self.find_bar.field.text():
                 self._search()
@@ -245,3 +243,39 @@ class SourcePane(QWidget):
             for bar in bars:
                 bar.setValue(value)
             self._scrolling = False
+
+
+class FindBar(QWidget):
+    step_requested = Signal(int)
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.field = QLineEdit(placeholderText="Find in both sources: Enter for the next, Esc to close")
+        self.field.setAccessibleName("Find")
+        self.count = Label()
+        self.setLayout(row((self.field, 1), self.count))
+        self.hide()
+
+    def open(self) -> None:
+        self.show()
+        self.field.setFocus()
+        self.field.selectAll()
+
+    def event(self, event: QEvent) -> bool:
+        # Here, Esc closes the bar and does not stop the stepping.
+        overriding = event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.step_requested.emit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.field.clear()
+            self.hide()
+            self.closed.emit()
+        else:
+            super().keyPressEvent(event)

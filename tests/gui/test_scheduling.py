@@ -4,9 +4,9 @@ import time
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 
-from fmdesk.gui.turns import Soon
+from fmdesk.gui.scheduling import Debouncer
 from tests.gui.conftest import case_processes
-from tests.gui.test_bench import retype
+from tests.gui.test_repairing import retype
 from tests.support import archive
 
 
@@ -32,7 +32,7 @@ def test_the_event_loop_comes_round_between_two_long_pieces_of_work(window, qtbo
         time.sleep(0.02)
         order.append("work")
 
-    for soon in (Soon(window, work), Soon(window, work)):
+    for soon in (Debouncer(window, work), Debouncer(window, work)):
         soon.request()
     qtbot.waitUntil(lambda: len(order) == 4)
     assert order == ["work", "input", "work", "input"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from fmdesk.api.engine import Context
 from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.adding import Source, Tally
@@ -17,26 +18,24 @@ from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
 from fmdesk.model.case import ALL_VARIANTS, Case
-from fmdesk.runner.pool import Context
 from fmdesk.session.browser import LIBRARY, Browser
-from fmdesk.session.jobs import Jobs
-from fmdesk.session.signal import Signal
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.values.text import listed, plural
 from fmdesk.verification.report import Summary, write_report
 from fmdesk.verification.verify import Verdict
 
-_KEY = ("chore",)
+_KEY = ("task",)
 _TELL_SECONDS, _RELIST_SECONDS = 0.2, 1.5
 
 Steps = Generator[float, None, None]
 
 
 @dataclass(eq=False)
-class Chore:
+class LibraryTask:
     """Its worker fills it in, and the window only reads it."""
 
     title: str
-    work: "Callable[[Chore, Context], Steps]"
+    work: "Callable[[LibraryTask, Context], Steps]"
     sentence: str = ""
     share: float = 0
     finished: bool = False
@@ -49,14 +48,14 @@ class Chore:
     verdicts: list[Verdict] = field(default_factory=list)
 
 
-class Chores:
+class LibraryTasks:
     def __init__(self, browser: Browser, jobs: Jobs) -> None:
         self.changed = Signal()
         self.queued = Signal()
         self.adding_began = Signal()
-        self.latest: Chore | None = None
+        self.latest: LibraryTask | None = None
         self._browser, self._jobs = browser, jobs
-        self._waiting: deque[Chore] = deque()
+        self._waiting: deque[LibraryTask] = deque()
         self._was_running, self._relisted = False, 0.0
         jobs.changed.connect(self._carry_on)
 
@@ -66,17 +65,17 @@ class Chores:
 
     @property
     def waiting(self) -> list[str]:
-        return [chore.title for chore in self._waiting]
+        return [task.title for task in self._waiting]
 
     @property
     def unwritten(self) -> list[str]:
         """The titles of those that closing now would lose."""
         under_way = [self.latest] if self.running and self.latest else []
-        return [chore.title for chore in (*under_way, *self._waiting) if chore.writes and not chore.finished]
+        return [task.title for task in (*under_way, *self._waiting) if task.writes and not task.finished]
 
     def add(self, sources: Sequence[Source], quietly: bool = False) -> None:
         what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
-        self._queue(Chore(f"Adding {what}", _add, sources=sources))
+        self._queue(LibraryTask(f"Adding {what}", _add, sources=sources))
         if not quietly:
             self._show_arrivals()
 
@@ -89,37 +88,39 @@ class Chores:
         )
 
     def add_case(self, case: Case) -> None:
-        self._queue(Chore(f"Adding {case.id}", partial(_add_case, case)))
+        self._queue(LibraryTask(f"Adding {case.id}", partial(_add_case, case)))
 
     def import_quixbugs(self, checkout: Path) -> None:
         """Like `verify`, it runs code: ask first where that cannot be confined."""
-        self._queue(Chore("Importing QuixBugs", partial(_import_quixbugs, checkout)))
+        self._queue(LibraryTask("Importing QuixBugs", partial(_import_quixbugs, checkout)))
         self._show_arrivals()
 
     def verify(self, numbers: Sequence[int]) -> None:
-        self._queue(Chore(f"Verifying {plural(len(numbers), 'case')}", partial(_verify, numbers)))
+        self._queue(LibraryTask(f"Verifying {plural(len(numbers), 'case')}", partial(_verify, numbers)))
 
     def save_report(self, path: Path) -> None:
-        if chore := self.latest:
-            verdicts = list(chore.verdicts)
+        if task := self.latest:
+            verdicts = list(task.verdicts)
             self._jobs.call(
-                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(chore, path)
+                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(task, path)
             )
 
     def export(self, numbers: Sequence[int], path: Path) -> None:
         self._queue(
-            Chore(f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path), writes=True)
+            LibraryTask(
+                f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path), writes=True
+            )
         )
 
     def split(self, numbers: Sequence[int], share: float, seed: str, folder: Path) -> None:
         work = partial(_split, numbers, share, seed, folder)
-        self._queue(Chore(f"Splitting {plural(len(numbers), 'case')}", work, writes=True))
+        self._queue(LibraryTask(f"Splitting {plural(len(numbers), 'case')}", work, writes=True))
 
     def remove(self, numbers: Sequence[int]) -> None:
-        self._queue(Chore(f"Removing {plural(len(numbers), 'case')}", partial(_remove, numbers)))
+        self._queue(LibraryTask(f"Removing {plural(len(numbers), 'case')}", partial(_remove, numbers)))
 
     def rebuild(self) -> None:
-        self._queue(Chore("Rebuilding the index", _rebuild))
+        self._queue(LibraryTask("Rebuilding the index", _rebuild))
 
     def cancel(self) -> None:
         self._waiting.clear()
@@ -137,8 +138,8 @@ class Chores:
         self._browser.show(LIBRARY)
         self.adding_began.emit()
 
-    def _queue(self, chore: Chore) -> None:
-        self._waiting.append(chore)
+    def _queue(self, task: LibraryTask) -> None:
+        self._waiting.append(task)
         self.queued.emit()
         self._carry_on()
         self.changed.emit()
@@ -154,9 +155,9 @@ class Chores:
             self._browser.refresh()
             self.changed.emit()
         if self._waiting and not self.running:
-            chore = self.latest = self._waiting.popleft()
+            task = self.latest = self._waiting.popleft()
             self._was_running, self._relisted = True, 0
-            self._jobs.stream(_KEY, partial(_paced, chore), self._advanced)
+            self._jobs.stream(_KEY, partial(_paced, task), self._advanced)
             self.changed.emit()
 
     def _advanced(self, _: None) -> None:
@@ -165,37 +166,37 @@ class Chores:
             self._browser.refresh()
         self.changed.emit()
 
-    def _saved(self, chore: Chore, path: Path) -> None:
-        chore.sentence = f"{chore.summary.text}. The report is in {path}"
+    def _saved(self, task: LibraryTask, path: Path) -> None:
+        task.sentence = f"{task.summary.text}. The report is in {path}"
         self.changed.emit()
 
 
-def _paced(chore: Chore, context: Context) -> Iterator[None]:
+def _paced(task: LibraryTask, context: Context) -> Iterator[None]:
     told = 0.0
-    with contextlib.closing(chore.work(chore, context)) as steps:
+    with contextlib.closing(task.work(task, context)) as steps:
         for share in steps:
-            chore.share = share
+            task.share = share
             context.stop_if_cancelled()
             if time.monotonic() > told + _TELL_SECONDS:
                 told = time.monotonic()
                 yield None
-    chore.finished = True
+    task.finished = True
 
 
-def _add(chore: Chore, context: Context) -> Steps:
-    for share in adding.add(chore.sources, chore.tally):
-        chore.sentence = chore.tally.sentence
+def _add(task: LibraryTask, context: Context) -> Steps:
+    for share in adding.add(task.sources, task.tally):
+        task.sentence = task.tally.sentence
         yield share
 
 
-def _add_case(case: Case, chore: Chore, context: Context) -> Steps:
+def _add_case(case: Case, task: LibraryTask, context: Context) -> Steps:
     with open_library(writing=True) as library, library.transaction():
         added = library.put(case, case.where)
-    chore.sentence = f"{case.id} was added to the library" if added else f"{case.id} was already there"
+    task.sentence = f"{case.id} was added to the library" if added else f"{case.id} was already there"
     yield 1
 
 
-def _import_quixbugs(checkout: Path, chore: Chore, context: Context) -> Steps:
+def _import_quixbugs(checkout: Path, task: LibraryTask, context: Context) -> Steps:
     from fmdesk.authoring import quixbugs
 
     names = quixbugs.programs(checkout)
@@ -204,46 +205,46 @@ def _import_quixbugs(checkout: Path, chore: Chore, context: Context) -> Steps:
     )
     with open_library(writing=True) as library:
         for done, result in enumerate(results, 1):
-            chore.remarks += result.omissions
+            task.remarks += result.omissions
             if result.case:
                 entry = Entry(f"{checkout}, {result.program}", partial(replace, result.case))
-                list(adding.add_entries(library, iter([entry]), False, chore.tally))
-            chore.sentence = chore.tally.sentence
+                list(adding.add_entries(library, iter([entry]), False, task.tally))
+            task.sentence = task.tally.sentence
             yield done / len(names)
 
 
-def _verify(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
+def _verify(numbers: Sequence[int], task: LibraryTask, context: Context) -> Steps:
     from fmdesk.library.verdicts import verify_and_remember  # Slow to import.
 
     for verdict in verify_and_remember(replace(context, permit=None), numbers, ALL_VARIANTS):
-        chore.verdicts.append(verdict)
-        chore.summary.add(verdict)
-        chore.sentence = chore.summary.text
+        task.verdicts.append(verdict)
+        task.summary.add(verdict)
+        task.sentence = task.summary.text
         yield verdict.share
 
 
-def _export(numbers: Sequence[int], path: Path, chore: Chore, context: Context) -> Steps:
+def _export(numbers: Sequence[int], path: Path, task: LibraryTask, context: Context) -> Steps:
     yield from export_cases(path, numbers)
-    chore.sentence = f"Wrote {plural(len(numbers), 'case')} to {path}"
+    task.sentence = f"Wrote {plural(len(numbers), 'case')} to {path}"
 
 
 def _split(
-    numbers: Sequence[int], share: float, seed: str, folder: Path, chore: Chore, context: Context
+    numbers: Sequence[int], share: float, seed: str, folder: Path, task: LibraryTask, context: Context
 ) -> Steps:
     with open_library() as library:
         sides = split(library.catalogue.kinships(), numbers, share, seed)
     yield from export_split(folder, sides)
-    chore.sentence = f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
+    task.sentence = f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
 
 
-def _remove(numbers: Sequence[int], chore: Chore, context: Context) -> Steps:
+def _remove(numbers: Sequence[int], task: LibraryTask, context: Context) -> Steps:
     with open_library(writing=True) as library, library.transaction():
         library.remove(numbers)
-    chore.sentence = f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
+    task.sentence = f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
     yield 1
 
 
-def _rebuild(chore: Chore, context: Context) -> Steps:
+def _rebuild(task: LibraryTask, context: Context) -> Steps:
     rebuilding = Rebuilding()
     yield from rebuilding.run()
-    chore.sentence = rebuilding.sentence
+    task.sentence = rebuilding.sentence

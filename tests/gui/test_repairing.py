@@ -130,11 +130,12 @@ def test_a_draft_survives_a_kill(user):
         import sys
         from PySide6.QtTest import QTest
         from PySide6.QtWidgets import QApplication
+        from fmdesk.gui.commands import MENUS
         from fmdesk.gui.window import Window
         from fmdesk.library.index import find_case
         from fmdesk.runner.pool import Context
         from fmdesk.runner.pool import Pool
-        application, window = QApplication([]), Window(Context(Pool()))
+        application, window = QApplication([]), Window(Context(Pool()), MENUS)
         window.session.selection.select_case(find_case("FD-002"))
         window.prompts.write_repair()
         QTest.keyClicks(window.sources.editors[1], "half (typed")

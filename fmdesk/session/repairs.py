@@ -1,20 +1,26 @@
-"""Writing a repair: the draft, keeping a version as the local repair, and disputing fixtures."""
+"""The user's own versions: the draft, the local repair, disputes, and candidates from files."""
 
 import contextlib
-from collections.abc import Callable
+import math
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
-from fmdesk.model.case import DRAFT, LOCAL, Version
+from fmdesk.api.engine import Context, Pool
+from fmdesk.model.case import DRAFT, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
+from fmdesk.repair.candidate import candidate_from_file
 from fmdesk.repair.draft import Flaw, draft_script, head_and_tail
 from fmdesk.repair.local import dispute_key, local_version, standing
-from fmdesk.session.own_fixtures import OwnFixtures
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
-from fmdesk.session.signal import Signal
+from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import DISPUTED, REPAIR
 
 
-class Bench:
+class RepairEditor:
     def __init__(
         self, selection: Selection, results: Results, own: OwnFixtures, report: Callable[[str], None]
     ) -> None:
@@ -137,3 +143,95 @@ class Bench:
 
 def _draft(source: str) -> Version:
     return Version.script(DRAFT, source, candidate=True, users_own=True)
+
+
+_FOR_A_RERUN = 4
+"""The harness and the draft, and the draft again for its picture and for its recording."""
+
+
+class Spares:
+    def __init__(self, pool: Pool, selection: Selection, repair: RepairEditor, jobs: Jobs) -> None:
+        self._pool, self._selection, self._repair, self._jobs = pool, selection, repair, jobs
+        self._stocked = False
+        repair.draft_changed.connect(self._stock)
+        for signal in (repair.changed, selection.changed):
+            signal.connect(self._let_go)
+
+    def close(self) -> None:
+        """Once no job is left."""
+        self._pool.keep_spares(None, 0)
+
+    def _stock(self) -> None:
+        if self._repair.editing_side is not None:
+            self._keep(_FOR_A_RERUN)
+
+    def _let_go(self) -> None:
+        if self._stocked and self._repair.editing_side is None:
+            self._keep(0)
+
+    def _keep(self, count: int) -> None:
+        self._stocked, case = count > 0, self._selection.case
+        self._jobs.call(("spares",), lambda _: self._pool.keep_spares(case, count), lambda _: None, math.inf)
+
+
+Stamp = tuple[int, int, int] | None
+
+
+class Candidates:
+    def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
+        self._selection, self._jobs, self._report = selection, jobs, report
+        self._stamps: dict[tuple[str, str], Stamp] = {}
+        self._complained = False
+
+    def add(self, paths: Sequence[Path]) -> None:
+        """One bad file costs only itself."""
+        self._load(paths, show=True)
+
+    def close(self, side: int) -> None:
+        self._selection.put_versions([], {}, [self._selection.sides[side]])
+
+    def reload_changed(self) -> None:
+        case = self._selection.case
+        if not case or self._jobs.busy("open"):
+            return
+        files = [version.origin for version in case.versions if version.origin]
+        # A file that has not been looked at yet is read again, since it may have changed before now.
+        if stale := [
+            Path(file) for file in files if self._stamps.get((case.where, file), ()) != _stamp(file)
+        ]:
+            self._load(stale, show=False)
+
+    def _load(self, paths: Sequence[Path], show: bool) -> None:
+        if case := self._selection.case:
+            self._stamps |= {(case.where, str(path.resolve())): _stamp(str(path)) for path in paths}
+            self._jobs.call(("open", *paths), partial(_read, case, paths), partial(self._loaded, case, show))
+
+    def _loaded(self, case: Case, show: bool, result: tuple[list[Version], list[str]]) -> None:
+        versions, problems = result
+        if problems or show or self._complained:
+            self._report("\n".join(problems))
+        self._complained = bool(problems)
+        current = self._selection.case
+        if current and current.where == case.where:
+            fresh = [version for version in versions if show or version not in current.versions]
+            if fresh:
+                self._selection.put_versions(fresh, {RIGHT: fresh[0].name} if show else {})
+
+
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _read(case: Case, paths: Sequence[Path], context: Context) -> tuple[list[Version], list[str]]:
+    versions, problems = [], []
+    for path in paths:
+        try:
+            versions.append(candidate_from_file(case, path))
+            case = case.with_version(versions[-1])
+        except FmdeskError as error:
+            problems.append(str(error))
+    return versions, problems

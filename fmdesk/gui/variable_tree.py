@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 from fmdesk.gui.theme import Theme
 from fmdesk.gui.widgets import tooltip
 from fmdesk.session.session import Session
-from fmdesk.session.variables import Path, Row, Variables
+from fmdesk.session.variables import Path, VariableRow, Variables
 from fmdesk.trace.recording import Recording
 from fmdesk.values.text import LONGEST_LINE, literal, literal_line, shorten
 
@@ -26,9 +26,9 @@ class VariableTree(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.setMinimumWidth(120)
         self._session, self._theme, self._side = session, theme, side
-        self._rows: list[tuple[Row, Path]] = []
+        self._rows: list[tuple[VariableRow, Path]] = []
         self._opened: dict[Path, bool] = {}
-        self._chosen: tuple[Row, Path] | None = None
+        self._chosen: tuple[VariableRow, Path] | None = None
         self._shown: tuple[object, ...] = ()
         self._filling = False
         self._job = ("variables", side)
@@ -63,7 +63,7 @@ class VariableTree(QTreeWidget):
         super().resizeEvent(event)
         self._fit_names()
 
-    def _chosen_row(self) -> Row | None:
+    def _chosen_row(self) -> VariableRow | None:
         if self._chosen and not self._chosen[0].heading:
             return self._chosen[0]
         self._session.stepper.say("Select a variable to follow its changes.")
@@ -92,11 +92,11 @@ class VariableTree(QTreeWidget):
                 patience=math.inf,
             )
 
-    def _arrived(self, found: tuple[Recording, list[Row]]) -> None:
+    def _arrived(self, found: tuple[Recording, list[VariableRow]]) -> None:
         if found[0] is self._session.stepper.recording(self._side):
             self._refill(found[1])
 
-    def _refill(self, rows: list[Row]) -> None:
+    def _refill(self, rows: list[VariableRow]) -> None:
         top, self._filling = self.verticalScrollBar().value(), True
         self.clear()
         self._rows = []
@@ -105,7 +105,7 @@ class VariableTree(QTreeWidget):
         self._fit_names()
         self.verticalScrollBar().setValue(top)
 
-    def _add(self, parent: QTreeWidgetItem, rows: list[Row], path: Path) -> None:
+    def _add(self, parent: QTreeWidgetItem, rows: list[VariableRow], path: Path) -> None:
         theme = self._theme
         for row in rows:
             own = (*path, row.key)
@@ -134,12 +134,12 @@ class VariableTree(QTreeWidget):
                 self._chosen = (row, own)
                 self.setCurrentItem(item)
 
-    def _is_chosen(self, row: Row, path: Path) -> bool:
+    def _is_chosen(self, row: VariableRow, path: Path) -> bool:
         """A variable stays chosen while out of sight, and another call's namesake does not replace it."""
         chosen, chosen_path = self._chosen or (row, ())
         return row.variable == chosen.variable if chosen.variable is not None else path == chosen_path
 
-    def _entry(self, item: QTreeWidgetItem) -> tuple[Row, Path]:
+    def _entry(self, item: QTreeWidgetItem) -> tuple[VariableRow, Path]:
         index: int = item.data(0, Qt.ItemDataRole.UserRole)
         return self._rows[index]
 

@@ -1,17 +1,66 @@
-"""The user's own fixtures for the selected case: editing them, undoing that, and saving them."""
+"""The user's own work on the selected case, such as fixtures and a note, and saving it."""
 
+import contextlib
 import itertools
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
-from fmdesk.session.saver import Saver
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
-from fmdesk.session.signal import Signal
-from fmdesk.storage.case_store import CaseStore, OwnFixture
+from fmdesk.storage.case_store import DONE, NOTES, CaseStore, OwnFixture
+from fmdesk.storage.settings import Settings
+
+_NEVER_CUT_SHORT = float("inf")
+
+
+class Saver:
+    def __init__(self, jobs: Jobs, report: Callable[[str], None]) -> None:
+        self.saved = Signal()
+        self._jobs, self._report = jobs, report
+        self._waiting: dict[Path, CaseStore | Settings] = {}
+        self._complaint = ""
+
+    def unsaved(self, path: Path) -> CaseStore | None:
+        """Coming back to a case must find the work that has not reached the disk."""
+        store = self._waiting.get(path)
+        return store if isinstance(store, CaseStore) else None
+
+    def save(self, store: CaseStore | Settings) -> None:
+        """Any that failed before are tried again with it."""
+        self._waiting[store.path] = store
+        stores = list(self._waiting.values())
+        self._jobs.call(("save", "stores"), lambda _: _save_all(stores), self._done, _NEVER_CUT_SHORT)
+
+    def flush(self) -> str:
+        """Save now. Gives the reason, if work on some case is still not saved."""
+        _, problems = _save_all(list(self._waiting.values()))
+        lost = (one for one in self._waiting.values() if isinstance(one, CaseStore) and one.has_unsaved)
+        return "\n".join(problems[one.path] for one in lost)
+
+    def _done(self, result: tuple[list[str], dict[Path, str]]) -> None:
+        notices, problems = result
+        self._waiting = {path: store for path, store in self._waiting.items() if store.has_unsaved}
+        complaint = "\n".join(f"{text}. Your changes are kept in this window." for text in problems.values())
+        if notices or complaint or self._complaint:
+            self._report("\n".join(filter(None, (*notices, complaint))))
+        self._complaint = complaint
+        self.saved.emit()
+
+
+def _save_all(stores: list[CaseStore | Settings]) -> tuple[list[str], dict[Path, str]]:
+    notices: list[str] = []
+    problems = {}
+    for store in stores:
+        try:
+            notices += store.save() or ()
+        except FmdeskError as error:
+            problems[store.path] = str(error)
+    return notices, problems
 
 
 class _Edit(NamedTuple):
@@ -137,4 +186,31 @@ class OwnFixtures:
             self._fixtures = {fixture.key: fixture for fixture in store.fixtures()}
         except FmdeskError as error:
             self._report(str(error))
+        self.changed.emit()
+
+
+class Notes:
+    def __init__(self, selection: Selection, own: OwnFixtures) -> None:
+        self.changed = Signal()
+        self.text, self.done = "", False
+        self._own = own
+        selection.case_changed.connect(self._load)
+
+    def write(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self._own.save_texts(NOTES, {"text": text})
+            self.changed.emit()
+
+    def set_done(self, done: bool) -> None:
+        self.done = done
+        self._own.save_texts(NOTES, {DONE: "yes" if done else ""})
+        self.changed.emit()
+
+    def _load(self) -> None:
+        saved = {}
+        # A damaged file has been reported already, by the fixtures that it also holds.
+        with contextlib.suppress(FmdeskError):
+            saved = self._own.store.texts(NOTES) if self._own.store else {}
+        self.text, self.done = saved.get("text", ""), DONE in saved
         self.changed.emit()

@@ -1,18 +1,101 @@
-"""Fixtures by versions, for the selected variant."""
+"""The two tables of results: scores by variant, and fixtures by version."""
 
-from PySide6.QtCore import QModelIndex
+from PySide6.QtCore import QModelIndex, Qt
 
-from fmdesk.gui.cells import Cell
-from fmdesk.gui.naming import short_names
-from fmdesk.gui.table import Table
+from fmdesk.gui.scheduling import IdleDebouncer
+from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.turns import Unhurried
-from fmdesk.model.case import BROKEN
+from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.outcome import Change, Outcome, Status, change
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT, Value, same
+
+_MOST_SPELLED_OUT = 4
+
+
+def short_names(case: Case) -> dict[str, str]:
+    """An initial for each of the case's versions and a number for each other. Empty if the titles fit."""
+    if len(case.versions) <= _MOST_SPELLED_OUT:
+        return {}
+    others = [version.name for version in case.versions if version.candidate]
+    initials = {version.name: version.title[0] for version in case.own_versions}
+    return initials | {name: str(number) for number, name in enumerate(others, 1)}
+
+
+_MOST_ROWS_SHOWN = 7
+
+
+class Scores(Table):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(theme, "Scores by variant")
+        self.setSelectionBehavior(Table.SelectionBehavior.SelectColumns)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalHeader().setSectionsClickable(True)
+        self._session = session
+        self._running = False
+        session.selection.changed.connect(self._refresh)
+        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
+        session.results.changed.connect(self._refresher.request)
+        session.jobs.changed.connect(self._follow_jobs)
+        theme.changed.connect(self._refresh)
+
+    def step(self, by: int) -> None:
+        selection = self._session.selection
+        if selection.case:
+            variants = selection.case.variants
+            selection.select_variant(variants[(variants.index(selection.variant) + by) % len(variants)])
+
+    def cell(self, row: int, column: int) -> Cell:
+        case, results = self._session.selection.case, self._session.results
+        if not case or row >= len(case.versions) or column > len(case.variants):
+            return Cell()
+        version = case.versions[row]
+        if column == 0:
+            number = short_names(case).get(version.name, "") if version.candidate else ""
+            title = f"{number} {version.title}".strip()
+            return Cell(title, version_colour(case, version.name), version.title, bold=True)
+        run = results.run(version.name, case.variants[column - 1])
+        if not run.finished:
+            return Cell("…" if results.running else "–", "muted")
+        if run.failure and not run.outcomes:
+            return Cell("error", "bad", run.failure.summary)
+        tip = f"{version.title} passes {run.passes} of {len(run.outcomes)} checks in variant {run.variant}"
+        return Cell(run.score.replace(" ", ""), "good" if run.passed else "ink", tip, bold=run.passed)
+
+    def choose(self, row: int, column: int) -> None:
+        if case := self._session.selection.case:
+            self._session.selection.select_variant(case.variants[max(0, column - 1)])
+            self._refresh()
+
+    def _follow_jobs(self) -> None:
+        running = self._session.results.running
+        if running != self._running:
+            (self._refresher.request if running else self._refresh)()
+
+    def _refresh(self) -> None:
+        selection, self._running = self._session.selection, self._session.results.running
+        case = selection.case
+        if not case:
+            return
+        headers = [
+            Cell("Variant"),
+            *(Cell(str(variant), tip=f"Variant {variant}") for variant in case.variants),
+        ]
+        current = (
+            max(0, min(self.currentIndex().row(), len(case.versions) - 1)),
+            case.variants.index(selection.variant) + 1,
+        )
+        texts = [
+            self.cell(row, column).text
+            for row in range(len(case.versions))
+            for column in range(1, len(headers))
+        ]
+        self.fill(headers, len(case.versions), current, "0" * max(3, *map(len, texts)))
+        rows = min(len(case.versions), _MOST_ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
+
 
 _TEXTS = {
     Change.PASSES: "✓",
@@ -36,12 +119,12 @@ class Matrix(Table):
         self._names: tuple[str, ...] = ()
         self._narrow = False
         self._own: list[OwnFixture] = []
-        self._soon = Unhurried(self, self._refresh, lambda: session.hurried)
+        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
         session.selection.changed.connect(self._refresh)
-        session.results.changed.connect(self._soon.request)
+        session.results.changed.connect(self._refresher.request)
         session.own.changed.connect(self._own_changed)
-        session.bench.changed.connect(self._soon.request)
-        session.jobs.changed.connect(self._soon.request)
+        session.repair.changed.connect(self._refresher.request)
+        session.jobs.changed.connect(self._refresher.request)
         theme.changed.connect(self._refresh)
         self.doubleClicked.connect(self._compare)
 
@@ -61,7 +144,7 @@ class Matrix(Table):
         if row >= len(self._labels):
             return self._own_cell(self._own[row - len(self._labels)], column)
         if column == 0:
-            label, note = self._labels[row], self._session.bench.dispute(row)
+            label, note = self._labels[row], self._session.repair.dispute(row)
             tip = f"Fixture {row}: {self._labels[row]}" + (f"\nDisputed: {note}" if note else "")
             return Cell(f"⚑ {label}" if note else label, tip=tip)
         results, name = self._session.results, self._names[column - 1]
@@ -99,7 +182,7 @@ class Matrix(Table):
         )
 
     def _own_changed(self) -> None:
-        (self._soon.request if self._session.own.editing else self._refresh)()
+        (self._refresher.request if self._session.own.editing else self._refresh)()
 
     def _compare(self, index: QModelIndex) -> None:
         if index.column():

@@ -1,16 +1,26 @@
-"""The searches' progress, and the repairs that were found."""
+"""The Repairs tab, and the commands of the Repair menu that may need a choice or a note."""
 
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QProgressBar, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QProgressBar,
+    QPushButton,
+    QToolButton,
+    QWidget,
+)
 
 from fmdesk.diff.lines import chunks
-from fmdesk.gui.buttons import CommandButton
+from fmdesk.gui.dialogs import ask_form, choose
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import Label, column, row, tooltip
+from fmdesk.gui.widgets import CommandButton, Label, column, row, tooltip
+from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.repair.suggest import Repair
+from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal, shorten, value_text
 
@@ -101,3 +111,40 @@ def _gist(diff: str) -> list[str]:
 
 def _shared_length(first: str, second: str) -> int:
     return next((len(chunk.left) for chunk in chunks(first, second, budget=0)[:1] if chunk.equal), 0)
+
+
+class Prompts:
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self._session, self._parent = session, parent
+
+    def write_repair(self) -> None:
+        """Carry on with the draft, or start one from the broken version."""
+        repair, case = self._session.repair, self._session.selection.case
+        if case:
+            repair.edit(RIGHT, None if repair.draft else case.version(BROKEN))
+
+    def edit_copy(self, side: int) -> None:
+        repair = self._session.repair
+        source: Version | None = self._session.selection.versions[side]
+        if source and source.name == DRAFT:
+            source = None
+        elif repair.has_unkept_draft:
+            question, carry_on = "You already have a draft for this case.", "Continue it"
+            chosen = choose(self._parent, question, "Replace it with this copy", carry_on)
+            if not chosen:
+                return
+            source = None if chosen == carry_on else source
+        repair.edit(side, source)
+
+    def keep(self) -> None:
+        side = self._session.repair.keepable_side()
+        if side is not None:
+            self._session.repair.keep(side)
+
+    def dispute(self) -> None:
+        repair, fixture = self._session.repair, self._session.selection.fixture
+        if fixture is not None:
+            question = "Why is this fixture's expected value wrong? An empty note withdraws the dispute."
+            note = QLineEdit(repair.dispute(fixture))
+            if ask_form(self._parent, "Dispute", question, {"Note": note}, "Save"):
+                repair.set_dispute(fixture, note.text())

@@ -1,10 +1,10 @@
 import threading
 
-from fmdesk.session.right_of_way import RightOfWay
+from fmdesk.session.jobs import Gate
 
 
 def test_a_worker_waits_until_the_window_lets_go():
-    way = RightOfWay(600)
+    way = Gate(600)
     way.take()
     worker = threading.Thread(target=way.give_way)
     worker.start()
@@ -15,7 +15,7 @@ def test_a_worker_waits_until_the_window_lets_go():
 
 
 def test_a_window_that_never_lets_go_does_not_stop_the_work():
-    way = RightOfWay(0.06)
+    way = Gate(0.06)
     way.take()
     worker = threading.Thread(target=way.give_way, daemon=True)
     worker.start()
@@ -24,6 +24,6 @@ def test_a_window_that_never_lets_go_does_not_stop_the_work():
 
 
 def test_the_thread_that_holds_it_does_not_wait_for_itself():
-    way, passed = RightOfWay(600), threading.Event()
+    way, passed = Gate(600), threading.Event()
     threading.Thread(target=lambda: (way.take(), way.give_way(), passed.set()), daemon=True).start()
     assert passed.wait(30)

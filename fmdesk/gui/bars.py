@@ -1,0 +1,242 @@
+"""The strips around the panes: the case's header, problems, the question of trust, and the status."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar, QToolButton, QWidget
+
+from fmdesk.gui.scheduling import Debouncer
+from fmdesk.gui.theme import GAP, Theme
+from fmdesk.gui.widgets import ElidedLabel, Label, column, row, tooltip
+from fmdesk.model.case import BROKEN
+from fmdesk.model.outcome import Run
+from fmdesk.repair.groups import group_sentence, same_behaviour
+from fmdesk.session.library_tasks import LibraryTask
+from fmdesk.session.session import Session
+from fmdesk.storage.trust import RISK
+from fmdesk.values.text import listed, shorten
+from fmdesk.verification.verify import hash_summary
+
+_VERDICTS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("", "muted")}
+
+
+class Header(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self.title, self.summary = ElidedLabel(), ElidedLabel()
+        self.repair, self.hashes, self.reproduces = Label(), Label(), Label()
+        badges = row(self.repair, self.hashes, self.reproduces, spacing=2 * GAP)
+        self.setLayout(column(row((self.title, 1), badges), self.summary, spacing=2))
+        session.selection.case_changed.connect(self._refresh)
+        session.results.changed.connect(self._refresh_reproduction)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        case = self._session.selection.case
+        self.title.setFont(self._theme.font(1, bold=True))
+        if not case:
+            self.title.setText("Open a case with File > Open, or drop one here")
+            return
+        self.title.setText(f"{case.id} · {case.title}" if case.title else case.id)
+        cause = f"Root cause: {case.root_cause}" if case.root_cause else ""
+        self.summary.setText(cause or case.abstract or case.origin)
+        self._badge(
+            self.repair, None, "" if case.has_repair else "repair withheld" if case.withheld else "no repair"
+        )
+        self._badge(self.hashes, *hash_summary(case))
+        self._refresh_reproduction()
+
+    def _refresh_reproduction(self) -> None:
+        self._badge(self.reproduces, *self._session.results.reproduction())
+
+    def _badge(self, label: Label, verdict: bool | None, text: str) -> None:
+        mark, colour = _VERDICTS[verdict]
+        label.setText(mark + text)
+        label.set_colour(self._theme.colour(colour))
+        label.setVisible(bool(text))
+
+
+_MOST_LINES = 5
+
+
+class ProblemBar(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self.message = Label()
+        self.message.setWordWrap(True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        dismiss = QPushButton("Dismiss")
+        dismiss.clicked.connect(self._dismiss)
+        self.setLayout(row((self.message, 1), dismiss, margin=GAP))
+        self.setAutoFillBackground(True)
+        session.problem_changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self.hide()
+
+    def _dismiss(self) -> None:
+        self._session.report("")
+
+    def _refresh(self) -> None:
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Window, self._theme.tint("bad", 0.18))
+        self.setPalette(palette)
+        lines = [shorten(line, 600) for line in self._session.problem.split("\n")]
+        more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+        self.message.setText("\n".join(lines[:_MOST_LINES] + more))
+        self.setVisible(bool(self._session.problem))
+
+
+class TrustBar(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        permission = self._permission = session.permission
+        self._theme = theme
+        self.message = Label()
+        self.message.setWordWrap(True)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.trust, self.refuse = QPushButton("Trust and run"), QPushButton("Do not run")
+        self.trust.clicked.connect(lambda: permission.answer(True))
+        self.refuse.clicked.connect(lambda: permission.answer(False))
+        self.setLayout(row((self.message, 1), self.refuse, self.trust, margin=GAP))
+        self.setAutoFillBackground(True)
+        permission.changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        waiting, refused = self._permission.waiting, self._permission.refused
+        self.setVisible(bool(waiting))
+        if not waiting:
+            return
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Window, self._theme.tint("faint" if refused else "focus", 0.25))
+        self.setPalette(palette)
+        names = shorten(listed([version.title for version in waiting]), 200)
+        question = f"Run {names}? {RISK} Your answer is remembered for exactly this code."
+        self.message.setText(
+            f"You chose not to run {names}, so this case is only shown." if refused else question
+        )
+        self.refuse.setVisible(not refused)
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._told: LibraryTask | None = None
+        """Its outcome stays on show until another case is selected."""
+        self._news = ""
+        """Stays on show until there is other news."""
+        self._runs: object = None
+        self.setContentsMargins(GAP - 2, 0, 0, 0)  # Qt adds 2 of its own.
+        self.message, self.groups = ElidedLabel(), GroupsNote(session)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedSize(140, 10)
+        self.cancel = QToolButton(autoRaise=True)
+        self.cancel.setText("Cancel")
+        self.cancel.clicked.connect(session.cancel)
+        self.addWidget(self.message, 1)
+        self.addWidget(self.groups, 3)
+        self.addPermanentWidget(self.progress)
+        self.addPermanentWidget(self.cancel)
+        self.protection = Label()
+        self.addPermanentWidget(self.protection)
+        session.permission.changed.connect(self._show_protection)
+        # The panes above must not jump when the button comes and goes.
+        self.setMinimumHeight(self.sizeHint().height())
+        # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
+        self._refresher = Debouncer(self, self.refresh, 200)
+        session.results.changed.connect(self._follow_runs)
+        session.selection.case_changed.connect(self._move_on)
+        session.tasks.changed.connect(self._tell)
+        session.wrote.connect(lambda: self._tell(f"Wrote {session.last_written.name}"))
+        session.jobs.changed.connect(self._follow_runs)
+        self.refresh()
+
+    def _tell(self, news: str = "") -> None:
+        self._news = news
+        self._refresher.request()
+
+    def _follow_runs(self) -> None:
+        """One more fixture is not news, but a run that starts or ends is."""
+        results = self._session.results
+        before, self._runs = self._runs, (results.progress, results.running)
+        self._tell(self._news if self._runs == before else "")
+
+    def refresh(self) -> None:
+        tasks = self._session.tasks
+        task = tasks.latest
+        if task and tasks.running:
+            self.progress.setRange(0, 1000)
+            self.progress.setValue(int(1000 * task.share))
+            self.progress.show()
+            self.cancel.show()
+            self.message.setText(self._news or task.title)
+            return
+        self._show_runs()
+        if self._news:
+            self.message.setText(self._news)
+        elif task and task is not self._told and not self._session.results.running:
+            self.message.setText(task.sentence if task.finished else f"{task.title}: stopped")
+
+    def _show_protection(self) -> None:
+        if protection := self._session.permission.protection:
+            self.protection.setText(protection.summary if protection.confined else f"! {protection.summary}")
+            self.protection.setToolTip(tooltip("\n".join(protection.details)))
+        self._refresher.request()
+
+    def _move_on(self) -> None:
+        if not self._session.tasks.running:
+            self._told = self._session.tasks.latest
+
+    def _show_runs(self) -> None:
+        results = self._session.results
+        done, total = results.progress
+        jobs = self._session.jobs
+        recording = jobs.busy("record") and self._session.stepper.active
+        self.progress.setRange(0, total if results.running or not recording else 0)
+        self.progress.setValue(done)
+        self.progress.setVisible(results.running or recording)
+        self.cancel.setVisible(results.running or recording)
+        if results.running:
+            self.message.setText(
+                f"Running {listed(results.awaited())}: {done} of {total} runs done. "
+                f"A fixture that hangs is stopped after {self._session.seconds:g} s."
+            )
+        elif self._session.permission.waiting:
+            self.message.setText("Not run")
+        elif done < total:
+            self.message.setText(f"Stopped after {done} of {total} runs. F5 runs them again.")
+        elif total:
+            self.message.setText(f"{total} runs done on Python {results.run(BROKEN).python}")
+
+
+class GroupsNote(ElidedLabel):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._refresher = Debouncer(self, self._refresh, 30)
+        for signal in (session.results.changed, session.jobs.changed):
+            signal.connect(self._refresher.request)
+        self._runs: list[Run] = []
+        self._wanted = True
+        self.hide()
+
+    def set_wanted(self, wanted: bool) -> None:
+        self._wanted = wanted
+        self.setVisible(wanted and bool(self.text()))  # Empty, it leaves its room to the status message.
+
+    def _refresh(self) -> None:
+        case, results = self._session.selection.case, self._session.results
+        if not case:
+            return
+        every = [results.runs_of(name) for name in case.names]
+        runs = [run for own in every if all(run.finished for run in own) for run in own]
+        if runs != self._runs:
+            self._runs = runs
+            titles = {version.name: version.title for version in case.versions}
+            self.setText(" ".join(group_sentence(*group, titles) for group in same_behaviour(runs)))
+            self.set_wanted(self._wanted)

@@ -1,1 +1,0 @@
-"""The controls for writing, finding and breaking a repair."""

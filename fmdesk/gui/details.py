@@ -1,0 +1,267 @@
+"""The tabs below the results: the fixture's values, the case's fields, the input as text, and the note."""
+
+import json
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
+
+from fmdesk.diff.values import marked_text
+from fmdesk.formats.arguments import arguments_text, parse_arguments
+from fmdesk.gui.scheduling import Debouncer, IdleDebouncer
+from fmdesk.gui.theme import GAP, Theme, version_colour
+from fmdesk.gui.widgets import Document, Label, column, row
+from fmdesk.model.case import BROKEN, Case, Version, prose_fields, source_hash
+from fmdesk.model.errors import FormatError
+from fmdesk.model.outcome import Call, Outcome, Status, change
+from fmdesk.session.session import Session
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import value_text
+
+
+class FixturePane(Document):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(theme, "Fixture values and contract")
+        self._session = session
+        self._shown: list[object] = []
+        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
+        for signal in (
+            session.selection.changed,
+            session.results.changed,
+            session.states.changed,
+            session.jobs.changed,
+            session.repair.changed,
+        ):
+            signal.connect(self._refresher.request)
+        theme.changed.connect(self._rewrite)
+
+    def _refresh(self) -> None:
+        """Rewrite only for news, so that results for other fixtures do not disturb the reader."""
+        selection, results, states = self._session.selection, self._session.results, self._session.states
+        if selection.own and self._session.own.editing and not any(map(states.outcome, selection.sides)):
+            return  # The newest position of a drag is still running, and an empty pane would flicker.
+        news: list[object] = [selection.case, results.running and selection.fixture is None, self._dispute()]
+        for name in selection.sides:
+            outcome = states.outcome(name)
+            news += [name, outcome, results.run(name).failure, results.mismatch(name, selection.fixture or 0)]
+            news.append(states.outcome(BROKEN) if outcome else self._session.jobs.busy())
+        if news != self._shown:
+            self._shown = news
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        self.clear()
+        selection, states = self._session.selection, self._session.states
+        if not selection.case:
+            return
+        versions = list({version.name: version for version in selection.versions}.values())
+        outcomes = [outcome for version in versions if (outcome := states.outcome(version.name))]
+        known = next((outcome for outcome in outcomes if outcome.expected is not ABSENT), None)
+        if outcomes:
+            self.heading("Expected", "expected")
+        if outcomes and selection.own:
+            self.aside("what the repair returns" if known else "there is no result from a repair")
+        if known:
+            wrong = [outcome.actual for outcome in outcomes if not outcome.passed and not outcome.failure]
+            self.code(marked_text(known.expected, wrong))
+        elif outcomes:
+            self.prose("unknown", "muted")
+        if note := self._dispute():
+            self.prose(f"⚑ Disputed: {note}")
+        for version in versions:
+            self._version(selection.case, version, states.outcome(version.name))
+        if outcomes:
+            self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
+        self.section("Contract", selection.case.contract)
+        self.rewind()
+
+    def _dispute(self) -> str:
+        selection = self._session.selection
+        return (
+            ""
+            if selection.own or selection.fixture is None
+            else self._session.repair.dispute(selection.fixture)
+        )
+
+    def _version(self, case: Case, version: Version, outcome: Outcome | None) -> None:
+        results = self._session.results
+        self.heading(version.title, version_colour(case, version.name))
+        run = results.run(version.name)
+        own = self._session.selection.own
+        if outcome:
+            verdict = (
+                outcome.status if outcome.failure else change(outcome, self._session.states.outcome(BROKEN))
+            )
+            if outcome.failure or not own or outcome.expected is not ABSENT:
+                self.aside(verdict, "good" if outcome.passed else "bad")
+            if not outcome.failure:
+                compared = not outcome.passed and outcome.expected is not ABSENT
+                self.code(marked_text(outcome.actual, [outcome.expected] if compared else []))
+            if not own and (mismatch := results.mismatch(version.name, outcome.index)):
+                self.prose(f"≠ {mismatch}", "differs")
+        elif run.finished and not own:
+            self.aside(
+                "" if run.failure or self._session.selection.fixture is None else "has no such fixture"
+            )
+        else:
+            self.aside("running…" if self._session.jobs.busy() else "not run")
+        for failure in filter(None, (outcome.failure if outcome else None, run.failure)):
+            self.prose(
+                failure.summary if failure is not run.failure else f"Outside any fixture: {failure.summary}",
+                "bad",
+            )
+            if failure.traceback:
+                text = failure.traceback.rstrip()
+                self.code(_innermost_first(text) if failure.status is Status.TIMEOUT else text)
+        if outcome and outcome.output:
+            self.prose("Output", "muted")
+            self.code(outcome.output.rstrip())
+
+    def _input(self, outcome: Outcome) -> None:
+        for number, call in enumerate(outcome.calls, 1):
+            self.heading("Input" if len(outcome.calls) == 1 else f"Input of call {number}")
+            for argument in call:
+                self.code(f"{argument.name} = {value_text(argument.value, 3000)}")
+            if not call:
+                self.aside("no arguments")
+        if not outcome.calls:
+            self.heading("Input")
+            self.aside("this check makes no call of solve")
+
+
+def _innermost_first(traceback: str) -> str:
+    """The pane is short, and the harness's frames would push the line that hangs out of sight."""
+    _, *frames = traceback.split("\n  File ")
+    return "\n  File ".join(["Stopped at (latest call first):", *reversed(frames)])
+
+
+class AboutPane(Document):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(theme, "About the case")
+        self._selection = session.selection
+        session.selection.case_changed.connect(self._rewrite)
+        theme.changed.connect(self._rewrite)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._rewrite()
+
+    def _rewrite(self) -> None:
+        self.clear()
+        case = self._selection.case
+        if not case or not self.isVisible():
+            return
+        for title, text in prose_fields(case):
+            self.section(title, text)
+        for version in case.own_versions:
+            self._version(case, version)
+        self.section("File", case.origin)
+        self.rewind()
+
+    def _version(self, case: Case, version: Version) -> None:
+        self.heading(version.title, version_colour(case, version.name))
+        if version.hash_matches is None:
+            self.aside("no hash")
+        else:
+            self.aside(
+                *(("SHA-256 matches", "good") if version.hash_matches else ("SHA-256 does not match", "bad"))
+            )
+            self.code(str(version.sha256))
+        if version.hash_matches is False:
+            self.prose("The source gives", "muted")
+            self.code(source_hash(version.source))
+        recorded: dict[str, Any] = dict(version.recorded or {})
+        passed = sum(bool(observation.get("passed")) for observation in version.observations)
+        facts = [f"{passed} of {len(version.observations)} passed"] if version.observations else []
+        facts += [
+            f"{key} {json.dumps(recorded[key])}"
+            for key in ("exit_code", "elapsed_ms", "stderr")
+            if recorded.get(key)
+        ]
+        self.prose(f"Recorded: {', '.join(facts)}" if facts else "Nothing recorded", "muted")
+
+
+_PAUSE_MS = 300
+_HINT = "Edits run as you type, and are saved as your own fixture. The case file is not changed."
+
+
+class InputEditor(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self.text, self.note = QPlainTextEdit(tabChangesFocus=True), Label()
+        self.text.setAccessibleName("Arguments")
+        self.note.setWordWrap(True)
+        self.setLayout(column((self.text, 1), self.note, margin=GAP))
+        self._shown: Call | None = None
+        self._pause = Debouncer(self, self._apply, _PAUSE_MS)
+        self.text.textChanged.connect(self._pause.postpone)
+        for signal in (session.selection.changed, session.selection.input_changed, session.results.changed):
+            signal.connect(self._follow)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow()
+
+    def _follow(self) -> None:
+        call = self._session.states.call()
+        if call is self._shown:
+            return
+        self._pause.stop()
+        if not self.isVisible():
+            return
+        self._shown, text, problem = call, "", ""
+        try:
+            text = arguments_text(call or ())
+        except FormatError as error:
+            problem = str(error)
+        with QSignalBlocker(self.text):
+            self.text.setPlainText(text)
+        self.text.setReadOnly(bool(problem))
+        self._say(problem)
+
+    def _apply(self) -> None:
+        try:
+            self._shown = parse_arguments(self.text.toPlainText(), self._shown or ())
+        except FormatError as error:
+            self._say(str(error))
+            return
+        self._say("")
+        self._session.own.edit(self._shown)
+
+    def _say(self, problem: str) -> None:
+        self.note.setText(problem[:1].upper() + problem[1:] or _HINT)
+        self.note.set_colour(self._theme.colour("bad" if problem else "muted"))
+
+    def _restyle(self) -> None:
+        self.text.setFont(self._theme.code_font())
+        self._say("")
+
+
+class NotesPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._notes = session.notes
+        self.text = QPlainTextEdit(placeholderText="Your note on this case. It is saved as you type.")
+        self.text.setAccessibleName("Note on this case")
+        self.text.setTabChangesFocus(True)
+        self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+        self.done = QCheckBox("I am done with this case")
+        self.setLayout(column((self.text, 1), row(self.done, margin=GAP), spacing=0))
+        self._loading = False
+        self.text.textChanged.connect(self._typed)
+        self.done.clicked.connect(self._notes.set_done)
+        self._notes.changed.connect(lambda: self.done.setChecked(self._notes.done))
+        session.selection.case_changed.connect(self._load)
+
+    def _typed(self) -> None:
+        if not self._loading:
+            self._notes.write(self.text.toPlainText())
+
+    def _load(self) -> None:
+        self._loading = True
+        self.text.setPlainText(self._notes.text)
+        self._loading = False

@@ -1,1 +1,0 @@
-"""Finding out what the window can do. All of it comes from the table of commands."""

@@ -1,0 +1,248 @@
+"""The editor for a draft, in place of one side's source. It reruns after a pause in typing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import (
+    QKeyEvent,
+    QResizeEvent,
+    QSyntaxHighlighter,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+
+from fmdesk.diff.lines import Comparison
+from fmdesk.gui.scheduling import Debouncer
+from fmdesk.gui.source.rows import ShownRow, units
+from fmdesk.gui.source.syntax import Colouring, colouring
+from fmdesk.gui.source.view import Gutter
+from fmdesk.gui.theme import Theme, version_colour
+from fmdesk.model.case import DRAFT
+from fmdesk.session.session import Session
+
+_INDENT = 4
+_Move = QTextCursor.MoveOperation
+_LEAVING = ("return", "break", "continue", "raise", "pass")
+
+
+class CodeEdit(QPlainTextEdit):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.document().setDocumentMargin(2)
+        self.highlighter = _Highlighter(self.document(), theme)
+
+    def source(self) -> str:
+        # toPlainText would turn no-break spaces into plain ones.
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRect]]:
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
+            if area.top() > self.height():
+                return
+            yield block, area
+            block = block.next()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        cursor = self.textCursor()
+        before = cursor.block().text()[: cursor.positionInBlock()]
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            cursor.insertText("\n" + _next_indent(before))
+        elif event.key() == Qt.Key.Key_Backtab or (event.key() == Qt.Key.Key_Tab and cursor.hasSelection()):
+            self._shift_lines(cursor, inwards=event.key() == Qt.Key.Key_Tab)
+        elif event.key() == Qt.Key.Key_Tab and not event.modifiers():
+            cursor.insertText(" " * (_INDENT - len(before) % _INDENT))
+        elif (
+            event.key() == Qt.Key.Key_Backspace
+            and before
+            and not before.strip(" ")
+            and not cursor.hasSelection()
+        ):
+            cursor.movePosition(_Move.Left, QTextCursor.MoveMode.KeepAnchor, (len(before) - 1) % _INDENT + 1)
+            cursor.removeSelectedText()
+        else:
+            super().keyPressEvent(event)
+            return
+        self.ensureCursorVisible()
+
+    def _shift_lines(self, cursor: QTextCursor, inwards: bool) -> None:
+        document = self.document()
+        first = document.findBlock(cursor.selectionStart()).blockNumber()
+        last = document.findBlock(cursor.selectionEnd() - cursor.hasSelection()).blockNumber()
+        cursor.beginEditBlock()
+        for block in map(document.findBlockByNumber, range(first, last + 1)):
+            line = QTextCursor(block)
+            spaces = len(block.text()) - len(block.text().lstrip(" "))
+            line.movePosition(
+                _Move.Right, QTextCursor.MoveMode.KeepAnchor, 0 if inwards else min(_INDENT, spaces)
+            )
+            line.insertText(" " * _INDENT if inwards and block.text() else "")
+        cursor.endEditBlock()
+
+
+def _next_indent(line: str) -> str:
+    indent = line[: len(line) - len(line.lstrip())]
+    step = "\t" if "\t" in indent else " " * _INDENT
+    if line.rstrip().endswith(":"):
+        return indent + step
+    return indent.removesuffix(step) if line.split()[:1] and line.split()[0] in _LEAVING else indent
+
+
+class _Highlighter(QSyntaxHighlighter):
+    """A line that is being typed is coloured alone. `recolour` puts right what spans lines."""
+
+    def __init__(self, document: QTextDocument, theme: Theme) -> None:
+        super().__init__(document)
+        self._theme = theme
+        self._known: dict[tuple[int, str], Colouring] = {}
+        self._painted: dict[int, object] = {}
+
+    def recolour(self, source: str) -> None:
+        lines = tuple(source.split("\n"))
+        self._known = dict(zip(enumerate(lines), colouring(lines), strict=True))
+        for (number, line), colours in self._known.items():
+            if self._painted.get(number) != (line, colours, self._theme.hex("ink")):
+                self.rehighlightBlock(self.document().findBlockByNumber(number))
+
+    def highlightBlock(self, text: str) -> None:
+        number = self.currentBlock().blockNumber()
+        colours = self._known.get((number, text)) or colouring([text])[0]
+        self._painted[number] = (text, colours, self._theme.hex("ink"))
+        for start, end, colour in colours:
+            style = QTextCharFormat()
+            style.setForeground(self._theme.colour(colour))
+            self.setFormat(units(text[:start]), units(text[start:end]), style)
+
+
+PAUSE_MS = 250
+
+
+class DraftEditor(CodeEdit):
+    def __init__(self, session: Session, theme: Theme, side: int) -> None:
+        super().__init__(theme)
+        self.setAccessibleName("Draft")
+        self._session, self._theme, self._side = session, theme, side
+        self._changed: dict[int, list[tuple[int, int]]] = {}
+        self._step: object = None
+        self.gutter = Gutter(self, theme, self._rows)
+        self.pause = Debouncer(self, session.repair.run_draft, PAUSE_MS)
+        self._centring = Debouncer(self, self.centerCursor)
+        self.gutter.clicked.connect(self._toggle_breakpoint)
+        self.updateRequest.connect(self._scrolled)
+        self.textChanged.connect(self._typed)
+        for signal in (session.repair.changed, session.selection.changed):
+            signal.connect(self._follow)
+        session.stepper.changed.connect(self._mark)
+        theme.changed.connect(self._follow)
+        self.hide()
+
+    @property
+    def active(self) -> bool:
+        return self._session.repair.editing_side == self._side
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def _typed(self) -> None:
+        repair = self._session.repair
+        if self.active and self.source() != repair.draft:
+            repair.typed(self.source())
+            self.pause.postpone()
+
+    def _follow(self) -> None:
+        repair, selection = self._session.repair, self._session.selection
+        opening = self.active and (self.isHidden() or self.source() != repair.draft)
+        self.setVisible(self.active)
+        if not self.active or not selection.case:
+            return
+        self.setFont(self._theme.code_font())
+        self._place_gutter()
+        if self.source() != repair.draft:
+            self.setPlainText(repair.draft)
+        self.highlighter.recolour(repair.draft)
+        self.gutter.colour = version_colour(selection.case, DRAFT)
+        comparison = Comparison(*(version.source for version in selection.versions[:2]))
+        rows = [(row, row.line(self._side)) for row in comparison.rows if row.changed]
+        self._changed = {line: comparison.spans(row, self._side) for row, line in rows if line is not None}
+        self._mark()
+        if opening:
+            self._go_to_the_likely_line()
+
+    def _go_to_the_likely_line(self) -> None:
+        """Where the draft differs from the other side, or else where the attempt made its change."""
+        case = self._session.selection.case
+        own = case.own_versions if case else ()
+        changes = (
+            [row.left for row in Comparison(own[0].source, own[-1].source).rows if row.changed] if own else []
+        )
+        line = next((line for line in (*self._changed, *changes) if line is not None), 0)
+        cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount() - 1)))
+        self.setTextCursor(cursor)
+        self._centring.request()
+        self.setFocus()
+
+    def _mark(self) -> None:
+        if not self.active:
+            return
+        stepper, flaw, tint = self._session.stepper, self._session.repair.flaw, self._theme.tint
+        recording = stepper.recording(self._side)
+        self.gutter.breakpoints = stepper.breakpoints(self._side)
+        self.gutter.current = recording.line(stepper.steps[self._side]) if recording else None
+        self.gutter.waiting = stepper.is_waiting(self._side)
+        marks = []
+        for line, spans in {} if flaw else self._changed.items():
+            marks += [
+                self._marked(line, self.gutter.colour, 0.12),
+                *(self._marked(line, "differs", 0.3, span) for span in spans),
+            ]
+        if self.gutter.current:
+            marks.append(
+                self._marked(self.gutter.current - 1, "muted" if self.gutter.waiting else "focus", 0.25)
+            )
+            if tuple(stepper.steps) != self._step and not self.hasFocus():
+                self.verticalScrollBar().setValue(
+                    self.gutter.current - self.verticalScrollBar().pageStep() // 2
+                )
+        self._step = tuple(stepper.steps)
+        if flaw:
+            wavy = self._marked(flaw.line - 1, "bad", 0.3, (max(0, flaw.column - 2), flaw.column + 1))
+            wavy.format.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            wavy.format.setUnderlineColor(tint("bad", 1))
+            marks += [self._marked(flaw.line - 1, "bad", 0.12), wavy]
+        self.setExtraSelections(marks)
+        self.gutter.update()
+
+    def _marked(self, line: int, colour: str, strength: float, span: tuple[int, int] | None = None) -> Any:
+        block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
+        mark: Any = QTextEdit.ExtraSelection()
+        cursor = QTextCursor(block)
+        if span:
+            start, end = (block.position() + units(block.text()[:offset]) for offset in span)
+            cursor.setPosition(start)
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        mark.cursor = cursor
+        mark.format.setBackground(self._theme.tint(colour, strength))
+        mark.format.setProperty(QTextFormat.Property.FullWidthSelection, span is None)
+        return mark
+
+    def _rows(self) -> Iterator[tuple[ShownRow, QRect]]:
+        for block, area in self.visible_blocks():
+            line = block.blockNumber()
+            yield ShownRow(range(line, line + 1), [line], changed=line in self._changed), area
+
+    def _toggle_breakpoint(self, row: ShownRow) -> None:
+        self._session.stepper.toggle_breakpoint(self._side, row.lines[0] + 1)
+
+    def _place_gutter(self) -> None:
+        self.gutter.make_room(self.blockCount())
+
+    def _scrolled(self) -> None:
+        self.gutter.update()

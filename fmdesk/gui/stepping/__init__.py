@@ -1,1 +1,0 @@
-"""The controls and panes for stepping through two recordings."""
