@@ -1,123 +1,103 @@
 """A source bundle: one script for each version, and perhaps a record, in a folder or a zip."""
 
+import contextlib
 import json
-import os
-from collections.abc import Mapping
-from itertools import accumulate
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_FOLDER_DEPTH
+from fmdesk.formats.fields import is_record
+from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.record import case_from_record, record_from_case
-from fmdesk.formats.text import decode, parse_record, read_bytes, system_cause
-from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case
+from fmdesk.formats.script import has_checks, mended
+from fmdesk.formats.text import decode_python, encode_python, parse_record
+from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case, canonical_source, source_hash
 from fmdesk.model.errors import FormatError
 
-RECORD_NAME = "case.json"
+RECORD_NAME, BROKEN_NAME = "case.json", f"{BROKEN}.py"
 SCRIPT_NAMES = tuple(f"{name}.py" for name in OWN_VERSIONS)
-BUNDLE_TOO_LARGE = f"the bundle is larger than {MOST_FILE_BYTES >> 20} MB"
-
-File = TypeVar("File")
-
-
-def marks_a_bundle(name: str) -> bool:
-    return name.lower() == f"{BROKEN}.py"
-
-
-def read_folder(folder: Path, fallback_id: str) -> Case:
-    try:
-        paths = [folder / name for name in _needed(os.listdir(folder)) if (folder / name).is_file()]
-        if sum(path.stat().st_size for path in paths) > MOST_FILE_BYTES:
-            raise FormatError(BUNDLE_TOO_LARGE)
-    except OSError as error:
-        raise FormatError(system_cause(error)) from error
-    return read_files([(path.name, read_bytes(path)) for path in paths], fallback_id)
-
-
-def grouped(files: list[tuple[str, File]]) -> list[tuple[str, bool, list[tuple[str, File]]]]:
-    """The parts of a zip: name, whether it is a bundle, and files. A bundle keeps only those it needs."""
-    homes = {home for home, _, name in (path.rpartition("/") for path, _ in files) if marks_a_bundle(name)}
-    parts: list[tuple[str, bool, list[tuple[str, File]]]] = []
-    contents: dict[str, list[tuple[str, File]]] = {}
-    for path, file in files:
-        home, _, name = path.rpartition("/")
-        if home in homes:
-            if home not in contents:
-                parts.append((home, True, contents.setdefault(home, [])))
-            contents[home].append((name, file))
-        elif "" not in homes and homes.isdisjoint(
-            accumulate(home.split("/")[:MOST_FOLDER_DEPTH], "{}/{}".format)
-        ):
-            parts.append((path, False, [(name, file)]))
-    for inside in contents.values():
-        needed = set(_needed([name for name, _ in inside]))
-        inside[:] = [(name, file) for name, file in inside if name in needed]
-    return parts
 
 
 def bundle_files(case: Case) -> dict[str, bytes]:
     """The scripts, and a record that leaves their text to them."""
     record = record_from_case(case)
     files = {
-        f"{name}.py": entry.pop("source").encode("utf-8", "replace")
+        f"{name}.py": encode_python(entry.pop("source"))
         for name, entry in record["implementations"].items()
         if name in OWN_VERSIONS
     }
     return files | {RECORD_NAME: (json.dumps(record, indent=2) + "\n").encode()}
 
 
-def read_files(files: list[tuple[str, bytes]], fallback_id: str) -> Case:
-    beside: dict[str, bytes] = {}
-    for name, data in files:
-        if beside.setdefault(name.lower(), data) != data:
-            raise FormatError(f"it holds two different files called {name.lower()}")
-    record = _record(beside)
-    implementations = record["implementations"]
-    for name in OWN_VERSIONS:
+def claim(files: Sequence[tuple[str, Callable[[], bytes]]]) -> dict[str, bytes]:
+    """Of the files of one folder, those that make up a bundle, by their names in lower case.
+
+    A record that holds a broken source of its own is a case of its own, unless it is called case.json.
+    """
+    claimed: dict[str, bytes] = {}
+    for name, read in files:
+        if name.lower() in (*SCRIPT_NAMES, RECORD_NAME):
+            if claimed.setdefault(name.lower(), data := read()) != data:
+                raise FormatError(f"it holds two different files called {name.lower()}")
+            if sum(map(len, claimed.values())) > MOST_FILE_BYTES:
+                raise FormatError(f"the bundle is larger than {MOST_FILE_BYTES >> 20} MB")
+    with _named(BROKEN_NAME):
+        script = decode_python(claimed[BROKEN_NAME])
+    has_record, beside_a_case = RECORD_NAME in claimed, False
+    for name, read in files:
+        if name.lower() == RECORD_NAME or (name.lower().endswith(".json") and not has_record):
+            with contextlib.suppress(FormatError):  # Whoever reads the file next reports it.
+                record = parse_record(data := read())
+                if _describes(record, script):
+                    claimed[name.lower()] = data
+                else:
+                    beside_a_case |= is_record(record)
+    # Beside a whole case, files without checks are what `new` made it from.
+    return {} if beside_a_case and not has_checks(script) else claimed
+
+
+def _describes(record: Any, script: str) -> bool:
+    match record:
+        case {"implementations": {"broken": {"source": str(source)}}}:
+            return mended(script, source_hash(canonical_source(source))) == canonical_source(source)
+        case {"implementations": _}:
+            return True
+    return isinstance(record, dict) and "id" in record and not is_record(record)
+
+
+def read_bundle(files: dict[str, bytes], fallback_id: str) -> Case:
+    records = sorted(files.keys() - SCRIPT_NAMES)
+    if len(records) > 1:
+        raise FormatError(
+            f"it holds several records ({', '.join(records)}); name the right one {RECORD_NAME}"
+        )
+    record: Any = {}
+    for name in records:
+        with _named(name):
+            record = parse_record(files[name])
+        if not isinstance(record, dict):
+            raise FormatError(f"{name} is not a case record")
+    implementations = record.setdefault("implementations", {})
+    if not isinstance(implementations, dict):
+        raise FormatError("`implementations` must be an object")
+    for name, file in zip(OWN_VERSIONS, SCRIPT_NAMES, strict=True):
         entry = implementations.get(name) or {}
-        if f"{name}.py" in beside and isinstance(entry, dict):
-            implementations[name] = entry | {"source": _text(beside, f"{name}.py")}
+        if file in files and isinstance(entry, dict):
+            with _named(file):
+                implementations[name] = entry | {"source": _source(files[file], entry.get("sha256"))}
         elif entry and isinstance(entry, dict) and "source" not in entry:
-            raise FormatError(f"{name}.py is missing, though the bundle's record lists it")
+            raise FormatError(f"{file} is missing, though the bundle's record lists it")
     return case_from_record(record, fallback_id)
 
 
-def _needed(names: list[str]) -> list[str]:
-    ending = RECORD_NAME if RECORD_NAME in map(str.lower, names) else ".json"
-    return sorted(
-        name
-        for name in names
-        if name.lower() in SCRIPT_NAMES or (name.lower().endswith(ending) and not name.startswith("."))
-    )
+def _source(data: bytes, sha256: object) -> str:
+    """A publisher may write every script as UTF-8, whatever its coding line says. The hash shows that."""
+    plain = data.decode("utf-8", "replace")
+    return plain if source_hash(canonical_source(plain)) == sha256 else decode_python(data)
 
 
-def _record(files: Mapping[str, bytes]) -> dict[str, Any]:
-    """`case.json`, or else the one JSON file that is a record."""
-    names = [RECORD_NAME] if RECORD_NAME in files else [name for name in files if name.endswith(".json")]
-    records = {}
-    for name in names:
-        try:
-            document = parse_record(decode(files[name]))
-        except FormatError as error:
-            raise FormatError(f"{name}: {error}") from error
-        if isinstance(document, dict) and (
-            name == RECORD_NAME or document.keys() & {"id", "implementations"}
-        ):
-            records[name] = document
-        elif name == RECORD_NAME:
-            raise FormatError(f"{name} is not a case record")
-    if len(records) > 1:
-        raise FormatError(
-            f"it holds several records ({', '.join(sorted(records))}); name the right one {RECORD_NAME}"
-        )
-    record = next(iter(records.values()), {})
-    if not isinstance(record.setdefault("implementations", {}), dict):
-        raise FormatError("`implementations` must be an object")
-    return record
-
-
-def _text(files: Mapping[str, bytes], name: str) -> str:
+@contextlib.contextmanager
+def _named(name: str) -> Iterator[None]:
     try:
-        return decode(files[name])
+        yield
     except FormatError as error:
         raise FormatError(f"{name}: {error}") from error

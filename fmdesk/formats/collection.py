@@ -1,6 +1,7 @@
 """Every case in a file or a folder, one at a time. Content decides the form, and no case's code runs."""
 
 import io
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,11 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fmdesk.formats import bundle, document, json_stream
+from fmdesk.formats.data_folder import is_own_file
 from fmdesk.formats.fields import ROLES, standard_record
 from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_FOLDER_DEPTH, MOST_PACKING_LAYERS
 from fmdesk.formats.record import case_from_record
-from fmdesk.formats.streams import TOO_MANY_LAYERS, Stream, unpacked
-from fmdesk.formats.text import decode, open_file, parse_record, system_cause
+from fmdesk.formats.streams import TOO_MANY_LAYERS, Stream, Zip, unpacked
+from fmdesk.formats.text import TOO_LARGE, open_file, parse_record, system_cause
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FormatError, InputError
 
@@ -54,29 +56,61 @@ class _Place(NamedTuple):
     fields: Mapping[str, str]
     expected: bool = True
     """Whether to complain if it holds no case."""
+    quiet: bool = False
+    """Whether the files inside it are judged by their content alone, and not held to their names."""
     layers: int = 0
+    depth: int = 0
 
     @property
     def stem(self) -> str:
-        return Path(re.sub(r"(?i)(?<=.)\.(gz|xz|bz2)$", "", self.name)).stem
-
-    def inner(self, where: str, name: str) -> "_Place":
-        expected = bool(_CASE_NAME.search(name.lower())) and not _COMPANION_NAME.match(name.lower())
-        return self._replace(where=where, name=name, expected=expected)
+        return Path(re.sub(r"(?i)(?<=.)\.(gz|xz|bz2|zst)$", "", self.name)).stem
 
 
-def entries(path: Path, fields: Mapping[str, str] | None = None) -> Iterator[Entry]:
-    """`fields` gives a record's key for a role, where the guess is wrong. Bad input never raises here."""
+class _Node(NamedTuple):
+    """A file or a folder, on the disk or in a zip."""
+
+    where: str
+    name: str
+    open: Callable[[], io.BufferedReader] | None = None
+    size: int = 0
+    children: "Callable[[], list[_Node]] | None" = None
+    """None for a file. One that cannot be opened either has a `fault`."""
+    fault: str = ""
+    bundle_id: str = ""
+
+    def read(self) -> bytes:
+        if not self.open or self.size > MOST_FILE_BYTES:
+            raise FormatError(f"{self.name}: {self.fault or TOO_LARGE}")
+        try:
+            with self.open() as file:
+                return file.read(MOST_FILE_BYTES)
+        except OSError as error:
+            raise FormatError(f"{self.name}: {system_cause(error)}") from error
+
+
+def entries(path: Path, fields: Mapping[str, str] | None = None, alone: bool = False) -> Iterator[Entry]:
+    """`fields` gives a record's key for a role, where the guess is wrong. Bad input never raises here.
+
+    With `alone`, a folder round a bundle stands for the zip that it came from, and so gives it its name.
+    """
     place = _Place(str(path), path.name, dict(fields or {}))
     if unknown := sorted(place.fields.keys() - ROLES):
         yield _refused(place.where, f"no role is called {unknown[0]!r}; choose from {', '.join(ROLES)}")
+    elif "\0" in str(path):
+        yield _refused(place.where, "no such file or directory")
+    elif is_own_file(path):
+        yield _refused(place.where, "not a case: fmdesk keeps its own data in this file")
+    elif os.path.isdir(path):
+        yield from _guarded(place, _folder(_on_disk(path, set(), names_inner=alone), place))
     else:
-        yield from _guarded(place, _folder(path, place, set()) if os.path.isdir(path) else _file(path, place))
+        yield from _guarded(
+            place, _file(_on_disk(path, set())._replace(open=partial(open_file, path)), place)
+        )
 
 
 def entries_in(data: bytes, where: str) -> Iterator[Entry]:
-    place = _Place(where, "", {})
-    return _guarded(place, _content(io.BufferedReader(io.BytesIO(data)), place, lambda: 1.0))
+    node, place = _Node(where, "", lambda: io.BufferedReader(io.BytesIO(data))), _Place(where, "", {})
+    return _guarded(place, _file(node, place))
 
 
 def _guarded(place: _Place, found: Iterator[Entry]) -> Iterator[Entry]:
@@ -92,54 +126,122 @@ def _guarded(place: _Place, found: Iterator[Entry]) -> Iterator[Entry]:
         yield _refused(place.where, system_cause(error))
 
 
-def _folder(folder: Path, place: _Place, seen: set[str], depth: int = 0) -> Iterator[Entry]:
-    if (real := os.path.realpath(folder)) in seen:
-        return
-    seen.add(real)
-    if depth > MOST_FOLDER_DEPTH:
+def _on_disk(path: Path, seen: set[str], bundle_id: str = "", names_inner: bool = False) -> _Node:
+    node = _Node(str(path), path.name)
+    if os.path.isfile(path):
+        return node._replace(open=partial(open_file, path), size=os.path.getsize(path))
+    if not os.path.isdir(path):
+        return node._replace(
+            fault="not a regular file" if os.path.exists(path) else "a link that leads nowhere"
+        )
+    real = Path(os.path.realpath(path))
+
+    def children() -> list[_Node]:
+        names = [] if str(real) in seen else sorted(os.listdir(path))
+        seen.add(str(real))
+        inside = (path / name for name in names if not _is_hidden(name))
+        return [_on_disk(one, seen, real.name * names_inner) for one in inside if not is_own_file(one)]
+
+    return node._replace(children=children, bundle_id=bundle_id or real.name)
+
+
+def _in_zip(archive: Zip, place: _Place) -> _Node:
+    members = [(name.split("/", MOST_FOLDER_DEPTH + 1), member) for name, member in archive.members]
+    members = sorted((one for one in members if not any(map(_is_hidden, one[0]))), key=lambda one: one[0])
+    lone_bundle = sum(parts[-1].lower() == bundle.BROKEN_NAME for parts, _ in members) == 1
+
+    def children(inside: list[tuple[list[str], Any]], depth: int) -> list[_Node]:
+        found = []
+        for (name, is_file), same in itertools.groupby(
+            inside, lambda one: (one[0][depth], not one[0][depth + 1 :])
+        ):
+            group = list(same)
+            node = _Node(f"{place.where}, {'/'.join(group[0][0][: depth + 1])}", name)
+            if is_file:
+                found += [
+                    node._replace(open=partial(archive.open, one), size=one.file_size) for _, one in group
+                ]
+            else:
+                bundle_id = place.stem if lone_bundle or not name else name
+                found.append(node._replace(children=partial(children, group, depth + 1), bundle_id=bundle_id))
+        return found
+
+    return _Node(place.where, "", children=partial(children, members, 0), bundle_id=place.stem)
+
+
+def _folder(folder: _Node, place: _Place) -> Iterator[Entry]:
+    """Its bundle, if it has one, and then every other case beside or below that."""
+    if place.depth > MOST_FOLDER_DEPTH:
         raise FormatError(f"the folders are nested more than {MOST_FOLDER_DEPTH} deep")
-    names = sorted(name for name in os.listdir(folder) if not _is_hidden(name))
-    if any(map(bundle.marks_a_bundle, names)):
-        yield _entry(place.where, partial(bundle.read_folder, folder, os.path.basename(real)))
+    nodes = folder.children() if folder.children else []
+    files = [(node.name, node.read) for node in nodes if not node.children]
+    claimed: dict[str, bytes] = {}
+    if has_script := any(name.lower() == bundle.BROKEN_NAME for name, _ in files):
+        try:
+            if claimed := bundle.claim(files):
+                read = partial(bundle.read_bundle, claimed, folder.bundle_id)
+                yield _entry(place.where, read, 0 if len(nodes) > len(claimed) else 1)
+        except FormatError as error:
+            claimed = dict.fromkeys((*bundle.SCRIPT_NAMES, bundle.RECORD_NAME), b"")
+            yield _refused(place.where, str(error))
+    # Beside a lone broken.py another script is a case, but in a fuller bundle it is somebody's repair.
+    is_full = len(claimed) > 1
+    for index, node in enumerate(nodes):
+        name = node.name.lower()
+        if not node.children and (name in claimed or (is_full and name.endswith(".py"))):
+            continue
+        named = bool(_CASE_NAME.search(name)) and not _COMPANION_NAME.match(name)
+        expected = named and not (node.children or place.quiet or (has_script and _is_aside(node, claimed)))
+        inner = _Place(node.where, node.name, place.fields, expected, place.quiet or is_full, place.layers)
+        found = _folder(node, inner._replace(depth=place.depth + 1)) if node.children else _file(node, inner)
+        if name in bundle.SCRIPT_NAMES:
+            found = _stray_version(found)
+        for entry in _guarded(inner, found):
+            yield Entry(entry.where, entry.load, (index + entry.share) / len(nodes))
+
+
+def _is_aside(node: _Node, claimed: Mapping[str, bytes]) -> bool:
+    """Beside a broken.py, notes and data are usual. But damaged JSON may have been the bundle's record."""
+    if node.name.lower().endswith(".json") and not claimed.keys() - bundle.SCRIPT_NAMES:
+        try:
+            parse_record(node.read())
+        except FormatError:
+            return False
+    return True
+
+
+def _stray_version(found: Iterator[Entry]) -> Iterator[Entry]:
+    """Read as a lone script, an attempt or a repair would pass for the broken version."""
+    for entry in found:
+        yield _refused(entry.where, "it is part of a source bundle that has no broken.py")
+
+
+def _file(node: _Node, place: _Place) -> Iterator[Entry]:
+    if not node.open:
+        if place.expected:
+            raise FormatError(node.fault)
         return
-    for index, name in enumerate(names):
-        path = folder / name
-        inner = place.inner(str(path), name)
-        if os.path.isdir(path):
-            inner = inner._replace(expected=False)
-            found = _folder(path, inner, seen, depth + 1)
-        elif os.path.isfile(path):
-            found = _stray_versions_refused(inner, _file(path, inner))
-        else:
-            cause = "not a regular file" if os.path.exists(path) else "a link that leads nowhere"
-            found = iter([_refused(inner.where, cause)] if inner.expected else [])
-        yield from _within(index, len(names), _guarded(inner, found))
-
-
-def _file(path: Path, place: _Place) -> Iterator[Entry]:
-    if "\0" in str(path):
-        raise FormatError("no such file or directory")
-    with open_file(path) as file:
-        size = os.fstat(file.fileno()).st_size if file.seekable() else 0
-        yield from _content(file, place, lambda: min(file.tell() / size, 1.0) if size else 1.0)
-
-
-def _content(file: io.BufferedReader, place: _Place, share: Callable[[], float]) -> Iterator[Entry]:
-    stream, layers = unpacked(file, place.layers)
-    head = stream.head()
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        if layers >= MOST_PACKING_LAYERS:
-            raise FormatError(TOO_MANY_LAYERS)
-        seekable = file if layers == place.layers and file.seekable() else io.BytesIO(stream.whole())
-        yield from _zip(seekable, place._replace(layers=layers + 1))
-    elif other := document.other_format(head):
-        if place.expected or json_stream.mentions_a_case(head):
-            raise FormatError(f"not a case: it is {other}")
-    elif _is_json(head := (stream := stream.as_utf8()).head()):
-        if place.expected or _holds_records(head):
-            yield from _records(stream, place, share)
-    elif place.expected or _is_document(stream):
-        yield _entry(place.where, partial(document.read_document, stream.whole(), place.stem))
+    with node.open() as file:
+        stream, layers = unpacked(file, place.layers)
+        start = stream.head()
+        if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            if layers >= MOST_PACKING_LAYERS:
+                raise FormatError(TOO_MANY_LAYERS)
+            seekable = file if layers == place.layers and file.seekable() else io.BytesIO(stream.whole())
+            # A zip that came unasked, such as a document, is not held to its members' names.
+            inner = place._replace(layers=layers + 1, quiet=not place.expected, depth=0)
+            yield from _folder(_in_zip(Zip(seekable), place), inner)
+        elif other := document.other_format(start):
+            if place.expected or json_stream.mentions_a_case(start):
+                raise FormatError(f"not a case: it is {other}")
+        elif _is_json(head := Stream(iter([start])).as_utf8().head()):
+            if place.expected or _holds_records(head):
+                size = node.size
+                yield from _records(
+                    stream.as_utf8(), place, lambda: min(file.raw.tell() / size, 1) if size else 1
+                )
+        elif place.expected or _is_document(head.decode("utf-8", "replace"), stream):
+            yield _entry(place.where, partial(document.read_document, stream.whole(), place.stem))
 
 
 def _is_json(head: bytes) -> bool:
@@ -157,11 +259,10 @@ def _holds_records(head: bytes) -> bool:
     return named and b"\n```" not in head and _JSON_BELOW_TEXT.search(head) is not None
 
 
-def _is_document(stream: Stream) -> bool:
-    text = stream.head().decode("utf-8", "replace")
-    if "\0" in text[:1024]:
+def _is_document(head: str, stream: Stream) -> bool:
+    if "\0" in head[:1024]:
         return False
-    return document.is_document(document.visible_text(stream.whole()) if document.is_html(text) else text)
+    return document.is_document(document.visible_text(stream.whole()) if document.is_markup(head) else head)
 
 
 def _records(stream: Stream, place: _Place, share: Callable[[], float]) -> Iterator[Entry]:
@@ -175,52 +276,8 @@ def _records(stream: Stream, place: _Place, share: Callable[[], float]) -> Itera
             yield _entry(where, read, share())
 
 
-def _zip(file: Any, place: _Place) -> Iterator[Entry]:
-    from fmdesk.formats.zips import Zip
-
-    archive = Zip(file)
-    members = [
-        (name, member) for name, member in archive.members if not any(map(_is_hidden, name.split("/")))
-    ]
-    parts = bundle.grouped(sorted(members, key=lambda pair: pair[0].split("/")))
-    only_bundle = sum(is_bundle for _, is_bundle, _ in parts) == 1
-
-    def one_bundle(inner: _Place, files: list[tuple[str, Any]]) -> Iterator[Entry]:
-        if sum(member.file_size for _, member in files) > MOST_FILE_BYTES:
-            raise FormatError(bundle.BUNDLE_TOO_LARGE)
-        contents = [(name, archive.open(member).read()) for name, member in files]
-        name = place.stem if only_bundle or not inner.name else inner.name
-        yield _entry(inner.where, partial(bundle.read_files, contents, name))
-
-    def one_file(inner: _Place, member: Any) -> Iterator[Entry]:
-        with archive.open(member) as opened:
-            yield from _content(opened, inner, lambda: min(opened.raw.tell() / (member.file_size or 1), 1.0))
-
-    for index, (name, is_bundle, files) in enumerate(parts):
-        inner = place.inner(f"{place.where}, {name}" if name else place.where, name.rpartition("/")[2])
-        # A zip that came unasked, such as a document, is not held to its members' names.
-        inner = inner._replace(expected=inner.expected and place.expected)
-        if is_bundle:
-            found = one_bundle(inner, files)
-        else:
-            found = _stray_versions_refused(inner, one_file(inner, files[0][1]))
-        yield from _within(index, len(parts), _guarded(inner, found))
-
-
-def _stray_versions_refused(place: _Place, found: Iterator[Entry]) -> Iterator[Entry]:
-    """Read as a lone script, an attempt or a repair would pass for the broken version."""
-    for entry in found:
-        if place.name.lower() in bundle.SCRIPT_NAMES:
-            raise FormatError("it is part of a source bundle that has no broken.py")
-        yield entry
-
-
 def _is_hidden(name: str) -> bool:
     return (name.startswith(".") and name not in (".", "..")) or name in ("__MACOSX", "__pycache__")
-
-
-def _within(index: int, count: int, found: Iterator[Entry]) -> Iterator[Entry]:
-    return (Entry(entry.where, entry.load, (index + entry.share) / count) for entry in found)
 
 
 def _refused(where: str, cause: str) -> Entry:
@@ -239,4 +296,4 @@ def _load(where: str, read: Callable[[], Case]) -> Case:
 
 
 def _read_record(data: bytes, line: int, fields: Mapping[str, str], where: str, name: str) -> Case:
-    return case_from_record(standard_record(parse_record(decode(data), line), fields, where, name), name)
+    return case_from_record(standard_record(parse_record(data, line), fields, where, name), name)

@@ -7,7 +7,7 @@ from fmdesk.formats import page
 from fmdesk.formats.fields import content_id
 from fmdesk.formats.record import case_from_record
 from fmdesk.formats.script import defines_solve, has_checks, syntax_error
-from fmdesk.formats.text import decode
+from fmdesk.formats.text import decode, decode_python
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FormatError
 
@@ -17,16 +17,11 @@ _HTML = re.compile(
 )
 _HTML_BELOW_TEXT = re.compile(r"^<(?:!doctype html|html)", re.IGNORECASE | re.MULTILINE)
 _MHTML = re.compile(rb"^Content-Transfer-Encoding: quoted-printable(?s:.*?)\n\r?\n", re.MULTILINE)
-# Latin-1 is left out because browsers read it as Windows-1252.
-_CHARSET = re.compile(
-    rb"""charset=["']?(windows-125[013-8]|iso-8859-(?:[2-9]|1\d)|shift_jis|euc-\w\w|gb\w+|big5|koi8-\w|macintosh)""",
-    re.IGNORECASE,
-)
 _OTHER_FORMATS = {
     rb"%PDF": "a PDF file; save the page as HTML or text instead",
     rb"\{\\rtf": "rich text; save the page as HTML or plain text instead",
     rb"(?s).{257}ustar": "a tar archive; unpack it first",
-    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "packed in a way that fmdesk cannot read; unpack it first",
+    rb"7z\xbc\xaf|Rar!": "packed in a way that fmdesk cannot read; unpack it first",
 }
 
 
@@ -40,30 +35,35 @@ def is_html(text: str) -> bool:
     )
 
 
-def visible_text(data: bytes) -> str:
-    if wrapped := _MHTML.search(data, 0, 4096):
-        # A browser's "single file": the page is the first part, and its styles and pictures follow.
-        data = binascii.a2b_qp(data[wrapped.end() :].partition(b"\n------")[0])
-    declared = _CHARSET.search(data, 0, 4096)
-    text = decode(data, declared[1].decode() if declared else "")
-    if not is_html(text):
-        return text
-    from fmdesk.formats.html_page import html_text
-
-    return html_text(text)
-
-
 def is_document(text: str) -> bool:
     """Prose that quotes a script in a fence is not one."""
     return page.is_page(text) or (defines_solve(text) and has_checks(text) and "\n```" not in text)
 
 
+def visible_text(data: bytes) -> str:
+    if wrapped := _MHTML.search(data, 0, 4096):
+        # A browser's "single file": the page is the first part, and its styles and pictures follow.
+        data = binascii.a2b_qp(data[wrapped.end() :].partition(b"\n------")[0])
+    text = decode(data)
+    if not is_html(text):
+        return text
+    from fmdesk.formats.html_page import html_text
+
+    return html_text(text).lstrip("\n")
+
+
+def is_markup(text: str) -> bool:
+    return is_html(text) or _MHTML.search(text[:4096].encode("ascii", "replace")) is not None
+
+
 def read_document(data: bytes, name: str) -> Case:
-    text = visible_text(data)
+    skimmed = data.decode("ascii", "replace")
+    is_python = defines_solve(skimmed) and not is_markup(skimmed) and not page.is_page(skimmed)
+    text = decode_python(data) if is_python else visible_text(data)
     if page.is_page(text):
         return page.read_page(text)
     if defines_solve(text):
-        return _read_script(text.lstrip("\n") if is_html(data[:4096].decode("latin-1")) else text, name)
+        return _read_script(text, name)
     if not data.strip():
         raise FormatError("the file is empty")
     raise FormatError("not a case: expected a JSON record, a case's page, a case script or a source bundle")

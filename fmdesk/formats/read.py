@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fmdesk.formats import bundle
 from fmdesk.formats.collection import Entry, Refusal, entries, entries_in
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError, ManyCases
@@ -18,15 +17,8 @@ _MOST_REFUSALS_PASSED = 100
 
 
 def read_case(path: Path) -> Case:
-    entry = _only(entries(path), str(path))
-    case = entry.load()
-    if not os.path.isdir(path):
-        return replace(case, origin=str(path))
-    inner = Path(entry.where)
-    if inner.parent == path and os.path.isdir(inner):
-        # The folder round a bundle stands for the zip that it came from, and so gives it its name.
-        return replace(case, id=bundle.read_folder(inner, path.resolve().name).id)
-    return case
+    case = _only(entries(path, alone=True), str(path)).load()
+    return case if os.path.isdir(path) else replace(case, origin=str(path))
 
 
 def read_pasted(text: str, html: str = "") -> Case:

@@ -1,31 +1,35 @@
-"""Takes the compression off a stream, and hands out its text in chunks of bounded size."""
+"""Takes the compression off a file or a member of a zip, and hands out its bytes in bounded chunks."""
 
-import bz2
 import codecs
 import contextlib
-import gzip
+import copy
+import errno
+import importlib
 import io
 import json
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
+import zipfile
+from collections.abc import Iterator
 from typing import IO, Any
 
-from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_PACKING_LAYERS, MOST_UNPACKED_BYTES
+from fmdesk.formats import limits
 from fmdesk.formats.text import TOO_LARGE, system_cause
 from fmdesk.model.errors import FormatError
 
 HEAD_BYTES = 1 << 20
 """How much of a file decides its form."""
-TOO_MANY_LAYERS = f"it is packed more than {MOST_PACKING_LAYERS} times over; unpack it first"
-UNPACKS_TOO_LARGE = f"it unpacks to more than {MOST_UNPACKED_BYTES >> 30} GB"
+TOO_MANY_LAYERS = f"it is packed more than {limits.MOST_PACKING_LAYERS} times over; unpack it first"
+_UNPACKS_TOO_LARGE = f"it unpacks to more than {limits.MOST_UNPACKED_BYTES >> 30} GB"
+_TOO_MANY = f"the zip has more than {limits.MOST_ZIP_MEMBERS:,} members"
 _CHUNK_BYTES = 1 << 18
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+_MAGIC = {
+    rb"\x1f\x8b": "gzip",
+    rb"\xfd7zXZ\x00": "LZMA",
+    rb"BZh[1-9](1AY|\x17rE)": "bzip2",
+    rb"\x28\xb5\x2f\xfd": "Zstandard",
 }
+_ZIP_METHODS = {0: "", 8: "", 9: "Deflate64", 12: "bzip2", 14: "LZMA", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+_MODULES = {"gzip": "gzip", "LZMA": "lzma", "bzip2": "bz2", "Zstandard": "compression.zstd"}
 
 
 class Stream:
@@ -50,20 +54,15 @@ class Stream:
         return bytes(self.data[:HEAD_BYTES])
 
     def whole(self) -> bytes:
-        if self.fill(MOST_FILE_BYTES + 1):
+        if self.fill(limits.MOST_FILE_BYTES + 1):
             raise FormatError(TOO_LARGE)
         if self.fault:
             raise FormatError(self.fault)
         return bytes(self.data)
 
     def as_utf8(self) -> "Stream":
-        """UTF-16 and UTF-32 are rewritten, so that ASCII bytes mean what they say."""
-        head = self.head()
-        encoding = json.detect_encoding(head)
-        stream = self if encoding == "utf-8" else Stream(_transcoded(self._rest(), encoding))
-        if b"\r" in (head := stream.head()) and b"\n" not in head and not head.endswith(b"\r"):
-            return Stream(chunk.replace(b"\r", b"\n") for chunk in stream._rest())
-        return stream
+        """With LF line ends, so that it can be cut at ASCII bytes. Bytes that are not UTF-8 stay."""
+        return Stream(_transcoded(self._rest(), json.detect_encoding(self.head())))
 
     def _rest(self) -> Iterator[bytes]:
         yield bytes(self.data)
@@ -72,51 +71,132 @@ class Stream:
         yield from self._chunks
 
 
+def _transcoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("surrogateescape"), True)
+    try:
+        for chunk in chunks:
+            yield decoder.decode(chunk).encode("utf-8", "surrogateescape")
+        yield decoder.decode(b"", final=True).encode("utf-8", "surrogateescape")
+    except UnicodeError as error:
+        raise FormatError(f"the {encoding[:6].upper()} text is cut short or damaged") from error
+
+
 def unpacked(file: Any, layers: int) -> tuple[Stream, int]:
     """Also gives the count of layers so far, of which `layers` were taken off before."""
-    with _damage_named():
-        while unpack := _unpacker(file.peek(10)):
-            if (layers := layers + 1) > MOST_PACKING_LAYERS:
+    with _damage_named("the compressed data"):
+        while name := next((name for magic, name in _MAGIC.items() if re.match(magic, file.peek(10))), ""):
+            if (layers := layers + 1) > limits.MOST_PACKING_LAYERS:
                 raise FormatError(TOO_MANY_LAYERS)
-            file = unpack(file)
+            file = _compression(name).open(file)
     return Stream(_chunks(file)), layers
 
 
-def _unpacker(start: bytes) -> Callable[[IO[bytes]], Any] | None:
-    return next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), None)
+def _compression(name: str) -> Any:
+    """Python can be built without any of them."""
+    try:
+        return importlib.import_module(_MODULES[name])
+    except (KeyError, ImportError) as error:
+        raise FormatError(f"this Python lacks {name} compression; unpack the file first") from error
 
 
 def _chunks(file: io.BufferedIOBase) -> Iterator[bytes]:
     total = 0
-    with _damage_named():
+    with _damage_named("the compressed data"):
         # Unlike `read`, this gives all that precedes the damage before it raises.
         while chunk := file.read1(_CHUNK_BYTES):
-            if (total := total + len(chunk)) > MOST_UNPACKED_BYTES:
-                raise FormatError(UNPACKS_TOO_LARGE)
+            if (total := total + len(chunk)) > limits.MOST_UNPACKED_BYTES:
+                raise FormatError(_UNPACKS_TOO_LARGE)
             yield chunk
 
 
 @contextlib.contextmanager
-def _damage_named() -> Iterator[None]:
+def _damage_named(what: str) -> Iterator[None]:
     try:
         yield
-    except EOFError as error:
-        raise FormatError("the compressed data is cut short") from error
-    except MemoryError as error:
-        raise FormatError("the compressed data asks for too much memory") from error
-    except (OSError, zlib.error, lzma.LZMAError) as error:
-        if isinstance(error, OSError) and error.errno:
+    except FormatError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own, and `zipfile` raises a dozen kinds.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise FormatError(system_cause(error)) from error
-        raise FormatError(f"the compressed data is damaged ({error})") from error
+        if isinstance(error, EOFError | MemoryError):
+            cause = "is cut short" if isinstance(error, EOFError) else "asks for too much memory"
+        elif "password" in str(error):
+            cause = "needs a password"
+        else:
+            cause = f"is damaged or cut short ({str(error)[:200]})"
+        raise FormatError(f"{what} {cause}") from error
 
 
-def _transcoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    if encoding == "utf-8-sig":
-        yield next(chunks).removeprefix(codecs.BOM_UTF8)
-        yield from chunks
-        return
-    try:
-        for text in codecs.iterdecode(chunks, encoding, "surrogatepass"):
-            yield text.encode("utf-8", "surrogatepass")
-    except UnicodeError as error:
-        raise FormatError(f"the {encoding[:6].upper()} text is cut short or damaged") from error
+class Zip:
+    """The names of its members are only ever labels: nothing is extracted."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        with _damage_named("the zip"):
+            size = file.seek(0, io.SEEK_END)
+            self._archive = zipfile.ZipFile(_Counted(file))
+        members = self._archive.infolist()
+        total = sum(member.file_size for member in members)
+        if total > limits.MOST_UNPACKED_BYTES:
+            raise FormatError(_UNPACKS_TOO_LARGE)
+        if total > max(limits.MOST_FILE_BYTES, size * limits.MOST_ZIP_RATIO):
+            raise FormatError(f"the zip unpacks to more than {limits.MOST_ZIP_RATIO} times its size")
+        self.members = [
+            (member.filename.replace("\\", "/"), member)
+            for member in members
+            if not member.filename.endswith(("/", "\\"))
+        ]
+
+    def open(self, member: zipfile.ZipInfo) -> io.BufferedReader:
+        return io.BufferedReader(_Member(self._archive, member), 1 << 16)
+
+
+class _Counted:
+    """Refuses a directory of too many members before `zipfile` builds an object for each."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def read(self, size: int = -1) -> bytes:
+        if size > limits.MOST_FILE_BYTES:
+            raise FormatError(f"{_TOO_MANY}, or is damaged")
+        data = self._file.read(size)
+        if data.startswith(b"PK\1\2") and data.count(b"PK\1\2") > limits.MOST_ZIP_MEMBERS:
+            raise FormatError(_TOO_MANY)
+        return data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+class _Member(io.RawIOBase):
+    """`zipfile` unpacks all but Deflate with no bound on memory, so they are taken a little at a time."""
+
+    def __init__(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        self._size, self._given = member.file_size, 0
+        method = _ZIP_METHODS.get(member.compress_type, f"method {member.compress_type}")
+        module: Any = _compression(method) if method else None
+        self._step = 4096 if method else _CHUNK_BYTES
+        self._file: Any
+        with _damage_named("the zip"):
+            if method == "bzip2":
+                packed = copy.copy(member)
+                packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+                del packed.CRC  # It is of the unpacked data, which bzip2 checks for itself.
+                self._file = module.open(archive.open(packed))
+            else:
+                self._file = archive.open(member)
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._given
+
+    def readinto(self, buffer: Any) -> int:
+        with _damage_named("the zip"):
+            data = self._file.read(min(len(buffer), self._step))
+            self._given += len(data)
+            if self._given > self._size:
+                raise ValueError("a member is larger than it says")
+        buffer[: len(data)] = data
+        return len(data)

@@ -1,12 +1,18 @@
-"""Files as bytes and as text."""
+"""Files as bytes and as text.
+
+`json.loads` reads JSON, `tokenize` reads Python, and Beautiful Soup's decoder reads any other saved text.
+A record or a script that an editor saved in an encoding which its own language lacks counts as saved text.
+"""
 
 import gc
 import io
 import json
 import os
 import re
+import tokenize
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_JSON_VALUES, MOST_NESTING
 from fmdesk.model.errors import FormatError, InputError
@@ -16,6 +22,8 @@ TOO_DEEP = f"the JSON is nested too deeply (more than {MOST_NESTING} levels)"
 TOO_MANY_VALUES = f"the record holds more than {MOST_JSON_VALUES:,} values"
 _HALF_TOKEN = re.compile(r"|[-.]|[eE][-+]?|t|tru?|f|fa|fals?|n|nul?|\\?u[0-9a-fA-F]{0,4}")
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+
+_Content = TypeVar("_Content")
 
 
 def open_file(path: Path) -> io.BufferedReader:
@@ -45,35 +53,60 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    return _read(path, decode)
+
+
+def read_python(path: Path) -> str:
+    return _read(path, decode_python)
+
+
+def read_json(path: Path) -> Any:
+    return _read(path, parse_json)
+
+
+def _read(path: Path, convert: Callable[[bytes], _Content]) -> _Content:
     try:
-        return decode(read_bytes(path))
+        return convert(read_bytes(path))
     except FormatError as error:
         raise InputError(path, str(error)) from error
 
 
-def decode(data: bytes, declared: str = "") -> str:
-    """UTF-8, UTF-16 or UTF-32; failing that, the encoding that the file declares, or Windows-1252."""
+def decode(data: bytes) -> str:
+    """Unicode, or else what an HTML page declares, or else Windows-1252."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit  # Slow to import.
+
+    declared = EncodingDetector.find_declared_encoding(data[:4096], is_html=True) or "cp1252"
+    # Browsers read ISO 8859-1 as Windows-1252, and its five unassigned bytes as Latin-1.
+    names = [json.detect_encoding(data), declared, "cp1252", "latin_1"]
+    found = UnicodeDammit(data, user_encodings=names, exclude_encodings=["iso-8859-1", "latin1"])
+    if found.original_encoding in names[2:] and not data.decode(names[0], "ignore").isascii():
+        raise FormatError("part of it is not UTF-8 text, or it is cut short; save the file as UTF-8")
+    return found.unicode_markup or ""
+
+
+def decode_python(data: bytes) -> str:
     try:
-        return data.decode(json.detect_encoding(data), "surrogatepass")
+        return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
+    except (SyntaxError, UnicodeError, LookupError):
+        return decode(data)
+
+
+def encode_python(source: str) -> bytes:
+    """In the encoding that its coding line names, so that Python reads back the same text."""
+    data = source.encode("utf-8", "replace")
+    try:
+        return source.encode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
+    except (SyntaxError, UnicodeError, LookupError):
+        return data
+
+
+def parse_json(data: str | bytes, first_line: int = 1) -> Any:
+    try:
+        return json.loads(data)
     except UnicodeDecodeError as error:
-        failure = error
-    # Text that is partly UTF-8 is damaged, and any other reading would garble it.
-    if failure.encoding == "utf-8" and (declared or data.decode("utf-8", "ignore").isascii()):
-        try:
-            return data.decode(declared or "cp1252")
-        except (UnicodeDecodeError, LookupError):
-            pass
-    if failure.reason in ("unexpected end of data", "truncated data"):
-        raise FormatError("the text is cut short in the middle of a character") from failure
-    line = data.count(b"\n", 0, failure.start) + 1
-    place = f"line {line}" if b"\n" in data else "it"
-    raise FormatError(f"{place} is not {failure.encoding.upper()} text; save the file as UTF-8") from failure
-
-
-def parse_json(text: str, first_line: int = 1) -> Any:
-    try:
-        return json.loads(text)
+        return parse_json(decode(error.object), first_line)
     except json.JSONDecodeError as error:
+        text = error.doc
         if text.startswith("\xa0", error.pos):
             # No-break spaces from a browser. Those inside strings are content, and stay.
             spaced = re.sub(rf'((?:[^"\xa0]++|{_STRING})*+)(\xa0*+)', _with_plain_spaces, text)
@@ -88,13 +121,13 @@ def parse_json(text: str, first_line: int = 1) -> Any:
         raise FormatError("the JSON holds a number that is too long") from error
 
 
-def parse_record(text: str, first_line: int = 1) -> Any:
+def parse_record(data: bytes, first_line: int = 1) -> Any:
     """JSON from a stranger, which must be small and shallow enough to copy, compare and store."""
-    if len(text) > MOST_JSON_VALUES and _marks(text) > MOST_JSON_VALUES:
-        bare = re.sub(_STRING, "", text, count=MOST_JSON_VALUES)
+    if len(data) > MOST_JSON_VALUES and _marks(data) > MOST_JSON_VALUES:
+        bare = re.sub(_STRING.encode(), b"", data, count=MOST_JSON_VALUES)
         if _marks(bare) > MOST_JSON_VALUES:
             raise FormatError(TOO_MANY_VALUES)
-    document = parse_json(text, first_line)
+    document = parse_json(data, first_line)
     level = [document]
     for _ in range(MOST_NESTING + 1):
         # The items of every list and object on this level, ten times faster than a loop over them.
@@ -103,8 +136,8 @@ def parse_record(text: str, first_line: int = 1) -> Any:
     raise FormatError(TOO_DEEP)
 
 
-def _marks(text: str) -> int:
-    return sum(map(text.count, ",[{"))
+def _marks(data: bytes) -> int:
+    return sum(map(data.count, b",[{"))
 
 
 def _with_plain_spaces(found: re.Match[str]) -> str:

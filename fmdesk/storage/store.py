@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import sqlite3
 import time
 import traceback
@@ -11,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from fmdesk import __version__
+from fmdesk.formats.data_folder import home as home
+from fmdesk.formats.data_folder import is_own_file
 from fmdesk.formats.limits import MOST_FILE_BYTES
-from fmdesk.formats.text import parse_json, read_text
+from fmdesk.formats.text import parse_json, read_bytes
 from fmdesk.formats.write import write_errors_named, write_file
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import FormatError, InputError
@@ -25,20 +24,11 @@ FORMAT = 1
 _LOCK_SECONDS = 10
 _MOST_INDENTED = 1 << 20
 """Indenting a large input takes ten times as long, and four times the space."""
-_KEPT_FILE = re.compile(
-    r"(settings|trust|sources|cases/[0-9a-f]{32})\.json|library\.sqlite(-wal|-shm)?|saving\.lock",
-    re.IGNORECASE,
-)
-
-
-def home() -> Path:
-    return Path(os.environ.get("FMDESK_HOME") or platformdirs.user_data_dir("fmdesk"))
 
 
 def refuse_kept_file(path: Path) -> None:
-    """For a name that the user gives to an output. The data folder may hold other files of theirs."""
-    target, folder = Path(os.path.realpath(path)), os.path.realpath(home())
-    if target.is_relative_to(folder) and _KEPT_FILE.fullmatch(target.relative_to(folder).as_posix()):
+    """For a name that the user gives to an output."""
+    if is_own_file(path):
         raise InputError(path, "fmdesk keeps its own data in this file; choose another name")
 
 
@@ -47,7 +37,7 @@ def read_store(path: Path) -> dict[str, Any]:
     if not os.path.exists(path):
         return {"format": FORMAT}
     try:
-        stored = _parsed(read_text(path))
+        stored = _parsed(read_bytes(path))
     except FormatError as error:
         raise InputError(path, f"{error}; mend it or move it away") from error
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
@@ -59,15 +49,15 @@ def read_store(path: Path) -> dict[str, Any]:
 
 def as_read_back(value: Any) -> Any:
     """So that it can be compared with what is in a file."""
-    return _parsed(messages.compact(value))
+    return _parsed(messages.compact(value).encode())
 
 
-def _parsed(text: str) -> Any:
-    if len(text) >= _MOST_INDENTED:
+def _parsed(data: bytes) -> Any:
+    if len(data) >= _MOST_INDENTED and data.isascii():
         # In pieces, unless someone has edited it: one call of the parser would stall the window.
         with contextlib.suppress(ValueError):
-            return messages.parse(text.removesuffix("\n").encode("ascii"), checkpoint)
-    return parse_json(text)
+            return messages.parse(data.removesuffix(b"\n"), checkpoint)
+    return parse_json(data)
 
 
 @contextlib.contextmanager

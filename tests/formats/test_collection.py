@@ -2,6 +2,8 @@ import gzip
 import json
 import os
 import pickle
+import struct
+import sys
 import tracemalloc
 from itertools import product
 
@@ -186,3 +188,72 @@ def test_member_names_never_choose_a_path(tmp_path, monkeypatch):
     (inner / "x.zip").write_bytes(zipped(dict.fromkeys(names, lines("A"))))
     assert outcomes(entries(inner / "x.zip")) == ["A"] * 3
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["inner", "x.zip"]
+
+
+def folder_or_zip(path, files, as_zip):
+    if as_zip:
+        path.write_bytes(zipped(files))
+    for name, data in () if as_zip else files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return outcomes(entries(path))
+
+
+@pytest.mark.parametrize("as_zip", [False, True])
+def test_a_stray_broken_script_hides_no_case_beside_or_below_it(path, as_zip):
+    files = {
+        "broken.py": shipped("FD-001").versions[0].source,
+        "a.json": lines("A"),
+        "b.jsonl": lines("B1", "B2"),
+        "c.txt": page_text(shipped()),
+        "inputs.json": "[[1], [2]]",
+        "lone.py": shipped().best.source,
+        "notes.txt": "Not a page.",
+        **{f"sub/d/{name}": data for name, data in bundle_files(shipped("FD-003")).items()},
+        "sub/d/e/e.json": lines("E"),
+        "sub/d/mine.py": shipped("FD-003").best.source,
+        "sub/f.json": "{}",
+        "z.json": '{"id": "cut',
+    }
+    *ids, empty, cut = folder_or_zip(path, files, as_zip)
+    assert ids == ["export", "A", "B1", "B2", "FD-002", "lone", "FD-003", "E"]
+    assert (empty.where[-6:], "cut short" in cut.cause) == ("f.json", True)
+    with pytest.raises(ManyCases):
+        read_case(path)
+
+
+@pytest.mark.parametrize("name", ["case.json", "median.json"])
+def test_the_files_that_a_case_was_made_from_do_not_take_its_place(path, name):
+    files = {"broken.py": "def median(x): ...", "fixed.py": "def median(x): 1", name: lines("FD-002")}
+    assert folder_or_zip(path, files, as_zip=False) == ["FD-002"]
+    assert read_case(path) == shipped()
+
+
+def test_a_record_of_another_name_belongs_to_the_scripts_that_it_describes(path):
+    files = {f"{one.name}.py": one.source for one in shipped().versions} | {"FD-002.json": lines("FD-002")}
+    assert folder_or_zip(path, files, as_zip=False) == ["FD-002"]
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [(9, "Deflate64"), (14, "LZMA"), (93, "Zstandard"), (77, "method 77")]
+)
+def test_a_compression_that_this_python_lacks_is_named(path, monkeypatch, method, name):
+    for module in ("lzma", "compression.zstd"):
+        monkeypatch.setitem(sys.modules, module, None)
+    data = zipped({"a.json": lines("A")})
+    at = data.rindex(b"PK\1\2") + 10
+    path.write_bytes(data[:at] + struct.pack("<H", method) + data[at + 2 :])
+    (error,) = outcomes(entries(path))
+    assert str(error) == f"{path}, a.json: this Python lacks {name} compression; unpack the file first"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_the_data_folder_is_passed_over_by_any_route_but_for_the_users_own_files(home):
+    (home / "cases").mkdir(parents=True)
+    for name in ("library.sqlite", "library.sqlite-shm", "settings.json", f"cases/{'0' * 32}.json"):
+        (home / name).write_bytes(lines("Never read"))
+    (home / "mine.json").write_bytes(lines("A"))
+    (home.parent / "soft.json").symlink_to(home / "library.sqlite")
+    (home.parent / "hard.json").hardlink_to(home / "library.sqlite-shm")
+    assert outcomes(entries(home.parent)) == ["A"]
+    assert "keeps its own data" in outcomes(entries(home / "library.sqlite"))[0].cause

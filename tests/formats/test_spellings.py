@@ -5,7 +5,10 @@ from dataclasses import replace
 import pytest
 
 from fmdesk.formats.bundle import bundle_files
+from fmdesk.formats.collection import entries
 from fmdesk.formats.read import read_case, read_pasted
+from fmdesk.formats.record import record_from_case
+from fmdesk.formats.text import read_json, read_python
 from fmdesk.model.errors import InputError, ManyCases
 from tests.formats.spellings import (
     CODE_MARKUPS,
@@ -17,7 +20,7 @@ from tests.formats.spellings import (
     shipped,
     zipped,
 )
-from tests.support import ROOT, archive, script
+from tests.support import ROOT, archive, make_case, script
 
 TEXTS = {
     "own record": lambda: json.dumps(record(), indent=2, ensure_ascii=False),
@@ -144,3 +147,47 @@ def test_the_clipboard_is_named_in_errors(text, cause):
 def test_several_pasted_records_are_not_one_case():
     with pytest.raises(ManyCases):
         read_pasted(lines("A", "B").decode())
+
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]
+WORDS = "Café “€” naïve"
+ACCENTED = make_case(script(f"def solve(x):\n    return {WORDS!r}", "check('a', solve(1), 2)"), id="T-1")
+FORMS = {
+    "record": lambda case: json.dumps(record_from_case(case), indent=1, ensure_ascii=False),
+    "lines": lambda case: json.dumps(record_from_case(case), ensure_ascii=False) + "\n",
+    "script": lambda case: case.best.source,
+}
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_each_form_keeps_its_accents_in_each_encoding(tmp_path, encoding, line_end):
+    def saved(text):
+        return text.replace("\n", line_end).encode(encoding, "xmlcharrefreplace")
+
+    source = ACCENTED.best.source
+    for write in FORMS.values():
+        assert read(tmp_path, saved(write(ACCENTED))).best.source == source
+    assert read(tmp_path, zipped({"broken.py": saved(source)})).best.source == source
+    for write in (page_text, page_html):
+        assert read(tmp_path, saved(write(replace(shipped(), title=WORDS)))).title == WORDS
+    (path := tmp_path / "export").write_bytes(saved(FORMS["lines"](ACCENTED) * 3))
+    assert [entry.load() for entry in entries(path)] == [ACCENTED] * 3
+    path.write_bytes(saved(json.dumps([WORDS], ensure_ascii=False)))
+    assert read_json(path) == [WORDS]
+
+
+@pytest.mark.parametrize(("coding", "word"), [("cp1251", "Да"), ("shift_jis", "表示"), ("latin-1", "Ã©")])
+def test_a_script_is_read_and_written_as_its_coding_line_says(tmp_path, coding, word):
+    source = f"# coding: {coding}\n" + script(f"def solve(x): return {word!r}", "check('a', solve(1), 2)")
+    (path := tmp_path / "mine.py").write_bytes(source.encode(coding))
+    assert read_python(path) == read_case(path).best.source == source
+    files = bundle_files(make_case(source))
+    assert files["broken.py"] == source.encode(coding)
+    for data in (files["broken.py"], source.encode()):
+        assert read(tmp_path, zipped(files | {"broken.py": data})).best.source == source
+
+
+def test_utf8_with_a_damaged_byte_is_not_taken_for_another_encoding(tmp_path):
+    with pytest.raises(InputError, match=r"\(1\)\.txt: part of it is not UTF-8"):
+        read(tmp_path, FORMS["record"](ACCENTED).encode().replace(b"T-1", b"T\xe9"))
