@@ -12,7 +12,7 @@ from fmdesk.authoring.inputs import Input
 from fmdesk.authoring.record import first_recorded
 from fmdesk.authoring.script import Harness, Module, build_script, labelled
 from fmdesk.child.split import ENTRY, Statement
-from fmdesk.formats.text import read_text
+from fmdesk.formats.text import read_python
 from fmdesk.model.case import BROKEN, FIXED, OWN_VERSIONS, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Run
@@ -100,7 +100,7 @@ def _modules(recipe: Recipe) -> tuple[dict[str, Module], str]:
 
 
 def _read(path: Path) -> tuple[str, list[Statement]]:
-    source = canonical_source(read_text(path))
+    source = canonical_source(read_python(path))
     with warnings.catch_warnings(action="ignore"):
         statements = split_source(source, str(path)).statements
         try:

@@ -17,7 +17,7 @@ from fmdesk.authoring.quixbugs_tests import read_tests
 from fmdesk.authoring.record import first_recorded
 from fmdesk.authoring.script import Module, build_script
 from fmdesk.formats.read import read_case
-from fmdesk.formats.text import read_text
+from fmdesk.formats.text import read_python, read_text
 from fmdesk.formats.write import RECORD, write_case
 from fmdesk.model.case import BROKEN, FIXED, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
@@ -143,7 +143,7 @@ def _described(checkout: Path, name: str, description: str) -> Case:
 
 def _code_and_text(path: Path) -> tuple[str, str]:
     """A loose string is the description in a broken program, and other solutions in a correct one."""
-    source = canonical_source(read_text(path))
+    source = canonical_source(read_python(path))
     lines, texts = dict(enumerate(source.split("\n"))), []
     for part in split_source(source, str(path)).statements:
         match part.node:

@@ -8,7 +8,7 @@ from fmdesk.authoring.inputs import Input, json_arguments, json_lines
 from fmdesk.authoring.script import Check, Harness, labelled
 from fmdesk.child.names import Names
 from fmdesk.child.split import ENTRY
-from fmdesk.formats.text import read_text
+from fmdesk.formats.text import read_python
 from fmdesk.model.case import canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.repair.own_code import split_source
@@ -30,7 +30,7 @@ def read_tests(checkout: Path, name: str) -> Harness:
 
 
 def _statements(path: Path) -> list[ast.stmt]:
-    source = canonical_source(read_text(path))
+    source = canonical_source(read_python(path))
     split_source(source, str(path))
     return ast.parse(source).body
 

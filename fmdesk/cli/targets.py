@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fmdesk.formats.text import parse_json, read_text
+from fmdesk.formats.text import read_json
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.errors import FormatError, InputError
+from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Argument, Call, Outcome, Run, Snapshot
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.decode import from_python
@@ -77,10 +77,7 @@ def fixture_index(case: Case, run: Run, fixture: str | None) -> int:
 
 
 def read_arguments(path: Path) -> Call:
-    try:
-        arguments = parse_json(read_text(path))
-    except FormatError as error:
-        raise InputError(path, str(error)) from error
+    arguments = read_json(path)
     if not isinstance(arguments, list):
         raise InputError(path, "it must hold a JSON list: the arguments for solve")
     return tuple(

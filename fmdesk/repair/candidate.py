@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split
 from fmdesk.diff.patch import patched
-from fmdesk.formats.text import read_text
+from fmdesk.formats.text import read_python
 from fmdesk.model.case import BROKEN, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.repair.own_code import function_name, own_code, split_source
@@ -17,7 +17,7 @@ def with_candidate_file(case: Case, path: Path) -> Case:
 
 def candidate_from_file(case: Case, path: Path) -> Version:
     """Named after the file. A file that is read again keeps its name."""
-    text, origin = read_text(path), str(path.resolve())
+    text, origin = read_python(path), str(path.resolve())
     if path.suffix.lower() in (".patch", ".diff"):
         text = patched(case.version(BROKEN).source, text, str(path))
     taken = {version.name for version in case.versions if version.origin != origin}
