@@ -8,7 +8,17 @@ from tests.support import ROOT
 
 if __name__ == "__main__":
     runs = [
-        [name] for name in ("window", "drawing", "recording", "repair", "verifying", "reading", "library")
+        [name]
+        for name in (
+            "window",
+            "drawing",
+            "commands",
+            "recording",
+            "repair",
+            "verifying",
+            "reading",
+            "library",
+        )
     ]
     runs += [["repair", os.path.abspath(checkout)] for checkout in sys.argv[1:2]]
     failed = False

@@ -1,6 +1,5 @@
 """The cost of drawing: `python -m tests.benchmarks.drawing [frames|drags|drafts|scrub|ring]...`"""
 
-import gzip
 import json
 import random
 import subprocess
@@ -16,7 +15,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.cli.targets import read_arguments
+from fmdesk.api.inspection import Inspection
 from fmdesk.formats.read import read_case
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.link import Link
@@ -25,17 +24,14 @@ from fmdesk.gui.theme import LIGHT, Theme
 from fmdesk.library.index import find_case
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.own_input import run_input
-from fmdesk.runner.probe import Target
-from fmdesk.runner.subject import subject_source
 from fmdesk.scenes.catalogue import choose_scene, draw_scene
 from fmdesk.scenes.gather import evidence_of
 from fmdesk.storage.shipped import shipped_folder, shipped_paths
 from fmdesk.storage.store import home
+from tests.benchmarks import inputs
 from tests.benchmarks.driving import Heart, Painted, opened, run_parts, settle, wait
 from tests.support import ROOT, make_case, script
 
-COASTLINE = ROOT.parent / "shared" / "geometry" / "coastline.json.gz"
 REPEATS = 21
 BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -44,7 +40,7 @@ def picture_of(context, case_id, arguments):
     case = read_case(shipped_folder("cases") / f"{case_id}.json")
     version = case.version("broken")
     call = tuple(Argument(f"argument {n}", from_python(value)) for n, value in enumerate(arguments))
-    outcome, state = run_input(context, Target(case, version, 1, arguments=call), "large")
+    outcome, state, _ = Inspection.of_input(case, version, 1, call, "large").state(context)
     evidence = evidence_of(case, version, replace(outcome, expected=outcome.actual), state)
     return draw_scene(choose_scene([evidence]), evidence)
 
@@ -95,9 +91,8 @@ def frames(context):
     corners = [(chance.uniform(0, 15.9), chance.uniform(0, 15.9)) for _ in range(10_000)]
     boxes = [[number, x, y, x + 0.1, y + 0.1] for number, (x, y) in enumerate(corners)]
     compare_frames("10,000 boxes", picture_of(context, "FD-001", [boxes, 8, 6, [2, 2, 5, 5]]))
-    if COASTLINE.exists():
-        arguments = json.loads(gzip.decompress(COASTLINE.read_bytes()))
-        compare_frames(f"{len(arguments[0]):,} vertices", picture_of(context, "FD-002", arguments))
+    arguments = inputs.coastline()
+    compare_frames(f"{len(arguments[0]):,} vertices", picture_of(context, "FD-002", arguments))
 
 
 def drag_times(window):
@@ -145,10 +140,10 @@ def drags(context):
 
 def drafts(context):
     """From the end of a pause in typing until all variants, the pictures and the first difference are in."""
-    for path in sorted((ROOT.parent / "shared" / "archive").iterdir()):
-        window, times = opened(context, read_case(path)), []
+    for case in inputs.archive_cases():
+        window, times = opened(context, case), []
         window.prompts.write_repair()
-        bench = window.session.repair
+        repair = window.session.repair
         editor = next(one for one in window.findChildren(DraftEditor) if one.active)
         editor.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
         for _ in range(REPEATS):
@@ -157,12 +152,12 @@ def drafts(context):
             QTest.qWait(PAUSE_MS)
             settle(window)
             began = time.perf_counter()
-            bench.run_draft()
+            repair.run_draft()
             settle(window)
             wait(lambda shown=window: "…" not in [cell.text for cell in shown.scores.model().known.values()])
             QApplication.processEvents()
             times.append(1000 * (time.perf_counter() - began))
-        print(f"A draft of {path.stem}: {median(times):.0f} ms")
+        print(f"A draft of {case.id}: {median(times):.0f} ms")
         window.close()
 
 
@@ -199,11 +194,9 @@ def scrub(context):
 
 def ring(context):
     """A large input of the user's own. The baseline reads it and runs `solve`, with nothing copied."""
-    if not COASTLINE.exists():
-        return
     case, path = find_case("FD-002"), home() / "coastline.json"
-    path.write_bytes(gzip.decompress(COASTLINE.read_bytes()))
-    bare = subject_source(case, case.version("broken")) + "\nsolve(*json.load(open(sys.argv[1])))"
+    path.write_text(json.dumps(inputs.coastline()))
+    bare = inputs.definitions(case.version("broken")) + "\nsolve(*json.load(open(sys.argv[1])))"
     given = [case.id, "--input", path]
     for name, line in {
         "plain Python": ["-c", bare, path],
@@ -213,7 +206,7 @@ def ring(context):
         began = time.perf_counter()
         subprocess.run([sys.executable, *line], cwd=ROOT, check=True, capture_output=True)
         print(f"The ring in {name}: {time.perf_counter() - began:.1f} s")
-    window, call = opened(context, case), read_arguments(path)
+    window, call = opened(context, case), (Argument("ring", from_python(inputs.coastline()[0])),)
     session, began = window.session, time.perf_counter()
     with Heart() as heart:
         session.own.add(call, "ring")

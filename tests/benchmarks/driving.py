@@ -5,14 +5,13 @@ import sys
 import tempfile
 import time
 
-from fmdesk.gui.commands import MENUS
-
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.gui.application import share_python_with_workers
+from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.runner.pool import Context, Pool
 

@@ -17,14 +17,13 @@ from pathlib import Path
 
 from fmdesk.formats.read import read_case
 from fmdesk.runner.pool import Context, Pool
-from fmdesk.runner.subject import subject_source
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.record import record
 from fmdesk.values.text import value_text
-from tests.support import ROOT, descendants
+from tests.benchmarks import inputs
+from tests.support import descendants
 from tests.trace.helpers import target
 
-SHARED = ROOT.parent / "shared"
 MILLION = 1_000_000
 APPENDING = """
 def solve(n):
@@ -36,25 +35,18 @@ def solve(n):
 
 
 def original(name):
-    case = read_case(SHARED / "archive" / name)
-    return subject_source(case, case.versions[0])
+    return inputs.definitions(read_case(inputs.case_path(name)).versions[0])
 
 
 def quadtree(times):
-    """The 80 boxes, and as many more of their size as it takes, scattered over the same square."""
-    boxes, *settings = json.loads((SHARED / "geometry" / "boxes-80.json").read_text())
-    chance = random.Random(0)
-    for number in range(len(boxes), len(boxes) * times):
-        x, y = chance.uniform(0, 15.9), chance.uniform(0, 15.9)
-        boxes.append([number, x, y, x + 0.1, y + 0.1])
-    return original("FA-87481.json"), boxes, *settings
+    return original(inputs.QUADTREE), *inputs.boxes(80 * times)
 
 
 def ring(times):
     """Its one spike comes last, so that the search goes all the way round."""
     count = 800 * times
     points = [[math.cos(math.tau * i / count), math.sin(math.tau * i / count)] for i in range(count - 2)]
-    return original("FA-70801.txt"), [*points, [2, 0], points[-1], points[0]]
+    return original(inputs.SPIKES), [*points, [2, 0], points[-1], points[0]]
 
 
 def appending(times):
@@ -189,8 +181,6 @@ def main():
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--patience", type=float, default=40, help="seconds after which snoop is stopped")
     options = parser.parse_args()
-    if not SHARED.exists():
-        sys.exit("This needs the sample files in ../shared.")
     with Pool() as pool:
         context = Context(pool, 60)
         reports = (

@@ -17,7 +17,8 @@ from fmdesk.model.case import Version
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.suggest import suggest
 from fmdesk.runner.pool import Context, Pool
-from tests.support import ROOT, archive
+from tests.benchmarks import inputs
+from tests.support import ROOT
 
 SECONDS, CHALLENGE_SECONDS = 20, 3
 
@@ -32,15 +33,13 @@ def seconds_for(*command):
 
 
 def originals(folder):
-    for name in ("FA-87481", "FA-68296", "FA-70801"):
-        (folder / "broken.py").write_text(read_case(archive(name)).versions[0].source)
-        whole, once = seconds_for("-m", "fmdesk", "suggest", archive(name)), seconds_for(folder / "broken.py")
-        print(f"suggest {name}: {whole:.2f} s, as long as {whole / once:.0f} runs of `python broken.py`")
+    for path in map(inputs.case_path, (inputs.QUADTREE, inputs.SIGNALS, inputs.SPIKES)):
+        (folder / "broken.py").write_text(read_case(path).versions[0].source)
+        whole, once = seconds_for("-m", "fmdesk", "suggest", path), seconds_for(folder / "broken.py")
+        print(f"suggest {path.stem}: {whole:.2f} s, as long as {whole / once:.0f} runs of `python broken.py`")
     (folder / "four.py").write_text((folder / "broken.py").read_text().replace("range(1)", "range(4)"))
     sides = ("--with", folder / "four.py", "--left", "four", "--right", "fixed")
-    print(
-        f"challenge range(4): {seconds_for('-m', 'fmdesk', 'challenge', archive('FA-70801'), *sides):.2f} s"
-    )
+    print(f"challenge range(4): {seconds_for('-m', 'fmdesk', 'challenge', path, *sides):.2f} s")
 
 
 def quixbugs(context, checkout, names):

@@ -1,9 +1,11 @@
-"""Launching, selecting and staying awake: `python -m tests.benchmarks.window [launch|selecting|stalls]...`"""
+"""The window's costs: `python -m tests.benchmarks.window [launch|selecting|stalls|candidates]...`"""
 
 import os
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -12,11 +14,13 @@ from PySide6.QtWidgets import QApplication
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
 from fmdesk.library.index import find_case
+from fmdesk.model.case import Version
+from fmdesk.runner.pool import usable_cores
 from fmdesk.storage.shipped import shipped_paths
 from fmdesk.storage.store import home
-from tests.benchmarks import generated
+from tests.benchmarks import generated, inputs
 from tests.benchmarks.driving import Heart, PaintCount, Painted, opened, run_parts, settle, wait
-from tests.support import ROOT, make_case, script
+from tests.support import ROOT, descendants, make_case, script
 
 BARE_WINDOW = """
 import sys, pyqtgraph as pg
@@ -56,8 +60,9 @@ def launch(context):
 
 
 def selecting(context):
-    archive = ROOT.parent / "shared" / "archive"
-    cases = [read_case(path) for path in (*shipped_paths(), *sorted(archive.glob("*")))]
+    cases = list(
+        {case.id: case for case in (*map(read_case, shipped_paths()), *inputs.archive_cases())}.values()
+    )
     window = opened(context, cases[-1])
     session, painted = window.session, Painted(window.pictures.canvases[:2])
     sources = PaintCount([view.viewport() for view in window.sources.views])
@@ -124,5 +129,39 @@ def stalls(context):
     window.close()
 
 
+def candidates(context):
+    """The peer runs the same scripts as they are, one for each core at a time."""
+    case = find_case("FD-002")
+    for number in range(40):
+        source = case.version("fixed").source.replace("def solve(", f"# {number}\ndef solve(")
+        case = case.with_version(Version.script(f"c{number}", source, candidate=True))
+    over = threading.Event()
+
+    def most_processes():
+        most = 0
+        while not over.wait(0.01):
+            most = max(most, len(descendants(os.getpid())))
+        return most
+
+    with ThreadPoolExecutor(1) as watcher:
+        most, began = watcher.submit(most_processes), time.perf_counter()
+        window = opened(context, case)
+        ours = time.perf_counter() - began
+        over.set()
+    window.close()
+    scripts = [one.source.replace("N = 1", f"N = {n}", 1) for one in case.versions for n in case.variants]
+    began = time.perf_counter()
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        list(
+            threads.map(
+                lambda text: subprocess.run([sys.executable, "-S", "-c", text], capture_output=True), scripts
+            )
+        )
+    print(
+        f"40 candidates: at most {most.result()} processes (the bound is {4 * usable_cores() + 6}), "
+        f"in {ours:.1f} s; one script for each run takes {time.perf_counter() - began:.1f} s"
+    )
+
+
 if __name__ == "__main__":
-    run_parts(launch, selecting, stalls)
+    run_parts(launch, selecting, stalls, candidates)
