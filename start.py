@@ -3,6 +3,7 @@
 
 python3 start.py [ARGS]              run fmdesk
 python3 start.py test [PYTEST ARGS]  run the tests, with no display
+python3 start.py test --quick        run some from every package, in under a minute
 """
 
 # Annotations are quoted and the syntax is old, so that an old Python gets as far as the version check.
