@@ -8,8 +8,6 @@ from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import ElidedLabel, Label, column, row, tooltip
 from fmdesk.model.case import BROKEN
-from fmdesk.model.outcome import Run
-from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.library_tasks import LibraryTask
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
@@ -132,7 +130,8 @@ class StatusBar(QStatusBar):
         """Stays on show until there is other news."""
         self._runs: object = None
         self.setContentsMargins(GAP - 2, 0, 0, 0)  # Qt adds 2 of its own.
-        self.message, self.groups = ElidedLabel(), GroupsNote(session)
+        self.message, self.groups = ElidedLabel(), ElidedLabel()
+        self._wants_groups = True
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
         self.cancel = QToolButton(autoRaise=True)
@@ -150,11 +149,19 @@ class StatusBar(QStatusBar):
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._refresher = Debouncer(self, self.refresh, 200)
         session.results.changed.connect(self._follow_runs)
+        session.results.changed.connect(lambda: self.show_groups(self._wants_groups))
+        self.groups.hide()
         session.selection.case_changed.connect(self._move_on)
         session.tasks.changed.connect(self._tell)
         session.wrote.connect(lambda: self._tell(f"Wrote {session.last_written.name}"))
         session.jobs.changed.connect(self._follow_runs)
         self.refresh()
+
+    def show_groups(self, wanted: bool) -> None:
+        """Which versions behave alike. With nothing to say, that leaves its room to the message."""
+        self._wants_groups = wanted
+        self.groups.setText(self._session.results.alike)
+        self.groups.setVisible(wanted and bool(self.groups.text()))
 
     def _tell(self, news: str = "") -> None:
         self._news = news
@@ -204,7 +211,7 @@ class StatusBar(QStatusBar):
         if results.running:
             self.message.setText(
                 f"Running {listed(results.awaited())}: {done} of {total} runs done. "
-                f"A fixture that hangs is stopped after {self._session.seconds:g} s."
+                f"A fixture that hangs is stopped after {jobs.context.seconds:g} s."
             )
         elif self._session.permission.waiting:
             self.message.setText("Not run")
@@ -212,31 +219,3 @@ class StatusBar(QStatusBar):
             self.message.setText(f"Stopped after {done} of {total} runs. F5 runs them again.")
         elif total:
             self.message.setText(f"{total} runs done on Python {results.run(BROKEN).python}")
-
-
-class GroupsNote(ElidedLabel):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self._refresher = Debouncer(self, self._refresh, 30)
-        for signal in (session.results.changed, session.jobs.changed):
-            signal.connect(self._refresher.request)
-        self._runs: list[Run] = []
-        self._wanted = True
-        self.hide()
-
-    def set_wanted(self, wanted: bool) -> None:
-        self._wanted = wanted
-        self.setVisible(wanted and bool(self.text()))  # Empty, it leaves its room to the status message.
-
-    def _refresh(self) -> None:
-        case, results = self._session.selection.case, self._session.results
-        if not case:
-            return
-        every = [results.runs_of(name) for name in case.names]
-        runs = [run for own in every if all(run.finished for run in own) for run in own]
-        if runs != self._runs:
-            self._runs = runs
-            titles = {version.name: version.title for version in case.versions}
-            self.setText(" ".join(group_sentence(*group, titles) for group in same_behaviour(runs)))
-            self.set_wanted(self._wanted)

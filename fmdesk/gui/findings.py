@@ -16,9 +16,8 @@ from fmdesk.gui.dialogs import file_stem, save_as
 from fmdesk.gui.theme import DARK, LIGHT, Theme, version_colour
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError
-from fmdesk.session.session import Session
+from fmdesk.session.session import FINDINGS, Session
 
-GROUP = "findings"
 _THEMES = (LIGHT, DARK)
 
 
@@ -33,7 +32,7 @@ def export_findings(session: Session, parent: QWidget, pane: CanvasPane) -> None
     except FmdeskError as error:
         session.report(str(error))
         return
-    key, flipped, hidden = (GROUP, path), pane.flipped, set(pane.legend.hidden)
+    key, flipped, hidden = (FINDINGS, path), pane.flipped, set(pane.legend.hidden)
 
     def draw(images: dict[str, QImage], findings: Findings) -> None:
         """Only this thread can draw, so the event loop gets a turn between the themes."""
@@ -42,9 +41,7 @@ def export_findings(session: Session, parent: QWidget, pane: CanvasPane) -> None
             images[theme] = _image(findings, theme, flipped, hidden)
             session.jobs.call(key, lambda _: findings, partial(draw, images))
         else:
-            session.jobs.call(
-                key, lambda _: _write(path, findings, images), lambda _: session.confirm_written(path)
-            )
+            session.save_file(path, partial(_write, path, findings, images))
 
     session.jobs.call(
         key, partial(gather, _shown(session, session.selection.case or case)), partial(draw, {})

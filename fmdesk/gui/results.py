@@ -164,8 +164,8 @@ class Matrix(Table):
     def _own_cell(self, fixture: OwnFixture, column: int) -> Cell:
         if column == 0:
             return Cell(f"✎ {fixture.label}", tip="Your own fixture. It does not count towards the scores.")
-        answers = self._session.own_runs.latest(fixture)
-        states = answers.states if answers else {}
+        latest = self._session.states.latest(fixture)
+        states = {name: found.state for name, found in latest.versions.items()} if latest else {}
         state, baseline = states.get(self._names[column - 1]), states.get(BROKEN)
         if not state:
             return Cell("…" if self._session.jobs.busy("own") else "–", "muted")

@@ -117,13 +117,11 @@ class StepBar(QWidget):
             text = stepper.message
             self.counter.setText(f"{stepper.position + 1:,} / {len(stepper.comparison.alignment):,}")
         else:
-            comparison = recorded.comparison if recorded else None
-            prefix = "First difference. " if comparison and comparison.first else ""
             awaited = "Recording…" if self._session.jobs.busy() else _NO_STEPS
-            text = awaited if stepper.active else prefix + recorded.summary if recorded else ""
-            text = f"{recorded.loops}\n{text}" if recorded and recorded.loops else text
-            whole = comparison and recorded and recorded.whole
-            self.counter.setText(f"{len(comparison.alignment):,} steps" if comparison and whole else "")
+            text = awaited if stepper.active else recordings.summary
+            text = f"{' '.join(recorded.loops)}\n{text}" if recorded and recorded.loops else text
+            comparison = recorded.comparison if recorded and recordings.whole else None
+            self.counter.setText(f"{len(comparison.alignment):,} steps" if comparison else "")
         self.sentence.setText(text)
         self.sentence.setToolTip(tooltip(text))
 

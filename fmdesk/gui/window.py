@@ -156,7 +156,7 @@ class Window(QMainWindow):
     def _maximise(self, pane: QWidget | None) -> None:
         self.panes.maximise(pane)
         self.cases.set_wide(pane is self.cases)
-        self.status.groups.set_wanted(pane is not self.cases)
+        self.status.show_groups(pane is not self.cases)
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:

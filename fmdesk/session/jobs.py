@@ -1,5 +1,6 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
+import math
 import queue
 import sys
 import threading
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from fmdesk.api.engine import Context
+from fmdesk.api.engine import Context, Priority
 from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.errors import FmdeskError, Untrusted
 from fmdesk.storage.store import log_fault
@@ -30,14 +31,13 @@ class Signal:
 
 
 class Gate:
+    """Lets what the user is waiting for go first, without ever stopping the other work for long."""
+
     def __init__(self, longest_seconds: float) -> None:
         self._longest = longest_seconds
         self._free = threading.Event()
         self._until = 0.0
         self._holder = 0
-
-    def taken(self) -> bool:
-        return time.monotonic() < self._until
 
     def take(self) -> None:
         self._until, self._holder = time.monotonic() + self._longest, threading.get_ident()
@@ -58,6 +58,7 @@ INTERPRETER = Gate(0.06)
 a frame, and each call would queue behind every busy worker."""
 
 
+_SAVE = "save"
 _PICTURES_FIRST_SECONDS = 0.3
 _SLICE_SECONDS = 0.008
 """Of delivering, before the window gets to see to input."""
@@ -78,9 +79,11 @@ class _GivingWay(Cancellation):
 @dataclass(eq=False)
 class _Job:
     key: Key
+    body: "Callable[[_Job, Context], None]"
+    priority: Priority
     cancel: Cancellation = field(default_factory=_GivingWay)
-    started: float = field(default_factory=time.monotonic)
-    successor: "Callable[[_Job, Context], None] | None" = None
+    started: float = 0
+    successor: "_Job | None" = None
 
 
 class Jobs:
@@ -95,12 +98,13 @@ class Jobs:
         self.changed = Signal()
         self.pictures_first = Gate(_PICTURES_FIRST_SECONDS)
         """Taken while the pictures are blank. Work that they do not need waits for it."""
-        self._context, self._wake, self._report = context, wake, report
+        self.context, self._wake, self._report = context, wake, report
         self._current: dict[Key, _Job] = {}
         self._threads: list[threading.Thread] = []
         self._mail: queue.SimpleQueue[tuple[_Job, Callable[[], None]]] = queue.SimpleQueue()
         self._afterwards: list[Signal] = []
         self._woken = threading.Event()
+        self._closed = False
 
     def busy(self, group: str | None = None) -> bool:
         return any(group in (None, key[0]) for key in self._current)
@@ -113,6 +117,7 @@ class Jobs:
         key: Key,
         work: Callable[[Context], Iterable[T]],
         each: Callable[[T], None],
+        priority: Priority = Priority.NORMAL,
         patience: float = 0,
         eager: bool = False,
     ) -> None:
@@ -125,20 +130,28 @@ class Jobs:
                 self._post(job, partial(each, item))
                 give_way()
 
-        self._start(key, body, patience)
+        self._start(_Job(key, body, priority), patience)
 
     def call(
         self, key: Key, work: Callable[[Context], T], then: Callable[[T], None], patience: float = 0
     ) -> None:
+        """For one answer that the user is waiting for, so its children go before any others."""
+
         def body(job: _Job, context: Context) -> None:
             INTERPRETER.give_way()
             result = work(context)
             self._post(job, partial(self._finish, job, partial(then, result)))
 
-        self._start(key, body, patience)
+        self._start(_Job(key, body, Priority.INTERACTIVE), patience)
+
+    def save(
+        self, name: Hashable, write: Callable[[], T], then: Callable[[T], None] = lambda _: None
+    ) -> None:
+        """Nothing cancels it, and closing waits for it. Of two with one name, the later is written last."""
+        self.call((_SAVE, name), lambda _: write(), then, math.inf)
 
     def cancel(self, *groups: str) -> None:
-        keys = [key for key in self._current if not groups or key[0] in groups]
+        keys = [key for key in self._current if key[0] in groups]
         for key in keys:
             self._current.pop(key).cancel.set()
         if keys:
@@ -168,27 +181,33 @@ class Jobs:
             self._afterwards.append(signal)
 
     def close(self) -> None:
-        self.cancel()
+        self._closed = True
+        self.cancel(*(str(key[0]) for key in self._current if key[0] != _SAVE))
         for thread in self._threads:
             thread.join()
+        while self._current:
+            if waiting := self._current.popitem()[1].successor:
+                self._work(waiting)
 
-    def _start(self, key: Key, body: Callable[[_Job, Context], None], patience: float = 0) -> None:
-        if old := self._current.get(key):
+    def _start(self, job: _Job, patience: float = 0) -> None:
+        if self._closed:
+            return
+        if old := self._current.get(job.key):
             if patience:
-                old.successor, old.cancel.deadline = body, old.started + patience
+                old.successor, old.cancel.deadline = job, old.started + patience
                 return
             old.cancel.set()
-        job = self._current[key] = _Job(key)
-        thread = threading.Thread(target=self._work, args=(job, body), name=f"fmdesk {key[0]}", daemon=True)
+        self._current[job.key], job.started = job, time.monotonic()
+        thread = threading.Thread(target=self._work, args=(job,), name=f"fmdesk {job.key[0]}", daemon=True)
         self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
         thread.start()
         self.changed.emit()
 
-    def _work(self, job: _Job, body: Callable[[_Job, Context], None]) -> None:
+    def _work(self, job: _Job) -> None:
         problem = ""
         try:
             with job.cancel.in_force():
-                body(job, replace(self._context, cancel=job.cancel))
+                job.body(job, replace(self.context, cancel=job.cancel, priority=job.priority))
         except (Cancelled, Untrusted):
             pass  # The window is already asking about an untrusted case.
         except FmdeskError as error:
@@ -200,7 +219,7 @@ class Jobs:
     def _finish(self, job: _Job, last: Callable[[], None] | None) -> None:
         del self._current[job.key]
         if job.successor:
-            self._start(job.key, job.successor)
+            self._start(job.successor)
         if last:
             _survive(last)
         self.changed.emit()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from fmdesk.api.engine import Context
+from fmdesk.api.engine import Context, Priority
 from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.adding import Source, Tally
@@ -100,9 +100,8 @@ class LibraryTasks:
 
     def save_report(self, path: Path) -> None:
         if task := self.latest:
-            verdicts = list(task.verdicts)
-            self._jobs.call(
-                ("save", path), lambda _: write_report(path, verdicts), lambda _: self._saved(task, path)
+            self._jobs.save(
+                path, partial(write_report, path, list(task.verdicts)), lambda _: self._saved(task, path)
             )
 
     def export(self, numbers: Sequence[int], path: Path) -> None:
@@ -126,12 +125,8 @@ class LibraryTasks:
         self._waiting.clear()
         if self.running and self.latest and (sources := self.latest.sources):
             # The user stopped this one, so it must not resume unasked.
-            self._jobs.call(("save", "sources"), lambda _: adding.note_sources(sources, True), lambda _: None)
+            self._jobs.save(self.latest, partial(adding.note_sources, sources, True))
         self._jobs.drop(_KEY)
-
-    def close(self) -> None:
-        self._waiting.clear()
-        self._was_running = False
 
     def _show_arrivals(self) -> None:
         self._browser.search(Query())
@@ -157,7 +152,7 @@ class LibraryTasks:
         if self._waiting and not self.running:
             task = self.latest = self._waiting.popleft()
             self._was_running, self._relisted = True, 0
-            self._jobs.stream(_KEY, partial(_paced, task), self._advanced)
+            self._jobs.stream(_KEY, partial(_paced, task), self._advanced, Priority.BACKGROUND)
             self.changed.emit()
 
     def _advanced(self, _: None) -> None:

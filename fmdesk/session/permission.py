@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from fmdesk.api.engine import Context, Protection
+from fmdesk.api.engine import Protection
 from fmdesk.model.case import Case, Version
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
@@ -12,13 +12,13 @@ _GROUP = "permission"
 
 
 class Permission:
-    def __init__(self, selection: Selection, jobs: Jobs, context: Context) -> None:
+    def __init__(self, selection: Selection, jobs: Jobs) -> None:
         self.changed = Signal()
         self.protection: Protection | None = None
         self.waiting: list[Version] = []
         """The versions that keep the selected case from running."""
         self.refused = False
-        self._selection, self._jobs, self._guarded = selection, jobs, context.permit is not None
+        self._selection, self._jobs, self._guarded = selection, jobs, jobs.context.permit is not None
         selection.case_changed.connect(self._ask)
         selection.versions_changed.connect(self._ask)
         jobs.call((_GROUP, "protection"), lambda context: context.pool.protection(), self._learned)
@@ -29,8 +29,11 @@ class Permission:
 
     def answer(self, trusted: bool) -> None:
         if case := self._selection.case:
-            work = partial(remember_answer, case, trusted)
-            self._jobs.call(("save", _GROUP), lambda _: work(), lambda _: self._answered(case, trusted))
+            self._jobs.save(
+                (_GROUP, case.where),
+                partial(remember_answer, case, trusted),
+                lambda _: self._answered(case, trusted),
+            )
 
     def _answered(self, case: Case, trusted: bool) -> None:
         if trusted and case is self._selection.case:

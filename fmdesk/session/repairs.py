@@ -1,13 +1,12 @@
 """The user's own versions: the draft, the local repair, disputes, and candidates from files."""
 
-import contextlib
 import math
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from fmdesk.api.engine import Context, Pool
+from fmdesk.api.engine import Context
 from fmdesk.model.case import DRAFT, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.candidate import candidate_from_file
@@ -19,20 +18,31 @@ from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import DISPUTED, REPAIR
 
+_SPARES_FOR_A_RERUN = 4
+"""The harness and the draft, and the draft again for its picture and for its recording."""
+
 
 class RepairEditor:
+    """Writing a repair: the draft, keeping a version as the local repair, and disputing fixtures."""
+
     def __init__(
-        self, selection: Selection, results: Results, own: OwnFixtures, report: Callable[[str], None]
+        self,
+        selection: Selection,
+        results: Results,
+        own: OwnFixtures,
+        jobs: Jobs,
+        report: Callable[[str], None],
     ) -> None:
         self.changed = Signal()
-        self.draft_changed = Signal()
-        """It was typed in, and has not been run yet."""
         self.draft = ""
         self.flaw: Flaw | None = None
         self.disputes: dict[str, str] = {}
-        self._editing = False
+        self._editing = self._has_spares = False
+        self._jobs, self._context = jobs, jobs.context
         self._selection, self._results, self._own, self._report = selection, results, own, report
         selection.case_changed.connect(self._load)
+        for signal in (self.changed, selection.changed):
+            signal.connect(self._end_unwanted_spares)
 
     @property
     def editing_side(self) -> int | None:
@@ -44,9 +54,7 @@ class RepairEditor:
         """Whether starting a new draft would lose something."""
         case = self._selection.case
         others = [version for version in case.versions if version.name != DRAFT] if case else []
-        return bool(self.draft) and all(
-            head_and_tail(one.source)[0].strip() != self.draft.strip() for one in others
-        )
+        return bool(self.draft) and all(self._head(one).strip() != self.draft.strip() for one in others)
 
     def edit(self, side: int, copy_of: Version | None) -> None:
         """Start a draft from a version, or with none, carry on with the saved one."""
@@ -54,11 +62,10 @@ class RepairEditor:
         if not case:
             return
         if copy_of:
-            self.typed(head_and_tail(copy_of.source)[0])
-        script = draft_script(case, self.draft)
-        self._editing, self.flaw = True, script if isinstance(script, Flaw) else None
+            self.typed(self._head(copy_of))
+        self._editing = True
         # A draft that does not compile still needs a place to be mended in.
-        source = script if isinstance(script, str) else self._selection.versions[side].source
+        source = self._compile(case) or self._selection.versions[side].source
         self._selection.put_versions([_draft(source)], self._alone_on(side, DRAFT))
         self.changed.emit()
 
@@ -71,16 +78,15 @@ class RepairEditor:
         if text != self.draft:
             self.draft = text
             self._own.save_texts(REPAIR, {"draft": text})
-            self.draft_changed.emit()
+            if self.editing_side is not None:
+                self._keep_spares(_SPARES_FOR_A_RERUN)
 
     def run_draft(self) -> None:
         """If it does not compile, the last draft that did stays on show."""
         case = self._selection.case
         if not case or DRAFT not in case.names:
             return
-        script = draft_script(case, self.draft)
-        self.flaw = script if isinstance(script, Flaw) else None
-        if isinstance(script, str) and script != case.version(DRAFT).source:
+        if (script := self._compile(case)) and script != case.version(DRAFT).source:
             self._selection.put_versions([_draft(script)], {})
         self.changed.emit()
 
@@ -128,16 +134,33 @@ class RepairEditor:
         self._own.save_texts(DISPUTED, entry)
         self.changed.emit()
 
+    def _head(self, version: Version) -> str:
+        return head_and_tail(version.source)[0]
+
+    def _compile(self, case: Case) -> str:
+        """The draft as a whole script, or nothing if it has a flaw."""
+        script = draft_script(case, self.draft)
+        self.flaw = script if isinstance(script, Flaw) else None
+        return script if isinstance(script, str) else ""
+
+    def _keep_spares(self, count: int) -> None:
+        """Children are started while the user types, so that the rerun does not wait for them."""
+        self._has_spares, case = count > 0, self._selection.case
+        self._jobs.call(
+            ("spares",), lambda _: self._context.pool.keep_spares(case, count), lambda _: None, math.inf
+        )
+
+    def _end_unwanted_spares(self) -> None:
+        if self._has_spares and self.editing_side is None:
+            self._keep_spares(0)
+
     def _alone_on(self, side: int, name: str) -> dict[int, str]:
         other, sides = 1 - side, self._selection.sides
         return {side: name, other: sides[side] if sides[other] == name else sides[other]}
 
     def _load(self) -> None:
-        self.draft, self.disputes, self.flaw, self._editing = "", {}, None, False
-        # A damaged file has been reported already, by the fixtures that it also holds.
-        with contextlib.suppress(FmdeskError):
-            if store := self._own.store:
-                self.draft, self.disputes = store.texts(REPAIR).get("draft", ""), store.texts(DISPUTED)
+        self.draft, self.disputes = self._own.texts(REPAIR).get("draft", ""), self._own.texts(DISPUTED)
+        self.flaw, self._editing = None, False
         self.changed.emit()
 
 
@@ -145,39 +168,12 @@ def _draft(source: str) -> Version:
     return Version.script(DRAFT, source, candidate=True, users_own=True)
 
 
-_FOR_A_RERUN = 4
-"""The harness and the draft, and the draft again for its picture and for its recording."""
-
-
-class Spares:
-    def __init__(self, pool: Pool, selection: Selection, repair: RepairEditor, jobs: Jobs) -> None:
-        self._pool, self._selection, self._repair, self._jobs = pool, selection, repair, jobs
-        self._stocked = False
-        repair.draft_changed.connect(self._stock)
-        for signal in (repair.changed, selection.changed):
-            signal.connect(self._let_go)
-
-    def close(self) -> None:
-        """Once no job is left."""
-        self._pool.keep_spares(None, 0)
-
-    def _stock(self) -> None:
-        if self._repair.editing_side is not None:
-            self._keep(_FOR_A_RERUN)
-
-    def _let_go(self) -> None:
-        if self._stocked and self._repair.editing_side is None:
-            self._keep(0)
-
-    def _keep(self, count: int) -> None:
-        self._stocked, case = count > 0, self._selection.case
-        self._jobs.call(("spares",), lambda _: self._pool.keep_spares(case, count), lambda _: None, math.inf)
-
-
 Stamp = tuple[int, int, int] | None
 
 
 class Candidates:
+    """Versions from the user's files, which are read again when they change on disk."""
+
     def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
         self._selection, self._jobs, self._report = selection, jobs, report
         self._stamps: dict[tuple[str, str], Stamp] = {}

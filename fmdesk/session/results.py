@@ -1,15 +1,19 @@
 """Every version's results on every variant of the selected case."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fmdesk.api.engine import Context, mismatches, run_checks
+from fmdesk.api.engine import Context, Priority, mismatches, run_checks
+from fmdesk.api.inspection import default_fixture, fixture_index
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
+from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Outcome, Run
+from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
 from fmdesk.session.selection import Selection
 
-GROUP = "checks"
+GROUP, _ALIKE = "checks", "alike"
 
 
 class Results:
@@ -17,13 +21,21 @@ class Results:
         self.changed = Signal()
         self.wanted_fixture: str | None = None
         """An index or label to select once it is known, in place of the first failing fixture."""
+        self.alike = ""
+        """Says which versions return the same results."""
         self._selection, self._jobs, self._report = selection, jobs, report
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
-        self._started: dict[str, Version] = {}
+        self._versions: dict[str, Version] = {}
+        self._queue: list[str] = []
+        """Versions that wait here, and not each on a thread of its own, for their turn to run."""
+        self._priorities: dict[str, Priority] = {}
+        self._most_in_background = max(2, jobs.context.pool.size // 4)
         selection.case_changed.connect(self._start_over)
         selection.versions_changed.connect(self._run_what_is_new)
         selection.changed.connect(self._pick_fixture)
+        selection.changed.connect(self._schedule)
+        jobs.changed.connect(self._start_in_background)
 
     @property
     def running(self) -> bool:
@@ -36,7 +48,7 @@ class Results:
 
     def awaited(self) -> list[str]:
         """The titles of the versions that are still running."""
-        return [one.title for name, one in self._started.items() if self._jobs.running((GROUP, name))]
+        return [one.title for name, one in self._versions.items() if self._jobs.running((GROUP, name))]
 
     def run(self, version: str, variant: int | None = None) -> Run:
         variant = variant or self._selection.variant
@@ -70,9 +82,13 @@ class Results:
         return (True, "reproduces") if recorded and self._mismatches.keys() >= set(recorded) else (None, "")
 
     def run_all(self) -> None:
-        self._jobs.cancel(GROUP)
-        self._runs, self._mismatches, self._started = {}, {}, {}
+        self.cancel()
+        self._runs, self._mismatches, self._versions, self.alike = {}, {}, {}, ""
         self._run_what_is_new()
+
+    def cancel(self) -> None:
+        self._queue.clear()
+        self._jobs.cancel(GROUP, _ALIKE)
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
@@ -83,21 +99,58 @@ class Results:
         case = self._selection.case
         if not case:
             return
-        stale = {name for name, version in self._started.items() if version not in case.versions}
+        stale = {name for name, version in self._versions.items() if version not in case.versions}
         self._runs = {key: run for key, run in self._runs.items() if key[0] not in stale}
+        # Dropping a job would start the next in the queue, before those on show.
+        queue, self._queue = [name for name in self._queue if name not in stale], []
         for name in stale:
-            del self._started[name]
+            del self._versions[name]
             self._mismatches.pop(name, None)
             self._jobs.drop((GROUP, name))
-        variants = sorted(case.variants, key=lambda variant: variant != self._selection.variant)
-        # A child for each version, so that one that hangs does not hold up the others.
-        for version in (version for version in case.versions if version.name not in self._started):
-            self._started[version.name] = version
-            self._runs |= {(version.name, variant): Run(version.name, variant) for variant in variants}
+        if stale:
+            self.alike = ""
+            self._jobs.cancel(_ALIKE)
+            self._find_alike()
+        for version in (version for version in case.versions if version.name not in self._versions):
+            self._versions[version.name] = version
+            self._runs |= {(version.name, variant): Run(version.name, variant) for variant in case.variants}
+            queue.append(version.name)
+        self._queue = queue
+        self._schedule()
+        self.changed.emit()
+
+    def _schedule(self) -> None:
+        """The versions on show run at once, and so does the broken one, which decides the fixture."""
+        shown = dict.fromkeys((BROKEN, *self._selection.sides))
+        # One that has said nothing yet in the background may still be waiting for room.
+        silent = [name for name in self._running(Priority.BACKGROUND) if not self.run(name).outcomes]
+        due = [name for name in shown if name in self._queue or name in silent]
+        displaced = [name for name in self._running(Priority.NORMAL) if due and name not in shown]
+        queue, self._queue = [name for name in self._queue if name not in due], []
+        for name in due:
+            self._start(name, Priority.NORMAL)
+        for name in displaced:
+            self._jobs.drop((GROUP, name))
+        self._queue = queue + displaced
+        self._start_in_background()
+
+    def _running(self, priority: Priority) -> list[str]:
+        started = self._priorities.items()
+        return [name for name, own in started if own is priority and self._jobs.running((GROUP, name))]
+
+    def _start_in_background(self) -> None:
+        while self._queue and len(self._running(Priority.BACKGROUND)) < self._most_in_background:
+            self._start(self._queue.pop(0), Priority.BACKGROUND)
+
+    def _start(self, name: str, priority: Priority) -> None:
+        case, version = self._selection.case, self._versions[name]
+        variants = [run.variant for run in self.runs_of(name) if not run.finished]
+        variants.sort(key=lambda variant: variant != self._selection.variant)
+        self._priorities[name] = priority
+        if case and variants:
             work = partial(_runs, self._jobs.pictures_first.give_way, case, version, variants)
             # A draft's calls are relayed by this worker, so its children stand still whenever it does.
-            self._jobs.stream((GROUP, version.name), work, self._update, eager=version.name == DRAFT)
-        self.changed.emit()
+            self._jobs.stream((GROUP, name), work, self._update, priority, eager=name == DRAFT)
 
     def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:
         run, differing = update
@@ -105,31 +158,46 @@ class Results:
         if differing is not None:
             self._mismatches[run.version] = differing
         self._pick_fixture()
+        if run.finished and self._is_finished(run.version):
+            self._find_alike()
         if run.finished or run.variant == self._selection.variant:
             self._jobs.emit_afterwards(self.changed)
 
-    def _pick_fixture(self) -> None:
-        if self._selection.fixture is not None or self._selection.own or not self._selection.case:
+    def _is_finished(self, version: str) -> bool:
+        return all(run.finished for run in self.runs_of(version))
+
+    def _find_alike(self) -> None:
+        if not (case := self._selection.case):
             return
-        broken = self.run(BROKEN)
-        fixture = next((outcome.index for outcome in broken.outcomes if not outcome.passed), None)
-        if self.wanted_fixture is not None:
-            found = broken.find(self.wanted_fixture)
+        titles = {one.name: one.title for one in case.versions if self._is_finished(one.name)}
+        runs = [run for name in titles for run in self.runs_of(name)]
+
+        def work(context: Context) -> Iterator[str]:
+            yield " ".join(group_sentence(*group, titles) for group in same_behaviour(runs))
+
+        def arrived(sentence: str) -> None:
+            self.alike = sentence
+            self.changed.emit()
+
+        self._jobs.stream((_ALIKE,), work, arrived, Priority.BACKGROUND, math.inf)
+
+    def _pick_fixture(self) -> None:
+        case, broken = self._selection.case, self.run(BROKEN)
+        if self._selection.fixture is not None or self._selection.own or not case:
+            return
+        if (wanted := self.wanted_fixture) is not None:
+            found = broken.find(wanted)
             # A number is an index if the run gets that far, and only otherwise a label.
-            settled = found is not None and (
-                not self.wanted_fixture.isdecimal() or self.wanted_fixture == str(found)
-            )
-            if not (settled or broken.finished):
+            if not broken.finished and (found is None or (wanted.isdecimal() and wanted != str(found))):
                 return
-            wanted, self.wanted_fixture = self.wanted_fixture, None
-            if found is not None:
-                fixture = found
-            else:
-                self._report(
-                    f"{self._selection.case.where}: no fixture {wanted!r} in variant {broken.variant}"
-                )
-        if fixture is not None or (broken.finished and self.labels()):
-            self._selection.select_fixture(fixture or 0)
+            self.wanted_fixture = None
+            try:
+                self._selection.select_fixture(fixture_index(case, broken, wanted))
+                return
+            except InputError as error:
+                self._report(str(error))
+        if broken.passes < len(broken.outcomes) or (broken.finished and self.labels()):
+            self._selection.select_fixture(default_fixture(broken))
 
 
 def _runs(

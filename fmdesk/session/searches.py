@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fmdesk.api.engine import Context
+from fmdesk.api.engine import Context, Priority
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
@@ -44,14 +44,17 @@ class Searches:
     def find_repairs(self) -> None:
         if case := self._selection.case:
             self.found, self.apart = Progress(), {}
-            self._jobs.stream((GROUP,), partial(_repairs, case), self._update)
+            self._jobs.stream((GROUP,), partial(_repairs, case), self._update, Priority.BACKGROUND)
             self._tell("Looking for a repair", 0)
 
     def break_sides(self) -> None:
         case, versions = self._selection.case, self._selection.versions[:2]
         if case:
             self._jobs.stream(
-                (GROUP,), lambda context: challenge(context, case, versions), partial(self._broken, versions)
+                (GROUP,),
+                lambda context: challenge(context, case, versions),
+                partial(self._broken, versions),
+                Priority.BACKGROUND,
             )
             self._tell("Looking for an input on which the sides disagree", 0)
 

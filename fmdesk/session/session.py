@@ -19,12 +19,12 @@ from fmdesk.model.outcome import Call
 from fmdesk.repair.local import with_local_repair
 from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session.browser import Browser
-from fmdesk.session.inspections import OwnRuns, Recordings, States
+from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.library_tasks import LibraryTasks
 from fmdesk.session.permission import Permission
 from fmdesk.session.pictures import Pictures
-from fmdesk.session.repairs import Candidates, RepairEditor, Spares
+from fmdesk.session.repairs import Candidates, RepairEditor
 from fmdesk.session.results import Results
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
@@ -33,6 +33,9 @@ from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.settings import LAST_PLACE, Settings
 
+FINDINGS = "findings"
+"""The group of the jobs that prepare a page of findings."""
+
 
 class Session:
     def __init__(self, context: Context, wake: Callable[[], None]) -> None:
@@ -40,16 +43,14 @@ class Session:
         self.problem = ""
         self.wrote = Signal()
         self.last_written = Path()
-        self.seconds = context.seconds
         self.settings = Settings()
         self.jobs = Jobs(context, wake, self.report)
         self.saver = Saver(self.jobs, self.report)
         self.selection = Selection()
-        self.permission = Permission(self.selection, self.jobs, context)
+        self.permission = Permission(self.selection, self.jobs)
         self.results = Results(self.selection, self.jobs, self.report)
         self.own = OwnFixtures(self.selection, self.saver, self.report)
-        self.own_runs = OwnRuns(self.selection, self.own, self.jobs)
-        self.states = States(self.selection, self.results, self.own_runs, self.jobs)
+        self.states = States(self.selection, self.results, self.own, self.jobs)
         self.recordings = Recordings(self.selection, self.states, self.own, self.jobs)
         self.stepper = Stepper(self.selection, self.recordings, self.jobs)
         self.pictures = Pictures(
@@ -57,8 +58,7 @@ class Session:
         )
         self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
         self.candidates = Candidates(self.selection, self.jobs, self.report)
-        self.repair = RepairEditor(self.selection, self.results, self.own, self.report)
-        self._spares = Spares(context.pool, self.selection, self.repair, self.jobs)
+        self.repair = RepairEditor(self.selection, self.results, self.own, self.jobs, self.report)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
@@ -89,11 +89,14 @@ class Session:
 
         self.jobs.call(("open", "pasted"), work, self._opened)
 
+    def save_file(self, path: Path, write: Callable[[], object]) -> None:
+        self.jobs.save(path, write, lambda _: self.confirm_written(path))
+
     def export(self, path: Path) -> None:
         """The case, or if the name asks for a patch or a script, the version on the right."""
         if case := self.selection.case:
             write = partial(write_case, case, path, form_for(path), self.selection.versions[RIGHT])
-            self.jobs.call(("save", path), lambda _: write(), lambda _: self.confirm_written(path))
+            self.save_file(path, write)
 
     def remember(self, key: str, value: object) -> None:
         self.settings.set(key, value)
@@ -127,38 +130,37 @@ class Session:
             edited, used, given = result
             if subject == (self.selection.case, self.selection.fixture, self.selection.own):
                 self.own.edit(edited)
-                self.report(
-                    f"This input takes one ring, so only the first of {given} is used."
-                    if used < given
-                    else ""
-                )
+                left_out = f"This input has room for {used} of the {given} rings, so the others are left out."
+                self.report(left_out if used < given else "")
 
         self.jobs.call(("open", "rings"), work, done)
 
     def run_again(self) -> None:
         self.results.run_all()
-        self.own_runs.run_again()
+        self.states.run_again()
 
     def cancel(self) -> None:
         """Stop whatever runs case code, searches a recording, or works on the library."""
         if not self.stepper.comparison:
             self.stepper.stop()
         self.tasks.cancel()
-        self.jobs.cancel("checks", "state", "own", "record", "seek", "search")
+        self.results.cancel()
+        self.jobs.cancel("state", "own", "record", "seek", "search")
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
         self.own.finish()
         lost = [f"{title} is not finished." for title in self.tasks.unwritten]
+        if self.jobs.busy(FINDINGS):
+            lost.append("Exporting the findings is not finished.")
         if problem := self.saver.flush():
             lost.append(f"{problem}\nYour latest changes are not saved.")
         return "\n".join(lost)
 
     def close(self) -> None:
         self.save_now()
-        self.tasks.close()
         self.jobs.close()
-        self._spares.close()
+        self.jobs.context.pool.keep_spares(None, 0)
         self.browser.close()
 
     def _opened(self, read: "_Read", versions: Sequence[Path] = ()) -> None:

@@ -42,7 +42,7 @@ class Stepper:
     def comparison(self) -> RunComparison | None:
         """None unless there is a step on show."""
         recorded = self._recordings.recorded
-        return recorded.comparison if self.active and recorded and recorded.whole else None
+        return recorded.comparison if self.active and recorded and self._recordings.whole else None
 
     def recording(self, side: int) -> Recording | None:
         return self.comparison.alignment.recordings[side] if self.comparison and side in SIDES else None

@@ -15,10 +15,10 @@ from fmdesk.session.selection import Selection
 from fmdesk.storage.case_store import DONE, NOTES, CaseStore, OwnFixture
 from fmdesk.storage.settings import Settings
 
-_NEVER_CUT_SHORT = float("inf")
-
 
 class Saver:
+    """Saves off the window's thread, and holds on to whatever could not be saved."""
+
     def __init__(self, jobs: Jobs, report: Callable[[str], None]) -> None:
         self.saved = Signal()
         self._jobs, self._report = jobs, report
@@ -34,7 +34,7 @@ class Saver:
         """Any that failed before are tried again with it."""
         self._waiting[store.path] = store
         stores = list(self._waiting.values())
-        self._jobs.call(("save", "stores"), lambda _: _save_all(stores), self._done, _NEVER_CUT_SHORT)
+        self._jobs.save("stores", lambda: _save_all(stores), self._done)
 
     def flush(self) -> str:
         """Save now. Gives the reason, if work on some case is still not saved."""
@@ -69,6 +69,8 @@ class _Edit(NamedTuple):
 
 
 class OwnFixtures:
+    """The user's own fixtures for the selected case: editing them, undoing that, and saving them."""
+
     def __init__(self, selection: Selection, saver: Saver, report: Callable[[str], None]) -> None:
         self.changed = Signal()
         self.store: CaseStore | None = None
@@ -128,6 +130,12 @@ class OwnFixtures:
         if self.can_redo:
             self._undo.append(edit := self._redo.pop())
             self._apply(*edit)
+
+    def texts(self, section: str) -> dict[str, str]:
+        # A damaged file has been reported already, by the fixtures that it also holds.
+        with contextlib.suppress(FmdeskError):
+            return self.store.texts(section) if self.store else {}
+        return {}
 
     def save_texts(self, section: str, texts: dict[str, str]) -> None:
         if self.store:
@@ -208,9 +216,6 @@ class Notes:
         self.changed.emit()
 
     def _load(self) -> None:
-        saved = {}
-        # A damaged file has been reported already, by the fixtures that it also holds.
-        with contextlib.suppress(FmdeskError):
-            saved = self._own.store.texts(NOTES) if self._own.store else {}
+        saved = self._own.texts(NOTES)
         self.text, self.done = saved.get("text", ""), DONE in saved
         self.changed.emit()

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.api.inspection import Inspection
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
-from fmdesk.session import inspections as own_runs
 from tests.gui.user import LEFT_BUTTON, User, shipped
 from tests.support import make_case, script
 
@@ -54,8 +54,8 @@ def test_a_dragged_vertex_reruns_both_sides_and_undoes_as_one_edit(user, window)
 def test_each_version_runs_once_on_a_new_input(user, window, monkeypatch):
     case = square_case()
     user.open(case.with_version(replace(case.versions[0], name="third")))
-    ran, run = [], own_runs.run_input
-    monkeypatch.setattr(own_runs, "run_input", lambda *a: ran.append(a[1].version.name) or run(*a))
+    ran, make = [], Inspection.of_input
+    monkeypatch.setattr(Inspection, "of_input", lambda *a: ran.append(a[1].name) or make(*a))
     paste(user, json.dumps(TRIANGLE))
     user.settle()
     window.session.selection.swap_sides()

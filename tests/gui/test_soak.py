@@ -13,6 +13,7 @@ from tests.soak.screen import stale_parts
 from tests.support import ROOT
 
 
+@pytest.mark.slow
 def test_a_short_soak_finds_no_fault():
     command = [sys.executable, "-m", "tests.soak", "100", "1"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=220)

@@ -134,6 +134,7 @@ def main(actions=5000, seed=1):
         QApplication(["fmdesk"]).setQuitOnLastWindowClosed(False)
         material = Material(folder, library_size=min(300, actions // 5 + 5))
         with Pool() as pool, Pool() as other:
+            other.protection()  # Or its warm parent would start at the first check, and look like a leak.
             user = Restless(Context(pool, _SECONDS), material, random.Random(seed))
             soak = Soak(user, Fresh(Context(other, _SECONDS)), seed)
             # Outside the application's loop, any dialog's loop would delete widgets that are still in use.

@@ -50,7 +50,7 @@ class _Screen:
         self._require_the_same_timeouts()
         limit = None if self._session.stepper.comparison else PREVIEW_STEPS
         pair = self._states[:2] if all(self._states[:2]) else []
-        self._recordings = [fresh.record(target, outcome.failure, limit) for target, outcome, _ in pair]
+        self._recordings = [fresh.record(inspection, limit) for inspection, _, _ in pair]
 
     def header(self):
         case = self._case
