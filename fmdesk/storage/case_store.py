@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from fmdesk.formats.write import write_file
-from fmdesk.model.case import BROKEN, LOCAL, Case, source_hash
+from fmdesk.model.case import LOCAL, Case, source_hash
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
+from fmdesk.storage.identity import FixtureKeys, case_hash, revision_hash
 from fmdesk.storage.store import as_read_back, changing, home, read_store
 
 NEW, STARTED, REPAIRED, DONE = "new", "started", "repaired", "done"
@@ -60,9 +61,12 @@ def _read(path: str, *_stamp: int) -> str:
 _FIXTURES = "fixtures"
 
 
-def store_name(case: Case) -> str:
-    """Two cases may share an id, and an id must never choose a path."""
-    return source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
+def keep_work_of(path: Path) -> None:
+    """Call it before a case's file is replaced: work stored by revision can only be found through it."""
+    from fmdesk.formats.read import read_case
+
+    with contextlib.suppress(FmdeskError):
+        CaseStore(read_case(path))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,25 +81,36 @@ class CaseStore:
     """Shows the file as it was when first read, with this window's changes on top, saved or not."""
 
     def __init__(self, case: Case) -> None:
-        self.path = stores_folder() / f"{store_name(case)}.json"
+        folder = stores_folder()
+        self.path = folder / f"{case_hash(case)}.json"
         self.progress = ""
         """As of the last save."""
         self._id = case.id
         self._seen: dict[str, Any] | None = None
         self._unsaved: dict[tuple[str, str], str | OwnFixture | None] = {}
         self._noting, self._saving = threading.Lock(), threading.Lock()
+        self._keys = FixtureKeys(case)
+        if os.path.exists(older := folder / f"{revision_hash(case)}.json"):
+            self._take_over(older)
 
     @property
     def has_unsaved(self) -> bool:
         return bool(self._unsaved)
 
     def texts(self, section: str) -> dict[str, str]:
-        return {
-            key: value for key, value in self._entries(section).items() if isinstance(value, str) and value
-        }
+        """Disputes go by the position that their fixture has now. One whose fixture is gone lies dormant."""
+        texts = {key: text for key, text in self._entries(section).items() if isinstance(text, str) and text}
+        if section == DISPUTED:
+            return {position: text for key, text in texts.items() if (position := self._keys.position(key))}
+        return texts
 
     def set_texts(self, section: str, texts: dict[str, str]) -> None:
         """An empty text removes its entry."""
+        if section == DISPUTED:
+            outdated = {}
+            with contextlib.suppress(InputError):  # Saving reports it.
+                outdated = {key: "" for key in self._entries(section) if self._keys.position(key) in texts}
+            texts = outdated | {self._keys.key(position): text for position, text in texts.items()}
         with self._noting:
             self._unsaved |= {(section, key): text for key, text in texts.items()}
 
@@ -132,6 +147,28 @@ class CaseStore:
                     key: new for key, new in self._unsaved.items() if changes.get(key, ()) is not new
                 }
             return notices
+
+    def _take_over(self, older: Path) -> None:
+        """Moves in the work that release 0.1 stored by revision. If that fails, it is used in place."""
+        try:
+            with changing(self.path) as stored:
+                earlier = read_store(older)
+                stored["case"] = self._id
+                for section in earlier.keys() - {"format", "case"}:
+                    entries = stored[section] = self._section(section, stored)
+                    for name, value in self._section(section, earlier).items():
+                        key = self._keys.key(name) if section == DISPUTED else name
+                        if entries.setdefault(key, value) == value or section == PICTURE:
+                            continue
+                        # Two revisions of one case each had work of their own.
+                        if (section, key) == (NOTES, "text"):
+                            if str(value) not in str(entries[key]):
+                                entries[key] = f"{entries[key]}\n\n{value}"
+                        else:
+                            self._set_aside(section, value)
+            older.unlink(missing_ok=True)
+        except (InputError, OSError):
+            self.path = self.path if os.path.exists(self.path) else older
 
     def _set_aside(self, section: str, theirs: Any) -> str:
         text = theirs if isinstance(theirs, str) else json.dumps(theirs)

@@ -63,7 +63,7 @@ def _parsed(data: bytes) -> Any:
 @contextlib.contextmanager
 def changing(path: Path) -> Iterator[dict[str, Any]]:
     """Read a store, and write it back in one step, with every other thread and window kept out between."""
-    with _saving_lock(path):
+    with saving_lock(path):
         stored = read_store(path)
         yield stored
         text = messages.compact(stored)
@@ -74,7 +74,7 @@ def changing(path: Path) -> Iterator[dict[str, Any]]:
 
 
 @contextlib.contextmanager
-def _saving_lock(path: Path) -> Iterator[None]:
+def saving_lock(path: Path) -> Iterator[None]:
     """An empty SQLite file: its lock works on every system, and goes when its holder dies."""
     lock = home() / "saving.lock"
     with contextlib.ExitStack() as stack:
