@@ -32,6 +32,7 @@ KINDS: dict[str, type] = {
     **dict.fromkeys(("implementations", "verification", "provenance", "member_only"), dict),
     "variant": int,
 }
+_CHECK = re.compile(r"check(?<![\w.]check)\(")
 _KIND_NAMES = {str: "text", dict: "an object", list: "a list", int: "a whole number", bool: "true or false"}
 
 
@@ -120,7 +121,9 @@ def _version(name: str, implementations: Mapping[str, Any], verification: Mappin
 def _as_given(version: Version, broken: Version) -> Version:
     """A `solve` without a harness would pass by running no checks, so it borrows the broken script's."""
     source = version.source
-    if "check(" in source or version.observations or not defines_solve(source):
+    # A `check` that only `solve` itself could call is a helper.
+    has_harness = _CHECK.search(source) and (source.count("solve") > 1 or "observations" in source)
+    if has_harness or not defines_solve(source):
         return version
     is_bare = has_checks(broken.source) and version.hash_matches is not False
     return replace(version, candidate=True) if is_bare else version

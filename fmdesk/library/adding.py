@@ -2,16 +2,17 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from fmdesk.formats.collection import Entry, entries
-from fmdesk.library.index import Conflict, Library, open_library
+from fmdesk.library.catalogue import storable
+from fmdesk.library.index import Conflict, Library, open_library, sources_path
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.storage.store import changing, home, read_store
+from fmdesk.storage.store import changing, read_store
 from fmdesk.values.text import plural
 
 _BATCH_SECONDS = 0.15
@@ -43,17 +44,19 @@ def add(sources: Sequence[Source], tally: Tally) -> Iterator[float]:
     """Yields the share done after each transaction. A source that is not finished stays `unfinished`."""
     with open_library(writing=True) as library:
         note_sources(sources, finished=False)
-        yield from add_sources(library, sources, tally)
+        for done, source in enumerate(sources):
+            for share in add_entries(library, entries(source.path, source.fields), source.replace, tally):
+                yield (done + share) / len(sources)
     note_sources(sources, finished=True)
 
 
-def add_sources(library: Library, sources: Sequence[Source], tally: Tally) -> Iterator[float]:
-    for done, source in enumerate(sources):
-        for share in add_entries(library, entries(source.path, source.fields), source.replace, tally):
-            yield (done + share) / len(sources)
-
-
-def add_entries(library: Library, found: Iterator[Entry], replace: bool, tally: Tally) -> Iterator[float]:
+def add_entries(
+    library: Library,
+    found: Iterator[Entry],
+    replace: bool,
+    tally: Tally,
+    wanted: Callable[[str], bool] = lambda _: True,
+) -> Iterator[float]:
     while batch := _next_batch(found):
         added = unchanged = 0
         with library.transaction():
@@ -61,6 +64,8 @@ def add_entries(library: Library, found: Iterator[Entry], replace: bool, tally: 
                 try:
                     if isinstance(case, InputError):
                         tally.rejected.append(case)
+                    elif not wanted(storable(case.id)):
+                        continue
                     elif library.put(case, entry.where, replace):
                         added += 1
                     else:
@@ -74,10 +79,10 @@ def add_entries(library: Library, found: Iterator[Entry], replace: bool, tally: 
 
 def known_sources(only_unfinished: bool = False) -> list[Source]:
     """Kept outside the library's own file, so that a ruined one can be filled again."""
-    path = _sources_path()
+    path = sources_path()
     try:
         return [
-            Source(Path(name), dict(how["fields"]), not how["finished"] and bool(how["replace"]))
+            Source(Path(name), dict(how["fields"]), bool(how["replace"]))
             for name, how in read_store(path).get("sources", {}).items()
             if not (only_unfinished and how["finished"])
         ]
@@ -87,16 +92,12 @@ def known_sources(only_unfinished: bool = False) -> list[Source]:
 
 def note_sources(sources: Sequence[Source], finished: bool) -> None:
     known_sources()  # Raises rather than write over damage.
-    with changing(_sources_path()) as stored:
+    with changing(sources_path()) as stored:
         known = stored.setdefault("sources", {})
         for path, fields, replace in sources:
             name = os.path.abspath(path)
             if os.path.isfile(path) or os.path.isdir(path) or name in known:  # A pipe cannot be read again.
                 known[name] = {"fields": dict(fields), "replace": replace, "finished": finished}
-
-
-def _sources_path() -> Path:
-    return home() / "sources.json"
 
 
 def _next_batch(found: Iterator[Entry]) -> list[tuple[Entry, Case | InputError]]:

@@ -1,5 +1,7 @@
 """What can be searched and filtered about a set of cases, in tables that can be derived again."""
 
+import functools
+import itertools
 import json
 import re
 import sqlite3
@@ -8,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fmdesk.model.case import Case
-from fmdesk.storage.case_store import NEW, store_name
+from fmdesk.model.case import FIXED, OWN_VERSIONS, Case
+from fmdesk.storage.case_store import NEW, CaseStore
 
 OK, FAILED, UNVERIFIED = "ok", "failed", "unverified"
 VERIFICATIONS = (OK, FAILED, UNVERIFIED)
@@ -21,15 +23,24 @@ TABLES = (
     "CREATE INDEX cases_by_id ON cases (id COLLATE NOCASE)",
     "CREATE INDEX cases_by_category ON cases (category)",
     """CREATE VIRTUAL TABLE words USING fts5(name, prose, source, content='', columnsize=0, prefix='1 2',
-        tokenize='unicode61 remove_diacritics 2')""",
+        tokenize='ascii')""",
+    # Further families and groups, for a case that names more than one.
+    "CREATE TABLE kin (number INTEGER, family TEXT, evaluation_group TEXT)",
 )
 VERDICTS_TABLE = "CREATE TABLE verdicts (number INTEGER PRIMARY KEY, problems TEXT NOT NULL)"
 
 _DATA_LINE = 500
 _MOST_TOKENS = 40
 _TOKEN = re.compile(r"[^\W_]+")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_ACCENTED = re.compile(r"LATIN SMALL LETTER (?:DOTLESS )?([A-Z])(?: WITH .*| BAR)?")
+_LIGATURES = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
+_TITLE_STEM = re.compile(r"(?is)(.*\S)\s+·\s+case\s+\d+\s*")
+_KIN_KEYS = ("family", "evaluation_group")
 _NAME = re.compile(r"[^\W\d]\w*")
 _MATCHING = "number IN (SELECT rowid FROM words WHERE words MATCH ?)"
+_OF_FAMILY = """(SELECT family = name COLLATE NOCASE OR instr(title, name || ' · case ') = 1
+    FROM (SELECT ? AS name))"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _VERIFIED = {
     OK: "number IN (SELECT number FROM verdicts WHERE problems = '')",
@@ -90,17 +101,19 @@ class Catalogue:
         facts = (case.id, case.title, case.category, case.family, case.evaluation_group)
         self._database.execute(
             "INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (number, *map(storable, facts), case.has_repair, store_name(case)),
+            (number, *map(storable, facts), FIXED in case.names, CaseStore(case).path.stem),
         )
         prose = (case.category, case.abstract, case.root_cause, case.contract)
         texts = (f"{case.id}\n{case.title}", "\n".join(prose), _source_words(case))
+        further = itertools.zip_longest(*(_names(case, key)[1:] for key in _KIN_KEYS), fillvalue="")
+        self._database.executemany("INSERT INTO kin VALUES (?, ?, ?)", ((number, *pair) for pair in further))
         self._database.execute(
             "INSERT INTO words (rowid, name, prose, source) VALUES (?, ?, ?, ?)",
-            (number, *map(storable, texts)),
+            (number, *map(_folded, texts)),
         )
 
     def delete(self, number: int) -> None:
-        for table in ("cases", "verdicts"):
+        for table in ("cases", "verdicts", "kin"):
             self._database.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
 
     def set_verdict(self, number: int, problems: Sequence[str]) -> None:
@@ -140,8 +153,19 @@ class Catalogue:
         return sorted((name for (name,) in found), key=str.casefold)
 
     def kinships(self) -> Iterator[tuple[int, str, str, str]]:
-        """The number, id, family and evaluation group of every case."""
-        return self._database.execute("SELECT number, id, family, evaluation_group FROM cases")
+        """The number, id, family and evaluation group of every case, and again for each further one it has.
+
+        A saved page names no family, so the stem of a title counts as one, for a record too.
+        """
+        columns = "number, id, family, evaluation_group"
+        for *row, title in self._database.execute(f"SELECT {columns}, title FROM cases"):
+            yield tuple(row)
+            if stem := _TITLE_STEM.fullmatch(title):
+                yield row[0], row[1], stem[1], ""
+        if self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'kin'").fetchone():
+            yield from self._database.execute(
+                f"SELECT {columns} FROM kin JOIN (SELECT number, id FROM cases) USING (number)"
+            )
 
     def _numbers(self, rows: str, *values: object) -> list[int]:
         """As one text, which is quicker than fetching them row by row."""
@@ -154,9 +178,10 @@ def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str
     if query.text.strip():
         words = _expression(query.text)
         yield (_MATCHING, words) if words else ("0", None)
-    for column, value in (("category", query.category), ("family", query.family)):
-        if value:
-            yield f"{column} = ? COLLATE NOCASE", storable(value)
+    if query.category:
+        yield "category = ? COLLATE NOCASE", storable(query.category)
+    if query.family:
+        yield _OF_FAMILY, storable(query.family)
     if query.has_repair is not None:
         yield "has_repair = ?", query.has_repair
     if query.verification:
@@ -170,8 +195,8 @@ def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str
 def _expression(text: str) -> str:
     """Each word must start a word of the case. Only letters and digits get through, so nothing is syntax."""
     phrases = []
-    for word in unicodedata.normalize("NFC", text).split()[:_MOST_TOKENS]:
-        if tokens := _TOKEN.findall(word)[:_MOST_TOKENS]:
+    for word in text.split()[:_MOST_TOKENS]:
+        if tokens := _TOKEN.findall(_folded(word))[:_MOST_TOKENS]:
             phrase = " ".join(tokens)
             # As a prefix, the singular finds both.
             plural = phrase.isalpha() and len(phrase) > 4 and phrase[-1] in "sS" and phrase[-2] not in "sS"
@@ -179,9 +204,35 @@ def _expression(text: str) -> str:
     return " ".join(phrases)
 
 
+def _folded(text: str) -> str:
+    """Without accents, and with a space for each sign. Both the index and a query are made from this.
+
+    SQLite's own folding leaves out letters such as ł and ø, and splits words where Python would not.
+    """
+    return text if text.isascii() else _NOT_ASCII.sub(lambda found: _plain_letters(found[0]), text)
+
+
+@functools.lru_cache(maxsize=10_000)
+def _plain_letters(character: str) -> str:
+    if not (character.isalnum() or unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")):
+        return " "
+    parts = filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold())
+    named = ((part, _ACCENTED.fullmatch(unicodedata.name(part, ""))) for part in parts)
+    return "".join(base[1].lower() if base else _LIGATURES.get(part, part) for part, base in named)
+
+
+def _names(case: Case, key: str) -> list[str]:
+    """Every value that the case gives for this key, starting with the one that is shown."""
+    holders = (case.extra, case.provenance, case.extra.get("metadata"))
+    names = (holder.get(key) for holder in holders if isinstance(holder, Mapping))
+    return list(dict.fromkeys(storable(str(name)) for name in names if name not in (None, "")))
+
+
 def _source_words(case: Case) -> str:
     """Each distinct line once. Of a long line of data, only the words: its numbers would swamp the index."""
-    lines = dict.fromkeys(line for version in case.own_versions for line in version.source.split("\n"))
+    versions = (version for version in case.versions if version.name in OWN_VERSIONS)
+    lines = dict.fromkeys(line for version in versions for line in version.source.split("\n"))
     return "\n".join(
-        line if len(line) < _DATA_LINE else " ".join(dict.fromkeys(_NAME.findall(line))) for line in lines
+        line if len(line) < _DATA_LINE else " ".join(dict.fromkeys(_NAME.findall(_folded(line))))
+        for line in lines
     )

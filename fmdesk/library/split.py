@@ -55,7 +55,7 @@ def split(
 
 
 def _related(kinships: Iterable[tuple[int, str, str, str]], chosen: set[int]) -> list[list[Member]]:
-    """Union-find over the names of families and groups: each case ties its two together."""
+    """Union-find over the names of families and groups: each case ties all of its own together."""
     parents: dict[str, str] = {}
 
     def root(name: str) -> str:
@@ -64,16 +64,16 @@ def _related(kinships: Iterable[tuple[int, str, str, str]], chosen: set[int]) ->
             name = parents[name]
         return name
 
-    members: dict[str, list[Member]] = defaultdict(list)
-    for number, case_id, family, group in kinships:
-        names = [f"{kind} {name}" for kind, name in (("family", family), ("group", group)) if name]
-        if names:
-            parents[root(names[0])] = root(names[-1])
+    members: dict[str, Member] = {}
+    for number, case_id, *names in kinships:
+        for kind, name in zip(("family", "group"), names, strict=True):
+            if name.strip():
+                parents[root(f"case {number}")] = root(f"{kind} {' '.join(name.casefold().split())}")
         if number in chosen:
-            members[names[0] if names else f"case {case_id}"].append((number, case_id))
+            members[f"case {number}"] = number, case_id
     groups: dict[str, list[Member]] = defaultdict(list)
-    for name, cases in members.items():
-        groups[root(name)] += cases
+    for name, member in members.items():
+        groups[root(name)].append(member)
     return list(groups.values())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from fmdesk.library.index import open_library
 from fmdesk.runner.pool import Context
 from fmdesk.verification.bulk import verify_all
-from fmdesk.verification.verify import Verdict
+from fmdesk.verification.verify import Verdict, still_standing
 
 
 def verify_and_remember(
@@ -18,5 +18,9 @@ def verify_and_remember(
     ):
         for number, verdict in zip(numbers, verdicts, strict=True):
             if not verdict.unreadable:
-                library.catalogue.set_verdict(number, verdict.problems)
+                with library.transaction():
+                    earlier = "".join(row.problems or "" for row in library.catalogue.rows([number]))
+                    library.catalogue.set_verdict(
+                        number, [*verdict.problems, *still_standing(earlier, verdict)]
+                    )
             yield verdict

@@ -1,15 +1,18 @@
 """Checks that a case is what it claims to be."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fmdesk.formats.collection import Entry
-from fmdesk.model.case import FIXED, Case, source_hash
+from fmdesk.model.case import FIXED, OWN_VERSIONS, Case, Version, source_hash
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
-from fmdesk.runner.checks import brief_runs
+from fmdesk.runner.checks import brief_runs, finished_runs
 from fmdesk.runner.pool import Context
 from fmdesk.runner.reproduce import mismatches
+
+_PROBLEM_START = re.compile(r"^(?:broken|attempt|fixed), variant (\d{1,9}): ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Verdict:
     """It could not be read or run as asked. The one problem names the file and the cause."""
     share: float = 1.0
     """How much of the input has been read, from 0 to 1."""
+    variants: tuple[int, ...] = ()
+    """Those that were run."""
 
     @property
     def ok(self) -> bool:
@@ -39,12 +44,13 @@ def verdict(context: Context, entry: Entry, variant: str | None) -> Verdict:
     case = None
     try:
         case = entry.load()
-        found = tuple(problems(context, case, case.some_variants(variant)))
+        variants = tuple(sorted({*case.some_variants(variant), case.variant}))
+        found = tuple(problems(context, case, variants))
     except FmdeskError as error:
         return unverifiable(entry, str(error), case)
-    recorded = sum(len(version.observations) for version in case.own_versions)
+    recorded = sum(len(version.observations) for version in _stages(case))
     hashes = hash_summary(case)[1]
-    return Verdict(entry.where, case.id, case.category, found, hashes, recorded, share=entry.share)
+    return Verdict(entry.where, case.id, case.category, found, hashes, recorded, False, entry.share, variants)
 
 
 def unverifiable(entry: Entry, message: str, case: Case | None = None) -> Verdict:
@@ -54,7 +60,7 @@ def unverifiable(entry: Entry, message: str, case: Case | None = None) -> Verdic
 
 def hash_summary(case: Case) -> tuple[bool | None, str]:
     """Whether the sources match their hashes (None: there is nothing to match), and that in words."""
-    versions = case.own_versions
+    versions = _stages(case)
     if wrong := [version.name for version in versions if version.hash_matches is False]:
         return False, f"hash mismatch: {', '.join(wrong)}"
     unhashed = [version.name for version in versions if version.hash_matches is None]
@@ -69,13 +75,31 @@ def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]
     found = [
         f"{version.name}: the source's SHA-256 is {source_hash(version.source)}, "
         f"but the case says {version.sha256}"
-        for version in case.own_versions
+        for version in _stages(case)
         if version.hash_matches is False
     ]
     # Recorded checks belong to the case's own variant, so that one always runs.
-    for run in brief_runs(context, case, sorted({*variants, case.variant})):
+    variants = sorted({*variants, case.variant})
+    bare = [version for version in _stages(case) if version.candidate]
+    for run in (*brief_runs(context, case, variants), *finished_runs(context, case, bare, variants, False)):
         found += (f"{run.version}, variant {run.variant}: {problem}" for problem in _run_problems(case, run))
     return found
+
+
+def still_standing(earlier: str, verdict: Verdict) -> list[str]:
+    """Of problems found before, one to a line, those in the variants that this verdict did not run."""
+    starts = list(_PROBLEM_START.finditer(earlier))
+    ends = [*(start.start() for start in starts[1:]), len(earlier)]
+    return [
+        earlier[start.start() : end].removesuffix("\n")
+        for start, end in zip(starts, ends, strict=False)
+        if int(start[1]) not in verdict.variants
+    ]
+
+
+def _stages(case: Case) -> list[Version]:
+    """The broken version, the attempt and the repair, whether each is a whole script or only `solve`."""
+    return [version for version in case.versions if version.name in OWN_VERSIONS and not version.origin]
 
 
 def _run_problems(case: Case, run: Run) -> Iterator[str]:

@@ -1,16 +1,21 @@
+import contextlib
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+import zlib
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fmdesk.formats.record import record_from_case
 from fmdesk.library import adding
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Catalogue, Query
 from fmdesk.library.index import Conflict, DamagedLibrary, find_case, library_path, open_library
@@ -19,7 +24,7 @@ from fmdesk.library.split import split
 from fmdesk.library.verdicts import verify_and_remember
 from fmdesk.model.errors import InputError
 from fmdesk.storage.case_store import DONE, NEW, NOTES, REPAIR, REPAIRED, STARTED, CaseStore, all_progress
-from tests.support import ROOT, doubling, write_lines
+from tests.support import ROOT, doubling, make_case, script, write_lines
 
 
 def add(*paths, **how):
@@ -273,3 +278,180 @@ def test_a_store_never_grows_past_what_can_be_read_back():
     with pytest.raises(InputError, match="64 MB"):
         keep(CASES[0], REPAIR, {"draft": "x" * (64 << 20)})
     assert CaseStore(CASES[0]).texts(NOTES) == {"text": "mine"}
+
+
+def rebuilt():
+    rebuilding = Rebuilding()
+    list(rebuilding.run())
+    return rebuilding
+
+
+@pytest.fixture
+def packed(tmp_path):
+    """The stored copies of a library whose file of cases is gone. Some copies take several pages."""
+    noise = [Random(n).randbytes(n % 5 * 1500).hex() for n in range(40)]
+    cases = [doubling(f"L-{n}", extra={"noise": text}) for n, text in enumerate(noise)]
+    add(export := write_lines(tmp_path / "gone.jsonl", cases))
+    export.unlink()
+    with contextlib.closing(sqlite3.connect(library_path())) as database:
+        return dict(database.execute("SELECT id, record FROM records"))
+
+
+def survivors(packed, data):
+    """The cases of which every stretch is still in the file, but for those that straddle two pages."""
+    whole = library_path().read_bytes()
+
+    def is_left(blob):
+        stretches = [blob[-16:], *(blob[at : at + 16] for at in range(0, len(blob) - 16, 200))]
+        return all(one in data or one not in whole for one in stretches)
+
+    return {name for name, blob in packed.items() if is_left(blob)}
+
+
+DAMAGES = {
+    "one page cut": lambda data: data[:-4096],
+    "cut within a page": lambda data: data[:-5000],
+    "cut in half": lambda data: data[: len(data) // 8192 * 4096],
+    "cut to its first page": lambda data: data[:4096],
+    "emptied": lambda data: b"",
+    "header wiped": lambda data: bytes(4096) + data[4096:],
+    "root of the records wiped": lambda data: data[:4096] + bytes(4096) + data[8192:],
+    "middle wiped": lambda data: data[:81920] + bytes(16384) + data[98304:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_rescue_saves_every_copy_that_is_left_and_counts_the_rest(packed, damage):
+    data = DAMAGES[damage](library_path().read_bytes())
+    left = survivors(packed, data)
+    library_path().write_bytes(data)
+    rebuilding = rebuilt()
+    assert set(ids()) == left
+    assert (rebuilding.cases, rebuilding.lost, rebuilding.is_whole) == (
+        len(left),
+        40 - len(left),
+        len(left) == 40,
+    )
+    assert not left & set(rebuilding.lost_ids)
+    assert rebuilding.set_aside.read_bytes() == data
+    assert rebuilt().is_whole
+
+
+@pytest.mark.parametrize(
+    ("length", "said"),
+    [(0, "An unknown number of cases were lost"), (4 * 4096, "Up to 40 cases were lost")],
+)
+def test_a_rescue_says_when_it_cannot_count_what_was_lost(packed, home, length, said):
+    (home / "sources.json").unlink()
+    os.truncate(library_path(), length)
+    rebuilding = rebuilt()
+    assert (said in rebuilding.sentence, rebuilding.is_whole) == (True, False)
+
+
+def test_an_emptied_file_is_damage_and_not_an_empty_library(export):
+    add(export)
+    library_path().write_bytes(b"")
+    for action in (ids, lambda: add(export), lambda: find_case("A-1")):
+        with pytest.raises(DamagedLibrary, match="empty"):
+            action()
+    assert (rebuilt().is_whole, len(ids())) == (True, 3)
+
+
+def test_a_rescue_keeps_verdicts_replacements_and_removals(export, tmp_path, context):
+    add(export)
+    newer = replace(CASES[1], contract="Rewritten")
+    add(write_lines(tmp_path / "newer.jsonl", [newer]), replace=True)
+    list(verify_and_remember(context, [1], None))
+    with open_library(writing=True) as library:
+        library.remove([library.number_of("B-2")])
+    damage_a_copy("A-10")
+    assert rebuilt().is_whole
+    assert (ids(), ids(verification=OK), find_case("A-10")) == (["A-1", "A-10"], ["A-1"], newer)
+
+
+def test_adding_the_folder_round_the_data_folder_takes_only_cases(home):
+    add(write_lines(home.parent / "export.jsonl", CASES))
+    keep(CASES[0], REPAIR, {"local": CASES[0].best.source})
+    assert add(home.parent) == adding.Tally(unchanged=3)
+
+
+def test_verifying_one_variant_keeps_what_is_known_of_the_others(tmp_path, context):
+    sources = (script(f"def solve(x): return {body}", "check('a', solve(N), N)") for body in ("0", "x % 4"))
+    add(write_lines(tmp_path / "export.jsonl", [make_case(next(sources), fixed=next(sources))]))
+
+    def known_after(variant):
+        list(verify_and_remember(context, [1], variant))
+        with open_library() as library:
+            return sorted(library.catalogue.rows([1])[0].problems.splitlines())
+
+    both = [f"fixed, variant {variant}: the repair fails a" for variant in (4, 5)]
+    assert [known_after(variant) for variant in (None, "4", "5", None, "4")] == [
+        [],
+        both[:1],
+        both,
+        both,
+        both,
+    ]
+    with open_library(writing=True) as library:
+        library.catalogue.set_verdict(1, ["fixed, variant 2: two\nlines", "fixed, variant 3: timed out"])
+    assert known_after("2") == ["fixed, variant 3: timed out"]
+
+
+@pytest.mark.parametrize(
+    ("title", "typed"),
+    [
+        ("Łódź", "lodz"),
+        ("Lodz", "ŁÓDŹ"),
+        ("Tromsø Đakovo", "tromso dakovo"),
+        ("Straße", "strasse"),
+        ("İstanbul", "istanbul"),
+        ("Ελλάδα", "ΕΛΛΑΔΑ"),
+        ("हिन्दी पाठ", "हिन्दी"),
+        ("\U0001f9eatest of x²", "test x²"),
+        ("ﬁle—name", "file-name"),
+    ],
+)
+def test_search_ignores_accents_and_splits_a_query_as_it_does_a_title(tmp_path, title, typed):
+    add(write_lines(tmp_path / "export.jsonl", [doubling("R-1", title=title), doubling("R-2")]))
+    assert ids(typed) == ids(title) == ["R-1"]
+
+
+KIN = [
+    doubling("K-1", title="Łódź spikes · case 01", extra={"family": "f1"}),
+    doubling("K-2", title="Łódź spikes · case 02"),
+    doubling("K-3", extra={"family": "f3"}, provenance={"family": "f1"}),
+    doubling("K-4", title="Other · case 01", extra={"family": "f4"}),
+]
+
+
+def sets_of_related():
+    with open_library() as library:
+        numbers = library.numbers()
+        sides = split(library.catalogue.kinships(), numbers, 0.25, "0")
+    return sides.groups, [name for _, name in sides.test]
+
+
+def test_a_split_links_cases_by_every_key_and_by_the_stem_of_their_title(tmp_path):
+    add(write_lines(tmp_path / "export.jsonl", KIN))
+    assert sets_of_related() == (2, ["K-4"])
+    assert ids(family="Łódź spikes") == ["K-1", "K-2"]
+
+
+def test_a_library_of_schema_1_gains_all_of_this_when_it_is_opened(home):
+    shutil.copytree(ROOT / "tests" / "storage" / "library-1", home)
+    bare = make_case(
+        KIN[0].versions[0].source, fixed="def solve(x): return -1", id="K-5", title="Other · case 2"
+    )
+    with contextlib.closing(sqlite3.connect(library_path())) as database, database:
+        for number, case in enumerate([*KIN, bare], 3):
+            record = zlib.compress(json.dumps(record_from_case(case)).encode())
+            database.execute("INSERT INTO records VALUES (?, ?, '', ?)", (number, case.id, record))
+            database.execute("INSERT INTO verdicts VALUES (?, '')", (number,))
+    damage_a_copy("S-2")
+    assert ids("lodz") == ["K-1", "K-2"]
+    assert (ids(verification=UNVERIFIED), ids(verification=FAILED), ids(progress=DONE)) == (
+        ["K-5"],
+        ["S-2"],
+        ["S-1"],
+    )
+    assert sets_of_related()[0] == 4

@@ -1,8 +1,9 @@
+import json
 from dataclasses import replace
 
 import pytest
 
-from fmdesk.formats.read import read_case
+from fmdesk.formats.read import read_case, read_pasted
 from fmdesk.verification.verify import problems
 from tests.support import archive, make_case, script
 
@@ -35,3 +36,21 @@ def test_a_recorded_tuple_may_have_become_a_list(context, observation, reproduce
     case = make_case(WRONG)
     version = replace(case.best, recorded={"observations": [observation | {"passed": False}]})
     assert (problems(context, replace(case, versions=(version,)), [1]) == []) == reproduces
+
+
+@pytest.mark.parametrize(
+    ("attempt", "fixed", "found"),
+    [
+        ("return (2,)", "return (1,)", []),
+        ("return (2,)", "return check(1)\ndef check(x): return (x,)", []),
+        ("return (2,)", "return -1", ["fixed, variant 1: the repair fails a"]),
+        (
+            "return (1,)",
+            "return (1,)",
+            ["attempt, variant 1: it passes every check, and should fail at least one"],
+        ),
+    ],
+)
+def test_a_version_that_is_only_solve_is_checked_too(context, attempt, fixed, found):
+    record = {"buggy": WRONG, "attempt": f"def solve(): {attempt}", "solution": f"def solve(): {fixed}"}
+    assert problems(context, read_pasted(json.dumps(record)), [1]) == found
