@@ -188,8 +188,8 @@ def _around(numbers: Sequence[int], position: int) -> Sequence[int]:
 
 
 def _list_library(query: Query, in_view: int, context: Context) -> tuple[Query, Listing, dict[str, str]]:
-    progress = all_progress()
     with open_library() as library:
+        progress = all_progress()  # After opening, which can move the stores of an older library's cases.
         catalogue = library.catalogue
         numbers = catalogue.find(query, progress)
         rows = {row.number: row for row in catalogue.rows(_around(numbers, in_view))}

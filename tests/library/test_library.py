@@ -338,12 +338,17 @@ def test_a_rescue_saves_every_copy_that_is_left_and_counts_the_rest(packed, dama
 
 
 @pytest.mark.parametrize(
-    ("length", "said"),
-    [(0, "An unknown number of cases were lost"), (4 * 4096, "Up to 40 cases were lost")],
+    ("pages", "said"),
+    [
+        ([], "An unknown number of cases were lost"),
+        ([0, 1, None, 3], "Up to 40 cases were lost."),
+        ([0, 1, 2], "40 cases were lost (L-0, L-1, L-10"),
+    ],
 )
-def test_a_rescue_says_when_it_cannot_count_what_was_lost(packed, home, length, said):
+def test_without_a_noted_size_a_rescue_says_what_it_can_tell(packed, home, pages, said):
     (home / "sources.json").unlink()
-    os.truncate(library_path(), length)
+    data = library_path().read_bytes()
+    library_path().write_bytes(b"".join(bytes(4096) if n is None else data[4096 * n :][:4096] for n in pages))
     rebuilding = rebuilt()
     assert (said in rebuilding.sentence, rebuilding.is_whole) == (True, False)
 
