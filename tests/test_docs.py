@@ -11,8 +11,7 @@ import sys
 
 import pytest
 
-from fmdesk.cli.examples import EXAMPLES
-from fmdesk.cli.main import COMMANDS, commands
+from fmdesk.cli.commands import EXAMPLES, commands
 from tests.authoring.lookalike import checkout
 from tests.support import ROOT, doubling
 
@@ -55,7 +54,7 @@ def desk(tmp_path):
 def test_the_commands_shown_work_in_order(desk, source):
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     for words in SCRIPTS[source]:
-        opens_window = not words or words[0] not in COMMANDS
+        opens_window = not words or words[0] not in commands.commands
         line = [sys.executable, "-m", "fmdesk", *words, *(["--screenshot", "w.png"] if opens_window else [])]
         done = subprocess.run(line, cwd=desk, env=environment, capture_output=True, text=True, timeout=200)
         assert done.returncode in ((0, 1) if words[:1] and words[0] in MAY_EXIT_1 else (0,)), (
@@ -68,8 +67,8 @@ def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs" / "commands.md").read_text()
     names = [
         f"{name} {inner}".strip()
-        for name in COMMANDS
-        for inner in getattr(commands.get_command(None, name), "commands", [""])
+        for name, command in commands.commands.items()
+        for inner in getattr(command, "commands", [""])
     ]
     assert [name for name in names if f"`{name}" not in manual] == ["window"]
 

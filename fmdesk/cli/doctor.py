@@ -10,15 +10,19 @@ from typing import Any, NamedTuple
 import click
 
 from fmdesk import __version__
-from fmdesk.child.limits import MOST_DESCRIPTORS
-from fmdesk.child.output import MOST_BYTES
+from fmdesk.api.engine import (
+    DEFAULT_SECONDS,
+    MOST_DESCRIPTORS,
+    MOST_FIXTURES,
+    MOST_MESSAGE_BYTES,
+    MOST_OUTPUT_BYTES,
+    Context,
+    Pool,
+)
 from fmdesk.cli import options
-from fmdesk.cli.output import print_json, say
+from fmdesk.cli.terminal import print_json, say
 from fmdesk.library.index import library_path, open_library
 from fmdesk.model.errors import FmdeskError
-from fmdesk.runner.checks import MOST_FIXTURES
-from fmdesk.runner.messages import MOST_MESSAGE_BYTES
-from fmdesk.runner.pool import DEFAULT_SECONDS, Context, Pool
 from fmdesk.storage.store import home, read_store
 from fmdesk.values.text import plural
 
@@ -31,9 +35,9 @@ class _Finding(NamedTuple):
 
 
 @click.command()
-@click.option("--python", metavar="PATH", help="The interpreter that runs case code.")
+@options.python
 @options.as_json
-def doctor(python: str | None, as_json: bool) -> None:
+def doctor(python: str | None, as_json: bool) -> int:
     """Report on this machine: the protection in force, the data folder and the display."""
     interpreter, protection = _case_code(python)
     findings = {
@@ -57,7 +61,7 @@ def doctor(python: str | None, as_json: bool) -> None:
                 say(f"  {line}")
             if finding.problem:
                 say(f"  Problem: {finding.problem}", "red")
-    sys.exit(1 if problems else 0)
+    return 1 if problems else 0
 
 
 def _application() -> _Finding:
@@ -86,7 +90,7 @@ def _limits() -> _Finding:
     limits = (
         ("seconds", DEFAULT_SECONDS, "{:g} s for each fixture, unless --timeout is given"),
         ("memory_megabytes", Context.megabytes, "{} MB of memory for each process"),
-        ("output_kilobytes", MOST_BYTES >> 10, "{} kB of output for each fixture"),
+        ("output_kilobytes", MOST_OUTPUT_BYTES >> 10, "{} kB of output for each fixture"),
         ("message_megabytes", MOST_MESSAGE_BYTES >> 20, "{} MB for one result"),
         ("fixtures", MOST_FIXTURES, "{:,} fixtures in a run"),
         ("descriptors", MOST_DESCRIPTORS, "{} open descriptors"),

@@ -1,73 +1,90 @@
-"""The window's command line."""
+"""The commands that open the window, and that put it in the desktop's menu of applications."""
 
 import gc
 import importlib
+import re
+import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import platformdirs
 
+import fmdesk
+from fmdesk.api.common import new_context, open_case, own_input
+from fmdesk.api.keywords import Seconds, operation
+from fmdesk.api.outputs import check_output, has_seal, save, sealed
 from fmdesk.cli import options
-from fmdesk.cli.targets import Wanted, read_arguments
+from fmdesk.cli.terminal import say
+from fmdesk.formats.write import write_errors_named, write_file
 from fmdesk.library.adding import Source
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
 from fmdesk.storage.settings import LAST_PLACE, Settings
-from fmdesk.storage.shipped import shipped_cases, shipped_paths
+from fmdesk.storage.shipped import shipped_cases, shipped_folder, shipped_paths
 
 if TYPE_CHECKING:
     from fmdesk.session.session import Session
 
+_SEAL = "screenshot"
+_START = "Exec=fmdesk %F"
+
 
 @click.command()
 @click.argument("references", nargs=-1, metavar="[CASE]...")
-@options.variant
-@options.fixture
-@options.own_input
-@options.candidates
+@options.together(options.fixture, options.with_)
 @click.option(
     "--screenshot", type=options.PATH, metavar="FILE.png", help="Save the window once it is drawn, and exit."
 )
-@options.runs()
+@options.together(options.force, options.running)
+@operation
 def window(
-    references: tuple[str, ...],
+    *,
+    references: Sequence[str],
     variant: str | None,
     fixture: str | None,
-    input_file: Path | None,
-    candidates: tuple[Path, ...],
+    input: Path | None,
+    with_: Sequence[Path],
     screenshot: Path | None,
+    force: bool,
+    timeout: Seconds,
+    python: str | None,
+    trust: bool,
 ) -> None:
     """Open the window. The word `window` can be left out."""
-    if candidates and not references:
-        raise InputError(candidates[0], "name the case that this is a version of")
-    if input_file and fixture is not None:
-        raise InputError(input_file, "give --input or --fixture, not both")
+    if with_ and not references:
+        raise InputError(with_[0], "name the case that this is a version of")
+    arguments = own_input(input, fixture)[0] if input else ()
     if screenshot and screenshot.exists() and screenshot.suffix.lower() != ".png":
         raise InputError(screenshot, "this is no picture, and would be replaced; give --screenshot FILE.png")
+    if screenshot:
+        check_output(screenshot, force, has_seal(_SEAL))
+    context = new_context(python, timeout, trust)
     named: list[Case] = []
     collections = []
     for reference in references:
         try:
-            named.append(options.load_case(reference, () if named else candidates))
+            named.append(open_case(context, reference, () if named else with_))
         except ManyCases:
-            if screenshot or candidates:
+            if screenshot or with_:
                 raise
             collections.append(Source(Path(reference)))
-    if not (references or screenshot or variant or fixture or input_file) and (last := last_place()):
+    if not (references or screenshot or variant or fixture or input) and (last := last_place()):
         named, variant, fixture = [last[0]], last[1], last[2]
     shipped = list(map(with_local_repair, shipped_cases()))
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
-    arguments = read_arguments(input_file) if input_file else ()
 
     def prepare(session: "Session") -> None:
         session.browser.add_open([*shipped, *named])
         session.browser.refresh()
         session.selection.select_case(first, chosen_variant)
         session.results.wanted_fixture = fixture
-        if input_file:
-            session.own.add(arguments, input_file.name)
+        if input:
+            session.own.add(arguments, input.name)
         for case in () if screenshot else named:
             if Path(case.origin) not in shipped_paths():
                 session.remember_file(case)
@@ -79,26 +96,67 @@ def window(
     from fmdesk.gui.display import prepare_display
 
     prepare_display(needs_screen=screenshot is None)
-    # The warm parent starts up while Qt is being imported.
-    with options.running() as context:
-        context.pool.prepare(first)
-        if screenshot and fixture is not None:
-            # No one is there to read the window's message, so a wrong fixture must fail the command.
-            Wanted(first, variant, fixture, None).resolve(context, first.version(BROKEN))
-        gc.disable()  # Importing makes no garbage, and the window then collects for itself.
-        for name in ("numpy", "fmdesk.session.session"):
-            importlib.import_module(name)  # Before PySide, which reads the source of every later import.
-        from fmdesk.gui.application import run_window
+    context.pool.prepare(first)  # The warm parent starts up while Qt is being imported.
+    if screenshot and fixture is not None:
+        from fmdesk.api.inspection import inspect_fixture
 
-        run_window(context, prepare, screenshot)
+        # No one is there to read the window's message, so a wrong fixture must fail the command.
+        inspect_fixture(context, first, [first.version(BROKEN)], chosen_variant, fixture)
+    gc.disable()  # Importing makes no garbage, and the window then collects for itself.
+    for name in ("numpy", "fmdesk.session.session"):
+        importlib.import_module(name)  # Before PySide, which reads the source of every later import.
+    from fmdesk.gui.application import run_window
+
+    if not screenshot:
+        run_window(context, prepare, None)
+        return
+    with tempfile.TemporaryDirectory(prefix="fmdesk-") as folder:
+        run_window(context, prepare, taken := Path(folder, "window.png"))
+        save(screenshot, sealed(taken.read_bytes(), _SEAL), force, has_seal(_SEAL))
 
 
 def last_place() -> tuple[Case, str, str | None] | None:
     """The case, variant and fixture on show when the window was last closed, if they can still be had."""
     last = Settings().get(LAST_PLACE, {})
     try:
-        case = options.load_case(str(last["case"]))
+        case = open_case(new_context(), str(last["case"]))
         variant = str(case.one_variant(str(last["variant"])))
     except (KeyError, FmdeskError):
         return None
     return case, variant, None if last.get("fixture") is None else str(last["fixture"])
+
+
+@click.command()
+@click.option("--remove", is_flag=True, help="Take it out again.")
+@options.force
+def desktop(remove: bool, force: bool) -> None:
+    """Add fmdesk, with its icon, to your menu of applications on Linux."""
+    if sys.platform in ("win32", "darwin"):
+        raise FmdeskError("This system does not use desktop entries.")
+    data, resources = platformdirs.user_data_path(), shipped_folder("resources")
+    entry, icon = data / "applications/fmdesk.desktop", data / "icons/hicolor/scalable/apps/fmdesk.svg"
+    template, image = (
+        (resources / "fmdesk.desktop").read_text(),
+        (resources / "icons/fmdesk.svg").read_bytes(),
+    )
+    any_copy = re.escape(template).replace(re.escape(_START), r'Exec=".*" -m fmdesk %F\nPath=.*').encode()
+    check_output(entry, force, lambda _: bool(re.fullmatch(any_copy, entry.read_bytes())))
+    check_output(icon, force, lambda _: icon.read_bytes() == image)
+    if remove:
+        for path in (entry, icon):
+            with write_errors_named(path):
+                path.unlink(missing_ok=True)
+        say(f"Removed {entry}")
+        return
+    # This very copy, which need not be on the PATH, nor even installed.
+    folder = str(Path(fmdesk.__file__).resolve().parent.parent).replace("\\", "\\\\")
+    start = f"Exec={_quoted(sys.executable)} -m fmdesk %F\nPath={folder}"
+    write_file(icon, image)
+    write_file(entry, template.replace(_START, start).encode())
+    say(f"Wrote {entry}")
+
+
+def _quoted(argument: str) -> str:
+    """Escaped once as an argument, and again as a value of the file."""
+    escaped = re.sub(r'["`$\\]', r"\\\g<0>", argument)
+    return '"' + escaped.replace("\\", "\\\\").replace("%", "%%") + '"'

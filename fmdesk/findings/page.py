@@ -7,12 +7,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from fmdesk import __version__
-from fmdesk.findings.fixture import fixture_name, parting_section, values_section
-from fmdesk.findings.gather import Findings, Subject
 from fmdesk.findings.markup import Html, section, tag, version_name
-from fmdesk.findings.results import matrix_section, score, scores_section
-from fmdesk.findings.sources import diff_section
-from fmdesk.formats.write import refuse_own_file, write_file
+from fmdesk.findings.sections import (
+    Findings,
+    Subject,
+    diff_section,
+    fixture_name,
+    matrix_section,
+    parting_section,
+    score,
+    scores_section,
+    values_section,
+)
+from fmdesk.formats.write import refuse_own_file
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.storage.shipped import DARK, LIGHT, shipped_folder, theme_colours
@@ -20,6 +27,7 @@ from fmdesk.values.text import literal_line, shorten
 
 _ON_A_DARK_SCREEN = "screen and (prefers-color-scheme: dark)"
 _LONGEST_LEAD = 1200
+_OPENING = b'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta http-equiv='
 
 
 def check_page_name(case: Case, path: Path) -> None:
@@ -28,9 +36,13 @@ def check_page_name(case: Case, path: Path) -> None:
     refuse_own_file(case, path)
 
 
-def write_page(path: Path, findings: Findings, images: Mapping[str, bytes]) -> None:
-    """`images` has the pictures as one PNG for each theme, or is empty if there are none."""
-    subject, style = findings.subject, _style()
+def may_be_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
+def page(findings: Findings) -> bytes:
+    subject, images, style = findings.subject, findings.images, _style()
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
@@ -56,7 +68,7 @@ def write_page(path: Path, findings: Findings, images: Mapping[str, bytes]) -> N
         tag("div", matrix_section(subject), scores_section(subject), kind="results"),
         _footer(subject),
     )
-    write_file(path, f"<!DOCTYPE html>\n{tag('html', head, body, lang='en').markup}\n".encode())
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en').markup}\n".encode()
 
 
 def _style() -> str:
@@ -94,7 +106,7 @@ def _lead(findings: Findings) -> Iterator[list[Html]]:
     rows = {
         "Root cause": shorten(subject.case.root_cause, _LONGEST_LEAD),
         "Timeout": shorten(findings.loops, _LONGEST_LEAD),
-        "First difference": shorten(findings.parting.explanation, _LONGEST_LEAD),
+        "First difference": shorten(findings.explanation, _LONGEST_LEAD),
         "Note": subject.note.strip(),
         "Incomplete": "Some runs had not finished when this page was made." if unfinished else "",
     }

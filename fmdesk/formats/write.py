@@ -5,21 +5,23 @@ import io
 import json
 import os
 import shutil
+import stat
 import uuid
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
 from fmdesk.diff.lines import unified_diff
 from fmdesk.formats.bundle import bundle_files
 from fmdesk.formats.record import record_from_case
-from fmdesk.formats.text import system_cause
+from fmdesk.formats.text import encode_python, system_cause
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 
 RECORD, ZIP, FOLDER, PATCH, SCRIPT = "record", "zip", "folder", "patch", "script"
-FORMS = (RECORD, ZIP, FOLDER, PATCH, SCRIPT)
+_UNIX = 3
 _BY_SUFFIX = {".json": RECORD, ".zip": ZIP, ".patch": PATCH, ".diff": PATCH, ".py": SCRIPT}
 
 
@@ -50,26 +52,40 @@ def refuse_own_file(case: Case, path: Path) -> None:
             raise InputError(path, "this is the case's own file, which is never changed; choose another name")
 
 
+def published(case: Case) -> Case:
+    """Without the user's draft and local repair, which are not the case's to give away."""
+    return replace(case, versions=tuple(one for one in case.versions if not one.users_own))
+
+
 def write_case(case: Case, path: Path, form: str, version: Version | None = None) -> None:
-    """A patch or a script is of one version: the best, unless one is given."""
+    """The published case, or one version as a patch or a script. Whatever file is there is replaced."""
     refuse_own_file(case, path)
-    source = (version or case.best).source
-    if form in (PATCH, SCRIPT):
-        patch = unified_diff(case.version(BROKEN).source, source, "a/broken.py", "b/broken.py")
-        write_file(path, (patch if form == PATCH else source).encode("utf-8", "replace"))
-    elif form == RECORD:
-        write_file(path, (json.dumps(record_from_case(case), indent=2) + "\n").encode())
-    elif form == ZIP:
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, data in bundle_files(case).items():
-                archive.writestr(name, data)
-        write_file(path, buffer.getvalue())
+    content = case_content(published(case), form, version)
+    if isinstance(content, bytes):
+        write_file(path, content)
     else:
-        with staged(path) as staging:
-            staging.mkdir()
-            for name, data in bundle_files(case).items():
-                (staging / name).write_bytes(data)
+        write_folder(path, content)
+
+
+def case_content(case: Case, form: str, version: Version | None = None) -> bytes | dict[str, bytes]:
+    """A file's bytes, or a folder's files. A patch or a script is of `version`, or else the best."""
+    source = (version or case.best).source
+    if form == SCRIPT:
+        return encode_python(source)
+    if form == PATCH:
+        patch = unified_diff(case.version(BROKEN).source, source, "a/broken.py", "b/broken.py")
+        return patch.encode("utf-8", "replace")
+    if form == RECORD:
+        return (json.dumps(record_from_case(case), indent=2) + "\n").encode()
+    if form == FOLDER:
+        return bundle_files(case)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in bundle_files(case).items():
+            member = zipfile.ZipInfo(name)  # Its date is fixed, so one case always gives the same bytes.
+            member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -77,25 +93,44 @@ def write_file(path: Path, data: bytes) -> None:
         staging.write_bytes(data)
 
 
+def write_folder(path: Path, files: dict[str, bytes]) -> None:
+    """A new folder, or an empty one. That stays where it is, since it may be someone's working directory."""
+    with write_errors_named(path), contextlib.ExitStack() as stack:
+        if path.is_dir():
+            if any(path.iterdir()):
+                raise InputError(path, "cannot be written: the folder is not empty")
+            places = [stack.enter_context(staged(path / name)) for name in files]
+        else:
+            (folder := stack.enter_context(staged(path))).mkdir()
+            places = [folder / name for name in files]
+        for place, data in zip(places, files.values(), strict=True):
+            place.write_bytes(data)
+
+
 @contextlib.contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """A name beside `path` to write to, which then takes its place in one step."""
-    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+    """A place to write to, which then takes that of `path` in one step, keeping its mode and any link to it.
+
+    It has the same name, in a hidden folder that no one else can read.
+    """
+    if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(path, "cannot be written: it is not a regular file")
-    staging = path.parent / f".fmdesk-{uuid.uuid4().hex}"
-    try:
-        with write_errors_named(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            yield staging
+    with write_errors_named(path):
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        folder = target.parent / f".fmdesk-{uuid.uuid4().hex}"
+        try:
+            folder.mkdir(0o700)
+            yield (staging := folder / path.name)
             if staging.is_file():
                 # Or a power cut could leave an empty file in place of the old one.
                 with staging.open("rb+") as file:
                     os.fsync(file.fileno())
-            staging.replace(path)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-        with contextlib.suppress(OSError):
-            staging.unlink()
+                with contextlib.suppress(OSError):  # There may be no old file, or no modes on this disk.
+                    shutil.copymode(target, staging)
+            staging.replace(target)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Starts Qt, and runs the window or draws to a file."""
+"""Starts Qt, and runs the window."""
 
 import gc
 import signal
@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
     QMessageLogContext,
@@ -18,22 +17,15 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from fmdesk.api.engine import Context
-from fmdesk.gui.canvas.export import Panel, Sheet, write_png
-from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.canvas.export import write_png
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.scheduling import Collector
-from fmdesk.gui.theme import LIGHT, Theme, version_colour
 from fmdesk.gui.window import Window
-from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.shape import Picture
 from fmdesk.session.session import Session
 from fmdesk.storage.shipped import shipped_folder
 from fmdesk.storage.store import log_fault
 from fmdesk.values.text import literal
-
-if TYPE_CHECKING:
-    from fmdesk.findings.gather import Findings
 
 _SETTLE_MS = 40
 
@@ -44,7 +36,7 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
     share_python_with_workers(window)
     report_faults_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, QApplication.exit))
+        signal.signal(number, lambda caught, _: QTimer.singleShot(0, lambda: QApplication.exit(128 + caught)))
     try:
         prepare(window.session)
         if not screenshot:
@@ -52,7 +44,9 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
         window.show()
         if screenshot:
             _exit_when_drawn(window)
-        application.exec()
+        code = application.exec()
+        if code == 128 + signal.SIGINT or (code and screenshot):
+            sys.exit(code)
         if screenshot:
             window.status.refresh()
             write_png(window.grab().toImage(), screenshot)
@@ -70,23 +64,6 @@ def report_faults_in(window: Window) -> None:
         window.session.report(str(error) if isinstance(error, FmdeskError) else log_fault(error))
 
     sys.excepthook = report
-
-
-def draw_to_file(picture: Picture, case: Case, version: Version, label: str, path: Path) -> None:
-    _application()
-    theme = Theme(LIGHT)
-    caption = " · ".join(filter(None, (case.id, version.title, label, picture.caption, *picture.notes)))
-    panel = Panel(picture, caption, Ink(theme, version_colour(case, version.name)), picture.y_down)
-    with Sheet([panel], theme) as sheet:
-        sheet.save(path)
-
-
-def findings_to_file(findings: "Findings", path: Path) -> None:
-    from fmdesk.gui.findings import write_findings
-
-    _application()
-    Theme(LIGHT)
-    write_findings(path, findings)
 
 
 def _application() -> QApplication:

@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import json
 import lzma
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -29,7 +30,7 @@ def export_cases(path: Path, numbers: Sequence[int]) -> Iterator[float]:
     with (
         open_library() as library,
         staged(path) as staging,
-        _OPENERS.get(path.suffix.lower(), open)(staging, "wb") as file,
+        _open(staging, "wb") as file,
     ):
         yield from _write_lines(file, library.entries(numbers))
 
@@ -46,7 +47,27 @@ def export_split(folder: Path, sides: Split) -> Iterator[float]:
                     yield done / total
 
 
+def holds_cases(path: Path, numbers: Sequence[int]) -> bool:
+    """Whether the file is an export of just these cases, as they are now."""
+    with (
+        contextlib.suppress(OSError, EOFError, lzma.LZMAError, zlib.error),
+        open_library() as library,
+        _open(path, "rb") as file,
+    ):
+        lines = map(_line, library.entries(numbers))
+        return all(file.read(len(line)) == line for line in lines) and not file.read(1)
+    return False
+
+
+def _open(path: Path, mode: str) -> Any:
+    return _OPENERS.get(path.suffix.lower(), open)(path, mode)
+
+
+def _line(entry: Entry) -> bytes:
+    return json.dumps(record_from_case(entry.load())).encode() + b"\n"
+
+
 def _write_lines(file: BinaryIO, found: Iterable[Entry]) -> Iterator[float]:
     for entry in found:
-        file.write(json.dumps(record_from_case(entry.load())).encode() + b"\n")
+        file.write(_line(entry))
         yield entry.share

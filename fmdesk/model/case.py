@@ -117,6 +117,9 @@ class Case:
     origin: str = field(default="", compare=False)
     """Where it was read from, for messages."""
 
+    def __repr__(self) -> str:
+        return f"<Case {self.id!r}: {self.title!r}, with {', '.join(self.names)}>"
+
     @property
     def where(self) -> str:
         return self.origin or self.id

@@ -2,16 +2,17 @@
 
 import contextlib
 import csv
+import io
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from fmdesk.formats.streams import unpacked
-from fmdesk.formats.text import open_file
 from fmdesk.formats.write import staged
-from fmdesk.model.errors import FormatError, InputError
+from fmdesk.model.errors import InputError
 from fmdesk.values.plain import strict_json
 from fmdesk.values.text import literal, plural, shorten
 from fmdesk.verification.verify import Verdict
@@ -20,7 +21,6 @@ NO_CATEGORY = "(no category)"
 
 _COLUMNS = ("id", "category", "result", "problems", "hashes", "recorded", "where")
 _LONGEST_CELL = 5000
-"""Spelled out, it still fits the 32,767 characters of a spreadsheet's cell."""
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 Writer = Callable[[Verdict], object]
@@ -74,22 +74,35 @@ def write_report(path: Path, verdicts: Iterable[Verdict]) -> None:
 @contextlib.contextmanager
 def report_writer(path: Path) -> Iterator[Writer]:
     """The report takes the place of `path` only if the block ends without an exception."""
-    start = {".csv": _csv, ".jsonl": _json_lines, ".ndjson": _json_lines}.get(path.suffix.lower())
+    start = _FORMS.get(path.suffix.lower())
     if not start:
         raise InputError(path, "a report's name must end in .jsonl or .csv")
-    if path.is_dir():
-        raise InputError(path, "cannot be written: it is a folder")
-    if path.is_file() and _holds_scripts(path):
-        raise InputError(path, "it holds cases, and is never changed; choose another name for the report")
     with staged(path) as staging, staging.open("w", encoding="utf-8", newline="") as file:
         yield start(file)
 
 
-def _holds_scripts(path: Path) -> bool:
-    """A report is replaced unasked, and an export's name can look just like one."""
-    with contextlib.suppress(OSError, FormatError), open_file(path) as file:
-        return b"def solve" in unpacked(file, 0)[0].as_utf8().head()
-    return False
+def is_report(path: Path) -> bool:
+    """Whether the file is just what writing its own verdicts again would give, with nothing added."""
+    start, again = _FORMS.get(path.suffix.lower(), _csv), io.StringIO()
+    write = start(again)
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            lines = iter(partial(file.readline, 1 << 24), "")
+            for row in csv.DictReader(lines) if start is _csv else map(json.loads, lines):
+                problems = tuple(filter(None, [row["problems"]] if start is _csv else row["problems"]))
+                facts = (
+                    row["where"],
+                    row["id"],
+                    row["category"],
+                    problems,
+                    row["hashes"],
+                    int(row["recorded"]),
+                )
+                write(Verdict(*facts, unreadable=row["result"] == "unreadable"))
+        data = again.getvalue().encode()
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError, csv.Error):
+        return False
+    return 0 < len(data) == path.stat().st_size and data == path.read_bytes()
 
 
 def _fields(verdict: Verdict) -> dict[str, Any]:
@@ -114,4 +127,7 @@ def _csv(file: TextIO) -> Writer:
 def _cell(text: str) -> str:
     """Text from a case, which a spreadsheet must not take for a formula nor a terminal act on."""
     text = literal(shorten(text, _LONGEST_CELL)).replace("\n", "\\n").replace("\t", "\\t")
-    return "'" + text if _FORMULA.match(text) else text
+    return shorten("'" + text if _FORMULA.match(text) else text, _LONGEST_CELL)
+
+
+_FORMS = {".csv": _csv, ".jsonl": _json_lines, ".ndjson": _json_lines}

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from fmdesk.cli.verify import print_verdicts
 from fmdesk.verification.verify import Verdict
 from tests.benchmarks import generated
 
@@ -41,9 +40,9 @@ def test_a_report_never_replaces_what_is_verified(fmdesk, tmp_path):
 
 
 @pytest.mark.parametrize(("terminal", "ticks"), [(True, 100), (False, 149)])
-def test_a_terminal_lists_every_problem_and_only_the_first_passes(capsys, monkeypatch, terminal, ticks):
+def test_a_terminal_lists_every_problem_and_only_the_first_passes(fmdesk, monkeypatch, terminal, ticks):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     verdicts = (Verdict("", str(n), "", ("wrong",) * (n == 140), "", 0) for n in range(150))
-    assert print_verdicts(verdicts, None, as_json=False) == 1
-    out = capsys.readouterr().out
-    assert (out.count("✓"), out.count("✗ 140"), out.count("From here on")) == (ticks, 1, terminal)
+    monkeypatch.setattr("fmdesk.api.verifying.verify_all", lambda *_: verdicts)
+    code, out, _ = fmdesk("verify", "FD-001")
+    assert (code, out.count("✓"), out.count("✗ 140"), out.count("From here on")) == (1, ticks, 1, terminal)

@@ -1,0 +1,360 @@
+"""`run`, `trace` and `why`: every fixture's result, one recorded run, and where two runs part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any
+
+from fmdesk.api.common import new_context, open_case, own_input, permit_case, text_of, two_sides, user
+from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs, mismatches
+from fmdesk.api.inspection import Inspection, compare, fixture_index, inspect_fixture, inspect_input
+from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, Rule, Seconds, operation, several
+from fmdesk.api.result import Line, Result, Table
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Change, Failure, Outcome, Run, change
+from fmdesk.repair.groups import group_sentence, same_behaviour
+from fmdesk.trace.comparison import MOST_DIFFERENCES
+from fmdesk.trace.recording import KIND_NAMES, Recording
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural, shorten, value_text
+
+Steps = Annotated[int, Rule("a whole number from 2", lambda n: n >= 2)]
+
+
+@dataclass(frozen=True, repr=False)
+class Runs(Result):
+    id: str
+    runs: Sequence[Run]
+    """One for each version and variant."""
+    not_as_recorded: Sequence[dict[int, str]]
+    """For each run, what differs from the case's record, by fixture."""
+    groups: Sequence[tuple[list[str], int]]
+    """The versions that returned the same, and on how many checks."""
+
+    @property
+    def passed(self) -> bool:
+        return all(run.passed for run in self.runs) and not any(self.not_as_recorded)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1
+
+    @property
+    def summary(self) -> str:
+        names = dict.fromkeys(run.version for run in self.runs)
+        checks = {
+            n: [one.passed for run in self.runs if run.version == n for one in run.outcomes] for n in names
+        }
+        return ", ".join(f"{name} {sum(passed)} / {len(passed)}" for name, passed in checks.items())
+
+    def document(self) -> dict[str, Any]:
+        runs = list(map(_run_json, self.runs, self.not_as_recorded))
+        return {"id": self.id, "runs": runs, "same_results": [names for names, _ in self.groups]}
+
+    def blocks(self) -> Iterator[Line | Table]:
+        for variant in sorted({run.variant for run in self.runs}):
+            yield from _matrix([run for run in self.runs if run.variant == variant])
+        for run, changed in zip(self.runs, self.not_as_recorded, strict=True):
+            place = f"{run.version}, variant {run.variant}"
+            failures = [(f"{place}, {outcome.label}", outcome.failure) for outcome in run.outcomes]
+            for where, failure in (*failures, (place, run.failure)):
+                if failure:
+                    yield from (Line(f"{where}: {failure.summary}", "red"), Line(failure.traceback))
+            yield from (
+                Line(f"{place}, fixture {index}: {text}", "magenta") for index, text in changed.items()
+            )
+        yield from (Line(group_sentence(*group, {})) for group in self.groups)
+
+
+@operation
+def run(
+    case: CaseLike,
+    *,
+    version: str | Iterable[str] | None = None,
+    variant: int | str | None = None,
+    fixture: int | str | None = None,
+    input: Arguments | None = None,
+    with_: Paths = (),
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Runs:
+    """Run the fixtures, on every version unless `version` names one or several.
+
+    `variant` is a number or "all". `fixture`, an index or a label, reports only that one. In its place,
+    `input` gives your own arguments, as a list or a JSON file, and the repair's result is what is expected.
+    """
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case, with_)
+    versions = [case.version(name) for name in dict.fromkeys(several(version) or case.names)]
+    differing: list[dict[int, str]]
+    if input is not None:
+        sides = inspect(context, case, versions, variant, fixture, input)
+        number, ran_on = case.one_variant(text_of(variant)), context.pool.launcher(case).python_version
+        runs = [Run(one.version.name, number, (one.outcome(context),), True, ran_on) for one in sides]
+        differing = [{} for _ in runs]
+    else:
+        permit_case(context, case)
+        runs = run_versions(context, case, versions, case.some_variants(text_of(variant)))
+        differing = [mismatches(case, one) for one in runs]
+    if fixture is not None:
+        chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
+        runs = [replace(one, outcomes=one.outcomes[chosen.get(one.variant, 0) :][:1]) for one in runs]
+    return Runs(case.id, runs, differing, same_behaviour(runs))
+
+
+def run_versions(
+    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = False
+) -> list[Run]:
+    """By version and then by variant, in whatever order they finish."""
+    runs = {}
+    with user.get().progress("Running") as show:
+        for one in finished_runs(context, case, versions, variants, inputs):
+            runs[one.version, one.variant] = one
+            show(len(runs) / (len(versions) * len(variants)))
+    return [runs[version.name, variant] for version in versions for variant in variants]
+
+
+def inspect(
+    context: Context,
+    case: Case,
+    versions: Sequence[Version],
+    variant: int | str | None,
+    fixture: int | str | None,
+    input: Arguments | None,
+    judged: bool = True,
+) -> list[Inspection]:
+    """What those three keywords ask for. An input that is not `judged` does not wait for the repair."""
+    number = case.one_variant(text_of(variant))
+    given = None if input is None else own_input(input, fixture)
+    permit_case(context, case)
+    if given is None:
+        return inspect_fixture(context, case, versions, number, fixture)
+    if judged:
+        return inspect_input(context, case, versions, number, *given)
+    return [Inspection.of_input(case, version, number, *given) for version in versions]
+
+
+def _run_json(run: Run, differing: dict[int, str]) -> dict[str, Any]:
+    checks = []
+    for outcome in run.outcomes:
+        check: dict[str, Any] = {"label": outcome.label, "status": outcome.status}
+        check |= {"actual": to_json(outcome.actual), "expected": to_json(outcome.expected)}
+        if outcome.expected is ABSENT:
+            check["expected_known"] = False
+        optional = {"output": outcome.output, "not_as_recorded": differing.get(outcome.index)}
+        checks.append(
+            check | _error_json(outcome.failure) | {key: one for key, one in optional.items() if one}
+        )
+    facts = {"version": run.version, "variant": run.variant, "python": run.python}
+    return facts | {"checks": checks} | _error_json(run.failure)
+
+
+def _error_json(failure: Failure | None) -> dict[str, Any]:
+    return {"error": failure.summary, "traceback": failure.traceback} if failure else {}
+
+
+def _matrix(runs: Sequence[Run]) -> Iterator[Line | Table]:
+    broken = next((run for run in runs if run.version == BROKEN), None)
+    longest = max(runs, key=lambda run: len(run.outcomes))
+    rows = [
+        [Line(one.label), *(_cell(run.outcome(at), broken.outcome(at) if broken else None) for run in runs)]
+        for at, one in enumerate(longest.outcomes)
+    ]
+    scores = [Line(text, bold=True) for text in ("passed", *(run.score for run in runs))]
+    yield Table([f"variant {runs[0].variant}", *(run.version for run in runs)], [*rows, scores])
+    yield Line()
+    if len(rows) == 1:  # Then there is room for the values.
+        outcomes = {run.version: run.outcomes[0] for run in runs if run.outcomes}
+        expected = next((one.expected for one in outcomes.values() if one.expected is not ABSENT), ABSENT)
+        yield Line(f"expected: {'unknown' if expected is ABSENT else value_text(expected, 2000)}")
+        for version, outcome in outcomes.items():
+            if not outcome.failure:
+                yield Line(f"{version}: {value_text(outcome.actual, 2000)}")
+
+
+def _cell(outcome: Outcome | None, baseline: Outcome | None) -> Line:
+    if not outcome:
+        return Line("–", "dim")
+    if outcome.failure:
+        return Line(outcome.status, "red", passed=False)
+    if outcome.expected is ABSENT:
+        return Line("returned")
+    fate = change(outcome, baseline)
+    return Line(
+        fate,
+        "green" if outcome.passed else "red",
+        fate in (Change.FIXED, Change.NEWLY_BROKEN),
+        outcome.passed,
+    )
+
+
+@dataclass(frozen=True)
+class Step:
+    """A version's state at one step of its run."""
+
+    version: str
+    step: int
+    event: str
+    line: int
+    function: str
+    locals: dict[str, str]
+    """As text."""
+    stack: list[dict[str, Any]]
+    """The `function` and `line` of each running call, outermost first."""
+    value: str | None
+    """What this step returns, yields or raises."""
+    code: str
+
+    @classmethod
+    def of(cls, recording: Recording, step: int) -> "Step":
+        frame, outcome = recording.snapshot(step).stack[-1], recording.outcome(recording.moment(step))
+        return cls(
+            recording.version.name,
+            step,
+            KIND_NAMES[recording.kind(step)],
+            frame.location.line,
+            frame.function,
+            {name: value_text(value) for name, value in frame.variables.items()},
+            [
+                {"function": recording.function(recording.frame(at)).name, "line": recording.line(at)}
+                for at in recording.stack(step)
+            ],
+            None if outcome is ABSENT else value_text(outcome),
+            recording.version.line(recording.location(step)).strip(),
+        )
+
+    def document(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "code" and value is not None}
+
+    def blocks(self) -> Iterator[Line]:
+        calls = " > ".join(frame["function"] for frame in self.stack[-6:])
+        yield from (Line(), Line(f"{self.version}, step {self.step}, in {calls}", bold=True))
+        yield Line(f"{self.line:4}  {shorten(self.code, 200)}", "cyan", exact=True)
+        if self.value is not None:
+            yield Line(f"      {self.event}: {shorten(self.value, 200)}")
+        for name, text in self.locals.items():
+            if not text.startswith("<function "):
+                yield Line(f"      {name} = {shorten(text, 200)}")
+
+
+def step_number(case: Case, recording: Recording, step: int | None) -> int:
+    count = len(recording)
+    if not count:
+        raise InputError(case.where, f"there is no step to show. {recording.ending}")
+    if step is not None and not -count <= step < count:
+        raise InputError(case.where, f"no step {step}: the run's steps are 0 to {count - 1}")
+    return (-1 if step is None else step) % count
+
+
+@dataclass(frozen=True, repr=False)
+class Trace(Result):
+    fixture: str
+    steps: int
+    complete: bool
+    ending: str
+    """Why it raised or was cut short."""
+    state: Step
+
+    def document(self) -> dict[str, Any]:
+        return {"steps": self.steps, "complete": self.complete, "ending": self.ending} | self.state.document()
+
+    def blocks(self) -> Iterator[Line]:
+        yield Line(f"{self.fixture}, {self.state.version}: {plural(self.steps, 'step')}", bold=True)
+        if self.ending:
+            yield Line(self.ending, "red")
+        yield from self.state.blocks()
+
+
+@operation
+def trace(
+    case: CaseLike,
+    *,
+    version: str = BROKEN,
+    variant: int | str | None = None,
+    fixture: int | str | None = None,
+    input: Arguments | None = None,
+    step: int | None = None,
+    max_steps: Steps | None = None,
+    with_: Paths = (),
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Trace:
+    """Record one version's run, and give its state at `step`: from 0, or from the end. Default: the last.
+
+    `fixture` is an index or a label, and by default the first that broken fails. `input` takes its place.
+    """
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case, with_)
+    (side,) = inspect(context, case, [case.version(version)], variant, fixture, input, judged=False)
+    recording = side.recording(context, max_steps)
+    state = Step.of(recording, step_number(case, recording, step))
+    return Trace(side.label, len(recording), recording.complete, recording.ending, state)
+
+
+@dataclass(frozen=True, repr=False)
+class Why(Result):
+    fixture: str
+    explanation: str
+    complete: bool
+    """Both runs were recorded to their end."""
+    loops: Sequence[str]
+    """A sentence for each side that hangs in a `while`."""
+    kind: str | None = None
+    """`branch`, `value` or `exception`. Like the two states, it is None if the runs do not part."""
+    left: Step | None = None
+    right: Step | None = None
+
+    @property
+    def diverges(self) -> bool:
+        return self.kind is not None
+
+    def document(self) -> dict[str, Any]:
+        left, right = (side and side.document() for side in (self.left, self.right))
+        found = {"diverges": self.diverges, "kind": self.kind, "explanation": self.explanation}
+        return found | {"left": left, "right": right, "complete": self.complete, "loops": self.loops}
+
+    def blocks(self) -> Iterator[Line]:
+        yield Line(f"{self.fixture}: {self.explanation}", bold=True)
+        yield from (Line(loop, "red") for loop in self.loops)
+        for side in filter(None, (self.left, self.right)):
+            yield from side.blocks()
+
+
+@operation
+def why(
+    case: CaseLike,
+    *,
+    left: str | None = None,
+    right: str | None = None,
+    variant: int | str | None = None,
+    fixture: int | str | None = None,
+    input: Arguments | None = None,
+    lasting: bool = False,
+    max_steps: Steps | None = None,
+    with_: Paths = (),
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Why:
+    """Say where two versions first part: by default broken and the best one, on the first fixture it fails.
+
+    `lasting` picks the first difference that is still there at the end.
+    """
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case, with_)
+    sides = inspect(context, case, two_sides(case, left, right), variant, fixture, input, judged=False)
+    names = [side.version.name for side in sides]
+    found = compare(context, sides, names, max_steps, MOST_DIFFERENCES if lasting else 1)
+    if found.comparison is None:
+        raise InputError(case.where, found.explanation)
+    difference, explanation = found.comparison.first, found.explanation
+    if lasting:
+        difference, explanation = found.comparison.lasting() or (None, found.comparison.agreement())
+    result = Why(sides[-1].label, explanation, all(one.complete for one in found.recordings), found.loops)
+    if not difference:
+        return result
+    states = list(map(Step.of, found.recordings, difference.steps))
+    return replace(result, kind=difference.kind, left=states[0], right=states[1])

@@ -1,0 +1,140 @@
+"""`suggest` and `challenge`: find a repair, and break one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fmdesk.api.common import new_context, open_case, permit_case, two_sides, user
+from fmdesk.api.engine import DEFAULT_SECONDS
+from fmdesk.api.keywords import CaseLike, PathLike, Paths, Seconds, operation
+from fmdesk.api.result import Line, Result, diff_lines
+from fmdesk.repair import challenge as challenging
+from fmdesk.repair import suggest as suggesting
+from fmdesk.repair.separate import separations
+from fmdesk.values.plain import to_json
+from fmdesk.values.text import plural, value_text
+
+_SEPARATING_SECONDS = 0.8
+
+
+@dataclass(frozen=True, repr=False)
+class Challenge(Result):
+    names: Sequence[str]
+    """Of the left and the right version."""
+    finding: challenging.Finding
+    seed: int = 0
+
+    @property
+    def found(self) -> bool:
+        return self.finding.call is not None
+
+    @property
+    def args(self) -> list[Any] | None:
+        """The counterexample's positional arguments, as JSON."""
+        call = self.finding.call
+        return None if call is None else [to_json(part.value) for part in call if not part.keyword]
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.found else 0
+
+    def document(self) -> dict[str, Any]:
+        finding = self.finding
+        found: dict[str, Any] = {"found": self.found, "tried": finding.tried, "left": None, "right": None}
+        found["args"] = self.args
+        if keywords := {part.name: to_json(part.value) for part in finding.call or () if part.keyword}:
+            found["kwargs"] = keywords
+        for side, answer in zip(("left", "right"), finding.answers, strict=False):
+            found[side] = to_json(answer.value)
+            if answer.failure:
+                found |= {f"{side}_status": answer.failure.status, f"{side}_error": answer.failure.summary}
+        return found | {"note": finding.verdict(self.names), "seed": self.seed}
+
+    def blocks(self) -> Iterator[Line]:
+        yield Line(self.finding.verdict(self.names), bold=True)
+        for part in self.finding.call or ():
+            yield Line(f"  {part.name} = {value_text(part.value, 2000)}")
+        for name, answer in zip(self.names, self.finding.answers, strict=False):
+            yield Line(f"  {name}: {answer}")
+
+
+@operation
+def challenge(
+    case: CaseLike,
+    *,
+    left: str | None = None,
+    right: str | None = None,
+    seconds: Seconds = challenging.DEFAULT_SECONDS,
+    seed: int = 0,
+    with_: Paths = (),
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Challenge:
+    """Search for at most `seconds` for a small input on which two versions disagree."""
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case, with_)
+    versions = two_sides(case, left, right)
+    permit_case(context, case)
+    with user.get().progress("Searching") as show:
+        for finding in challenging.challenge(context, case, versions, seconds, seed):
+            show(finding.share)
+    return Challenge([version.name for version in versions], finding, seed)
+
+
+@dataclass(frozen=True, repr=False)
+class Suggestions(Result):
+    search: suggesting.Progress
+    disagreements: Mapping[int, Challenge]
+    """By a repair's position: an input that tells it from the first."""
+
+    @property
+    def repairs(self) -> Sequence[suggesting.Repair]:
+        """Best first, each with its `source` and `diff`."""
+        return self.search.repairs
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.repairs else 1
+
+    def document(self) -> dict[str, Any]:
+        repairs: list[dict[str, Any]] = [repair._asdict() for repair in self.repairs]
+        for position, found in self.disagreements.items():
+            repairs[position]["disagrees_with_first"] = found.document()
+        search = self.search
+        return {
+            "repairs": repairs,
+            "tried": search.tried,
+            "checks": search.checks,
+            "distinct_inputs": search.inputs,
+        }
+
+    def blocks(self) -> Iterator[Line]:
+        for position, repair in enumerate(self.repairs):
+            yield Line(f"Repair {position + 1} {self.search.claim}", bold=True)
+            yield from diff_lines(repair.diff, brief=True)
+            if position in self.disagreements:
+                yield from self.disagreements[position].blocks()
+            yield Line()
+        tried = plural(self.search.tried, "edit")
+        yield Line(f"{tried} tried." if self.repairs else f"None of the {tried} tried passes every check.")
+
+
+@operation
+def suggest(
+    case: CaseLike,
+    *,
+    seconds: Seconds = suggesting.DEFAULT_SECONDS,
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Suggestions:
+    """Search for at most `seconds` for small edits of the broken version that pass every check."""
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case)
+    permit_case(context, case)
+    with user.get().progress("Searching") as show:
+        for search in suggesting.suggest(context, case, seconds):
+            show(search.share)
+    apart = separations(context, case, search.repairs, _SEPARATING_SECONDS)
+    return Suggestions(search, {at: Challenge(["repair 1", f"repair {at + 1}"], one) for at, one in apart})
