@@ -17,6 +17,7 @@ from fmdesk.authoring.new import Recipe, make_case
 from fmdesk.formats.write import FOLDER, case_content, whole_case_form
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case
 from fmdesk.model.errors import InputError
+from fmdesk.storage.case_store import keep_work_of
 from fmdesk.values.text import plural
 
 
@@ -84,6 +85,8 @@ def new(
     case, warnings = make_case(
         context, Recipe(files, checks, function, id, title, category, contract, root_cause)
     )
+    if force and path.is_file():
+        keep_work_of(path)
     save(path, case_content(case, form), force)
     return Created(case, path, form, len(checks), warnings)
 
@@ -153,6 +156,8 @@ def import_quixbugs(
         for result in quixbugs.import_programs(context, checkout, names):
             results.append(result)
             path = folder / f"{result.program}.json"
+            if force and path.is_file():
+                keep_work_of(path)
             if result.case and not quixbugs.save(result.case, path, force):
                 in_the_way.append(path)
             show(len(results) / len(names))

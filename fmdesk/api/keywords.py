@@ -4,7 +4,6 @@ import functools
 import inspect
 import numbers
 import os
-import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
@@ -12,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Unio
 from fmdesk.formats.fields import ROLES
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
+from fmdesk.values.text import shorten
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -93,7 +93,7 @@ def _argument(parameter: inspect.Parameter, value: object) -> object:
     try:
         return _fitted(hint, value)
     except (ValueError, OverflowError):
-        raise kind(parameter.name, f"give {_describe(hint)}, not {reprlib.repr(value)}") from None
+        raise kind(parameter.name, f"give {_describe(hint)}, not {shorten(repr(value), 200)}") from None
 
 
 def _fitted(hint: Any, value: Any) -> Any:

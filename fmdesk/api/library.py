@@ -277,10 +277,22 @@ class Rebuilt(Result):
     cases: int
     set_aside: Path | None
     """Where a damaged file is kept."""
+    lost: int | None
+    """None if nothing is left that could tell."""
+    lost_ids: Sequence[str]
     sentence: str
 
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.lost == 0 else 2
+
+    @property
+    def complaints(self) -> list[str]:
+        return [f"{self.set_aside}: not every case could be saved from it"] if self.exit_code else []
+
     def document(self) -> dict[str, Any]:
-        return {"cases": self.cases, "set_aside": self.set_aside and str(self.set_aside)}
+        kept = {"cases": self.cases, "set_aside": self.set_aside and str(self.set_aside)}
+        return kept | {"lost": self.lost, "lost_ids": self.lost_ids}
 
     def blocks(self) -> Iterator[Line]:
         yield Line(self.sentence)
@@ -291,7 +303,9 @@ def rebuild() -> Rebuilt:
     """Build the index again, mending a damaged one. Drafts, notes and own fixtures are not touched."""
     rebuilding = Rebuilding()
     carry_out("Rebuilding", rebuilding.run())
-    return Rebuilt(rebuilding.cases, rebuilding.set_aside, rebuilding.sentence)
+    return Rebuilt(
+        rebuilding.cases, rebuilding.set_aside, rebuilding.lost, rebuilding.lost_ids, rebuilding.sentence
+    )
 
 
 def _find(query: Query, needed: bool = True) -> list[int]:

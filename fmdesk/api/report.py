@@ -109,6 +109,9 @@ def gather(
     hidden: Collection[str] = (),
 ) -> Findings:
     """Look closer at the subject's fixture. `flipped` and `hidden` say how the pictures are to be shown."""
+    shown = {side.version.name for side in subject.sides}
+    public = tuple(one for one in subject.case.versions if not one.users_own or one.name in shown)
+    subject = replace(subject, case=replace(subject.case, versions=public))
     sides: Sequence[Inspection | None] = known or [
         _inspection(context, subject, one) for one in subject.sides
     ]

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fmdesk.api.common import new_context, open_case, permit_case, two_sides, user
-from fmdesk.api.engine import DEFAULT_SECONDS
+from fmdesk.api.engine import DEFAULT_SECONDS, Context
 from fmdesk.api.keywords import CaseLike, PathLike, Paths, Seconds, operation
 from fmdesk.api.result import Line, Result, diff_lines
+from fmdesk.model.case import Case
 from fmdesk.repair import challenge as challenging
 from fmdesk.repair import suggest as suggesting
-from fmdesk.repair.separate import separations
+from fmdesk.repair.separate import Separation, separations
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural, value_text
 
@@ -133,8 +134,21 @@ def suggest(
     context = new_context(python, timeout, trust)
     case = open_case(context, case)
     permit_case(context, case)
+    search, apart = suggesting.Progress(), {}
     with user.get().progress("Searching") as show:
-        for search in suggesting.suggest(context, case, seconds):
-            show(search.share)
-    apart = separations(context, case, search.repairs, _SEPARATING_SECONDS)
-    return Suggestions(search, {at: Challenge(["repair 1", f"repair {at + 1}"], one) for at, one in apart})
+        for update in search_repairs(context, case, seconds):
+            if isinstance(update, Separation):
+                apart[update.other] = Challenge(["repair 1", f"repair {update.other + 1}"], update.finding)
+            elif update:
+                show((search := update).share)
+    return Suggestions(search, apart)
+
+
+def search_repairs(
+    context: Context, case: Case, seconds: float = suggesting.DEFAULT_SECONDS
+) -> Iterator[suggesting.Progress | Separation | None]:
+    """The search as it goes, then None, and then each input that tells a later repair from the first."""
+    for progress in suggesting.suggest(context, case, seconds):
+        yield progress
+    yield None
+    yield from separations(context, case, progress.repairs, _SEPARATING_SECONDS)

@@ -55,7 +55,7 @@ def test_a_split_is_written_as_it_is_listed_and_not_over_another(fmdesk, export,
     for name, ids in sides.items():
         lines = (tmp_path / "out" / f"{name}.jsonl").read_text().splitlines()
         assert [json.loads(line)["id"] for line in lines] == ids
-    assert "--force" in fmdesk(*command).err
+    assert "--force" in fmdesk(*command, "--test", 0.6).err
 
 
 def test_an_export_holds_what_was_added(fmdesk, export, tmp_path):
@@ -68,7 +68,12 @@ def test_remove_is_all_or_nothing(fmdesk, export):
     fmdesk("library", "add", export)
     assert fmdesk("library", "remove", "L-1", "nope").code == 2
     assert fmdesk("library", "remove", "L-1", "L-2", "--json").json == {"removed": 2}
-    assert fmdesk("library", "rebuild", "--json").json == {"cases": 18, "set_aside": None}
+    assert fmdesk("library", "rebuild", "--json").json == {
+        "cases": 18,
+        "set_aside": None,
+        "lost": 0,
+        "lost_ids": [],
+    }
     assert fmdesk("show", "L-1").code == 2
 
 
