@@ -1,13 +1,13 @@
 """The strips around the panes: the case's header, problems, the question of trust, and the status."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar, QToolButton, QWidget
 
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, Label, column, row, tooltip
+from fmdesk.gui.widgets import ElidedLabel, Label, Message, column, row, tooltip
 from fmdesk.model.case import BROKEN
+from fmdesk.session.inspections import RECORD
 from fmdesk.session.library_tasks import LibraryTask
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
@@ -39,9 +39,8 @@ class Header(QWidget):
         self.title.setText(f"{case.id} · {case.title}" if case.title else case.id)
         cause = f"Root cause: {case.root_cause}" if case.root_cause else ""
         self.summary.setText(cause or case.abstract or case.origin)
-        self._badge(
-            self.repair, None, "" if case.has_repair else "repair withheld" if case.withheld else "no repair"
-        )
+        missing = "repair withheld" if case.withheld else "no repair"
+        self._badge(self.repair, None, "" if case.has_repair else missing)
         self._badge(self.hashes, *hash_summary(case))
         self._refresh_reproduction()
 
@@ -58,65 +57,59 @@ class Header(QWidget):
 _MOST_LINES = 5
 
 
-class ProblemBar(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+class Banner(QWidget):
+    """A tinted strip with a message and its buttons. With no message it is hidden."""
+
+    def __init__(self, theme: Theme, *buttons: QPushButton) -> None:
         super().__init__()
-        self._session, self._theme = session, theme
-        self.message = Label()
-        self.message.setWordWrap(True)
-        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        dismiss = QPushButton("Dismiss")
-        dismiss.clicked.connect(self._dismiss)
-        self.setLayout(row((self.message, 1), dismiss, margin=GAP))
+        self._theme, self.message = theme, Message()
+        self.setLayout(row((self.message, 1), *buttons, margin=GAP))
         self.setAutoFillBackground(True)
+        self.hide()
+
+    def say(self, text: str, colour: str, strength: float) -> None:
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Window, self._theme.tint(colour, strength))
+        self.setPalette(palette)
+        self.message.setText(text)
+        self.setVisible(bool(text))
+
+
+class ProblemBar(Banner):
+    """A problem, in words, above the work that it did not disturb."""
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        dismiss = QPushButton("Dismiss")
+        super().__init__(theme, dismiss)
+        self._session = session
+        dismiss.clicked.connect(lambda: session.report(""))
         session.problem_changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
-        self.hide()
-
-    def _dismiss(self) -> None:
-        self._session.report("")
 
     def _refresh(self) -> None:
-        palette = QPalette()
-        palette.setColor(QPalette.ColorRole.Window, self._theme.tint("bad", 0.18))
-        self.setPalette(palette)
         lines = [shorten(line, 600) for line in self._session.problem.split("\n")]
         more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-        self.message.setText("\n".join(lines[:_MOST_LINES] + more))
-        self.setVisible(bool(self._session.problem))
+        self.say("\n".join(lines[:_MOST_LINES] + more), "bad", 0.18)
 
 
-class TrustBar(QWidget):
+class TrustBar(Banner):
+    """Asks before a stranger's code runs unconfined. The source stays on show beneath it."""
+
     def __init__(self, session: Session, theme: Theme) -> None:
-        super().__init__()
-        permission = self._permission = session.permission
-        self._theme = theme
-        self.message = Label()
-        self.message.setWordWrap(True)
-        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.trust, self.refuse = QPushButton("Trust and run"), QPushButton("Do not run")
+        super().__init__(theme, self.refuse, self.trust)
+        permission = self._permission = session.permission
         self.trust.clicked.connect(lambda: permission.answer(True))
         self.refuse.clicked.connect(lambda: permission.answer(False))
-        self.setLayout(row((self.message, 1), self.refuse, self.trust, margin=GAP))
-        self.setAutoFillBackground(True)
         permission.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
-        self.hide()
 
     def _refresh(self) -> None:
         waiting, refused = self._permission.waiting, self._permission.refused
-        self.setVisible(bool(waiting))
-        if not waiting:
-            return
-        palette = QPalette()
-        palette.setColor(QPalette.ColorRole.Window, self._theme.tint("faint" if refused else "focus", 0.25))
-        self.setPalette(palette)
-        names = shorten(listed([version.title for version in waiting]), 200)
+        names = shorten(listed([version.title for version in waiting]), 200) if waiting else ""
         question = f"Run {names}? {RISK} Your answer is remembered for exactly this code."
-        self.message.setText(
-            f"You chose not to run {names}, so this case is only shown." if refused else question
-        )
+        text = f"You chose not to run {names}, so this case is only shown." if refused else question
+        self.say(text if waiting else "", "faint" if refused else "focus", 0.25)
         self.refuse.setVisible(not refused)
 
 
@@ -174,20 +167,28 @@ class StatusBar(QStatusBar):
         self._tell(self._news if self._runs == before else "")
 
     def refresh(self) -> None:
-        tasks = self._session.tasks
-        task = tasks.latest
+        session, tasks, results = self._session, self._session.tasks, self._session.results
+        task, (done, total) = tasks.latest, results.progress
+        recording = session.jobs.busy(RECORD) and session.stepper.active
         if task and tasks.running:
-            self.progress.setRange(0, 1000)
-            self.progress.setValue(int(1000 * task.share))
-            self.progress.show()
-            self.cancel.show()
-            self.message.setText(self._news or task.title)
-            return
-        self._show_runs()
-        if self._news:
-            self.message.setText(self._news)
-        elif task and task is not self._told and not self._session.results.running:
-            self.message.setText(task.sentence if task.finished else f"{task.title}: stopped")
+            text, done, total = task.title, int(1000 * task.share), 1000
+        elif results.running:
+            text = f"Running {listed(results.awaited())}: {done} of {total} runs done. "
+            text += f"A fixture that hangs is stopped after {session.jobs.context.seconds:g} s."
+        elif task and task is not self._told:
+            text = task.sentence if task.finished else f"{task.title}: stopped"
+        elif session.permission.waiting:
+            text = "Not run"
+        elif done < total:
+            text = f"Stopped after {done} of {total} runs. F5 runs them again."
+        else:
+            text = f"{total} runs done on Python {results.run(BROKEN).python}" if total else ""
+        counting = tasks.running or results.running
+        self.message.setText(self._news or text)
+        self.progress.setRange(0, total if counting or not recording else 0)
+        self.progress.setValue(done)
+        self.progress.setVisible(counting or recording)
+        self.cancel.setVisible(counting or recording)
 
     def _show_protection(self) -> None:
         if protection := self._session.permission.protection:
@@ -198,24 +199,3 @@ class StatusBar(QStatusBar):
     def _move_on(self) -> None:
         if not self._session.tasks.running:
             self._told = self._session.tasks.latest
-
-    def _show_runs(self) -> None:
-        results = self._session.results
-        done, total = results.progress
-        jobs = self._session.jobs
-        recording = jobs.busy("record") and self._session.stepper.active
-        self.progress.setRange(0, total if results.running or not recording else 0)
-        self.progress.setValue(done)
-        self.progress.setVisible(results.running or recording)
-        self.cancel.setVisible(results.running or recording)
-        if results.running:
-            self.message.setText(
-                f"Running {listed(results.awaited())}: {done} of {total} runs done. "
-                f"A fixture that hangs is stopped after {jobs.context.seconds:g} s."
-            )
-        elif self._session.permission.waiting:
-            self.message.setText("Not run")
-        elif done < total:
-            self.message.setText(f"Stopped after {done} of {total} runs. F5 runs them again.")
-        elif total:
-            self.message.setText(f"{total} runs done on Python {results.run(BROKEN).python}")

@@ -128,12 +128,12 @@ MENUS: MenuTable[Window] = {
         Command(
             "Remove the selected cases…",
             "",
-            lambda w: w.cases.dialogs.remove(w.cases.highlighted()),
+            lambda w: w.cases.dialogs.remove(w.cases.table.selected()),
             _lists_library_cases,
         ),
         Command("Rebuild the index", "", lambda w: w.session.tasks.rebuild()),
         None,
-        Command("Write a note", "Ctrl+Shift+N", lambda w: w.write_note(), _has_case),
+        Command("Write a note", "Ctrl+Shift+N", lambda w: w.type_in(w.notes), _has_case),
         Command(
             "Done with this case",
             "Ctrl+Return",
@@ -148,7 +148,7 @@ MENUS: MenuTable[Window] = {
             "Redo", "Ctrl+Shift+Z, Ctrl+Y", lambda w: w.session.own.redo(), lambda w: w.session.own.can_redo
         ),
         None,
-        Command("Edit the arguments as text", "Ctrl+E", lambda w: w.edit_arguments(), _has_case),
+        Command("Edit the arguments as text", "Ctrl+E", lambda w: w.type_in(w.editor), _has_case),
         Command("Paste a ring", "Ctrl+V", lambda w: w.files.paste_rings(), _has_picture),
         Command("Open a ring…", "Ctrl+Shift+R", lambda w: w.files.open_rings(), _has_picture),
         Command(

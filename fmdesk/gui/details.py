@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from fmdesk.diff.values import marked_text
 from fmdesk.formats.arguments import arguments_text, parse_arguments
-from fmdesk.gui.scheduling import Debouncer, IdleDebouncer
+from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.theme import GAP, Theme, version_colour
-from fmdesk.gui.widgets import Document, Label, column, row
+from fmdesk.gui.widgets import Document, Message, column, row
 from fmdesk.model.case import BROKEN, Case, Version, prose_fields, source_hash
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import Call, Outcome, Status, change
@@ -25,15 +25,9 @@ class FixturePane(Document):
         super().__init__(theme, "Fixture values and contract")
         self._session = session
         self._shown: list[object] = []
-        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
-        for signal in (
-            session.selection.changed,
-            session.results.changed,
-            session.states.changed,
-            session.jobs.changed,
-            session.repair.changed,
-        ):
-            signal.connect(self._refresher.request)
+        self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
+        for part in (session.selection, session.results, session.states, session.jobs, session.repair):
+            part.changed.connect(self._refresher.request)
         theme.changed.connect(self._rewrite)
 
     def _refresh(self) -> None:
@@ -78,11 +72,8 @@ class FixturePane(Document):
 
     def _dispute(self) -> str:
         selection = self._session.selection
-        return (
-            ""
-            if selection.own or selection.fixture is None
-            else self._session.repair.dispute(selection.fixture)
-        )
+        fixture = None if selection.own else selection.fixture
+        return "" if fixture is None else self._session.repair.dispute(fixture)
 
     def _version(self, case: Case, version: Version, outcome: Outcome | None) -> None:
         results = self._session.results
@@ -190,9 +181,8 @@ class InputEditor(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
         self._session, self._theme = session, theme
-        self.text, self.note = QPlainTextEdit(tabChangesFocus=True), Label()
+        self.text, self.note = QPlainTextEdit(tabChangesFocus=True), Message()
         self.text.setAccessibleName("Arguments")
-        self.note.setWordWrap(True)
         self.setLayout(column((self.text, 1), self.note, margin=GAP))
         self._shown: Call | None = None
         self._pause = Debouncer(self, self._apply, _PAUSE_MS)
@@ -251,17 +241,11 @@ class NotesPane(QWidget):
         self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.done = QCheckBox("I am done with this case")
         self.setLayout(column((self.text, 1), row(self.done, margin=GAP), spacing=0))
-        self._loading = False
-        self.text.textChanged.connect(self._typed)
+        self.text.textChanged.connect(lambda: self._notes.write(self.text.toPlainText()))
         self.done.clicked.connect(self._notes.set_done)
         self._notes.changed.connect(lambda: self.done.setChecked(self._notes.done))
         session.selection.case_changed.connect(self._load)
 
-    def _typed(self) -> None:
-        if not self._loading:
-            self._notes.write(self.text.toPlainText())
-
     def _load(self) -> None:
-        self._loading = True
-        self.text.setPlainText(self._notes.text)
-        self._loading = False
+        with QSignalBlocker(self.text):
+            self.text.setPlainText(self._notes.text)

@@ -56,10 +56,23 @@ def save_as(
     return chosen
 
 
-def drop_stock_icons(buttons: QWidget) -> None:
+def _drop_stock_icons(buttons: QWidget) -> None:
     """Qt's own, on Cancel and Close, are not of the window's set."""
     for button in buttons.findChildren(QPushButton):
         button.setIcon(QIcon())
+
+
+def dialog_buttons(dialog: QDialog, verb: str = "") -> QDialogButtonBox:
+    """Cancel and the verb, which Enter presses. With no verb, only Close."""
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Cancel if verb else kinds.Close, parent=dialog)
+    if verb:
+        # Or Cancel would take over Enter whenever a busy form hands it the focus.
+        buttons.button(kinds.Cancel).setAutoDefault(False)
+        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    _drop_stock_icons(buttons)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
 
 
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
@@ -74,7 +87,7 @@ def choose(parent: QWidget, question: str, risky: str, safe: str = "") -> str:
     box.addButton(risky, QMessageBox.ButtonRole.DestructiveRole)
     cancel = box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(box.addButton(safe, QMessageBox.ButtonRole.AcceptRole) if safe else cancel)
-    drop_stock_icons(box)
+    _drop_stock_icons(box)
     box.exec()
     box.deleteLater()
     return verbs.get(box.buttonRole(box.clickedButton()), "")
@@ -87,13 +100,9 @@ def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWid
     for label, widget in rows.items():
         widget.setAccessibleName(label)
         form.addRow(label, widget)
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    accept = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-    drop_stock_icons(buttons)
+    buttons = dialog_buttons(dialog, verb)
     buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(Label(question), form, buttons, margin=2 * GAP, spacing=2 * GAP))
-    accept.setDefault(True)  # Only once it is in the dialog, or Enter would press Cancel.
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted

@@ -6,7 +6,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
     QFrame,
     QGridLayout,
     QHeaderView,
@@ -18,12 +17,16 @@ from PySide6.QtWidgets import (
 
 from fmdesk import __version__
 from fmdesk.api.engine import Protection
-from fmdesk.gui.dialogs import drop_stock_icons
+from fmdesk.gui.dialogs import dialog_buttons
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Document, Label, SearchField, column, panel, row
 from fmdesk.storage.store import home
 
 _LETTERS_WIDE, _LINES_HIGH = 72, 21
+
+
+def _keys(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
 
 class Palette(QFrame):
@@ -73,7 +76,7 @@ class Palette(QFrame):
         self._listed = [action for _, action in found]
         self.matches.clear()
         for menu, action in found:
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            keys = _keys(action)
             item = QTreeWidgetItem(self.matches, [action.text() + "  ✓" * action.isChecked(), menu, keys])
             item.setForeground(1, self._theme.colour("muted"))
         self._select(0)
@@ -106,10 +109,7 @@ def show_shortcuts(window: QWidget, theme: Theme, by_menu: Mapping[str, Sequence
         heading.setContentsMargins(0, GAP if grid.count() else 0, 0, 0)
         grid.addWidget(heading, grid.rowCount(), 0)
         for action in actions:
-            keys, line = (
-                Label(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)),
-                grid.rowCount(),
-            )
+            keys, line = Label(_keys(action)), grid.rowCount()
             keys.setForegroundRole(keys.palette().ColorRole.PlaceholderText)
             grid.addWidget(Label(action.text()), line, 0)
             grid.addWidget(keys, line, 1, Qt.AlignmentFlag.AlignRight)
@@ -136,11 +136,10 @@ def show_about(window: QWidget, theme: Theme, protection: Protection | None) -> 
 
 
 def _show(window: QWidget, title: str, content: QWidget, width: int, height: int) -> None:
-    dialog, buttons = QDialog(window), QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    dialog = QDialog(window)
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    drop_stock_icons(buttons)
-    buttons.rejected.connect(dialog.reject)
+    buttons = dialog_buttons(dialog)
     dialog.setLayout(column((content, 1), buttons, margin=2 * GAP))
     wanted = buttons.sizeHint().height() + height + 6 * GAP
     dialog.resize(min(window.width(), width + 8 * GAP), min(window.height(), wanted))

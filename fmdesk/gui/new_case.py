@@ -12,7 +12,6 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QFileDialog,
     QFormLayout,
     QLineEdit,
@@ -25,10 +24,10 @@ from fmdesk.api.engine import Context
 from fmdesk.authoring.inputs import typed_inputs
 from fmdesk.authoring.new import Made, Recipe, function_names, make_case
 from fmdesk.formats.write import RECORD, whole_case_form, write_case
-from fmdesk.gui.dialogs import drop_stock_icons, file_stem, may_run
+from fmdesk.gui.dialogs import dialog_buttons, file_stem, may_run
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import Label, column, panel, row
+from fmdesk.gui.widgets import Label, Message, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session
@@ -80,19 +79,11 @@ class NewCaseDialog(QDialog):
         self._form = panel(form)
         form.setContentsMargins(0, 0, 0, 0)
 
-        self.note = Label()
-        self.note.setWordWrap(True)
-        self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.note, buttons = Message(), dialog_buttons(self, "Create…")
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        # Or it would take over Enter whenever a busy form hands it the focus.
-        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
-        self.create_button = buttons.addButton("Create…", QDialogButtonBox.ButtonRole.AcceptRole)
-        drop_stock_icons(buttons)
+        self.create_button = buttons.buttons()[0]
         buttons.accepted.connect(self._create)
-        buttons.rejected.connect(self.reject)
         self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
-        self.create_button.setDefault(True)
         self.resize(640, 520)
         self._pause = Debouncer(self, self._list_functions, _PAUSE_MS)
         self.files[BROKEN].textChanged.connect(self._pause.postpone)
@@ -103,11 +94,8 @@ class NewCaseDialog(QDialog):
         super().done(result)
 
     def _add_file(self, form: QFormLayout, title: str, hint: str) -> QLineEdit:
-        field, browse, label = (
-            QLineEdit(placeholderText=hint),
-            QPushButton("Choose…", autoDefault=False),
-            Label(title),
-        )
+        field, label = QLineEdit(placeholderText=hint), Label(title)
+        browse = QPushButton("Choose…", autoDefault=False)
         browse.setAccessibleName(f"Choose the {title.replace('&', '').lower()} file")
         browse.clicked.connect(partial(self._choose, field))
         label.setBuddy(field)

@@ -1,5 +1,6 @@
 """The Repairs tab, and the commands of the Repair menu that may need a choice or a note."""
 
+import itertools
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -14,10 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from fmdesk.diff.lines import chunks
 from fmdesk.gui.dialogs import ask_form, choose
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import CommandButton, Label, column, row, tooltip
+from fmdesk.gui.widgets import CommandButton, Message, column, row, tooltip
 from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.repair.suggest import Repair
 from fmdesk.session.selection import RIGHT
@@ -34,8 +34,7 @@ class RepairsPane(QWidget):
     def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._searches, self._theme = session.searches, theme
-        self.status, self.progress, self.cancel = Label(), QProgressBar(textVisible=False), QToolButton()
-        self.status.setWordWrap(True)
+        self.status, self.progress, self.cancel = Message(), QProgressBar(textVisible=False), QToolButton()
         self.progress.setFixedHeight(8)
         self.cancel.setText("Cancel")
         self.repairs = QListWidget()
@@ -110,7 +109,7 @@ def _gist(diff: str) -> list[str]:
 
 
 def _shared_length(first: str, second: str) -> int:
-    return next((len(chunk.left) for chunk in chunks(first, second, budget=0)[:1] if chunk.equal), 0)
+    return sum(itertools.takewhile(bool, map(str.__eq__, first, second)))
 
 
 class Prompts:
@@ -137,8 +136,7 @@ class Prompts:
         repair.edit(side, source)
 
     def keep(self) -> None:
-        side = self._session.repair.keepable_side()
-        if side is not None:
+        if (side := self._session.repair.keepable_side()) is not None:
             self._session.repair.keep(side)
 
     def dispute(self) -> None:

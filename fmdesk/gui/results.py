@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, Qt
 
-from fmdesk.gui.scheduling import IdleDebouncer
+from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.model.case import BROKEN, Case
@@ -36,7 +36,7 @@ class Scores(Table):
         self._session = session
         self._running = False
         session.selection.changed.connect(self._refresh)
-        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
+        self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         session.results.changed.connect(self._refresher.request)
         session.jobs.changed.connect(self._follow_jobs)
         theme.changed.connect(self._refresh)
@@ -119,7 +119,7 @@ class Matrix(Table):
         self._names: tuple[str, ...] = ()
         self._narrow = False
         self._own: list[OwnFixture] = []
-        self._refresher = IdleDebouncer(self, self._refresh, lambda: session.urgent)
+        self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._refresher.request)
         session.own.changed.connect(self._own_changed)

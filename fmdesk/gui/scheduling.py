@@ -16,7 +16,9 @@ from fmdesk.session.jobs import INTERPRETER
 
 _SLICE_SECONDS = 0.008
 _BREAK_MS = 1
-_IDLE_MS, _MOST_PUT_OFF = 15, 15
+_MOST_PUT_OFF = 15
+TABLE_MS = 15
+"""How long tables and values wait for more news before they are refilled."""
 
 
 class _TimeSlice:
@@ -55,11 +57,20 @@ TIME_SLICE = _TimeSlice()
 
 
 class Debouncer(QTimer):
-    """Runs an action once, shortly, however many times it is asked for in the meantime."""
+    """Runs an action once, shortly, however many times it is asked for in the meantime.
 
-    def __init__(self, parent: QObject, action: Callable[[], None], milliseconds: int = 0) -> None:
+    It waits a while longer if the window's time slice is spent, or something `urgent` is going on.
+    """
+
+    def __init__(
+        self,
+        parent: QObject,
+        action: Callable[[], None],
+        milliseconds: int = 0,
+        urgent: Callable[[], bool] = lambda: False,
+    ) -> None:
         super().__init__(parent, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._action, self._milliseconds, self._put_off = action, milliseconds, 0
+        self._action, self._milliseconds, self._urgent, self._put_off = action, milliseconds, urgent, 0
         self.timeout.connect(self._act)
 
     def request(self) -> None:
@@ -70,28 +81,14 @@ class Debouncer(QTimer):
         """Wait the whole time from now, even if it has been asked for already."""
         self.start(self._milliseconds)
 
-    def _further_wait(self) -> int:
-        return _BREAK_MS if TIME_SLICE.is_spent else 0
-
     def _act(self) -> None:
-        if self._put_off < _MOST_PUT_OFF and (milliseconds := self._further_wait()):
+        if self._put_off < _MOST_PUT_OFF and ((urgent := self._urgent()) or TIME_SLICE.is_spent):
             self._put_off += 1
-            self.start(milliseconds)
+            self.start(self._milliseconds if urgent else _BREAK_MS)
         else:
             self._put_off = 0
             with TIME_SLICE.working():
                 self._action()
-
-
-class IdleDebouncer(Debouncer):
-    """A Debouncer that waits longer while something more urgent is going on."""
-
-    def __init__(self, parent: QObject, action: Callable[[], None], urgent: Callable[[], bool]) -> None:
-        super().__init__(parent, action, _IDLE_MS)
-        self._urgent = urgent
-
-    def _further_wait(self) -> int:
-        return _IDLE_MS if self._urgent() else super()._further_wait()
 
 
 _FEWEST_OBJECTS = 2000

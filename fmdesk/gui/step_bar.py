@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QFontMetrics, QMouseEvent, QPainter, QPaintEv
 from PySide6.QtWidgets import QAbstractSlider, QComboBox, QSizePolicy, QWidget
 
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import CommandButton, Label, column, row, tooltip
+from fmdesk.gui.widgets import CommandButton, Label, Message, column, row, tooltip
+from fmdesk.session.selection import SIDES
 from fmdesk.session.session import Session
-from fmdesk.session.stepper import SIDES
 from fmdesk.trace.comparison import RunComparison
 
 SPEEDS = (1, 3, 10, 30, 100, 1000)
@@ -41,12 +41,9 @@ class StepBar(QWidget):
         self.speed.setToolTip("Steps a second")
         self.speed.addItems([f"{speed}/s" for speed in SPEEDS])
         self.speed.setCurrentIndex(2)
-        self.timeline, self.counter, self.sentence = Timeline(session, theme), Label(), Label()
+        self.timeline, self.counter, self.sentence = Timeline(session, theme), Label(), Message()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.sentence.setWordWrap(True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         controls = row(
             row(*self.buttons.values(), spacing=0),
             self.speed,

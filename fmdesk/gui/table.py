@@ -49,6 +49,12 @@ class CellView(QTableView):
         """In the order of painting. The first column covers any that are painted before it."""
         return _in_view(self.horizontalHeader(), self.viewport().width())
 
+    def selected_ranges(self) -> list[tuple[range, range]]:
+        """Of rows and of columns."""
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
+        return [(range(one.top(), one.bottom() + 1), range(one.left(), one.right() + 1)) for one in spans]
+
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt would make the first cell current, which is not the user's choice."""
         if self.currentIndex().isValid():
@@ -68,11 +74,7 @@ class CellView(QTableView):
         bold.setBold(True)
         fonts = [(font, QFontMetrics(font)) for font in (self.font(), bold)]
         columns, eliding = self.columns_in_view(), self.textElideMode()
-        selection = self.selectionModel().selection()
-        selected = [
-            (range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))
-            for span in map(selection.at, range(selection.count()))
-        ]
+        selected = self.selected_ranges()
         with QPainter(self.viewport()) as painter:
             for row, top, height in _in_view(self.verticalHeader(), self.viewport().height()):
                 across = [span for rows, span in selected if row in rows]
@@ -117,43 +119,6 @@ class _Header(QHeaderView):
         if self.offset():
             with QPainter(self.viewport()) as painter:
                 self.paintSection(painter, QRect(0, 0, self.sectionSize(0), self.height()), 0)
-
-
-class PinnedView(CellView):
-    def __init__(self, theme: Theme, name: str) -> None:
-        super().__init__(theme, name)
-        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-
-    def columns_in_view(self) -> list[Section]:
-        columns = super().columns_in_view()
-        return [*(one for one in columns if one[0]), (0, 0, self.columnWidth(0))] if columns else []
-
-    def visualRect(self, index: _Index) -> QRect:
-        area = super().visualRect(index)
-        return area.translated(self.horizontalOffset(), 0) if index.column() == 0 else area
-
-    def indexAt(self, point: QPoint) -> QModelIndex:
-        index = super().indexAt(point)
-        return index.siblingAtColumn(0) if point.x() < self.columnWidth(0) else index
-
-    def scrollTo(
-        self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
-    ) -> None:
-        bar = self.horizontalScrollBar()
-        before = bar.value()
-        super().scrollTo(index, hint)
-        if index.column() > 0:
-            covered = self.columnWidth(0) - self.columnViewportPosition(index.column())
-            bar.setValue(bar.value() - max(0, covered))
-        else:
-            bar.setValue(before)
-
-    def scrollContentsBy(self, dx: int, dy: int) -> None:
-        super().scrollContentsBy(dx, dy)
-        if dx:  # Qt has moved the painted pixels, the first column's too.
-            self.viewport().update()
-            self.horizontalHeader().viewport().update()
 
 
 _Data = Qt.ItemDataRole
@@ -210,13 +175,15 @@ class _CellModel(QAbstractTableModel):
         return None
 
 
-class Table(PinnedView):
-    """The first column takes the room that the others leave."""
+class Table(CellView):
+    """The first column names the rows. It takes the room that the others leave, and they scroll under it."""
 
     centred = True
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__(theme, name)
+        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._cells = _CellModel(theme, self.cell, self)
         self.setModel(self._cells)
         # Labels tend to differ at their end.
@@ -239,6 +206,36 @@ class Table(PinnedView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_first_column()
         super().resizeEvent(event)
+
+    def columns_in_view(self) -> list[Section]:
+        columns = super().columns_in_view()
+        return [*(one for one in columns if one[0]), (0, 0, self.columnWidth(0))] if columns else []
+
+    def visualRect(self, index: _Index) -> QRect:
+        area = super().visualRect(index)
+        return area.translated(self.horizontalOffset(), 0) if index.column() == 0 else area
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        index = super().indexAt(point)
+        return index.siblingAtColumn(0) if point.x() < self.columnWidth(0) else index
+
+    def scrollTo(
+        self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
+    ) -> None:
+        bar = self.horizontalScrollBar()
+        before = bar.value()
+        super().scrollTo(index, hint)
+        if index.column() > 0:
+            covered = self.columnWidth(0) - self.columnViewportPosition(index.column())
+            bar.setValue(bar.value() - max(0, covered))
+        else:
+            bar.setValue(before)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if dx:  # Qt has moved the painted pixels, the first column's too.
+            self.viewport().update()
+            self.horizontalHeader().viewport().update()
 
     def _moved(self, current: QModelIndex) -> None:
         if current.isValid() and not self._filling:

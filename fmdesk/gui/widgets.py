@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -65,6 +66,16 @@ class Label(QLabel):
         self.setPalette(palette)
 
 
+class Message(Label):
+    """Sentences that wrap to the room that there is, and can be copied."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+
 class ElidedLabel(Label):
     """One line that gives way to its neighbours. The tooltip has all of it."""
 
@@ -106,12 +117,23 @@ Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, perhaps with its stretch. None is stretchable space."""
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.LeftToRight, parts, margin, spacing)
+def _box(direction: QBoxLayout.Direction, *parts: Part, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item, stretch)
+        else:
+            layout.addLayout(item, stretch)
+    return layout
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
+row = partial(_box, QBoxLayout.Direction.LeftToRight)
+column = partial(_box, QBoxLayout.Direction.TopToBottom)
 
 
 def panel(layout: QLayout) -> QWidget:
@@ -157,21 +179,6 @@ def _in_reading_order(part: QWidget | QLayout) -> Iterator[QWidget]:
             yield from _in_reading_order(one)
 
 
-def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, spacing: int) -> QBoxLayout:
-    layout = QBoxLayout(direction)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(spacing)
-    for part in parts:
-        item, stretch = part if isinstance(part, tuple) else (part, 0)
-        if item is None:
-            layout.addStretch(1)
-        elif isinstance(item, QWidget):
-            layout.addWidget(item, stretch)
-        else:
-            layout.addLayout(item, stretch)
-    return layout
-
-
 _ICON_SIZE, _ICON_PIXELS = QSize(16, 16), 64
 
 
@@ -204,12 +211,11 @@ class CommandButton(QToolButton):
         # More slowly than the text, or a row of them would push the window off a small screen.
         self.setIconSize(_ICON_SIZE * math.sqrt(self._theme.scale))
         drawing = (shipped_folder("resources") / "icons" / f"{self._icon}.svg").read_text()
+        drawing = drawing.replace("currentColor", self._theme.hex("ink"))
         pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
-            QSvgRenderer(QByteArray(drawing.replace("currentColor", self._theme.hex("ink")).encode())).render(
-                painter
-            )
+            QSvgRenderer(QByteArray(drawing.encode())).render(painter)
         self._action.setIcon(QIcon(pixmap))
 
 

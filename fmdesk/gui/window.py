@@ -44,32 +44,21 @@ class Window(QMainWindow):
 
         self.files, self.prompts = Files(session, self, theme), Prompts(session, self)
         self.menus = Menus(self, commands, session)
+        actions = self.menus.actions
         self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
-        self.cases, self.scores, self.matrix = (
-            CasesPane(session, theme, self.menus.actions),
-            Scores(session, theme),
-            Matrix(session, theme),
-        )
-        self.trust = TrustBar(session, theme)
+        self.cases, self.trust = CasesPane(session, theme, actions), TrustBar(session, theme)
+        self.scores, self.matrix = Scores(session, theme), Matrix(session, theme)
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
-        self.sources, self.pictures = (
-            SourcePane(session, theme, self.menus.actions),
-            CanvasPane(session, theme, self.menus.actions),
-        )
-        self.steps, self.editor = StepBar(session, theme, self.menus.actions), InputEditor(session, theme)
-        self.details = QTabWidget()
+        self.sources, self.pictures = SourcePane(session, theme, actions), CanvasPane(session, theme, actions)
+        self.steps, self.editor = StepBar(session, theme, actions), InputEditor(session, theme)
+        self.repairs, self.notes = RepairsPane(session, theme, actions), NotesPane(session)
+        self.details = QTabWidget(usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight)
         # Standing in for its tab bar, it would be a second stop for Tab, in the wrong place.
         self.details.setFocusProxy(None)  # type: ignore[arg-type]
         self.details.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.details.setUsesScrollButtons(False)
-        self.details.setElideMode(Qt.TextElideMode.ElideRight)
-        self.details.addTab(self.fixture, "Fixture")
-        self.details.addTab(self.about, "About")
-        self.details.addTab(self.editor, "Input")
-        self.repairs = RepairsPane(session, theme, self.menus.actions)
-        self.details.addTab(self.repairs, "Repairs")
-        self.notes = NotesPane(session)
-        self.details.addTab(self.notes, "Notes")
+        tabs = (self.fixture, self.about, self.editor, self.repairs, self.notes)
+        for tab, title in zip(tabs, ("Fixture", "About", "Input", "Repairs", "Notes"), strict=True):
+            self.details.addTab(tab, title)
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
@@ -90,15 +79,15 @@ class Window(QMainWindow):
         for widget in (self, *self.findChildren(QWidget)):
             if widget.acceptDrops():
                 widget.installEventFilter(self)
-        for signal in (
-            session.selection.changed,
-            session.jobs.changed,
-            session.stepper.changed,
-            session.own.changed,
-            session.repair.changed,
-            session.browser.changed,
+        for part in (
+            session.selection,
+            session.jobs,
+            session.stepper,
+            session.own,
+            session.repair,
+            session.browser,
         ):
-            signal.connect(self.menus.refresh)
+            part.changed.connect(self.menus.refresh)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
         for signal in (session.saver.saved, session.tasks.queued):
@@ -126,17 +115,13 @@ class Window(QMainWindow):
             self.resize(*USUAL_SIZE)
             self.panes.fit_screen()
 
-    def edit_arguments(self) -> None:
-        self.details.setCurrentWidget(self.editor)
-        self.editor.text.setFocus()
+    def type_in(self, tab: InputEditor | NotesPane) -> None:
+        self.details.setCurrentWidget(tab)
+        tab.text.setFocus()
 
     def search(self, start: Callable[[], None]) -> None:
         self.details.setCurrentWidget(self.repairs)
         start()
-
-    def write_note(self) -> None:
-        self.details.setCurrentWidget(self.notes)
-        self.notes.text.setFocus()
 
     def browse(self, wanted: bool) -> None:
         """Give the case list the whole window, or take it back."""

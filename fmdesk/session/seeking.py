@@ -10,7 +10,8 @@ from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
-from fmdesk.session.stepper import SEEK, SIDES, Stepper
+from fmdesk.session.selection import SIDES
+from fmdesk.session.stepper import SEEK, Stepper
 from fmdesk.session.variables import VariableRow
 from fmdesk.trace import navigate, origin
 from fmdesk.trace.align import Alignment

@@ -9,6 +9,7 @@ from fmdesk.session.jobs import Signal
 from fmdesk.storage.case_store import OwnFixture
 
 LEFT, RIGHT, THIRD = 0, 1, 2
+SIDES = (LEFT, RIGHT)
 
 
 class Selection:

@@ -5,7 +5,7 @@ from functools import partial
 
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
-from fmdesk.session.selection import LEFT, RIGHT, Selection
+from fmdesk.session.selection import LEFT, SIDES, Selection
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
 from fmdesk.trace.comparison import RunComparison
@@ -13,7 +13,6 @@ from fmdesk.trace.difference import Difference
 from fmdesk.trace.narrate import narrate
 from fmdesk.trace.recording import Recording
 
-SIDES = (LEFT, RIGHT)
 SEEK = ("seek",)
 """The key of the job that looks for somewhere to go. Any move supersedes it."""
 
@@ -232,13 +231,8 @@ def _next_breakpoint(
     found = []
     for side, wanted in lines.items():
         recording = alignment.recordings[side]
-        step = (
-            alignment.steps[side][position]
-            if 0 <= position < len(alignment)
-            else -1
-            if position < 0
-            else len(recording)
-        )
+        beyond = -1 if position < 0 else len(recording)
+        step = alignment.steps[side][position] if 0 <= position < len(alignment) else beyond
         if direction > 0 and step >= 0 and alignment.position_of(side, step) > position:
             step -= 1  # This side is waiting, so the step that it shows is still to come.
         reached = navigate.to_line(recording, step, direction, wanted)

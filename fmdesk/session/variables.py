@@ -89,18 +89,8 @@ class Variables:
             # Helpers defined on the spot are variables too, and would crowd out the data.
             if name in values and not _is_code(values[name]):
                 assigned = recording.last_store(variable, step) != recording.last_store(variable, step - 1)
-                rows.append(
-                    self._row(
-                        name,
-                        name,
-                        values[name],
-                        theirs.get(name),
-                        name in theirs,
-                        assigned,
-                        (),
-                        variable=variable,
-                    )
-                )
+                row = self._row(name, name, values[name], theirs.get(name), name in theirs, assigned)
+                rows.append(replace(row, variable=variable))
         return rows
 
     def _outcome(self, paired: bool) -> list[VariableRow]:
@@ -110,9 +100,8 @@ class Variables:
         if kind == EXCEPTION:
             return [VariableRow("raises", exception_text(value), value, key="raises", changed=True)]
         name, theirs = "returns" if kind == RETURN else "yields", self._other.outcome(self._theirs)
-        return [
-            self._row(name, name, value, theirs, paired and theirs is not ABSENT, True, (), is_result=True)
-        ]
+        row = self._row(name, name, value, theirs, paired and theirs is not ABSENT, True)
+        return [replace(row, is_result=True)]
 
     def _globals(self, mine: Node, theirs: Node) -> list[VariableRow]:
         return [row for row in self._items("", mine, theirs, (), 0) if not _is_code(row.value)]
@@ -125,10 +114,7 @@ class Variables:
         counterpart: Value,
         compared: bool,
         written: bool,
-        ancestors: tuple[int, ...],
-        variable: int | None = None,
-        place: tuple[int, int] | None = None,
-        is_result: bool = False,
+        ancestors: tuple[int, ...] = (),
     ) -> VariableRow:
         children, alias = None, ""
         if isinstance(value, Node):
@@ -142,19 +128,7 @@ class Variables:
         changed = written or self._holds_a_change(value)
         differs = compared and _visibly_differ(value, counterpart)
         text = value_text(value, _TEXT_LENGTH)
-        return VariableRow(
-            name,
-            text,
-            value,
-            children,
-            key=name,
-            changed=changed,
-            differs=differs,
-            alias=alias,
-            variable=variable,
-            place=place,
-            is_result=is_result,
-        )
+        return VariableRow(name, text, value, children, name, changed=changed, differs=differs, alias=alias)
 
     def _items(
         self, path: str, node: Node, other: Node | None, ancestors: tuple[int, ...], start: int
@@ -165,17 +139,13 @@ class Variables:
             key, item = node.keys[position] if node.keys else position, node.items[position]
             has_fields = node.kind != DICT or node.oid == GLOBALS
             name = key if has_fields and isinstance(key, str) else value_text(key, 40)
-            inner = (
-                f"{path}[{name}]"
-                if node.kind in (LIST, DICT, TUPLE) and path
-                else f"{path}.{name}".lstrip(".")
-            )
+            indexed = node.kind in (LIST, DICT, TUPLE) and path
+            inner = f"{path}[{name}]" if indexed else f"{path}.{name}".lstrip(".")
             written = earlier is not None and not _is_itself(item, _opposite(earlier, key, item))
             theirs = _opposite(other, key, item) if other else ABSENT
             compared = other is not None and (theirs is not ABSENT or node.oid != GLOBALS)
-            rows.append(
-                self._row(name, inner, item, theirs, compared, written, ancestors, place=(node.oid, position))
-            )
+            row = self._row(name, inner, item, theirs, compared, written, ancestors)
+            rows.append(replace(row, place=(node.oid, position)))
         left = len(node.items) - start - _PAGE
         more = partial(self._items, path, node, other, ancestors, start + _PAGE)
         return [*rows, VariableRow(f"{left:,} more", children=more, key="more")] if left > 0 else rows

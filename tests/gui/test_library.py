@@ -180,7 +180,7 @@ def test_a_row_that_was_deselected_is_not_the_one_to_remove(user, pane):
     other = pane.table.visualRect(pane.table.model().index(5, 1)).center()
     for _ in range(2):
         QTest.mouseClick(pane.table.viewport(), Qt.LeftButton, Qt.KeyboardModifier.ControlModifier, other)
-    assert pane.highlighted() == [user.window.session.browser.listing.numbers[2]]
+    assert pane.table.selected() == [user.window.session.browser.listing.numbers[2]]
 
 
 def test_an_export_from_the_window_spares_the_library(user, pane, home):

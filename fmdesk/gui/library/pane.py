@@ -1,7 +1,7 @@
 """The case list. Given the whole window, it also shows the filters, a preview and the work on the library."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -76,9 +76,6 @@ class CasesPane(QWidget):
     @property
     def lists_library_cases(self) -> bool:
         return self._browser.shelf == LIBRARY and bool(self._browser.listing.numbers)
-
-    def highlighted(self) -> Sequence[int]:
-        return self.table.selected()
 
     def start_search(self) -> None:
         self.search.setFocus()

@@ -95,10 +95,7 @@ class CaseTable(CellView):
     def selected(self) -> Sequence[int]:
         """The numbers of the selected rows. The current row need not be among them."""
         numbers = self._rows.numbers
-        selection = self.selectionModel().selection()
-        spans = sorted(
-            (span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))
-        )
+        spans = sorted((rows.start, rows.stop) for rows, _ in self.selected_ranges())
         return list(dict.fromkeys(number for top, end in spans for number in numbers[top:end]))
 
     def picked(self) -> Sequence[int]:

@@ -1,26 +1,19 @@
 """The editor for a draft, in place of one side's source. It reruns after a pause in typing."""
 
-from collections.abc import Iterator
-from typing import Any
-
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QKeyEvent,
-    QResizeEvent,
     QSyntaxHighlighter,
-    QTextBlock,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
-    QTextFormat,
 )
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from fmdesk.diff.lines import Comparison
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.source.rows import ShownRow, units
 from fmdesk.gui.source.syntax import Colouring, colouring
-from fmdesk.gui.source.view import Gutter
+from fmdesk.gui.source.view import CodeView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.model.case import DRAFT
 from fmdesk.session.session import Session
@@ -30,25 +23,12 @@ _Move = QTextCursor.MoveOperation
 _LEAVING = ("return", "break", "continue", "raise", "pass")
 
 
-class CodeEdit(QPlainTextEdit):
-    def __init__(self, theme: Theme) -> None:
-        super().__init__()
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.document().setDocumentMargin(2)
-        self.highlighter = _Highlighter(self.document(), theme)
+class CodeEdit(CodeView):
+    """A text box that indents Python."""
 
     def source(self) -> str:
         # toPlainText would turn no-break spaces into plain ones.
         return self.document().toRawText().replace("\u2029", "\n")
-
-    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRect]]:
-        block = self.firstVisibleBlock()
-        while block.isValid():
-            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
-            if area.top() > self.height():
-                return
-            yield block, area
-            block = block.next()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         cursor = self.textCursor()
@@ -59,12 +39,7 @@ class CodeEdit(QPlainTextEdit):
             self._shift_lines(cursor, inwards=event.key() == Qt.Key.Key_Tab)
         elif event.key() == Qt.Key.Key_Tab and not event.modifiers():
             cursor.insertText(" " * (_INDENT - len(before) % _INDENT))
-        elif (
-            event.key() == Qt.Key.Key_Backspace
-            and before
-            and not before.strip(" ")
-            and not cursor.hasSelection()
-        ):
+        elif event.key() == Qt.Key.Key_Backspace and set(before) == {" "} and not cursor.hasSelection():
             cursor.movePosition(_Move.Left, QTextCursor.MoveMode.KeepAnchor, (len(before) - 1) % _INDENT + 1)
             cursor.removeSelectedText()
         else:
@@ -126,16 +101,14 @@ PAUSE_MS = 250
 
 class DraftEditor(CodeEdit):
     def __init__(self, session: Session, theme: Theme, side: int) -> None:
-        super().__init__(theme)
-        self.setAccessibleName("Draft")
-        self._session, self._theme, self._side = session, theme, side
+        super().__init__(theme, "Draft")
+        self._session, self._side = session, side
+        self.highlighter = _Highlighter(self.document(), theme)
         self._changed: dict[int, list[tuple[int, int]]] = {}
         self._step: object = None
-        self.gutter = Gutter(self, theme, self._rows)
         self.pause = Debouncer(self, session.repair.run_draft, PAUSE_MS)
         self._centring = Debouncer(self, self.centerCursor)
         self.gutter.clicked.connect(self._toggle_breakpoint)
-        self.updateRequest.connect(self._scrolled)
         self.textChanged.connect(self._typed)
         for signal in (session.repair.changed, session.selection.changed):
             signal.connect(self._follow)
@@ -146,10 +119,6 @@ class DraftEditor(CodeEdit):
     @property
     def active(self) -> bool:
         return self._session.repair.editing_side == self._side
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._place_gutter()
 
     def _typed(self) -> None:
         repair = self._session.repair
@@ -164,6 +133,7 @@ class DraftEditor(CodeEdit):
         if not self.active or not selection.case:
             return
         self.setFont(self._theme.code_font())
+        self._lines = tuple(repair.draft.split("\n"))
         self._place_gutter()
         if self.source() != repair.draft:
             self.setPlainText(repair.draft)
@@ -220,29 +190,8 @@ class DraftEditor(CodeEdit):
         self.setExtraSelections(marks)
         self.gutter.update()
 
-    def _marked(self, line: int, colour: str, strength: float, span: tuple[int, int] | None = None) -> Any:
-        block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
-        mark: Any = QTextEdit.ExtraSelection()
-        cursor = QTextCursor(block)
-        if span:
-            start, end = (block.position() + units(block.text()[:offset]) for offset in span)
-            cursor.setPosition(start)
-            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-        mark.cursor = cursor
-        mark.format.setBackground(self._theme.tint(colour, strength))
-        mark.format.setProperty(QTextFormat.Property.FullWidthSelection, span is None)
-        return mark
-
-    def _rows(self) -> Iterator[tuple[ShownRow, QRect]]:
-        for block, area in self.visible_blocks():
-            line = block.blockNumber()
-            yield ShownRow(range(line, line + 1), [line], changed=line in self._changed), area
+    def row(self, position: int) -> ShownRow:
+        return ShownRow(range(position, position + 1), [position], changed=position in self._changed)
 
     def _toggle_breakpoint(self, row: ShownRow) -> None:
         self._session.stepper.toggle_breakpoint(self._side, row.lines[0] + 1)
-
-    def _place_gutter(self) -> None:
-        self.gutter.make_room(self.blockCount())
-
-    def _scrolled(self) -> None:
-        self.gutter.update()

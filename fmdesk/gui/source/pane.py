@@ -15,10 +15,9 @@ from fmdesk.gui.source.sides import SideButtons, VersionPicker
 from fmdesk.gui.source.view import SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, column, panel, row
-from fmdesk.session.selection import LEFT, RIGHT
+from fmdesk.session.selection import LEFT, RIGHT, SIDES
 from fmdesk.session.session import Session
 
-_SIDES = (LEFT, RIGHT)
 _LETTERS_OF_A_CHANGE = 12
 """So many are brought into view."""
 
@@ -27,15 +26,15 @@ class SourcePane(QWidget):
     def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
-        self.pickers = [VersionPicker(session, theme, side) for side in _SIDES]
+        self.pickers = [VersionPicker(session, theme, side) for side in SIDES]
         self.views = [SourceView(theme, "Left source"), SourceView(theme, "Right source")]
         self.find_bar = FindBar()
-        self.buttons = [SideButtons(session, theme, actions, side) for side in _SIDES]
-        self.editors = [DraftEditor(session, theme, side) for side in _SIDES]
-        tops = [row(self.pickers[side], (self.buttons[side], 1)) for side in _SIDES]
+        self.buttons = [SideButtons(session, theme, actions, side) for side in SIDES]
+        self.editors = [DraftEditor(session, theme, side) for side in SIDES]
+        tops = [row(self.pickers[side], (self.buttons[side], 1)) for side in SIDES]
         sides = [
             (panel(column(tops[side], (self.views[side], 1), (self.editors[side], 1), spacing=3)), 1)
-            for side in _SIDES
+            for side in SIDES
         ]
         for side_panel, _ in sides:
             # The halves stay equal, whatever buttons each one shows.
@@ -89,7 +88,7 @@ class SourcePane(QWidget):
     def toggle_breakpoint(self) -> None:
         """On the cursor's line if a source has the focus, and otherwise on the current line."""
         stepper = self._session.stepper
-        side = next((side for side in _SIDES if self.views[side].hasFocus()), None)
+        side = next((side for side in SIDES if self.views[side].hasFocus()), None)
         view = self.views[stepper.leader if side is None else side]
         if side is None and view.gutter.current:
             stepper.toggle_breakpoint(stepper.leader, view.gutter.current)

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QPointF, QRect, Qt, Signal
@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from fmdesk.diff.lines import Piece, Span
-from fmdesk.gui.source.rows import ShownRow
+from fmdesk.gui.source.rows import ShownRow, units
 from fmdesk.gui.source.syntax import Colouring, colouring
 from fmdesk.gui.theme import GAP, Theme
 
@@ -30,23 +30,15 @@ class Gutter(QWidget):
     clicked = Signal(object)
     """With the ShownRow."""
 
-    def __init__(
-        self, view: QPlainTextEdit, theme: Theme, rows: Callable[[], Iterable[tuple[ShownRow, QRect]]]
-    ) -> None:
+    def __init__(self, view: "CodeView", theme: Theme) -> None:
         super().__init__(view)
         self.setToolTip("Click to set or clear a breakpoint")
-        self._view, self._theme, self._rows = view, theme, rows
+        self._view, self._theme, self._rows = view, theme, view.visible_rows
         self.colour = "ink"
         self.breakpoints: Collection[int] = ()
         self.current: int | None = None
         """Lines are counted from 1."""
         self.waiting = False
-
-    def make_room(self, lines: int) -> None:
-        view = self._view
-        width = view.fontMetrics().horizontalAdvance("0" * (max(2, len(str(lines))) + 3)) + 2 * GAP
-        view.setViewportMargins(width, 0, 0, 0)
-        self.setGeometry(view.frameWidth(), view.frameWidth(), width, view.viewport().height())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         hit = [row for row, area in self._rows() if area.top() <= event.position().y() <= area.bottom()]
@@ -85,28 +77,71 @@ class Gutter(QWidget):
             )
 
 
-class SourceView(QPlainTextEdit):
+class CodeView(QPlainTextEdit):
+    """What a side's source and the editor that takes its place have in common."""
+
+    def __init__(self, theme: Theme, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.document().setDocumentMargin(2)
+        self.rows: Sequence[ShownRow] = ()
+        self._theme, self._lines = theme, tuple[str, ...]()
+        self.gutter = Gutter(self, theme)
+        self.updateRequest.connect(lambda: self.gutter.update())
+
+    def row(self, position: int) -> ShownRow | None:
+        return self.rows[position] if position < len(self.rows) else None
+
+    def visible_rows(self) -> Iterator[tuple[ShownRow, QRect]]:
+        block = self.firstVisibleBlock()
+        while block.isValid() and (row := self.row(block.blockNumber())):
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
+            if area.top() > self.height():
+                return
+            yield row, area
+            block = block.next()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def _place_gutter(self) -> None:
+        digits = max(2, len(str(len(self._lines))))
+        width = self.fontMetrics().horizontalAdvance("0" * (digits + 3)) + 2 * GAP
+        self.setViewportMargins(width, 0, 0, 0)
+        self.gutter.setGeometry(self.frameWidth(), self.frameWidth(), width, self.viewport().height())
+
+    def _marked(self, position: int, colour: str, strength: float, span: Span | None = None) -> Any:
+        """A tint behind a row, or behind part of it."""
+        block = self.document().findBlockByNumber(min(position, self.blockCount() - 1))
+        mark: Any = QTextEdit.ExtraSelection()
+        cursor = QTextCursor(block)
+        if span:
+            start, end = (block.position() + units(block.text()[:offset]) for offset in span)
+            cursor.setPosition(start)
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        mark.cursor = cursor
+        mark.format.setBackground(self._theme.tint(colour, strength))
+        mark.format.setProperty(QTextFormat.Property.FullWidthSelection, span is None)
+        return mark
+
+
+class SourceView(CodeView):
     unfold_requested = Signal(object)
     """With the ShownRow that is folded, or that has a hidden part."""
 
     def __init__(self, theme: Theme, name: str) -> None:
-        super().__init__(readOnly=True)
-        self.setAccessibleName(name)
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        super().__init__(theme, name)
+        self.setReadOnly(True)
         self.setTextInteractionFlags(
             self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self.setUndoRedoEnabled(False)
         # Both sides keep the bar, or one would be a row shorter than the other.
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.document().setDocumentMargin(2)
-        self.rows: Sequence[ShownRow] = ()
-        self._theme = theme
         self._style = functools.cache(self._char_format)
         self._built: object = None
-        self._lines: tuple[str, ...] = ()
-        self.gutter = Gutter(self, theme, self.visible_rows)
-        self.updateRequest.connect(self._scrolled)
 
     def show_rows(self, rows: Sequence[ShownRow], lines: Sequence[str], colour: str) -> None:
         self.rows, self._lines, self.gutter.colour = rows, tuple(lines), colour
@@ -148,25 +183,10 @@ class SourceView(QPlainTextEdit):
         if line is None and marked == (gutter.current, gutter.waiting, gutter.breakpoints):
             return
         gutter.current, gutter.waiting, gutter.breakpoints = marked
-        marks = []
-        for position, row in enumerate(() if self.isHidden() else self.rows):
-            if line is not None and row.line == line - 1:
-                mark: Any = QTextEdit.ExtraSelection()
-                mark.cursor = QTextCursor(self.document().findBlockByNumber(position))
-                mark.format.setBackground(self._theme.tint("muted" if waiting else "focus", 0.25))
-                mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
-                marks.append(mark)
-        self.setExtraSelections(marks)
+        rows = () if self.isHidden() or line is None else self.rows
+        current = [position for position, row in enumerate(rows) if line and row.line == line - 1]
+        self.setExtraSelections([self._marked(at, "muted" if waiting else "focus", 0.25) for at in current])
         self.gutter.update()
-
-    def visible_rows(self) -> Iterator[tuple[ShownRow, QRect]]:
-        block = self.firstVisibleBlock()
-        while block.isValid() and block.blockNumber() < len(self.rows):
-            area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
-            if area.top() > self.height():
-                return
-            yield self.rows[block.blockNumber()], area
-            block = block.next()
 
     def createMimeDataFromSelection(self) -> QMimeData:
         """The source's own text: folds opened, gaps left out."""
@@ -193,10 +213,6 @@ class SourceView(QPlainTextEdit):
             self._unfold_at_cursor(anywhere=True)
         else:
             super().keyPressEvent(event)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._place_gutter()
 
     def _unfold_at_cursor(self, anywhere: bool) -> None:
         cursor = self.textCursor()
@@ -235,12 +251,6 @@ class SourceView(QPlainTextEdit):
         elif row.changed:
             block.setBackground(self._theme.tint(self.gutter.colour, 0.12))
         return block
-
-    def _place_gutter(self) -> None:
-        self.gutter.make_room(len(self._lines))
-
-    def _scrolled(self) -> None:
-        self.gutter.update()
 
 
 def _within(offset: int, spans: Sequence[Span]) -> bool:
