@@ -15,6 +15,7 @@ ROOT = os.path.dirname(os.path.realpath(__file__))
 PROJECT = os.path.join(ROOT, "pyproject.toml")
 VENV = os.path.join(ROOT, ".venv")
 STAMP = os.path.join(VENV, "fmdesk-setup.txt")
+LEAST_GLIBC = {"x86_64": (2, 34), "aarch64": (2, 39)}
 
 CHECK_QT = """
 import sys
@@ -88,13 +89,31 @@ def create_venv() -> None:
         fail(f"could not create {VENV}: {error}")
 
 
+def unsupported_system() -> str:
+    """Why the pinned Qt has no build for this system, if it has none. pip says only that it found none."""
+    import platform
+
+    system, machine = platform.system(), platform.machine()
+    name, version = ("macOS", platform.mac_ver()[0]) if system == "Darwin" else platform.libc_ver()
+    needs = "The pinned Qt needs glibc 2.34 on x86_64, glibc 2.39 on aarch64, or macOS 14"
+    if system == "Linux" and (name != "glibc" or machine not in LEAST_GLIBC):
+        return f"{needs}, and this is {name or 'another C library'} on {machine}."
+    least = (14,) if system == "Darwin" else LEAST_GLIBC[machine] if system == "Linux" else ()
+    if version and tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < least:
+        return f"{needs}, and this is {name} {version} on {machine}."
+    if sys.version_info >= (3, 15):
+        return "The pinned packages are for Python 3.11 to 3.14. Try: python3.14 start.py"
+    return ""
+
+
 def pip_install(*arguments: str) -> None:
     import subprocess
 
     command = [program("python"), "-I", "-m", "pip", "install", "--disable-pip-version-check", *arguments]
     # Standard output belongs to fmdesk, whose --json output must stay clean.
     if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
-        fail("set-up failed; pip's reason is above. Set-up needs the network. Run the same command to retry.")
+        cause = unsupported_system() or "Set-up needs the network. Run the same command to retry."
+        fail(f"set-up failed; pip's reason is above. {cause}")
 
 
 def set_up() -> None:

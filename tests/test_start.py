@@ -112,6 +112,27 @@ def test_failed_set_up_is_explained_and_redone(checkout):
     assert "pip:" in checkout.start().stderr
 
 
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "cause"),
+    [
+        ("Linux", "x86_64", "2.31", "this is glibc 2.31 on x86_64"),
+        ("Linux", "aarch64", "2.36", "this is glibc 2.36 on aarch64"),
+        ("Linux", "x86_64", "", "this is another C library on x86_64"),
+        ("Darwin", "arm64", "13.6.1", "this is macOS 13.6.1"),
+        ("Linux", "x86_64", "2.34", "needs the network"),
+        ("Linux", "aarch64", "2.39", "needs the network"),
+        ("Darwin", "arm64", "14.0", "needs the network"),
+    ],
+)
+def test_a_system_too_old_for_qt_is_named_as_the_cause(checkout, system, machine, version, cause):
+    (checkout.fakes / "sitecustomize.py").write_text(
+        f"import platform as p; p.system, p.machine = lambda: {system!r}, lambda: {machine!r}\n"
+        f"p.libc_ver, p.mac_ver = lambda: ({version and 'glibc'!r}, {version!r}), lambda: ({version!r},)"
+    )
+    message = checkout.start(PIP_STATUS="1").stderr
+    assert (cause in message, "network" in message) == (True, "network" in cause)
+
+
 def test_changed_pin_is_installed(checkout):
     checkout.start()
     checkout.edit_project(CONFIG["dependency-groups"]["run"][0], "other==1.0")

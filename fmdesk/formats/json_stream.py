@@ -1,4 +1,10 @@
-"""Cuts JSON Lines, arrays and wrapped lists into records, without parsing them or holding more than one."""
+"""Cuts JSON Lines, arrays and wrapped lists into records, without parsing them or holding more than one.
+
+ijson would be quicker (0.22 s against 0.37 s to cut and parse 44 MB), but loses cases. Version 3.6 stops for
+good at a bad item, where this costs one case, and at NaN, which Python writes into recorded results. It also
+stops at an integer past 64 bits unless floats become Decimals, and turns half a surrogate pair into "?".
+Nor can it hand a record on unparsed, which is how bulk verification spreads parsing over all cores.
+"""
 
 import json
 import re
