@@ -101,8 +101,6 @@ def unsupported_system() -> str:
     least = (14,) if system == "Darwin" else LEAST_GLIBC[machine] if system == "Linux" else ()
     if version and tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < least:
         return f"{needs}, and this is {name} {version} on {machine}."
-    if sys.version_info >= (3, 15):
-        return "The pinned packages are for Python 3.11 to 3.14. Try: python3.14 start.py"
     return ""
 
 

@@ -15,6 +15,7 @@ from fmdesk.model.errors import FormatError, InputError
 
 _HUNK = re.compile(r"@@(?: +-(\d{1,9})(?:,(\d{1,9}))? +\+\d+(?:,(\d{1,9}))?| +-(\d{1,9}))?")
 _MARGIN = re.compile(r"^([ \t>]*)@@", re.MULTILINE)
+_INDENTATION = re.compile(r"^[-+]?[ \xa0]+", re.MULTILINE)  # A browser copies it as no-break spaces.
 _FENCE = re.compile(r"```|~~~")
 _BULLET = re.compile(r"[-+] \S|---+$")
 _FILE_STARTS = ("diff --git ", "--- a/", "+++ ")
@@ -66,7 +67,7 @@ def patched(source: str, patch: str, where: str) -> str:
 
 def _hunks(patch: str, known: set[str]) -> Iterator[_Hunk]:
     """`known` holds the lines of the source."""
-    text = canonical_source(patch)
+    text = _INDENTATION.sub(lambda found: found[0].replace("\xa0", " "), canonical_source(patch))
     margin = found[1] if (found := _MARGIN.search(text)) else ""  # As in a list, or a quoted mail.
     lines = [line.removeprefix(margin) if line != margin.rstrip() else "" for line in source_lines(text)]
     file, fenced, is_open, at = "", False, False, 0
@@ -101,14 +102,19 @@ def _names_a_file(lines: list[str], at: int) -> bool:
     return [line[:4] for line in lines[at : at + 2]] == ["--- ", "+++ "]
 
 
+def _is_gap(line: str) -> bool:
+    """One space alone is an unchanged empty line."""
+    return line != " " and not line.strip()
+
+
 def _read_rows(lines: list[str], start: int, hunk: _Hunk, known: set[str]) -> int:
     """Gives the position of the first line that is not the hunk's."""
     end = start
     while end < len(lines) and not _names_a_file(lines, end):
         line = lines[end]
         is_row = line[:1] in ("", " ", "+", "-", "\\")
-        is_signature = line in ("--", "-- ") and "-" not in known
-        is_remark = not lines[end - 1] and _BULLET.match(line) and line[1:].rstrip() not in known
+        is_signature = line.rstrip() == "--" and "-" not in known
+        is_remark = _is_gap(lines[end - 1]) and _BULLET.match(line) and line[1:].rstrip() not in known
         if is_signature or is_remark or not (is_row or line.rstrip() in known):
             break
         end += 1
@@ -119,7 +125,7 @@ def _read_rows(lines: list[str], start: int, hunk: _Hunk, known: set[str]) -> in
         if line[0] in "+-" and not _BULLET.match(line):
             raise FormatError(f"line {end + 1} is inside a hunk, but starts with no space, + or -")
     rows = [line for line in lines[start:end] if not line.startswith("\\")]
-    while rows and not rows[-1]:
+    while rows and _is_gap(rows[-1]):
         rows.pop()
     # Copying can take the space from the front of an unchanged line.
     hunk.rows = [row if row[:1] in (" ", "+", "-") else f" {row}" for row in rows]

@@ -10,23 +10,8 @@ from fmdesk.formats.script import defines_solve, has_checks, mended
 from fmdesk.model.case import BROKEN, OWN_VERSIONS, Case, Version, canonical_source, declared_variant
 from fmdesk.model.errors import FormatError
 
-_TEXT_FIELDS = {
-    **{
-        name: name
-        for name in (
-            "title",
-            "category",
-            "abstract",
-            "contract",
-            "root_cause",
-            "failed_approach",
-            "repair",
-            "relevance",
-            "limitations",
-        )
-    },
-    "sha256": "digest",
-}
+_PROSE = ("abstract", "contract", "root_cause", "failed_approach", "repair", "relevance", "limitations")
+_TEXT_FIELDS = {name: name for name in ("title", "category", *_PROSE)} | {"sha256": "digest"}
 KINDS: dict[str, type] = {
     **dict.fromkeys((*_TEXT_FIELDS, "id"), str),
     **dict.fromkeys(("implementations", "verification", "provenance", "member_only"), dict),

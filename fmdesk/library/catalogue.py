@@ -30,14 +30,14 @@ TABLES = (
 VERDICTS_TABLE = "CREATE TABLE verdicts (number INTEGER PRIMARY KEY, problems TEXT NOT NULL)"
 
 _DATA_LINE = 500
-_MOST_TOKENS = 40
 _TOKEN = re.compile(r"[^\W_]+")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ACCENTED = re.compile(r"LATIN SMALL LETTER (?:DOTLESS )?([A-Z])(?: WITH .*| BAR)?")
 _LIGATURES = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
 _TITLE_STEM = re.compile(r"(?is)(.*\S)\s+·\s+case\s+\d+\s*")
 _KIN_KEYS = ("family", "evaluation_group")
-_NAME = re.compile(r"[^\W\d]\w*")
+_NAME = re.compile(r"[^\0-@\[-^`{-\x7f]\w*")
+"""In folded text, anything but ASCII digits and signs starts one. A plain class is quick to search for."""
 _MATCHING = "number IN (SELECT rowid FROM words WHERE words MATCH ?)"
 _OF_FAMILY = """(SELECT family = name COLLATE NOCASE OR instr(title, name || ' · case ') = 1
     FROM (SELECT ? AS name))"""
@@ -195,8 +195,8 @@ def _conditions(query: Query, progress: Mapping[str, str]) -> Iterator[tuple[str
 def _expression(text: str) -> str:
     """Each word must start a word of the case. Only letters and digits get through, so nothing is syntax."""
     phrases = []
-    for word in text.split()[:_MOST_TOKENS]:
-        if tokens := _TOKEN.findall(_folded(word))[:_MOST_TOKENS]:
+    for word in dict.fromkeys(text.split()):
+        if tokens := _TOKEN.findall(_folded(word)):
             phrase = " ".join(tokens)
             # As a prefix, the singular finds both.
             plural = phrase.isalpha() and len(phrase) > 4 and phrase[-1] in "sS" and phrase[-2] not in "sS"

@@ -41,15 +41,16 @@ def _code_under_test(source: str) -> str:
         if found := _BINDING.match(statement):
             binders.setdefault(found[1] or found[2], []).append(index)
     binders.pop("check", None)
-    pending = list(range(binders["solve"][-1] + 1 if "solve" in binders else len(statements)))
-    needed = set(pending)
+    end = binders["solve"][-1] + 1 if "solve" in binders else len(statements)
+    later = {name: indexes for name, indexes in binders.items() if indexes[-1] >= end}
+    needed, pending = set(range(end)), ["\n".join(statements[:end])]
     while pending:
-        for name in binders.keys() & _WORD.findall(statements[pending.pop()]):
-            added = set(binders.pop(name)) - needed
+        for name in later.keys() & _WORD.findall(pending.pop()):
+            added = set(later.pop(name)) - needed
             needed |= added
-            pending += added
-    lines = (line for index in sorted(needed) for line in statements[index].split("\n"))
-    return "\n".join(line for line in lines if line.strip())
+            pending += (statements[index] for index in added)
+    code = "\n".join(statements[index] for index in sorted(needed))
+    return "\n".join(filter(str.strip, code.split("\n")))
 
 
 def _statements(source: str) -> list[str]:

@@ -47,6 +47,8 @@ WRAPPINGS = {
     "crlf": lambda patch: patch.replace("\n", "\r\n"),
     "no last line end": str.rstrip,
     "mail": MAIL.format,
+    "padded mail": lambda patch: MAIL.format(patch).replace("\n", "  \n"),
+    "no-break spaces": lambda patch: patch.replace("\n ", "\n\xa0"),
     "new file first": lambda patch: NOTES + patch,
     "other file last": lambda patch: patch + OTHER,
     "renamed file last": lambda patch: patch + "diff --git a/x b/y\nrename from x\nrename to y\n",
@@ -65,7 +67,8 @@ WRAPPINGS = {
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
 def test_a_whole_patch_applies_however_it_is_wrapped_or_counted(wrapping, header):
     assert "-8,12 +8,12" in PLAIN
-    assert patched(OLD, WRAPPINGS[wrapping](PLAIN.replace("-8,12 +8,12", header)), "x.patch") == NEW
+    result = patched(OLD, WRAPPINGS[wrapping](PLAIN.replace("-8,12 +8,12", header)), "x.patch")
+    assert result.replace("  \n", "\n") == NEW
 
 
 @pytest.mark.parametrize("wrapping", ["plain", "mail", "new file first", "fenced"])

@@ -106,6 +106,8 @@ def test_other_content_under_one_id_replaces_only_when_asked(export, tmp_path):
         ("name:spike", []),
         ('"spike*', ["A-10", "A-1"]),
         ("*", []),
+        pytest.param(f"{'spike ' * 50} halving", [], id="many words"),
+        pytest.param(" ".join(map(str, range(5000))), [], id="a pasted page"),
     ],
 )
 def test_search(export, text, found):
