@@ -19,7 +19,7 @@ _INDENTATION = re.compile(r"^[-+]?[ \xa0]+", re.MULTILINE)  # A browser copies i
 _FENCE = re.compile(r"```|~~~")
 _BULLET = re.compile(r"[-+] \S|---+$")
 _FILE_STARTS = ("diff --git ", "--- a/", "+++ ")
-_GIT_CONTEXT = 3
+_TOOLS_CONTEXT = 3
 
 
 @dataclass
@@ -140,7 +140,7 @@ def _applied(lines: list[str], hunks: list[_Hunk]) -> list[str]:
         has_old = bool(old or (hunk.counts and hunk.counts[0]))
         wanted = -1 if hunk.start is None else hunk.start - has_old + shift
         at = wanted if wanted in places else places[0] if places else 0
-        if _is_cut_short(hunk, lines[at + len(old) :]):
+        if _is_cut_short(hunk, at, lines[at + len(old) :]):
             raise FormatError(f"the patch is cut short: hunk {number} has fewer lines than its header says")
         if not places:
             cut = ", or the patch is cut short" if hunk.ends_the_text else ""
@@ -165,7 +165,7 @@ def _places(lines: list[str], old: list[str]) -> list[int]:
     return [at for at in starts if bare[at : at + len(old)] == old]
 
 
-def _is_cut_short(hunk: _Hunk, following: list[str]) -> bool:
+def _is_cut_short(hunk: _Hunk, at: int, following: list[str]) -> bool:
     """Whether lines are missing, rather than miscounted. `following` is the source after the hunk."""
     old, new = hunk.missing
     if min(old, new) < 0 or old > len(following) or (old == new and not "".join(following[:old]).strip()):
@@ -176,7 +176,7 @@ def _is_cut_short(hunk: _Hunk, following: list[str]) -> bool:
         return True
     if not hunk.ends_the_text:
         return False
-    # A whole hunk ends with as much unchanged text as it starts with.
     if not after:
         return bool(before) or not (old and signs.endswith("+"))
-    return after < before or (before == _GIT_CONTEXT and after > before)
+    # A tool puts three unchanged lines on each side of a hunk. Only a writer, who can miscount, puts others.
+    return after != _TOOLS_CONTEXT and (before == _TOOLS_CONTEXT or (at == 0 and before < _TOOLS_CONTEXT))

@@ -101,3 +101,10 @@ def test_a_hunk_is_not_applied_up_to_a_line_that_is_no_part_of_it():
 def test_a_patch_of_two_files_that_both_fit_is_refused():
     with pytest.raises(InputError, match=r"changes one\.py, two\.py"):
         patched(OLD, PLAIN.replace("broken", "one") + PLAIN.replace("broken", "two"), "x.patch")
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (0, 2), (1, 1), (2, 1), (1, 4), (5, 2)])
+def test_a_written_hunk_that_claims_too_many_lines_applies(before, after):
+    rows = [f" {line}" for line in OLD.splitlines(keepends=True)]
+    patch = "".join([*rows[10 - before : 10], "-line10 = 10\n+line10 = 0\n", *rows[11 : 11 + after]])
+    assert patched(OLD, f"@@ -9,12 +9,12 @@\n{patch}", "x.patch") == OLD.replace("= 10", "= 0")
