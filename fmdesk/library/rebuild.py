@@ -37,10 +37,6 @@ class Rebuilding:
         self._is_estimate = False
 
     @property
-    def is_whole(self) -> bool:
-        return self.lost == 0
-
-    @property
     def sentence(self) -> str:
         rebuilt = f"The index was rebuilt, with {self.cases:,} in it."
         if not self.set_aside:

@@ -329,14 +329,13 @@ def test_a_rescue_saves_every_copy_that_is_left_and_counts_the_rest(packed, dama
     library_path().write_bytes(data)
     rebuilding = rebuilt()
     assert set(ids()) == left
-    assert (rebuilding.cases, rebuilding.lost, rebuilding.is_whole) == (
+    assert (rebuilding.cases, rebuilding.lost) == (
         len(left),
         40 - len(left),
-        len(left) == 40,
     )
     assert not left & set(rebuilding.lost_ids)
     assert rebuilding.set_aside.read_bytes() == data
-    assert rebuilt().is_whole
+    assert rebuilt().lost == 0
 
 
 @pytest.mark.parametrize(
@@ -352,7 +351,7 @@ def test_without_a_noted_size_a_rescue_says_what_it_can_tell(packed, home, pages
     data = library_path().read_bytes()
     library_path().write_bytes(b"".join(bytes(4096) if n is None else data[4096 * n :][:4096] for n in pages))
     rebuilding = rebuilt()
-    assert (said in rebuilding.sentence, rebuilding.is_whole) == (True, False)
+    assert (said in rebuilding.sentence, rebuilding.lost == 0) == (True, False)
 
 
 def test_an_emptied_file_is_damage_and_not_an_empty_library(export):
@@ -361,7 +360,7 @@ def test_an_emptied_file_is_damage_and_not_an_empty_library(export):
     for action in (ids, lambda: add(export), lambda: find_case("A-1")):
         with pytest.raises(DamagedLibrary, match="empty"):
             action()
-    assert (rebuilt().is_whole, len(ids())) == (True, 3)
+    assert (rebuilt().lost == 0, len(ids())) == (True, 3)
 
 
 def test_a_rescue_keeps_verdicts_replacements_and_removals(export, tmp_path, context):
@@ -372,7 +371,7 @@ def test_a_rescue_keeps_verdicts_replacements_and_removals(export, tmp_path, con
     with open_library(writing=True) as library:
         library.remove([library.number_of("B-2")])
     damage_a_copy("A-10")
-    assert rebuilt().is_whole
+    assert rebuilt().lost == 0
     assert (ids(), ids(verification=OK), find_case("A-10")) == (["A-1", "A-10"], ["A-1"], newer)
 
 
