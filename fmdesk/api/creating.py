@@ -86,7 +86,7 @@ def new(
         context, Recipe(files, checks, function, id, title, category, contract, root_cause)
     )
     if force and path.is_file():
-        keep_work_of(path)
+        keep_work_of(path, case)
     save(path, case_content(case, form), force)
     return Created(case, path, form, len(checks), warnings)
 
@@ -157,7 +157,7 @@ def import_quixbugs(
             results.append(result)
             path = folder / f"{result.program}.json"
             if force and path.is_file():
-                keep_work_of(path)
+                keep_work_of(path, result.case)
             if result.case and not quixbugs.save(result.case, path, force):
                 in_the_way.append(path)
             show(len(results) / len(names))

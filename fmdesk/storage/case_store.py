@@ -16,7 +16,7 @@ from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
-from fmdesk.storage.identity import FixtureKeys, case_hash, revision_hash
+from fmdesk.storage.identity import FixtureKeys, case_hash, is_same_function, revision_hash
 from fmdesk.storage.store import as_read_back, changing, home, read_store
 
 NEW, STARTED, REPAIRED, DONE = "new", "started", "repaired", "done"
@@ -61,12 +61,15 @@ def _read(path: str, *_stamp: int) -> str:
 _FIXTURES = "fixtures"
 
 
-def keep_work_of(path: Path) -> None:
-    """Call it before a case's file is replaced: work stored by revision can only be found through it."""
+def keep_work_of(path: Path, successor: Case | None = None) -> None:
+    """Call it before a case's file is replaced: work stored by an earlier release is found through it."""
     from fmdesk.formats.read import read_case
 
     with contextlib.suppress(FmdeskError):
-        CaseStore(read_case(path))
+        earlier = read_case(path)
+        store = CaseStore(earlier)
+        if successor and is_same_function(earlier, successor) and os.path.exists(store.path):
+            CaseStore(successor).take_in(store.path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +94,11 @@ class CaseStore:
         self._noting, self._saving = threading.Lock(), threading.Lock()
         self._keys = FixtureKeys(case)
         if os.path.exists(older := folder / f"{revision_hash(case)}.json"):
-            self._take_over(older)
+            try:  # Release 0.1 stored work by revision.
+                self.take_in(older)
+                older.unlink(missing_ok=True)
+            except (InputError, OSError):
+                self.path = self.path if os.path.exists(self.path) else older
 
     @property
     def has_unsaved(self) -> bool:
@@ -148,27 +155,22 @@ class CaseStore:
                 }
             return notices
 
-    def _take_over(self, older: Path) -> None:
-        """Moves in the work that release 0.1 stored by revision. If that fails, it is used in place."""
-        try:
-            with changing(self.path) as stored:
-                earlier = read_store(older)
-                stored["case"] = self._id
-                for section in earlier.keys() - {"format", "case"}:
-                    entries = stored[section] = self._section(section, stored)
-                    for name, value in self._section(section, earlier).items():
-                        key = self._keys.key(name) if section == DISPUTED else name
-                        if entries.setdefault(key, value) == value or section == PICTURE:
-                            continue
-                        # Two revisions of one case each had work of their own.
-                        if (section, key) == (NOTES, "text"):
-                            if str(value) not in str(entries[key]):
-                                entries[key] = f"{entries[key]}\n\n{value}"
-                        else:
-                            self._set_aside(section, value)
-            older.unlink(missing_ok=True)
-        except (InputError, OSError):
-            self.path = self.path if os.path.exists(self.path) else older
+    def take_in(self, other: Path) -> None:
+        """Adds the work in another store of this case. Where both hold something, neither is lost."""
+        if other == self.path:
+            return
+        with changing(self.path) as stored:
+            theirs, stored["case"] = read_store(other), self._id
+            for section in theirs.keys() - {"format", "case"}:
+                entries = stored[section] = self._section(section, stored)
+                for name, value in self._section(section, theirs).items():
+                    key = self._keys.key(name) if section == DISPUTED else name
+                    if entries.setdefault(key, value) == value or section == PICTURE:
+                        continue
+                    if (section, key) != (NOTES, "text"):
+                        self._set_aside(section, value)
+                    elif str(value) not in str(entries[key]):
+                        entries[key] = f"{entries[key]}\n\n{value}"
 
     def _set_aside(self, section: str, theirs: Any) -> str:
         text = theirs if isinstance(theirs, str) else json.dumps(theirs)

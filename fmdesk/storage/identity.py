@@ -14,6 +14,7 @@ from fmdesk.model.case import BROKEN, Case, source_hash
 
 _STATEMENT_START = re.compile(r"\n(?=[^\s#)\]}])")
 _BINDING = re.compile(r"(?:async +)?(?:def|class) +(\w+)|(\w+) *(?:[.\[]|[:+|]?=(?!=)|: *\w)")
+_COMMENT_LINE = re.compile(r"\n#.*")
 _WORD = re.compile(r"\w+")
 _CHECK_CALL = re.compile(r"(?<![\w.])(?<!def )check\(")
 _STRING = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
@@ -33,7 +34,13 @@ def revision_hash(case: Case) -> str:
     return source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
 
 
-def _code_under_test(source: str) -> str:
+def is_same_function(one: Case, other: Case) -> bool:
+    """Looser than `case_hash`: what else is kept round `solve` differs between releases of `new`."""
+    codes = (_code_under_test(case.version(BROKEN).source, from_the_top=False) for case in (one, other))
+    return one.id == other.id and len({_COMMENT_LINE.sub("", code) for code in codes}) == 1
+
+
+def _code_under_test(source: str, from_the_top: bool = True) -> str:
     """The script down to its `solve`, and the later definitions that this part needs."""
     statements = _statements(source)
     binders: dict[str, list[int]] = {}
@@ -42,11 +49,12 @@ def _code_under_test(source: str) -> str:
             binders.setdefault(found[1] or found[2], []).append(index)
     binders.pop("check", None)
     end = binders["solve"][-1] + 1 if "solve" in binders else len(statements)
-    later = {name: indexes for name, indexes in binders.items() if indexes[-1] >= end}
-    needed, pending = set(range(end)), ["\n".join(statements[:end])]
+    start = 0 if from_the_top or "solve" not in binders else end - 1
+    others = {name: found for name, found in binders.items() if found[0] < start or found[-1] >= end}
+    needed, pending = set(range(start, end)), ["\n".join(statements[start:end])]
     while pending:
-        for name in later.keys() & _WORD.findall(pending.pop()):
-            added = set(later.pop(name)) - needed
+        for name in others.keys() & _WORD.findall(pending.pop()):
+            added = set(others.pop(name)) - needed
             needed |= added
             pending += (statements[index] for index in added)
     code = "\n".join(statements[index] for index in sorted(needed))

@@ -120,3 +120,15 @@ def test_a_store_that_cannot_be_moved_is_read_in_place(home):
     older = store_by_revision(home, case, disputed={"1:0": "no"})
     (home / "saving.lock").mkdir()
     assert (CaseStore(case).texts(DISPUTED), older.exists()) == ({"1:0": "no"}, True)
+
+
+@pytest.mark.parametrize(("body", "notes"), [("return x", {"text": "mine"}), ("return -x", {})])
+def test_work_follows_when_new_keeps_more_round_the_same_function(home, tmp_path, body, notes):
+    function = "def helper(x): {}\n{}def f(x): return helper(x)\nsolve = f"
+    first, second = (
+        make_case(script(function.format(*parts), "check('a', solve(1), 0)"))
+        for parts in (("return x", ""), (body, "# Set-up\ndef prepare(): ...\nprepare()\n"))
+    )
+    store_by_revision(home, first, notes={"text": "mine"})
+    keep_work_of(write_record(tmp_path / "case.json", first), second)
+    assert CaseStore(second).texts(NOTES) == notes
