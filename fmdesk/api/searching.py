@@ -145,10 +145,13 @@ def suggest(
 
 
 def search_repairs(
-    context: Context, case: Case, seconds: float = suggesting.DEFAULT_SECONDS
+    context: Context,
+    case: Case,
+    seconds: float = suggesting.DEFAULT_SECONDS,
+    separating_seconds: float = _SEPARATING_SECONDS,
 ) -> Iterator[suggesting.Progress | Separation | None]:
     """The search as it goes, then None, and then each input that tells a later repair from the first."""
     for progress in suggesting.suggest(context, case, seconds):
         yield progress
     yield None
-    yield from separations(context, case, progress.repairs, _SEPARATING_SECONDS)
+    yield from separations(context, case, progress.repairs, separating_seconds)

@@ -58,9 +58,7 @@ def _add_this_case(window: Window) -> None:
 
 
 def _export_findings(window: Window) -> None:
-    from fmdesk.gui.findings import export_findings
-
-    export_findings(window.session, window, window.pictures)
+    window.files.export_findings(window.pictures.flipped, set(window.pictures.legend.hidden))
 
 
 def _verify_listed(window: Window) -> None:
@@ -125,12 +123,7 @@ MENUS: MenuTable[Window] = {
         Command("Verify these cases", "Ctrl+F5", _verify_listed, _lists_library_cases),
         Command("Split these cases…", "", lambda w: w.cases.dialogs.split(), _lists_library_cases),
         Command("Export these cases…", "", lambda w: w.cases.dialogs.export(), _lists_library_cases),
-        Command(
-            "Remove the selected cases…",
-            "",
-            lambda w: w.cases.dialogs.remove(w.cases.table.selected()),
-            _lists_library_cases,
-        ),
+        Command("Remove the selected cases…", "", lambda w: w.cases.dialogs.remove(), _lists_library_cases),
         Command("Rebuild the index", "", lambda w: w.session.tasks.rebuild()),
         None,
         Command("Write a note", "Ctrl+Shift+N", lambda w: w.type_in(w.notes), _has_case),

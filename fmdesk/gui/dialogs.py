@@ -35,6 +35,15 @@ def file_stem(case: Case) -> str:
     return re.sub(r"[^\w-]", "_", case.id[:60])
 
 
+def ask_files(session: Session, parent: QWidget, title: str, kinds: str = "") -> list[Path]:
+    return list(map(Path, QFileDialog.getOpenFileNames(parent, title, usual_folder(session), kinds)[0]))
+
+
+def ask_folder(session: Session, parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, usual_folder(session))
+    return Path(name) if name else None
+
+
 def save_as(
     session: Session, parent: QWidget, title: str, kinds: Mapping[str, str], name: str
 ) -> Path | None:

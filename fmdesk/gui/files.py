@@ -1,25 +1,25 @@
 """The ways that files come in and go out: dialogs and drops."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from fmdesk.api.engine import Context
+from fmdesk.formats.write import write_file
 from fmdesk.gui.canvas.export import Sheet
-from fmdesk.gui.dialogs import file_stem, save_as, usual_folder
+from fmdesk.gui.dialogs import ask_files, ask_folder, file_stem, save_as, usual_folder
 from fmdesk.gui.theme import Theme
 from fmdesk.model.errors import FmdeskError
-from fmdesk.session.session import Session
+from fmdesk.session.selection import RIGHT
+from fmdesk.session.session import FINDINGS, Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
 _PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
-_VERSION_KINDS = {
-    "Patch (*.patch)": ".patch",
-    "Script (*.py)": ".py",
-    "Record with every version (*.json)": ".json",
-}
+_VERSION_KINDS = {"Patch (*.patch)": ".patch", "Script (*.py)": ".py", "Record with it (*.json)": ".json"}
 _CANDIDATE_SUFFIXES = (".py", ".patch", ".diff")
 _WATCH_MS = 400
 _RING_SUFFIXES = (".wkt", ".geojson")
@@ -44,24 +44,21 @@ class Files:
 
     def open_files(self) -> None:
         kinds = "Cases (*.json *.jsonl *.txt *.html *.htm *.py *.zip *.gz *.xz *.bz2);;All files (*)"
-        if names := QFileDialog.getOpenFileNames(self._parent, "Open cases", self._folder(), kinds)[0]:
-            self._session.open_files([Path(name) for name in names])
+        if paths := ask_files(self._session, self._parent, "Open cases", kinds):
+            self._session.open_files(paths)
 
     def open_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(
-            self._parent, "Open a bundle, or a folder of cases", self._folder()
-        ):
-            self._session.open_files([Path(name)])
+        if folder := ask_folder(self._session, self._parent, "Open a bundle, or a folder of cases"):
+            self._session.open_files([folder])
 
     def paste_case(self) -> None:
         data = QGuiApplication.clipboard().mimeData()
         self._session.open_pasted(*((data.text(), data.html()) if data else ("", "")))
 
     def add_versions(self) -> None:
-        if names := QFileDialog.getOpenFileNames(
-            self._parent, "Add a version", self._folder(), "Scripts and patches (*.py *.patch *.diff)"
-        )[0]:
-            self._session.candidates.add([Path(name) for name in names])
+        kinds = "Scripts and patches (*.py *.patch *.diff)"
+        if paths := ask_files(self._session, self._parent, "Add a version", kinds):
+            self._session.candidates.add(paths)
 
     def export_case(self) -> None:
         if path := self._save_as("Export the case", _EXPORT_KINDS):
@@ -69,11 +66,34 @@ class Files:
 
     def export_version(self) -> None:
         if path := self._save_as("Export the version on the right", _VERSION_KINDS):
-            self._session.export(path)
+            self._session.export(path, self._session.selection.sides[RIGHT])
+
+    def export_findings(self, flipped: bool, hidden: set[str]) -> None:
+        # Imported late, to keep the launch quick.
+        from fmdesk.api.report import gather
+        from fmdesk.findings.page import check_page_name, page
+        from fmdesk.findings.sections import Side, Subject
+
+        session, selection = self._session, self._session.selection
+        path = self._save_as("Export the findings", {"Web page (*.html)": ".html"}, "-findings")
+        if not (path and (case := selection.case)):
+            return
+        sides = [Side(version, session.states.outcome(version.name)) for version in selection.versions[:2]]
+        runs = {(name, run.variant): run for name in case.names for run in session.results.runs_of(name)}
+        own, choices = selection.own is not None, dict(session.pictures.choices)
+        subject = Subject(case, selection.variant, sides, runs, own, session.notes.text, choices)
+
+        def work(context: Context) -> Callable[[], None]:
+            check_page_name(case, path)
+            return partial(write_file, path, page(gather(context, subject, (), flipped, hidden)))
+
+        session.jobs.call((FINDINGS, path), work, partial(session.save_file, path))
 
     def open_rings(self) -> None:
         kinds = "Rings (*.json *.geojson *.wkt *.txt);;All files (*)"
-        if name := QFileDialog.getOpenFileName(self._parent, "Open a ring", self._folder(), kinds)[0]:
+        if name := QFileDialog.getOpenFileName(
+            self._parent, "Open a ring", usual_folder(self._session), kinds
+        )[0]:
             self._session.load_rings(Path(name))
 
     def paste_rings(self) -> None:
@@ -81,12 +101,12 @@ class Files:
 
     def export_picture(self, sheet: Callable[[], Sheet]) -> None:
         if path := self._save_as("Export the picture", _PICTURE_KINDS):
-            with sheet() as drawn:
-                try:
+            try:
+                with sheet() as drawn:
                     drawn.save(path)
-                    self._session.confirm_written(path)
-                except FmdeskError as error:
-                    self._session.report(str(error))
+                self._session.confirm_written(path)
+            except FmdeskError as error:
+                self._session.report(str(error))
 
     def copy_picture(self, sheet: Callable[[], Sheet]) -> None:
         with sheet() as drawn:
@@ -105,10 +125,7 @@ class Files:
         else:
             self._session.open_files(scripts)
 
-    def _save_as(self, title: str, kinds: dict[str, str]) -> Path | None:
+    def _save_as(self, title: str, kinds: dict[str, str], ending: str = "") -> Path | None:
         case = self._session.selection.case
         name = file_stem(case) if case else ""
-        return save_as(self._session, self._parent, title, kinds, name)
-
-    def _folder(self) -> str:
-        return usual_folder(self._session)
+        return save_as(self._session, self._parent, title, kinds, name + ending)

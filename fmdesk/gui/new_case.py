@@ -31,6 +31,7 @@ from fmdesk.gui.widgets import Label, Message, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session
+from fmdesk.storage.case_store import keep_work_of
 from fmdesk.storage.store import refuse_kept_file
 from fmdesk.values.text import shorten
 
@@ -166,6 +167,7 @@ class NewCaseDialog(QDialog):
         def write(_: Context) -> None:
             refuse_kept_file(path)
             whole_case_form(path)  # A script's name may be that of one of the user's own files.
+            keep_work_of(path)
             write_case(made.case, path, RECORD)
 
         def written(_: None) -> None:

@@ -56,6 +56,10 @@ class Browser:
         return self.listings[self.shelf]
 
     @property
+    def refreshing(self) -> bool:
+        return self._jobs.running((_GROUP, "list"))
+
+    @property
     def position(self) -> int | None:
         """Of the selected case in the list, if it is there."""
         case = self._selection.case
@@ -70,10 +74,9 @@ class Browser:
         listed = list(self._open)
         for case in cases:
             old = self._open_number(case)
-            if (
-                old
-                and self._open[old].own_versions == case.own_versions
-                and self._open[old].title == case.title
+            if old and (self._open[old].own_versions, self._open[old].title) == (
+                case.own_versions,
+                case.title,
             ):
                 self._open[old] = case
                 continue

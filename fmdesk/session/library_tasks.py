@@ -18,8 +18,10 @@ from fmdesk.library.index import open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split
 from fmdesk.model.case import ALL_VARIANTS, Case
+from fmdesk.model.errors import InputError
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.storage.case_store import all_progress
 from fmdesk.values.text import listed, plural
 from fmdesk.verification.report import Summary, write_report
 from fmdesk.verification.verify import Verdict
@@ -28,6 +30,12 @@ _KEY = ("task",)
 _TELL_SECONDS, _RELIST_SECONDS = 0.2, 1.5
 
 Steps = Generator[float, None, None]
+Picked = Sequence[int] | Query
+"""Cases by number, or all that a query finds once the work ahead in the queue is done."""
+
+
+def described(picked: Picked) -> str:
+    return "all the cases that match" if isinstance(picked, Query) else plural(len(picked), "case")
 
 
 @dataclass(eq=False)
@@ -41,6 +49,7 @@ class LibraryTask:
     finished: bool = False
     writes: bool = False
     """Its result is a file, and none is left if it is stopped."""
+    adds: bool = False
     sources: Sequence[Source] = ()
     tally: Tally = field(default_factory=Tally)
     remarks: list[str] = field(default_factory=list)
@@ -73,9 +82,17 @@ class LibraryTasks:
         under_way = [self.latest] if self.running and self.latest else []
         return [task.title for task in (*under_way, *self._waiting) if task.writes and not task.finished]
 
+    def pick(self, selected: Sequence[int]) -> Picked:
+        """Several selected rows, or else the whole list, which may not all be on show yet."""
+        if len(selected) > 1:
+            return selected
+        ahead = [task for task in (self.latest, *self._waiting) if task and not task.finished]
+        growing = self.running and any(task.adds for task in ahead)
+        return self._browser.query if growing or self._browser.refreshing else self._browser.listing.numbers
+
     def add(self, sources: Sequence[Source], quietly: bool = False) -> None:
         what = sources[0].path.name if len(sources) == 1 else plural(len(sources), "file")
-        self._queue(LibraryTask(f"Adding {what}", _add, sources=sources))
+        self._queue(LibraryTask(f"Adding {what}", _add, adds=True, sources=sources))
         if not quietly:
             self._show_arrivals()
 
@@ -88,15 +105,15 @@ class LibraryTasks:
         )
 
     def add_case(self, case: Case) -> None:
-        self._queue(LibraryTask(f"Adding {case.id}", partial(_add_case, case)))
+        self._queue(LibraryTask(f"Adding {case.id}", partial(_add_case, case), adds=True))
 
     def import_quixbugs(self, checkout: Path) -> None:
         """Like `verify`, it runs code: ask first where that cannot be confined."""
-        self._queue(LibraryTask("Importing QuixBugs", partial(_import_quixbugs, checkout)))
+        self._queue(LibraryTask("Importing QuixBugs", partial(_import_quixbugs, checkout), adds=True))
         self._show_arrivals()
 
-    def verify(self, numbers: Sequence[int]) -> None:
-        self._queue(LibraryTask(f"Verifying {plural(len(numbers), 'case')}", partial(_verify, numbers)))
+    def verify(self, picked: Picked) -> None:
+        self._queue(LibraryTask(f"Verifying {described(picked)}", partial(_verify, picked)))
 
     def save_report(self, path: Path) -> None:
         if task := self.latest:
@@ -104,19 +121,17 @@ class LibraryTasks:
                 path, partial(write_report, path, list(task.verdicts)), lambda _: self._saved(task, path)
             )
 
-    def export(self, numbers: Sequence[int], path: Path) -> None:
+    def export(self, picked: Picked, path: Path) -> None:
         self._queue(
-            LibraryTask(
-                f"Exporting {plural(len(numbers), 'case')}", partial(_export, numbers, path), writes=True
-            )
+            LibraryTask(f"Exporting {described(picked)}", partial(_export, picked, path), writes=True)
         )
 
-    def split(self, numbers: Sequence[int], share: float, seed: str, folder: Path) -> None:
-        work = partial(_split, numbers, share, seed, folder)
-        self._queue(LibraryTask(f"Splitting {plural(len(numbers), 'case')}", work, writes=True))
+    def split(self, picked: Picked, share: float, seed: str, folder: Path) -> None:
+        work = partial(_split, picked, share, seed, folder)
+        self._queue(LibraryTask(f"Splitting {described(picked)}", work, writes=True))
 
     def remove(self, numbers: Sequence[int]) -> None:
-        self._queue(LibraryTask(f"Removing {plural(len(numbers), 'case')}", partial(_remove, numbers)))
+        self._queue(LibraryTask(f"Removing {described(numbers)}", partial(_remove, numbers)))
 
     def rebuild(self) -> None:
         self._queue(LibraryTask("Rebuilding the index", _rebuild))
@@ -178,6 +193,15 @@ def _paced(task: LibraryTask, context: Context) -> Iterator[None]:
     task.finished = True
 
 
+def _numbers(picked: Picked) -> Sequence[int]:
+    if isinstance(picked, Query):
+        with open_library() as library:
+            picked = library.catalogue.find(picked, all_progress())
+    if not picked:
+        raise InputError("The library", "no case matches the search and the filters")
+    return picked
+
+
 def _add(task: LibraryTask, context: Context) -> Steps:
     for share in adding.add(task.sources, task.tally):
         task.sentence = task.tally.sentence
@@ -208,26 +232,26 @@ def _import_quixbugs(checkout: Path, task: LibraryTask, context: Context) -> Ste
             yield done / len(names)
 
 
-def _verify(numbers: Sequence[int], task: LibraryTask, context: Context) -> Steps:
+def _verify(picked: Picked, task: LibraryTask, context: Context) -> Steps:
     from fmdesk.library.verdicts import verify_and_remember  # Slow to import.
 
-    for verdict in verify_and_remember(replace(context, permit=None), numbers, ALL_VARIANTS):
+    for verdict in verify_and_remember(replace(context, permit=None), _numbers(picked), ALL_VARIANTS):
         task.verdicts.append(verdict)
         task.summary.add(verdict)
         task.sentence = task.summary.text
         yield verdict.share
 
 
-def _export(numbers: Sequence[int], path: Path, task: LibraryTask, context: Context) -> Steps:
-    yield from export_cases(path, numbers)
+def _export(picked: Picked, path: Path, task: LibraryTask, context: Context) -> Steps:
+    yield from export_cases(path, numbers := _numbers(picked))
     task.sentence = f"Wrote {plural(len(numbers), 'case')} to {path}"
 
 
 def _split(
-    numbers: Sequence[int], share: float, seed: str, folder: Path, task: LibraryTask, context: Context
+    picked: Picked, share: float, seed: str, folder: Path, task: LibraryTask, context: Context
 ) -> Steps:
     with open_library() as library:
-        sides = split(library.catalogue.kinships(), numbers, share, seed)
+        sides = split(library.catalogue.kinships(), _numbers(picked), share, seed)
     yield from export_split(folder, sides)
     task.sentence = f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
 

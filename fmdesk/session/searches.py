@@ -1,14 +1,14 @@
 """The two searches: for a repair, and for an input that tells two versions apart."""
 
-from collections.abc import Iterator
 from functools import partial
 
-from fmdesk.api.engine import Context, Priority
-from fmdesk.model.case import Case, Version
+from fmdesk.api.engine import Priority
+from fmdesk.api.searching import search_repairs
+from fmdesk.model.case import Version
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
-from fmdesk.repair.separate import Separation, separations
-from fmdesk.repair.suggest import Progress, suggest
+from fmdesk.repair.separate import Separation
+from fmdesk.repair.suggest import Progress
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.stepper import Stepper
@@ -44,18 +44,15 @@ class Searches:
     def find_repairs(self) -> None:
         if case := self._selection.case:
             self.found, self.apart = Progress(), {}
-            self._jobs.stream((GROUP,), partial(_repairs, case), self._update, Priority.BACKGROUND)
+            work = partial(search_repairs, case=case, separating_seconds=_SEPARATING_SECONDS)
+            self._jobs.stream((GROUP,), work, self._update, Priority.BACKGROUND)
             self._tell("Looking for a repair", 0)
 
     def break_sides(self) -> None:
         case, versions = self._selection.case, self._selection.versions[:2]
         if case:
-            self._jobs.stream(
-                (GROUP,),
-                lambda context: challenge(context, case, versions),
-                partial(self._broken, versions),
-                Priority.BACKGROUND,
-            )
+            work = partial(challenge, case=case, versions=versions)
+            self._jobs.stream((GROUP,), work, partial(self._broken, versions), Priority.BACKGROUND)
             self._tell("Looking for an input on which the sides disagree", 0)
 
     def show_repair(self, position: int) -> None:
@@ -139,12 +136,3 @@ def _name(position: int) -> str:
 
 def _is_found(version: Version) -> bool:
     return version.candidate and not version.origin and version.name.startswith("found ")
-
-
-def _repairs(case: Case, context: Context) -> Iterator[Progress | Separation | None]:
-    """None marks the end of the search for repairs."""
-    progress = Progress()
-    for progress in suggest(context, case):
-        yield progress
-    yield None
-    yield from separations(context, case, progress.repairs, _SEPARATING_SECONDS)

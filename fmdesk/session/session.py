@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from fmdesk.api.cases import export
 from fmdesk.api.engine import Context
 from fmdesk.formats.fields import UnknownFields
 from fmdesk.formats.read import CLIPBOARD, read_case, read_pasted
 from fmdesk.formats.rings import read_rings
 from fmdesk.formats.text import read_text
-from fmdesk.formats.write import form_for, write_case
 from fmdesk.library.adding import Source
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
@@ -28,7 +27,7 @@ from fmdesk.session.repairs import Candidates, RepairEditor
 from fmdesk.session.results import Results
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
-from fmdesk.session.selection import RIGHT, Selection
+from fmdesk.session.selection import Selection
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.settings import LAST_PLACE, Settings
@@ -81,22 +80,24 @@ class Session:
 
     def open_files(self, paths: Sequence[Path], versions: Sequence[Path] = ()) -> None:
         """A file or folder of many cases goes into the library. `versions` are added to the first case."""
-        self.jobs.call(("open", *paths), partial(_read_all, paths), partial(self._opened, versions=versions))
+        self.jobs.call(
+            ("open", *paths), lambda _: _read_all(paths), lambda read: self._opened(*read, versions)
+        )
 
     def open_pasted(self, text: str, html: str) -> None:
-        def work(context: Context) -> _Read:
-            return _Read([with_local_repair(read_pasted(text, html))], [], [])
-
-        self.jobs.call(("open", "pasted"), work, self._opened)
+        self.jobs.call(
+            ("open", "pasted"),
+            lambda _: with_local_repair(read_pasted(text, html)),
+            lambda case: self._opened([case]),
+        )
 
     def save_file(self, path: Path, write: Callable[[], object]) -> None:
         self.jobs.save(path, write, lambda _: self.confirm_written(path))
 
-    def export(self, path: Path) -> None:
-        """The case, or if the name asks for a patch or a script, the version on the right."""
+    def export(self, path: Path, version: str | None = None) -> None:
+        """The user has agreed to replace what is there. Their own repair goes out only if `version` is it."""
         if case := self.selection.case:
-            write = partial(write_case, case, path, form_for(path), self.selection.versions[RIGHT])
-            self.save_file(path, write)
+            self.save_file(path, partial(export, case, output=path, version=version, force=True))
 
     def remember(self, key: str, value: object) -> None:
         self.settings.set(key, value)
@@ -163,34 +164,37 @@ class Session:
         self.jobs.context.pool.keep_spares(None, 0)
         self.browser.close()
 
-    def _opened(self, read: "_Read", versions: Sequence[Path] = ()) -> None:
-        if read.problems or not read.cases:
-            read.problems.extend(f"{path}: not added; open its case, and drop it again" for path in versions)
-        self.report("\n".join(read.problems))
-        if read.cases:
-            self.browser.add_open(read.cases)
-            self.selection.select_case(read.cases[0])
-            if versions and not read.problems:
-                self.candidates.add(versions)
-        for case in read.cases:
+    def _opened(
+        self,
+        cases: Sequence[Case],
+        collections: Sequence[Source] = (),
+        problems: Sequence[str] = (),
+        versions: Sequence[Path] = (),
+    ) -> None:
+        left_out = versions if problems or not cases else ()
+        self.report(
+            "\n".join(
+                [*problems, *(f"{path}: not added; open its case, and drop it again" for path in left_out)]
+            )
+        )
+        if cases:
+            self.browser.add_open(cases)
+            self.selection.select_case(cases[0])
+        if versions and not left_out:
+            self.candidates.add(versions)
+        for case in cases:
             self.remember_file(case)
-        if read.collections:
-            self.tasks.add([Source(path) for path in read.collections])
+        if collections:
+            self.tasks.add(collections)
 
 
-class _Read(NamedTuple):
-    cases: list[Case]
-    collections: list[Path]
-    problems: list[str]
-
-
-def _read_all(paths: Sequence[Path], context: Context) -> _Read:
-    read = _Read([], [], [])
+def _read_all(paths: Sequence[Path]) -> tuple[list[Case], list[Source], list[str]]:
+    cases, collections, problems = [], [], []
     for path in paths:
         try:
-            read.cases.append(with_local_repair(read_case(path)))
+            cases.append(with_local_repair(read_case(path)))
         except (ManyCases, UnknownFields):
-            read.collections.append(path)
+            collections.append(Source(path))
         except FmdeskError as error:
-            read.problems.append(str(error))
-    return read
+            problems.append(str(error))
+    return cases, collections, problems

@@ -208,3 +208,12 @@ def test_rejections_stay_on_show_when_other_work_was_waiting(user, pane, tmp_pat
     tasks.rebuild()
     user.settle()
     assert "already has L-0" in pane.outcome.text.toPlainText()
+
+
+def test_work_asked_for_during_an_add_takes_the_cases_that_are_still_to_come(user, pane, tmp_path):
+    later = [doubling(f"M-{n}", title=f"Spike again {n}") for n in range(3)]
+    search(user, "spike")
+    user.window.session.tasks.add([adding.Source(write_lines(tmp_path / "later.jsonl", later))], quietly=True)
+    user.window.menus.actions["Verify these cases"].trigger()
+    user.settle()
+    assert "11 cases: 11 ok" in pane.outcome.text.toPlainText()

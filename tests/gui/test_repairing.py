@@ -14,7 +14,7 @@ from fmdesk.formats.read import read_case
 from fmdesk.model.case import DRAFT
 from fmdesk.repair.local import REPAIR, with_local_repair
 from fmdesk.storage.case_store import CaseStore
-from tests.support import ROOT, archive, make_case, script
+from tests.support import ROOT, archive, doubling, make_case, script
 
 BREAK = "Break: find an input that tells the sides apart"
 Key = Qt.Key
@@ -301,3 +301,19 @@ def test_the_names_give_their_room_back_to_many_candidates(user, tmp_path):
     user.wait(lambda: matrix.columnWidth(0) > usual)
     user.press("Maximise this pane")
     user.wait(lambda: matrix.columnWidth(0) == usual)
+
+
+def test_the_users_repair_is_exported_only_when_it_is_asked_for(user, tmp_path):
+    user.open(doubling("T-1", repaired=False))
+    user.press("Write a repair")
+    retype(user, "x - x", "x + x  # private")
+    user.press("Keep as the local repair")
+    assert user.selection.sides[1] == "local"
+    for name in ("case.json", "case.patch"):
+        user.in_dialog("Export the case…", tmp_path / name)
+        assert "private" not in (tmp_path / name).read_text()
+    user.in_dialog("Export the right side…", tmp_path / "asked.json")
+    assert "private" in (tmp_path / "asked.json").read_text()
+    user.selection.select_version(1, "broken")
+    user.in_dialog("Export the right side…", tmp_path / "broken.json")
+    assert "private" not in (tmp_path / "broken.json").read_text()

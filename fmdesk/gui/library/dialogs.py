@@ -1,44 +1,42 @@
 """The choices that work on the library needs."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from fmdesk.formats.fields import ROLES, UnknownFields
-from fmdesk.gui.dialogs import ask_form, confirm, may_run, save_as, usual_folder
+from fmdesk.gui.dialogs import ask_files, ask_folder, ask_form, confirm, may_run, save_as
 from fmdesk.library.adding import Source
 from fmdesk.library.export import SPLIT_NAMES
+from fmdesk.session.library_tasks import described
 from fmdesk.session.session import Session
-from fmdesk.values.text import literal_line, plural
+from fmdesk.values.text import literal_line
 
 _LINES_KINDS = {"JSON Lines (*.jsonl)": ".jsonl", "Compressed JSON Lines (*.jsonl.gz)": ".jsonl.gz"}
 _REPORT_KINDS = {"CSV (*.csv)": ".csv", "JSON Lines (*.jsonl)": ".jsonl"}
 
 
 class LibraryDialogs:
-    def __init__(self, session: Session, parent: QWidget, picked: Callable[[], Sequence[int]]) -> None:
-        self._session, self._tasks, self._parent, self._picked = session, session.tasks, parent, picked
+    def __init__(self, session: Session, parent: QWidget, selected: Callable[[], Sequence[int]]) -> None:
+        self._session, self._tasks, self._parent, self._selected = session, session.tasks, parent, selected
 
     def add_files(self) -> None:
-        folder = usual_folder(self._session)
-        if names := QFileDialog.getOpenFileNames(self._parent, "Add to the library", folder)[0]:
-            self._tasks.add([Source(Path(name)) for name in names])
+        if paths := ask_files(self._session, self._parent, "Add to the library"):
+            self._tasks.add([Source(path) for path in paths])
 
     def add_folder(self) -> None:
-        folder = usual_folder(self._session)
-        if name := QFileDialog.getExistingDirectory(self._parent, "Add a folder to the library", folder):
-            self._tasks.add([Source(Path(name))])
+        if folder := ask_folder(self._session, self._parent, "Add a folder to the library"):
+            self._tasks.add([Source(folder)])
 
     def import_quixbugs(self) -> None:
-        name = QFileDialog.getExistingDirectory(self._parent, "Choose a checkout of QuixBugs")
-        if name and may_run(self._session, self._parent, "the programs in this checkout"):
-            self._tasks.import_quixbugs(Path(name))
+        checkout = ask_folder(self._session, self._parent, "Choose a checkout of QuixBugs")
+        if checkout and may_run(self._session, self._parent, "the programs in this checkout"):
+            self._tasks.import_quixbugs(checkout)
 
     def verify(self) -> None:
-        numbers = self._picked()
-        if may_run(self._session, self._parent, plural(len(numbers), "case")):
-            self._tasks.verify(numbers)
+        picked = self._tasks.pick(self._selected())
+        if may_run(self._session, self._parent, described(picked)):
+            self._tasks.verify(picked)
 
     def map_fields(self) -> None:
         task = self._tasks.latest
@@ -58,27 +56,26 @@ class LibraryDialogs:
             self._tasks.save_report(path)
 
     def export(self) -> None:
-        numbers = self._picked()
-        title = f"Export {plural(len(numbers), 'case')}"
+        picked = self._tasks.pick(self._selected())
+        title = f"Export {described(picked)}"
         if path := save_as(self._session, self._parent, title, _LINES_KINDS, "selection"):
-            self._tasks.export(numbers, path)
+            self._tasks.export(picked, path)
 
     def split(self) -> None:
-        numbers = self._picked()
+        picked = self._tasks.pick(self._selected())
         share, seed = QSpinBox(minimum=1, maximum=99, value=20, suffix="%"), QLineEdit("0")
-        question = f"Split {plural(len(numbers), 'case')}, with no family or evaluation group on both sides."
-        if not ask_form(
-            self._parent, "Split", question, {"Test share": share, "Seed": seed}, "Choose a folder…"
-        ):
+        question = f"Split {described(picked)}, with no family or evaluation group on both sides."
+        rows: dict[str, QWidget] = {"Test share": share, "Seed": seed}
+        if not ask_form(self._parent, "Split", question, rows, "Choose a folder…"):
             return
         percent, seed_text = share.value(), seed.text().strip() or "0"
-        title = f"Folder for {' and '.join(SPLIT_NAMES)}"
-        name = QFileDialog.getExistingDirectory(self._parent, title, usual_folder(self._session))
-        taken = any((Path(name) / one).exists() for one in SPLIT_NAMES)
-        if name and (not taken or confirm(self._parent, "This folder already holds a split.", "Replace it")):
-            self._tasks.split(numbers, percent / 100, seed_text, Path(name))
+        if folder := ask_folder(self._session, self._parent, f"Folder for {' and '.join(SPLIT_NAMES)}"):
+            taken = any((folder / name).exists() for name in SPLIT_NAMES)
+            if not taken or confirm(self._parent, "This folder already holds a split.", "Replace it"):
+                self._tasks.split(picked, percent / 100, seed_text, folder)
 
-    def remove(self, numbers: Sequence[int]) -> None:
-        question = f"Take {plural(len(numbers), 'case')} out of the library? Files and your own work stay."
+    def remove(self) -> None:
+        numbers = self._selected()
+        question = f"Take {described(numbers)} out of the library? Files and your own work stay."
         if numbers and confirm(self._parent, question, "Remove"):
             self._tasks.remove(numbers)

@@ -48,7 +48,7 @@ class CasesPane(QWidget):
         self.shelf.addItems(list(_SHELVES.values()))
         self.search.setAccessibleName("Search the cases")
         self.table, self.count = CaseTable(browser, theme), ElidedLabel()
-        self.dialogs = LibraryDialogs(session, self, self.table.picked)
+        self.dialogs = LibraryDialogs(session, self, self.table.selected)
         self.filters, self.filter_note = Filters(browser), FilterNote(browser)
         self.preview, self.outcome = Preview(browser, theme), OutcomePane(session.tasks, self.dialogs, theme)
 
@@ -108,13 +108,12 @@ class CasesPane(QWidget):
     def _count(self) -> None:
         if not self.wide:
             return
-        listing, picked = self._browser.listing, self.table.picked()
+        listing, selected = self._browser.listing, len(self.table.selected())
         found = plural(listing.total, "case")
         if len(listing.numbers) < listing.total:
             found = f"{len(listing.numbers):,} of {found}"
-        self.count.setText(
-            found + (f", {len(picked):,} selected" if len(picked) < len(listing.numbers) else "")
-        )
+        some = 1 < selected < len(listing.numbers)
+        self.count.setText(f"{found}, {selected:,} selected" if some else found)
 
 
 # By the field of the query, each value with its title.

@@ -98,11 +98,6 @@ class CaseTable(CellView):
         spans = sorted((rows.start, rows.stop) for rows, _ in self.selected_ranges())
         return list(dict.fromkeys(number for top, end in spans for number in numbers[top:end]))
 
-    def picked(self) -> Sequence[int]:
-        """Those selected, if there are several, and otherwise all that are listed."""
-        selected = self.selected()
-        return selected if len(selected) > 1 else self._rows.numbers
-
     def step(self, by: int) -> None:
         if count := len(self._rows.numbers):
             row = self.currentIndex().row()

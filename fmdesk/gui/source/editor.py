@@ -1,13 +1,7 @@
 """The editor for a draft, in place of one side's source. It reruns after a pause in typing."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import (
-    QKeyEvent,
-    QSyntaxHighlighter,
-    QTextCharFormat,
-    QTextCursor,
-    QTextDocument,
-)
+from PySide6.QtGui import QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextDocument
 
 from fmdesk.diff.lines import Comparison
 from fmdesk.gui.scheduling import Debouncer
