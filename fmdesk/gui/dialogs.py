@@ -117,6 +117,12 @@ def ask_form(parent: QWidget, title: str, question: str, rows: Mapping[str, QWid
     return accepted
 
 
+def keep_repair(session: Session, parent: QWidget, side: int) -> None:
+    question = "This case already has a local repair. It will be lost, unless you export it first."
+    if not session.repair.would_replace(side) or confirm(parent, question, "Replace it"):
+        session.repair.keep(side)
+
+
 def may_run(session: Session, parent: QWidget, what: str) -> bool:
     """For code that is not the selected case's. The answer holds for this once."""
     return not session.permission.needed or confirm(parent, f"Run {what}?\n\n{RISK}", "Trust and run")

@@ -167,7 +167,7 @@ class NewCaseDialog(QDialog):
         def write(_: Context) -> None:
             refuse_kept_file(path)
             whole_case_form(path)  # A script's name may be that of one of the user's own files.
-            keep_work_of(path)
+            keep_work_of(path, made.case)
             write_case(made.case, path, RECORD)
 
         def written(_: None) -> None:

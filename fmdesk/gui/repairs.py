@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from fmdesk.gui.dialogs import ask_form, choose
+from fmdesk.gui.dialogs import ask_form, choose, keep_repair
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, Message, column, row, tooltip
 from fmdesk.model.case import BROKEN, DRAFT, Version
@@ -137,7 +137,7 @@ class Prompts:
 
     def keep(self) -> None:
         if (side := self._session.repair.keepable_side()) is not None:
-            self._session.repair.keep(side)
+            keep_repair(self._session, self._parent, side)
 
     def dispute(self) -> None:
         repair, fixture = self._session.repair, self._session.selection.fixture

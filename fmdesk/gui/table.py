@@ -127,15 +127,20 @@ _ROOT = QModelIndex()
 _FEWEST_LETTERS = 8
 
 
-class _CellModel(QAbstractTableModel):
-    def __init__(self, theme: Theme, cell: Callable[[int, int], Cell], parent: QTableView) -> None:
+class CellModel(QAbstractTableModel):
+    def __init__(self, theme: Theme, cell: Callable[[int, int], Cell], parent: CellView) -> None:
         super().__init__(parent)
-        self._theme, self._cell = theme, cell
+        self._theme, self._cell, self._centred = theme, cell, parent.centred
         self.rows = 0
         self.headers: Sequence[Cell] = ()
         self.known: dict[tuple[int, int], Cell] = {}
         self._aspect = functools.lru_cache(2048)(self._look_up)
-        theme.changed.connect(self._restyle)
+        theme.changed.connect(lambda: self._aspect.cache_clear())
+
+    def reset(self, headers: Sequence[Cell], rows: int) -> None:
+        self.beginResetModel()
+        self.rows, self.headers, self.known = rows, headers, {}
+        self.endResetModel()
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return self.rows
@@ -156,9 +161,6 @@ class _CellModel(QAbstractTableModel):
             return self._aspect(self.headers[section], section > 0, role)
         return None
 
-    def _restyle(self) -> None:
-        self._aspect.cache_clear()
-
     def _look_up(self, cell: Cell, centred: bool, role: int) -> Any:
         match role:
             case _Data.DisplayRole:
@@ -170,7 +172,9 @@ class _CellModel(QAbstractTableModel):
             case _Data.FontRole if cell.bold:
                 return self._theme.font(bold=True)
             case _Data.TextAlignmentRole:
-                across = Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeft
+                across = (
+                    Qt.AlignmentFlag.AlignHCenter if centred and self._centred else Qt.AlignmentFlag.AlignLeft
+                )
                 return across | Qt.AlignmentFlag.AlignVCenter
         return None
 
@@ -184,7 +188,7 @@ class Table(CellView):
         super().__init__(theme, name)
         self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self._cells = _CellModel(theme, self.cell, self)
+        self._cells = CellModel(theme, self.cell, self)
         self.setModel(self._cells)
         # Labels tend to differ at their end.
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -248,9 +252,7 @@ class Table(CellView):
         painted, cells.known = cells.known, {}
         if (rows, headers) != (cells.rows, cells.headers):
             painted, self._measured = {}, None
-            cells.beginResetModel()
-            cells.rows, cells.headers = rows, headers
-            cells.endResetModel()
+            cells.reset(headers, rows)
         if self._measured != (widest, self._theme.zoom):
             self._measured = (widest, self._theme.zoom)
             self._measure(widest)

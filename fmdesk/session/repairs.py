@@ -105,6 +105,13 @@ class RepairEditor:
             (side for side in sides if versions[side].candidate and versions[side].name != LOCAL), None
         )
 
+    def would_replace(self, side: int) -> bool:
+        """Whether keeping this side's version would lose an earlier local repair."""
+        self.run_draft()
+        case, version = self._selection.case, self._selection.versions[side]
+        earlier = case.version(LOCAL).source if case and LOCAL in case.names else version.source
+        return earlier != version.source and self.standing(version)[0]
+
     def keep(self, side: int) -> None:
         self.run_draft()
         version = self._selection.versions[side]

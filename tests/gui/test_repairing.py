@@ -317,3 +317,18 @@ def test_the_users_repair_is_exported_only_when_it_is_asked_for(user, tmp_path):
     user.selection.select_version(1, "broken")
     user.in_dialog("Export the right side…", tmp_path / "broken.json")
     assert "private" not in (tmp_path / "broken.json").read_text()
+
+
+def test_a_local_repair_is_replaced_only_when_the_user_agrees(user, tmp_path):
+    user.open(doubling("T-1", repaired=False))
+    for name, body in (("first", "x + x"), ("second", "2 * x")):
+        (tmp_path / f"{name}.py").write_text(f"def solve(x):\n    return {body}\n")
+    user.open(tmp_path / "first.py")
+    user.press("Keep as the local repair")
+    user.open(tmp_path / "second.py")
+    for answer, kept in (("Cancel", "x + x"), ("Replace it", "2 * x")):
+        user.answer_dialog(
+            lambda box, answer=answer: next(b for b in box.buttons() if answer in b.text()).click()
+        )
+        user.press("Keep as the local repair")
+        assert f"return {kept}" in CaseStore(user.selection.case).texts(REPAIR)["local"]

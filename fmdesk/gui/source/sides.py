@@ -1,11 +1,11 @@
 """The controls above one side: which version it shows, how that stands, and what can be done with it."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from PySide6.QtGui import QAction, QIcon, QPixmap, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
+from fmdesk.gui.dialogs import keep_repair
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, row
 from fmdesk.model.case import ATTEMPT, DRAFT, LOCAL
@@ -77,7 +77,7 @@ class SideButtons(QWidget):
         self.keep = QToolButton()
         self.keep.setText("Keep")
         self.keep.setToolTip("Keep this as your local repair")
-        self.keep.clicked.connect(partial(session.repair.keep, side))
+        self.keep.clicked.connect(lambda: keep_repair(session, self, side))
         self.setLayout(
             row((self.note, 1), self.write, self.find_repair, self.keep, self.edit, self.done, spacing=3)
         )
