@@ -47,7 +47,7 @@ class Shown(Result):
         for version in case.versions:
             yield from (Line(), Line(f"{version.name}.py ({_HASHES[version.hash_matches]})", bold=True))
             for number, line in enumerate(source_lines(version.source), 1):
-                yield Line(f"{number:4}  {shorten(line, LONG_LINE)}", exact=True)
+                yield Line(f"{number:4}  {shorten(line, LONG_LINE)}", exact=len(line) <= LONG_LINE)
 
 
 @operation

@@ -85,7 +85,7 @@ def new(
     case, warnings = make_case(
         context, Recipe(files, checks, function, id, title, category, contract, root_cause)
     )
-    if force and path.is_file():
+    if force and os.path.isfile(path):
         keep_work_of(path, case)
     save(path, case_content(case, form), force)
     return Created(case, path, form, len(checks), warnings)
@@ -156,7 +156,7 @@ def import_quixbugs(
         for result in quixbugs.import_programs(context, checkout, names):
             results.append(result)
             path = folder / f"{result.program}.json"
-            if force and path.is_file():
+            if force and os.path.isfile(path):
                 keep_work_of(path, result.case)
             if result.case and not quixbugs.save(result.case, path, force):
                 in_the_way.append(path)

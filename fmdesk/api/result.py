@@ -91,7 +91,7 @@ def diff_lines(text: str, brief: bool) -> Iterator[Line]:
     """For a reader, a long line of fixtures would drown the change. But a patch must stay whole."""
     for line in source_lines(text) if text else ():
         shown = shorten(line, LONG_LINE) if brief and line.startswith(" ") else line
-        yield Line(shown, _DIFF_COLOURS.get(line[:1], ""), exact=True)
+        yield Line(shown, _DIFF_COLOURS.get(line[:1], ""), exact=shown == line)
 
 
 def _text(block: Line | Table) -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import re
 import sys
 import tempfile
@@ -58,7 +59,7 @@ def window(
     if with_ and not references:
         raise InputError(with_[0], "name the case that this is a version of")
     arguments = own_input(input, fixture)[0] if input else ()
-    if screenshot and screenshot.exists() and screenshot.suffix.lower() != ".png":
+    if screenshot and os.path.exists(screenshot) and screenshot.suffix.lower() != ".png":
         raise InputError(screenshot, "this is no picture, and would be replaced; give --screenshot FILE.png")
     if screenshot:
         check_output(screenshot, force, has_seal(_SEAL))

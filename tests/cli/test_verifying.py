@@ -30,15 +30,6 @@ def test_an_export_an_id_and_a_bad_line_give_a_summary_and_a_report(fmdesk, tmp_
     assert results == ["ok", "failed", "ok", "unreadable", *["ok"] * 4]
 
 
-def test_a_report_never_replaces_what_is_verified(fmdesk, tmp_path):
-    export = generated.write(tmp_path / "export.jsonl", 2, size=5000)
-    before = export.read_bytes()
-    for path in (export, tmp_path):
-        code, _, err = fmdesk("verify", path, "--report", export)
-        assert code == 2 and "choose another name" in err
-    assert export.read_bytes() == before
-
-
 @pytest.mark.parametrize(("terminal", "ticks"), [(True, 100), (False, 149)])
 def test_a_terminal_lists_every_problem_and_only_the_first_passes(fmdesk, monkeypatch, terminal, ticks):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)

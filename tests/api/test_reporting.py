@@ -2,16 +2,19 @@ import base64
 import hashlib
 import re
 
+import pytest
+
+import fmdesk
 from fmdesk import __version__
 from fmdesk.storage.case_store import NOTES, CaseStore
 from tests.awkward import Page
 from tests.support import archive, doubling, make_case, script, write_record
 
 
-def test_the_page_says_why_an_original_is_wrong(headless, tmp_path):
+def test_the_page_says_why_an_original_is_wrong(tmp_path):
     output = tmp_path / "page.html"
-    result = headless("report", archive("FA-87481"), "-o", output, "--json")
-    assert (result.code, result.json["fixture"], result.json["diverges"]) == (0, "case 0", True)
+    result = fmdesk.report(archive("FA-87481"), output=output)
+    assert (result.fixture, result.diverges) == ("case 0", True)
     page = Page(output)
     page.assert_self_contained()
     assert page.marks[:2] == [">=", ">"] and "21" in page.marks
@@ -32,42 +35,41 @@ def test_the_page_says_why_an_original_is_wrong(headless, tmp_path):
     assert "url(" not in style and str(archive("FA-87481").parent) not in markup
 
 
-def test_a_candidate_an_own_input_and_a_note(fmdesk, tmp_path):
+def test_a_candidate_an_own_input_and_a_note(tmp_path):
     case, output = doubling("T-1"), tmp_path / "page.html"
     store = CaseStore(case)
     store.set_texts(NOTES, {"text": "The sign is wrong"})
     store.save()
     (tmp_path / "mine.py").write_text("def solve(x):\n    return x * x\n")
     (tmp_path / "in.json").write_text("[21]")
-    command = ["report", write_record(tmp_path / "case.json", case), "-o", output]
-    command += ["--with", tmp_path / "mine.py", "--input", tmp_path / "in.json"]
-    assert fmdesk(*command).code == 0
+    given = {"output": output, "with_": tmp_path / "mine.py", "input": tmp_path / "in.json"}
+    fmdesk.report(case, **given)
     for words in ("Own input: in.json", "x = 21", "returns)42", "mine ✗ failed441", "The sign is wrong"):
         assert words in Page(output).text
-    assert fmdesk(*command, "--force", "--no-note").code == 0
+    fmdesk.report(case, **given, force=True, note=False)
     assert "The sign is wrong" not in Page(output).text
 
 
-def test_a_version_that_hangs_and_one_that_does_not_parse(fmdesk, tmp_path):
+def test_a_version_that_hangs_and_one_that_does_not_parse(tmp_path):
     subjects = ("while x: pass", "return (", "return x")
     sources = (script(f"def solve(x):\n    {line}", "check('one', solve(1), 1)") for line in subjects)
     case, output = write_record(tmp_path / "case.json", make_case(*sources)), tmp_path / "page.html"
-    assert fmdesk("report", case, "-o", output, "--timeout", "0.3").code == 0
+    fmdesk.report(case, output=output, timeout=0.3)
     assert "Broken ✗ timeout" in Page(output).text and "not run" in Page(output).text
-    assert fmdesk("report", case, "-o", output, "--left", "attempt", "--force").code == 0
+    fmdesk.report(case, output=output, left="attempt", timeout=0.3, force=True)
     assert "Outside any fixture: SyntaxError" in Page(output).text
 
 
-def test_no_file_is_lost(fmdesk, tmp_path):
+def test_no_file_is_lost(tmp_path):
     case, taken = write_record(tmp_path / "case.html", doubling("T-1")), tmp_path / "taken.html"
     taken.write_text("mine")
     before = case.read_bytes()
-    for cause, *arguments in (
-        ("already exists", taken),
-        ("own file", case, "--force"),
-        ("must end in .html", tmp_path / "page.txt"),
-        ("no fixture", taken, "--force", "--fixture", "9"),
+    for cause, output, rest in (
+        ("already exists", taken, {}),
+        ("own file", case, {"force": True}),
+        ("must end in .html", tmp_path / "page.txt", {}),
+        ("no fixture", taken, {"force": True, "fixture": 9}),
     ):
-        result = fmdesk("report", case, "-o", *arguments)
-        assert result.code == 2 and cause in result.err
+        with pytest.raises(fmdesk.FmdeskError, match=cause):
+            fmdesk.report(case, output=output, **rest)
     assert (case.read_bytes(), taken.read_text()) == (before, "mine")
