@@ -22,6 +22,7 @@ from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.storage.trust import RISK, remember_answer, require_trust, strangers, was_refused
+from fmdesk.values.nodes import Node, Opaque, Value
 from fmdesk.values.text import literal_line
 
 
@@ -147,4 +148,21 @@ def own_input(given: Arguments, fixture: int | str | None = None) -> tuple[Call,
     if not isinstance(values, list):
         raise InputError(str(path), "it must hold a JSON list: the arguments for solve")
     call = tuple(Argument(f"argument {number}", from_python(one)) for number, one in enumerate(values, 1))
+    if not path:
+        _require_data([argument.value for argument in call])
     return call, path.name if path else "input"
+
+
+def _require_data(pending: list[Value]) -> None:
+    """Anything else would reach the case as a stand-in, and fail it for no fault of its own."""
+    seen = set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Opaque):
+            advice = "give plain numbers, text, lists, tuples, sets and dicts"
+            raise InputError(
+                "input", f"a value of the type {value.type_name} cannot be sent to a case; {advice}"
+            )
+        if isinstance(value, Node) and value not in seen:
+            seen.add(value)
+            pending += (*value.items, *value.keys)

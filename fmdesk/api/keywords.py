@@ -4,17 +4,20 @@ import functools
 import inspect
 import numbers
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from fmdesk.formats.fields import ROLES
+from fmdesk.formats.text import system_cause
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.values.text import shorten
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 200
 _WORDS = {
     str: "text",
     int: "a whole number",
@@ -54,7 +57,7 @@ Fields = Mapping[str, str] | str | Iterable[str]
 
 
 def operation(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Refuses an argument that does not fit its annotation, before any work is done."""
+    """Makes an `InputError` of an argument that does not fit its annotation, and of an unusable path."""
     signature = inspect.signature(function)
 
     @functools.wraps(function)
@@ -68,7 +71,12 @@ def operation(function: Callable[_P, _T]) -> Callable[_P, _T]:
             fitted = functools.partial(_argument, parameter)
             many = parameter.kind is parameter.VAR_POSITIONAL
             given.arguments[name] = tuple(map(fitted, value)) if many else fitted(value)
-        return function(*given.args, **given.kwargs)
+        try:
+            return function(*given.args, **given.kwargs)
+        except OSError as error:
+            if not isinstance(error.filename, str):
+                raise
+            raise InputError(error.filename, system_cause(error)) from error
 
     return checked
 
@@ -93,7 +101,7 @@ def _argument(parameter: inspect.Parameter, value: object) -> object:
     try:
         return _fitted(hint, value)
     except (ValueError, OverflowError):
-        raise kind(parameter.name, f"give {_describe(hint)}, not {shorten(repr(value), 200)}") from None
+        raise kind(parameter.name, f"give {_describe(hint)}, not {_BRIEF.repr(value)}") from None
 
 
 def _fitted(hint: Any, value: Any) -> Any:

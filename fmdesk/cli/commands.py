@@ -10,7 +10,7 @@ from fmdesk.cli import options
 from fmdesk.cli.doctor import doctor
 from fmdesk.cli.draw import draw
 from fmdesk.cli.library import library
-from fmdesk.cli.terminal import call, call_verifying, print_blocks, result_of
+from fmdesk.cli.terminal import call, call_verifying, print_blocks, print_patch, result_of
 from fmdesk.cli.window import desktop, window
 from fmdesk.values.text import literal
 
@@ -93,9 +93,13 @@ def show(**given: Any) -> int:
 @options.together(options.case, options.sides, options.with_, options.python, options.as_json)
 def diff(as_json: bool, **given: Any) -> int:
     """Print a unified diff of two versions."""
-    if as_json or not sys.stdout.isatty():
-        return call(fmdesk.diff, as_json=as_json, **given)
-    print_blocks(result_of(fmdesk.diff, **given).blocks(brief=True))
+    if as_json:
+        return call(fmdesk.diff, as_json=True, **given)
+    result = result_of(fmdesk.diff, **given)
+    if sys.stdout.isatty():
+        print_blocks(result.blocks(brief=True))
+    else:
+        print_patch(result.diff)
     return 0
 
 

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import io
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
@@ -37,6 +38,12 @@ class _Guarded:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
+
+    @property
+    def is_file(self) -> bool:
+        with contextlib.suppress(OSError):
+            return stat.S_ISREG(os.fstat(self._stream.fileno()).st_mode)
+        return False
 
     def write(self, text: str) -> int:
         try:
@@ -151,6 +158,16 @@ def print_json(document: Any) -> None:
     click.echo(strict_json(document), sys.stdout)
 
 
+def print_patch(text: str) -> None:
+    """Exactly, into a file. A pipe may end at a terminal, so there a control character is spelled out."""
+    if isinstance(sys.stdout, _Guarded) and sys.stdout.is_file:
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    elif literal(text) != text or not _can_print(text):
+        complain("some characters are spelled out; for a patch that applies, send the diff to a file")
+        text = literal(text)
+    sys.stdout.write(text)
+
+
 def print_blocks(blocks: Iterable[Line | Table]) -> None:
     for block in blocks:
         if isinstance(block, Table):
@@ -184,7 +201,8 @@ def _text(line: Line) -> str:
 
 
 def _can_print(text: str) -> bool:
-    return b"?" not in text.encode(sys.stdout.encoding or "utf-8", "replace")
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "ignore").decode(encoding) == text
 
 
 def _silence(stream: TextIO) -> None:

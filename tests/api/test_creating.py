@@ -97,3 +97,8 @@ def test_another_folder_is_not_imported(tmp_path):
     with pytest.raises(fmdesk.FmdeskError, match="no python_programs folder"):
         fmdesk.import_quixbugs(tmp_path, output=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_path_that_the_system_refuses_is_bad_input(tmp_path):
+    with pytest.raises(fmdesk.FmdeskError, match="xxx"):
+        fmdesk.import_quixbugs("x" * 5000, output=tmp_path)

@@ -162,6 +162,7 @@ def test_every_keyword_refuses_what_it_cannot_use(function):
         ("run", {"fixture": True}, "fixture"),
         ("run", {"version": ["fixed", 1]}, "version"),
         ("run", {"input": "missing.json"}, "missing.json"),
+        ("run", {"input": [{"ring": numpy.zeros((4, 2))}]}, "ndarray cannot be sent"),
         ("run", {"input": [1], "fixture": 0}, "not both"),
         ("run", {"python": "missing/python"}, "missing/python"),
         ("run", {"timeout": 0}, "timeout"),
@@ -191,3 +192,10 @@ def test_so_does_a_bulk_operation_that_can_read_nothing(function):
 
 def test_numpys_numbers_are_numbers():
     assert fmdesk.trace(doubling("T-1"), variant=numpy.int64(2), step=numpy.int32(0)).to_json()["step"] == 0
+
+
+def test_the_example_in_the_readme():
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    assert python(example)[:2] == ["Line", "19:"]

@@ -103,3 +103,13 @@ def test_standard_output_that_fails_is_named_and_costs_no_report(tmp_path, line,
 def test_a_console_without_ticks_gets_words(tmp_path, encoding, line, words):
     printed = start(tmp_path, line, {"PYTHONIOENCODING": encoding}).communicate()[0]
     assert words in printed and b"\\u" not in printed and b"\\x" not in printed
+
+
+def test_a_diff_is_exact_in_a_file_and_inert_in_a_pipe(tmp_path):
+    case = make_case("x = 1\n", None, "x = 'é\x1b…'\n")
+    write_record(tmp_path / "case.json", case)
+    with (tmp_path / "out.patch").open("wb") as file:
+        start(tmp_path, "diff case.json", {"PYTHONIOENCODING": "ascii"}, stdout=file).communicate()
+    assert (tmp_path / "out.patch").read_text("utf-8").endswith("+x = 'é\x1b…'\n")
+    printed, said = start(tmp_path, "diff case.json").communicate()
+    assert b"\\x1b" in printed and b"spelled out" in said
