@@ -5,23 +5,19 @@ import gc
 import signal
 import sys
 
-_INTERRUPTED = 128 + signal.SIGINT
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def main() -> None:
     # At the usual threshold, collecting takes most of the time of decoding a large value.
     gc.set_threshold(100_000)
     with contextlib.ExitStack() as stack:
-        for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
-            if signal.getsignal(number) is signal.SIG_DFL:
-                # An exception, unlike the default, lets a half-written file be removed on the way out.
+        for number in _SIGNALS:
+            if (usual := signal.getsignal(number)) is not signal.SIG_IGN:
+                # It leaves by an exception, so that a half-written file is removed on the way out.
                 signal.signal(number, lambda caught, _: sys.exit(128 + caught))
-                stack.callback(signal.signal, number, signal.SIG_DFL)
-        try:
-            code = _command()
-        except KeyboardInterrupt:
-            code = _INTERRUPTED
-    sys.exit(code)
+                stack.callback(signal.signal, number, usual)
+        sys.exit(_command())
 
 
 def _command() -> int:
@@ -39,7 +35,7 @@ def _command() -> int:
         with at_the_terminal():
             return commands.main(prog_name="fmdesk", standalone_mode=False, windows_expand_args=False) or 0
     except click.Abort:
-        return _INTERRUPTED
+        return 128 + signal.SIGINT
     except click.ClickException as error:
         error.show()
     except OutputLost as error:

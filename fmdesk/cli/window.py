@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import re
+import signal
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -79,7 +80,11 @@ def window(
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
 
+    postponed: list[int] = []
+
     def prepare(session: "Session") -> None:
+        for number in postponed:
+            signal.raise_signal(number)
         session.browser.add_open([*shipped, *named])
         session.browser.refresh()
         session.selection.select_case(first, chosen_variant)
@@ -103,6 +108,9 @@ def window(
 
         # No one is there to read the window's message, so a wrong fixture must fail the command.
         inspect_fixture(context, first, [first.version(BROKEN)], chosen_variant, fixture)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Qt swallows an exception raised while it starts. By `prepare`, the window has its own handler.
+        signal.signal(number, lambda caught, _: postponed.append(caught))
     gc.disable()  # Importing makes no garbage, and the window then collects for itself.
     for name in ("numpy", "fmdesk.session.session"):
         importlib.import_module(name)  # Before PySide, which reads the source of every later import.
