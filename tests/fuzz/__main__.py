@@ -22,7 +22,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["fmdesk"], enable_loader_override=False):
-    import fmdesk.formats.html_page  # noqa: F401 - the product imports it late
+    import fmdesk.formats.page  # noqa: F401 - the product imports it late
     from fmdesk.model.errors import FmdeskError
     from tests.fuzz import protocol, readers
     from tests.fuzz.mutate import mutate
