@@ -82,6 +82,7 @@ def open_case(context: Context, case: CaseLike, with_: Paths = (), local: bool =
         case = find_case(os.fspath(case))
         case = with_local_repair(case) if local else case
     for path in several(with_):
+        context.pool.prepare(case)  # It parses what is too new for this interpreter.
         case = with_candidate_file(case, Path(path))
     return case
 

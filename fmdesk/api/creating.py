@@ -57,6 +57,7 @@ def new(
     category: str = "",
     contract: str = "",
     root_cause: str = "",
+    any_order: bool = False,
     force: bool = False,
     timeout: Seconds = DEFAULT_SECONDS,
     python: PathLike | None = None,
@@ -66,6 +67,7 @@ def new(
 
     `args` is text as in a call, perhaps with `-> expected`. `input` is one list of arguments, or its file, or
     several `Path` objects. `inputs` is a file of many inputs, or a list of such files or of argument lists.
+    With `any_order`, the items of a result may come in any order.
     """
     path = Path(output)
     form = whole_case_form(path)
@@ -83,7 +85,7 @@ def new(
     files = {name: Path(one) for name, one in {BROKEN: broken, ATTEMPT: attempt, FIXED: fixed}.items() if one}
     context = permit_files(new_context(python, timeout, trust), Path(broken))
     case, warnings = make_case(
-        context, Recipe(files, checks, function, id, title, category, contract, root_cause)
+        context, Recipe(files, checks, function, id, title, category, contract, root_cause, any_order)
     )
     if force and os.path.isfile(path):
         keep_work_of(path, case)

@@ -6,7 +6,8 @@ from fmdesk.child.limits import MOST_DESCRIPTORS
 from fmdesk.child.output import MOST_BYTES as MOST_OUTPUT_BYTES
 from fmdesk.model.case import Case, Version
 from fmdesk.model.outcome import Run
-from fmdesk.runner.checks import MOST_FIXTURES, run_checks
+from fmdesk.runner.checks import run_checks
+from fmdesk.runner.driver import MOST_FIXTURES
 from fmdesk.runner.launcher import Protection
 from fmdesk.runner.messages import MOST_MESSAGE_BYTES
 from fmdesk.runner.pool import DEFAULT_SECONDS, Context, Pool, Priority

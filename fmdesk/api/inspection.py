@@ -1,6 +1,6 @@
 """A close look at one version on one fixture or input, and at where two such runs part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from fmdesk.model.case import BROKEN, FIXED, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
 from fmdesk.runner.checks import run_checks
-from fmdesk.runner.own_input import judged, run_input
+from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
-from fmdesk.runner.probe import Target, final_state
+from fmdesk.runner.probe import Target, final_state, final_states
 from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
-from fmdesk.trace.loops import endless_loop
+from fmdesk.trace.evaluate import endless_loop
 from fmdesk.trace.record import record
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import ABSENT, Value
@@ -59,20 +59,30 @@ class Inspection:
 
     def state(self, context: Context) -> State:
         if self._state is None:
+            snapshot, returned = final_state(context, self.target)
             if self._outcome is None:
-                self._outcome, snapshot = run_input(context, self.target, self.label)
-            else:
-                snapshot = final_state(context, self.target)[0]
-            self._state = State(self._outcome, snapshot, self._outcome.expected)
+                status = returned.failure.status if returned.failure else Status.PASSED
+                calls = (returned.call or self.target.arguments or (),)
+                self._outcome = Outcome(
+                    0, self.label, status, returned.result, ABSENT, calls, returned.failure, returned.output
+                )
+            self._state = self._state_of(context, self._outcome, snapshot)
         return self._state
 
     def expect(self, context: Context, expected: Value) -> State:
         """Judge an input's result by the case's own check. With ABSENT, returning is passing."""
         state = self.state(context)
         if state.outcome.expected is not expected:
-            self._outcome = judged(state.outcome, expected)
-            state = self._state = State(self._outcome, state.snapshot, expected)
+            self._outcome = self.equality(context).judged(state.outcome, expected)
+            state = self._state = self._state_of(context, self._outcome, state.snapshot)
         return state
+
+    def equality(self, context: Context) -> Equality:
+        return Equality(context, self.target.case, self.target.variant)
+
+    def _state_of(self, context: Context, outcome: Outcome, snapshot: Snapshot) -> State:
+        fixture = self.target.fixture if self.target.arguments is None else None
+        return State(outcome, snapshot, self.equality(context).reconciled(outcome, fixture))
 
     def recording(self, context: Context, most_steps: int | None = None) -> Recording:
         known = self._recording
@@ -102,6 +112,14 @@ def inspect_fixture(
         wanted = str(index)  # A label can hold a result, so later versions go by the first one's index.
         inspections.append(Inspection.of_fixture(case, version, run, index))
     return inspections
+
+
+def inspect_run(context: Context, case: Case, version: Version, run: Run) -> Iterator[Inspection]:
+    """Every fixture of a finished run, with its state. All those come from one pass through the script."""
+    for outcome, snapshot in zip(run.outcomes, final_states(context, case, version, run), strict=True):
+        inspection = Inspection.of_fixture(case, version, run, outcome.index)
+        inspection._state = inspection._state_of(context, outcome, snapshot)
+        yield inspection
 
 
 def inspect_input(
@@ -171,6 +189,8 @@ def compare(
     for name, recording in zip(names, recordings, strict=True):
         if not len(recording):
             return Divergence(recordings, None, f"{name} has no steps to show. {recording.ending}.", loops)
-    comparison = RunComparison(recordings, names, context.stop_if_cancelled, most_differences)
+    equal = sides[0].equality(context)
+    with context.pool.reusing():
+        comparison = RunComparison(recordings, names, context.stop_if_cancelled, most_differences, equal)
     explanation = comparison.explain(comparison.first) if comparison.first else comparison.agreement()
     return Divergence(recordings, comparison, explanation, loops)

@@ -11,7 +11,7 @@ from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, Rule, Seco
 from fmdesk.api.result import Line, Result, Table
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Change, Failure, Outcome, Run, change
+from fmdesk.model.outcome import SHARED_PROCESS, Change, Failure, Outcome, Run, change
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.trace.comparison import MOST_DIFFERENCES
 from fmdesk.trace.recording import KIND_NAMES, Recording
@@ -64,6 +64,8 @@ class Runs(Result):
             yield from (
                 Line(f"{place}, fixture {index}: {text}", "magenta") for index, text in changed.items()
             )
+        for name in dict.fromkeys(run.version for run in self.runs if run.isolated is False):
+            yield Line(f"{name} {SHARED_PROCESS}")
         yield from (Line(group_sentence(*group, {})) for group in self.groups)
 
 
@@ -101,7 +103,7 @@ def run(
     if fixture is not None:
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
         runs = [replace(one, outcomes=one.outcomes[chosen.get(one.variant, 0) :][:1]) for one in runs]
-    return Runs(case.id, runs, differing, same_behaviour(runs))
+    return Runs(case.id, runs, differing, same_behaviour(context, case, runs, input is not None))
 
 
 def run_versions(
@@ -148,6 +150,7 @@ def _run_json(run: Run, differing: dict[int, str]) -> dict[str, Any]:
             check | _error_json(outcome.failure) | {key: one for key, one in optional.items() if one}
         )
     facts = {"version": run.version, "variant": run.variant, "python": run.python}
+    facts |= {} if run.isolated is None else {"isolated": run.isolated}
     return facts | {"checks": checks} | _error_json(run.failure)
 
 

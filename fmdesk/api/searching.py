@@ -11,7 +11,7 @@ from fmdesk.api.result import Line, Result, diff_lines
 from fmdesk.model.case import Case
 from fmdesk.repair import challenge as challenging
 from fmdesk.repair import suggest as suggesting
-from fmdesk.repair.separate import Separation, separations
+from fmdesk.repair.suggest import Separation, separations
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural, value_text
 
@@ -108,7 +108,7 @@ class Suggestions(Result):
             "tried": search.tried,
             "checks": search.checks,
             "distinct_inputs": search.inputs,
-        }
+        } | ({} if self.repairs else {"note": search.failure})
 
     def blocks(self) -> Iterator[Line]:
         for position, repair in enumerate(self.repairs):
@@ -118,7 +118,7 @@ class Suggestions(Result):
                 yield from self.disagreements[position].blocks()
             yield Line()
         tried = plural(self.search.tried, "edit")
-        yield Line(f"{tried} tried." if self.repairs else f"None of the {tried} tried passes every check.")
+        yield Line(f"{tried} tried." if self.repairs else self.search.failure)
 
 
 @operation

@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fmdesk.authoring.literals import literal
-from fmdesk.authoring.script import Check
+from fmdesk.authoring.script import Check, literal
 from fmdesk.child.split import ENTRY
 from fmdesk.formats.arguments import parse_arguments
 from fmdesk.formats.text import parse_json, read_text
 from fmdesk.model.errors import FormatError, InputError
 from fmdesk.model.outcome import Argument, Call
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.subject import UNPARSABLE
+from fmdesk.runner.syntax import UNPARSABLE
 from fmdesk.values.nodes import ABSENT, Value
 from fmdesk.values.text import value_text
 

@@ -1,24 +1,23 @@
 """Makes a case from the user's own files, a function name and some inputs."""
 
 import ast
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fmdesk.authoring.expectations import settled
 from fmdesk.authoring.inputs import Input
-from fmdesk.authoring.record import first_recorded
+from fmdesk.authoring.record import first_recorded, settled
 from fmdesk.authoring.script import Harness, Module, build_script, labelled
+from fmdesk.authoring.set_order import order_by_luck
 from fmdesk.child.split import ENTRY, Statement
 from fmdesk.formats.text import read_python
 from fmdesk.model.case import BROKEN, FIXED, OWN_VERSIONS, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Run
-from fmdesk.repair.own_code import split_source
-from fmdesk.runner.checks import MOST_FIXTURES
+from fmdesk.runner.driver import MOST_FIXTURES
 from fmdesk.runner.pool import Context
+from fmdesk.runner.syntax import check_syntax, split_source
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import listed
 
@@ -34,6 +33,8 @@ class Recipe:
     category: str = ""
     contract: str = ""
     root_cause: str = ""
+    any_order: bool = False
+    """The items of a result may come in any order."""
 
 
 class Made(NamedTuple):
@@ -65,6 +66,8 @@ def make_case(context: Context, recipe: Recipe) -> Made:
         },
     )
     given = Harness(labelled(one.check(function) for one in recipe.inputs), seconds=context.seconds)
+    depths, luck = order_by_luck(context, modules[FIXED], given) if FIXED in modules else ((), [])
+    given = replace(given, unordered_depths=depths or ((0,) if recipe.any_order else ()))
     harness = _expecting(context, recipe, modules, given)
     made, runs = _assembled(context, blank, modules, harness)
     # The fault may be in what the function does to its arguments, as in a sort in place.
@@ -74,7 +77,7 @@ def make_case(context: Context, recipe: Recipe) -> Made:
             wider = _expecting(context, recipe, modules, replace(given, with_arguments=True))
             other, runs = _assembled(context, blank, modules, wider)
             made = made if runs[BROKEN].passed else other
-    return made
+    return Made(made.case, [*luck, *made.warnings])
 
 
 def _modules(recipe: Recipe) -> tuple[dict[str, Module], str]:
@@ -101,13 +104,11 @@ def _modules(recipe: Recipe) -> tuple[dict[str, Module], str]:
 
 def _read(path: Path) -> tuple[str, list[Statement]]:
     source = canonical_source(read_python(path))
-    with warnings.catch_warnings(action="ignore"):
-        statements = split_source(source, str(path)).statements
-        try:
-            # Compiling runs nothing, and finds what parsing does not, such as a `return` outside a function.
-            compile(source, path.name, "exec", dont_inherit=True)
-        except SyntaxError as error:
-            raise InputError(path, f"line {error.lineno}: {error.msg}") from error
+    statements = split_source(source, str(path)).statements
+    try:
+        check_syntax(source, path.name)
+    except SyntaxError as error:
+        raise InputError(path, f"line {error.lineno}: {error.msg}") from error
     return source, statements
 
 

@@ -12,17 +12,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from fmdesk.authoring.expectations import settled
 from fmdesk.authoring.quixbugs_tests import read_tests
-from fmdesk.authoring.record import first_recorded
+from fmdesk.authoring.record import first_recorded, settled
 from fmdesk.authoring.script import Module, build_script
 from fmdesk.formats.read import read_case
 from fmdesk.formats.text import read_python, read_text
 from fmdesk.formats.write import RECORD, write_case
 from fmdesk.model.case import BROKEN, FIXED, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.repair.own_code import split_source
 from fmdesk.runner.pool import Context, usable_cores
+from fmdesk.runner.syntax import split_source
 
 SECONDS = 1.0
 """For one check of a correct program. Well under the usual limit, so a slower machine passes it too."""

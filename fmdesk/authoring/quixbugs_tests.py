@@ -11,8 +11,8 @@ from fmdesk.child.split import ENTRY
 from fmdesk.formats.text import read_python
 from fmdesk.model.case import canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.repair.own_code import split_source
 from fmdesk.runner.decode import from_python
+from fmdesk.runner.syntax import split_source
 
 _SEEN = "compared"
 

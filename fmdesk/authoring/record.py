@@ -1,14 +1,18 @@
-"""Gives a case its hashes and recorded results."""
+"""Runs a case that is being made, for its expected values, recorded results and hashes."""
 
 from dataclasses import replace
 from typing import Any
 
+from fmdesk.authoring.script import Check, Harness, Module, build_script, literal
 from fmdesk.model.case import FIXED, Case, Version, source_hash
-from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Run
-from fmdesk.runner.checks import run_checks
+from fmdesk.model.errors import FormatError, InputError
+from fmdesk.model.outcome import Outcome, Run, Status
+from fmdesk.runner.checks import finished_runs, run_checks
+from fmdesk.runner.decode import from_python
 from fmdesk.runner.pool import Context
+from fmdesk.values.nodes import same
 from fmdesk.values.plain import to_json
+from fmdesk.values.text import value_text
 
 _MARGIN = 4
 
@@ -65,3 +69,41 @@ def _with_records(context: Context, case: Case, records: list[dict[str, Any] | N
     )
     provenance = {**case.provenance, "python": context.pool.launcher(case).python_version}
     return replace(case, versions=versions, provenance=provenance, digest="")
+
+
+def settled(context: Context, fixed: Module, harness: Harness) -> tuple[Harness, dict[str, str]]:
+    """The harness with only the checks that `fixed` passes, and by label why it passes no other."""
+    version = Version.script(FIXED, build_script(fixed, harness)[0])
+    case = Case(fixed.function, (version,), origin=fixed.where)
+    run = finished_runs(context, case, [version], [case.variant], inputs=False)[0]
+    if len(run.outcomes) != len(harness.checks):
+        raise InputError(
+            fixed.where, f"it cannot be run: {run.failure.summary if run.failure else run.score}"
+        )
+    kept, refused = [], {}
+    for check, outcome in zip(harness.checks, run.outcomes, strict=True):
+        if reason := _objection(context, check, outcome):
+            refused[check.label] = reason
+        elif check.expected and outcome.passed:
+            kept.append(check)
+        else:
+            try:
+                kept.append(replace(check, expected=literal(outcome.actual)))
+            except FormatError as error:
+                if harness.through_json:
+                    raise InputError(fixed.where, f"the result of {check.label} is too large") from error
+                return settled(context, fixed, replace(harness, through_json=True))
+    return replace(harness, checks=tuple(kept)), refused
+
+
+def _objection(context: Context, check: Check, outcome: Outcome) -> str:
+    if outcome.status is Status.TIMEOUT:
+        return f"takes more than {context.seconds:g} s"
+    if outcome.status is Status.MEMORY:
+        return f"needs more than {context.megabytes} MB"
+    if outcome.failure:
+        return f"fails with {outcome.failure.summary}"
+    # JSON has no tuples, so an expected value that came as JSON takes the form of the real result.
+    if not check.expected or outcome.passed or same(from_python(to_json(outcome.actual)), outcome.expected):
+        return ""
+    return f"returns {value_text(outcome.actual, 80)} where {value_text(outcome.expected, 80)} is expected"

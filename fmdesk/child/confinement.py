@@ -5,12 +5,12 @@ import mimetypes
 import os
 import signal
 import socket
+import stat
 import struct
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 
-from . import denial, libc
-from .landlock import Ruleset
-from .readable import module_folders, readable_paths
+from . import failure, libc
 from .seccomp import Filter
 
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
@@ -35,7 +35,7 @@ class Confinement:
             self._filter = Filter()
         self.landlock_version = self._ruleset.version
         self._try()
-        denial.explain_from_now_on()
+        failure.explain_denials_from_now_on()
         # It would find these files, and then fail to read them. Its own table is enough.
         mimetypes.knownfiles.clear()
 
@@ -90,3 +90,103 @@ def _may(action: Callable[[], object]) -> bool:
     except PermissionError:
         return False
     return True
+
+
+_CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
+_ASK_VERSION = _PATH_BENEATH = 1
+_READ_FILE, _READ_FOLDER = 1 << 2, 1 << 3
+_FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
+"""How many each version has. Later ones have at least 16."""
+
+
+class Ruleset:
+    def __init__(self, readable: Iterable[str], listable: Iterable[str]) -> None:
+        self.version = libc.call("syscall", _CREATE, 0, 0, _ASK_VERSION)
+        files = (1 << _FILE_RIGHTS.get(self.version, 16)) - 1
+        ports, scopes = (0b11 if self.version >= since else 0 for since in (4, 6))
+        handled = struct.pack("=QQQ", files, ports, scopes)
+        self._descriptor = libc.call("syscall", _CREATE, handled, len(handled), 0)
+        for path in readable:
+            self._allow(path, _READ_FILE | _READ_FOLDER)
+        for path in listable:
+            self._allow(path, _READ_FOLDER)
+
+    def enforce(self) -> None:
+        libc.call("syscall", _RESTRICT, self._descriptor, 0)
+        os.close(self._descriptor)
+
+    def _allow(self, path: str, rights: int) -> None:
+        try:
+            target = os.open(path, os.O_PATH)
+        except OSError:
+            return
+        try:
+            if not stat.S_ISDIR(os.fstat(target).st_mode):
+                rights = _READ_FILE
+            rule = struct.pack("=Qi", rights, target)
+            libc.call("syscall", _ADD_RULE, self._descriptor, _PATH_BENEATH, rule, 0)
+        finally:
+            os.close(target)
+
+
+_LOADER_FILES = ("/etc/ld.so.cache", f"/etc/ld-musl-{os.uname().machine}.path")
+_TIME_ZONES = ("/etc/localtime", "/usr/share/zoneinfo", "/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo")
+_BESIDE_MODULES = ("__pycache__", "_sysconfigdata")
+_PLUGINS = ("gconv", "ossl-modules")
+
+
+def module_folders() -> list[str]:
+    """Importing has to list these."""
+    return [entry for entry in sys.path if os.path.isdir(entry)]
+
+
+def readable_paths(library_path: str) -> Iterator[str]:
+    """`library_path` is the LD_LIBRARY_PATH that this interpreter was started with.
+
+    A prefix such as /usr, or a library folder, may also hold installed packages, a checkout or a home. So
+    files are picked out by name, and only folders with a single purpose are granted whole.
+    """
+    yield from (*_LOADER_FILES, *_TIME_ZONES, os.path.join(sys.base_prefix, "share", "zoneinfo"))
+    for entry in sys.path:
+        if os.path.isfile(entry) or os.path.basename(entry) == "lib-dynload":
+            yield entry
+        else:
+            yield from (os.path.join(entry, name) for name in _names(entry) if _is_standard(name))
+    folders = [*_loaded_from(), os.path.join(sys.base_prefix, "lib"), "/usr/local/lib"]
+    for folder in set(map(os.path.realpath, filter(os.path.isabs, folders + library_path.split(":")))):
+        if os.path.dirname(folder) in ("/lib", "/usr/lib") and "-linux-" in folder:
+            yield folder
+        elif os.path.basename(folder) != "lib-dynload":
+            yield from _shared_libraries(folder)
+
+
+def _is_standard(name: str) -> bool:
+    return name.partition(".")[0] in sys.stdlib_module_names or name.startswith(_BESIDE_MODULES)
+
+
+def _is_shared_library(name: str) -> bool:
+    return name.endswith(".so") or ".so." in name
+
+
+def _shared_libraries(folder: str) -> Iterator[str]:
+    for name in _names(folder):
+        path = os.path.join(folder, name)
+        if name in _PLUGINS or (_is_shared_library(name) and os.path.isfile(path)):
+            yield path
+
+
+def _loaded_from() -> set[str]:
+    """Where this system keeps its libraries, judging by those that are already loaded."""
+    try:
+        with open("/proc/self/maps", errors="surrogateescape") as maps:
+            paths = {line.rstrip("\n").split(None, 5)[-1] for line in maps}
+    except OSError:
+        return {"/lib", "/lib64", "/usr/lib", "/usr/lib64", f"/usr/lib/{os.uname().machine}-linux-gnu"}
+    return {os.path.dirname(path) for path in paths if _is_shared_library(os.path.basename(path))}
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

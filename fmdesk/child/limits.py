@@ -1,9 +1,14 @@
-"""Caps a child's memory and descriptors, as far as the system can."""
+"""Caps a child's memory, descriptors and time, as far as the system can."""
 
+import _thread
 import contextlib
 import mmap
+import signal
 import struct
 import sys
+import time
+from collections.abc import Callable
+from types import FrameType
 
 if sys.platform == "win32":
     import ctypes
@@ -14,6 +19,8 @@ else:
         resource = None  # type: ignore[assignment]
 
 MOST_DESCRIPTORS = 256
+_TICK_SECONDS = 0.005
+_HAS_TIMERS = hasattr(signal, "setitimer")
 _RESERVE_BYTES = 32 << 20
 
 _reserve: list[mmap.mmap] = []
@@ -50,3 +57,37 @@ if sys.platform == "win32":
         job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
         kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
         kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+
+
+class Alarm:
+    """Interrupts the program after a time. Windows has no interval timers, so a thread stands in."""
+
+    def __init__(self, processor_time: bool) -> None:
+        self._clock = time.process_time if processor_time else time.monotonic
+        self._due: tuple[float, float] | None = None
+        self._watching = False
+        self._signal: int = signal.SIGINT
+        if _HAS_TIMERS:
+            self._signal = signal.SIGPROF if processor_time else signal.SIGALRM
+            self._timer = signal.ITIMER_PROF if processor_time else signal.ITIMER_REAL
+
+    def handle(self, handler: Callable[[int, FrameType | None], None]) -> None:
+        signal.signal(self._signal, handler)
+        if not (_HAS_TIMERS or self._watching):
+            self._watching = True
+            _thread.start_new_thread(self._watch, ())
+
+    def set(self, seconds: float, again: float = 0) -> None:
+        """0 seconds stops it."""
+        if _HAS_TIMERS:
+            signal.setitimer(self._timer, seconds, again)
+        else:
+            self._due = (self._clock() + seconds, again) if seconds else None
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_TICK_SECONDS)
+            due = self._due
+            if due and self._clock() >= due[0] and self._due is due:
+                self._due = due if due[1] else None
+                _thread.interrupt_main(signal.Signals(self._signal))

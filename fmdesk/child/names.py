@@ -36,6 +36,20 @@ def statements_in(statement: ast.stmt) -> Iterator[ast.AST]:
             pending += getattr(node, block, ())
 
 
+def nodes_in(top: ast.AST) -> list[Any]:
+    """As `ast.walk`, but several times quicker, and without constants."""
+    pending: list[Any] = [top]
+    nodes = []
+    for node in pending:
+        if type(node) is list:
+            pending += node
+        elif (fields := _PARTS.get(type(node))) is not None:
+            nodes.append(node)
+            for field in fields:
+                pending.append(getattr(node, field, None))
+    return nodes
+
+
 def parameters(arguments: ast.arguments) -> list[str]:
     every = [
         *arguments.posonlyargs,
@@ -123,3 +137,29 @@ class Names:
             node = node.func if isinstance(node, ast.Call) else node.value
         if isinstance(node, ast.Name):
             self.changes.add(node.id)
+
+
+def global_uses(node: ast.AST, name: str) -> Iterator[ast.stmt | ast.expr | ast.alias]:
+    """The nodes that bind or read a global, leaving out the scopes in which the name means another."""
+    children = list(ast.iter_child_nodes(node))
+    if (
+        (isinstance(node, ast.Name) and node.id == name)
+        or (isinstance(node, DEFINITIONS) and node.name == name)
+        or (isinstance(node, ast.Global) and name in node.names)
+        or (isinstance(node, ast.alias) and (node.asname or node.name) == name)
+    ):
+        yield node
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        body: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
+        inner = Names(body)
+        if name in {*inner.binds, *parameters(node.args)} - inner.rebinds:
+            children = [child for child in children if child not in body]
+    elif isinstance(node, COMPREHENSIONS) and name in Names(one.target for one in node.generators).binds:
+        children = [node.generators[0].iter]
+    elif isinstance(node, ast.ClassDef) and name in Names(node.body).binds:
+        # It is an attribute in the body, and still the global inside the methods.
+        methods = [part for part in node.body if isinstance(part, DEFINITIONS)]
+        yield from (use for method in methods for use in global_uses(method, name) if use is not method)
+        return
+    for child in children:
+        yield from global_uses(child, name)

@@ -4,9 +4,10 @@ import io
 import sys
 from typing import Any
 
-from .channel import Channel
+from .wire import Channel
 
 MOST_BYTES = 64 << 10
+_MOST_TAPPED = 1000
 
 
 class Output(io.RawIOBase):
@@ -16,11 +17,12 @@ class Output(io.RawIOBase):
         super().__init__()
         self._channel = channel
         self._room = MOST_BYTES
-        self._heard = True
+        self.is_heard = True
+        self.tapped: str | None = None
+        """Unless it is None, it gathers the start of what is printed."""
         self._stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", write_through=True)
 
-    def install(self, heard: bool = True) -> None:
-        self._heard = heard
+    def install(self) -> None:
         sys.stdout = sys.stderr = self._stream
         self.next_fixture()
 
@@ -34,7 +36,9 @@ class Output(io.RawIOBase):
         """Later runs in this process still need it."""
 
     def write(self, data: Any) -> int:
-        if self._heard and self._room >= 0 and data:
+        if self.tapped is not None and len(self.tapped) < _MOST_TAPPED:
+            self.tapped += bytes(data[:_MOST_TAPPED]).decode("utf-8", "replace")
+        if self.is_heard and self._room >= 0 and data:
             text = bytes(data[: self._room]).decode("utf-8", "replace")
             self._room -= len(data)
             self._channel.send("output", text=text if self._room >= 0 else text + "\n[output cut]\n")

@@ -1,105 +1,246 @@
-"""A script, compiled statement by statement, and the fresh namespaces that it runs in."""
+"""A script, compiled whole with its hooks, and the fresh `__main__` that each run of it gets."""
 
 import __future__
 
 import ast
+import builtins
 import contextlib
 import decimal
 import linecache
+import pickle
+import re
 import sys
 import types
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
-from .guards import guard_statement, hook_check
-from .split import VARIANT, Split, Statement
+from .hooks import guarded, hook, hook_calls
+from .names import DEFINITIONS, global_uses, statements_in
+from .split import ENTRY, VARIANT, Split, Statement
+from .wire import Message
 
 Namespace = dict[str, Any]
 Rewrite = Callable[[ast.stmt, str], list[ast.stmt]]
+"""Takes one of the subject's statements and the name of its file."""
 
-_RECURSION_LIMIT = sys.getrecursionlimit()
-_shared_code: dict[object, types.CodeType] = {}
-"""What the versions of this process's one case have in common is compiled once."""
+_get_limit, _set_limit = sys.getrecursionlimit, sys.setrecursionlimit
+_RECURSION_LIMIT = _get_limit()
+_HOOK_FRAMES = 3
+"""Between the script's call of `solve`, and `solve`."""
+_STATELESS = re.compile(
+    "__future__|abc|array|base64|binascii|bisect|calendar|cmath|collections|contextlib|copy|csv|dataclasses"
+    "|datetime|decimal|difflib|enum|fractions|functools|hashlib|heapq|io|ipaddress|itertools|json|math"
+    "|numbers|operator|re|statistics|string|struct|sys|textwrap|time|typing|unicodedata|urllib|zlib"
+)
+"""Modules that keep nothing from one run to the next, unless a script assigns to them."""
+_IMPORTED = re.compile(r"(?:^|[;:])[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
+_CHANGES_A_MODULE = re.compile(
+    r"\.[\w.]++ *=(?!=)|setattr|__import__|set_int_max|DefaultContext|sys\.(?:modules|set[^r])|\.register\("
+)
 
 
 class Program:
-    def __init__(
-        self, source: str, filename: str, rewrite_subject: Rewrite | None, all_subject: bool = False
-    ) -> None:
-        self.filename = filename
-        self._listing = (len(source), None, [line + "\n" for line in source.split("\n")], filename)
-        self._rewrite_subject = rewrite_subject
-        self.split = Split(source, filename)
-        for part in self.split.statements:
-            part.in_subject |= all_subject
-            if not part.in_subject:
-                hook_check(part.node)
-        self._flags = _future_flags(self.split.statements)
-        self._variant_statement = next((part for part in self.split.statements if part.sets_variant), None)
-        self._code: dict[tuple[Statement, bool], types.CodeType] = {}
+    """One version. A candidate's request also holds its `host`, the script whose harness is to judge it."""
+
+    def __init__(self, request: Message, rewrite: Rewrite | None = None) -> None:
+        self.filename: str = request["entry"]
+        source, host = request["files"][self.filename], request.get("host")
+        self._listing = (len(source), None, [line + "\n" for line in source.split("\n")], self.filename)
+        self._rewrite = rewrite
+        self._host = Split(host["source"], host["entry"], wanted=host["wanted"]) if host else None
+        self.split = Split(source, self.filename, wanted=request.get("wanted", ()), host=self._host)
+        self._is_bare: bool = request.get("bare", False)
+        self._varies: bool = request["varies"]
+        self.statements = _merged(self.split, self._host) if self._host else self.split.statements
+        self.hidden = (self._host or self.split).harness_names - self.split.subject_names
+        """The globals that are no part of the subject's state."""
+        self._text = "\n".join(part.text for part in self.statements if not part.data)
+        self._flags = _future_flags(self.statements)
+        self._code: dict[bool, list[types.CodeType]] = {}
+        self._pieces: dict[tuple[int, bool], types.CodeType] = {}
+        self._edits: dict[int, types.CodeType] | None = None
+        self._compiled(is_guarded=False)
+
+    @cached_property
+    def has_handlers(self) -> bool:
+        """Whether the harness, or a library that it calls, may catch an exception."""
+        catching = r"\b(?:try|with|unittest|doctest|asyncio|concurrent|threading)\b"
+        imports = (part for part in self.statements if part.imports or not part.in_subject)
+        return any(not part.data and re.search(catching, part.text) for part in imports)
+
+    @cached_property
+    def leaves_traces(self) -> bool:
+        """Whether it may change the interpreter in a way that the next run in this process could tell."""
+        modules = {
+            name.split()[0].partition(".")[0]
+            for found in _IMPORTED.findall(self._text)
+            for name in "".join(found).split(",")
+            if name.strip()
+        }
+        imported = {name for part in self.statements if part.imports for name in part.names.binds}
+        return not all(map(_STATELESS.fullmatch, modules)) or any(
+            found[0][0] != "." or re.split(r"\W", self._text[: found.start()][-40:])[-1] in imported | modules
+            for found in _CHANGES_A_MODULE.finditer(self._text)
+        )
 
     def start(self) -> Namespace:
-        """Undo what an earlier run may have changed in the interpreter, and give the subject's globals."""
+        """Undo what an earlier run may have changed in the interpreter, and give the script's globals."""
         linecache.cache[self.filename] = self._listing
         decimal.setcontext(decimal.Context())
-        sys.setrecursionlimit(_RECURSION_LIMIT + _depth() + 2)
+        ours = _depth() + _HOOK_FRAMES
+        _set_limit(_RECURSION_LIMIT + ours)
+        sys.getrecursionlimit = lambda: _get_limit() - ours
+        sys.setrecursionlimit = lambda limit, /: _set_limit(min(limit + ours, 2**31 - 1))
         sys.argv = [self.filename]
         module = sys.modules["__main__"] = types.ModuleType("__main__")
-        module.__file__ = self.filename
+        vars(module).update(__file__=self.filename, __builtins__=builtins, __annotations__={})
         return vars(module)
 
-    def execute(self, part: Statement, namespace: Namespace, variant: int, guarded: bool = False) -> None:
-        if part is self._variant_statement:
-            namespace[VARIANT] = variant
-        elif part.data:
-            part.data.assign(namespace, self.filename, part.node.lineno)
-        else:
-            exec(self.compiled(part, guarded and part.drives), namespace)
+    def execute(self, namespace: Namespace, is_guarded: bool = False) -> None:
+        for code in self._compiled(is_guarded):
+            exec(code, namespace)
+
+    def load_data(self, position: int, namespace: Namespace) -> None:
+        part = self.statements[position]
+        assert part.data
+        part.data._replace(name=self._renames(part).get(part.data.name, part.data.name)).assign(
+            namespace, self.filename, part.node.lineno
+        )
 
     def release_data(self, namespace: Namespace) -> None:
         """Globals are in a cycle, and would keep it. Reusing its memory is much cheaper than new pages."""
-        for part in self.split.statements:
+        for part in self.statements:
             if part.data:
                 namespace.pop(part.data.name, None)
 
     @contextlib.contextmanager
     def replacing(self, statements: Sequence[tuple[int, str]]) -> Iterator[None]:
         """Run other text in place of some of the subject's statements, given by their position."""
-        usual = self._code
-        self._code = usual | {
-            (self.split.statements[position], False): compile(text, self.filename, "exec", self._flags, True)
-            for position, text in statements
-        }
+        self._edits = {at: compile(text, self.filename, "exec", self._flags, True) for at, text in statements}
         try:
             yield
         finally:
-            replaced = {(self.split.statements[position], False) for position, _ in statements}
-            self._code = usual | {key: code for key, code in self._code.items() if key not in replaced}
+            self._edits = None
 
-    def compiled(self, part: Statement, guarded: bool) -> types.CodeType:
-        if (part, guarded) not in self._code:
-            self._code[part, guarded] = self._compile(part, guarded)
-        return self._code[part, guarded]
-
-    def _compile(self, part: Statement, guarded: bool) -> types.CodeType:
-        if part.in_subject and self._rewrite_subject:
-            return self._module(self._rewrite_subject(part.node, self.filename))
-        key = (part.spelling, part.node.lineno, part.in_subject, guarded, self._flags)
-        if key in _shared_code:
-            return _refiled(_shared_code[key], self.filename)
-        node = guard_statement(part.node) if guarded and not part.in_subject else part.node
-        return _shared_code.setdefault(key, self._module([node]))
+    def _compiled(self, is_guarded: bool) -> list[types.CodeType]:
+        """As one module, just as Python compiles it. Trials take it in pieces, to compile only edits."""
+        if self._edits is None:
+            if is_guarded not in self._code:
+                self._code[is_guarded] = [
+                    self._module([one for own in self._nodes(is_guarded) for one in own])
+                ]
+            return self._code[is_guarded]
+        if (0, is_guarded) not in self._pieces:
+            self._pieces |= {
+                (at, is_guarded): self._module(own) for at, own in enumerate(self._nodes(is_guarded))
+            }
+        return [self._edits.get(at) or self._pieces[at, is_guarded] for at in range(len(self.statements))]
 
     def _module(self, body: list[ast.stmt]) -> types.CodeType:
         code: types.CodeType = compile(ast.Module(body, []), self.filename, "exec", self._flags, True)
         return code
 
+    def _nodes(self, is_guarded: bool) -> list[list[ast.stmt]]:
+        if not is_guarded:
+            return self._hooked
+        running = [at for at, part in enumerate(self.statements) if part.drives]
+        return [
+            # A copy, made several times faster than by `deepcopy`.
+            [guarded(one, self.has_handlers) for one in pickle.loads(pickle.dumps(own))]
+            if running and running[0] <= at <= running[-1] and not self.statements[at].in_subject
+            else own
+            for at, own in enumerate(self._hooked)
+        ]
 
-def _refiled(code: types.CodeType, filename: str) -> types.CodeType:
-    constants = (
-        _refiled(one, filename) if isinstance(one, types.CodeType) else one for one in code.co_consts
-    )
-    return code.replace(co_filename=filename, co_consts=tuple(constants))
+    @cached_property
+    def _hooked(self) -> list[list[ast.stmt]]:
+        """What stands in the place of each statement."""
+        if self._is_bare:
+            return [self._own_nodes(at, part) for at, part in enumerate(self.statements)]
+        hook_calls([(part, part.node) for part in self.statements if not part.in_subject])
+        nodes = [self._own_nodes(at, part) for at, part in enumerate(self.statements)]
+        numbered = list(enumerate(self.statements))
+        for at, part in [one for one in numbered if one[1].in_subject and ENTRY in one[1].names.binds][-1:]:
+            nodes[at].append(_statement("loaded", part))
+        for at, part in [one for one in numbered if one[1].drives and not one[1].defines][:1]:
+            nodes[at].insert(0, _statement("drive", part))
+        return nodes
+
+    def _own_nodes(self, position: int, part: Statement) -> list[ast.stmt]:
+        if part.data:
+            return [_statement("load_data", part, position)]
+        if self._varies and part is next((one for one in self._variant_lines), None):
+            return [_statement("set_variant", part, VARIANT)]
+        for old, new in self._renames(part).items():
+            _rename(part.node, old, new)
+        if self._host and part.in_subject:
+            _keep_equality_inside(part.node, self._host)
+        return self._rewrite(part.node, self.filename) if self._rewrite and part.in_subject else [part.node]
+
+    @cached_property
+    def _variant_lines(self) -> list[Statement]:
+        return [part for part in self.statements if part.sets_variant]
+
+    def _renames(self, part: Statement) -> dict[str, str]:
+        """A name of the harness's that a candidate also uses is not the same variable."""
+        if not self._host or part.in_subject:
+            return {}
+        clashes = self._host.harness_names & (self.split.needed | self.split.subject_names)
+        return {name: f"__harness_{name}__" for name in clashes & (part.names.binds | part.names.reads)}
+
+
+def _statement(method: str, part: Statement, *constants: int | str) -> ast.stmt:
+    arguments = [ast.copy_location(ast.Constant(one), part.node) for one in constants]
+    return ast.copy_location(ast.Expr(hook(method, part.node, *arguments)), part.node)
+
+
+def _merged(candidate: Split, host: Split) -> list[Statement]:
+    """The candidate's subject and the host's harness, in the order that the candidate's own script shows."""
+    own = {part.spelling for part in candidate.subject}
+    lacking = [
+        part
+        for part in host.subject
+        if part.spelling not in own and not part.imports_future and part.names.binds - candidate.subject_names
+    ]
+    for part in lacking:
+        part.in_subject = False  # Its lines are not the candidate's, so it is not stepped through.
+    start = [part for part in lacking if part.imports or part.sets_variant]
+    waiting = [part for part in host.statements if not part.in_subject and part not in start]
+    places: dict[object, list[int]] = {}
+    for at, part in reversed(list(enumerate(waiting))):
+        places.setdefault(part.spelling, []).append(at)
+    merged, done = [], 0
+    for part in candidate.statements:
+        if part.in_subject:
+            merged.append(part)
+        elif places.get(part.spelling) and (at := places[part.spelling].pop()) >= done:
+            part.drives = waiting[at].drives
+            merged += [*waiting[done:at], part]
+            done = at + 1
+    future = sum(part.imports_future or part.is_text for part in merged[:2])
+    return [*merged[:future], *start, *merged[future:], *waiting[done:]]
+
+
+def _rename(statement: ast.stmt, old: str, new: str) -> None:
+    for node in list(global_uses(statement, old)):
+        if isinstance(node, ast.Name):
+            node.id = new
+        elif isinstance(node, DEFINITIONS):
+            node.name = new
+        elif isinstance(node, ast.alias):
+            node.asname = new
+        elif isinstance(node, ast.Global):
+            node.names = [new if name == old else name for name in node.names]
+
+
+def _keep_equality_inside(statement: ast.stmt, host: Split) -> None:
+    """A candidate's new class cannot tell the harness that it equals the answer."""
+    for node in statements_in(statement):
+        if isinstance(node, ast.ClassDef) and f"class {node.name}" not in host.source:
+            for method in node.body:
+                if isinstance(method, ast.FunctionDef) and method.name in ("__eq__", "__ne__"):
+                    method.decorator_list.insert(0, hook("only_inside", method).func)
 
 
 def _future_flags(statements: list[Statement]) -> int:

@@ -1,18 +1,23 @@
-"""Sorts a script's top-level statements into the subject (`solve`, its helpers, imports) and the harness.
+"""Tells a script's subject (`solve`, and all that sets it up) from its harness (`check` and the fixtures).
 
-Nothing here runs the script, so the application uses it too.
+A script always runs whole. The split only says which part is stepped through, edited, or taken from a
+candidate. Nothing here runs the script, so the application uses it too.
 """
 
 import ast
-from collections.abc import Collection
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from functools import cached_property
 
 from .data import Data, data_line
-from .names import DEFINITIONS, Names, statements_in
+from .names import DEFINITIONS, Names, nodes_in
 
 ENTRY, CHECK, VARIANT = "solve", "check", "N"
-
-_TYPE_MAKERS = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "namedtuple", "NamedTuple", "make_dataclass"}
+Parser = Callable[[str, str], ast.Module]
+"""Takes a source and its file's name, as `ast.parse` does."""
 _MOST_REMEMBERED = 500
+
 _known_names: dict[tuple[str, int, int | None], Names] = {}
 """Versions have most of their statements in common."""
 
@@ -22,12 +27,10 @@ class Statement:
         self.node = node
         self.data = data
         """A long line of data that `node` only stands in for."""
-        self.spelling = (
-            "\n".join(lines[self.lines.start : self.lines.stop]),
-            node.col_offset,
-            node.end_col_offset,
-        )
-        """Its lines and its place in them. Statements that are spelled the same mean the same."""
+        self.text = "\n".join(lines[self.lines.start : self.lines.stop])
+        """The whole of the lines that it is on."""
+        self.spelling = (self.text, node.col_offset, node.end_col_offset)
+        """Statements that are spelled the same mean the same."""
         self.names = self._names()
         self.in_subject = False
         self.drives = False
@@ -53,11 +56,20 @@ class Statement:
         return isinstance(self.node, DEFINITIONS)
 
     @property
-    def makes_type(self) -> bool:
-        node = self.node
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
-            return ast.unparse(node.value.func).rpartition(".")[2] in _TYPE_MAKERS
-        return isinstance(node, ast.ClassDef)
+    def is_constant(self) -> bool:
+        """It names a number or a text, such as `MOD = 10**9 + 7`."""
+        value = self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
+        is_plain = value and all(type(one) in (ast.BinOp, ast.UnaryOp) for one in nodes_in(value))
+        return bool(is_plain) and not self.names.changes
+
+    @property
+    def is_plain_function(self) -> bool:
+        """Defining it runs nothing."""
+        return isinstance(self.node, ast.FunctionDef | ast.AsyncFunctionDef) and not self.node.decorator_list
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.node, ast.Expr) and isinstance(self.node.value, ast.Constant)
 
     @property
     def imports(self) -> bool:
@@ -69,18 +81,13 @@ class Statement:
 
     @property
     def sets_variant(self) -> bool:
-        node = self.node
-        return (
-            isinstance(node, ast.Assign | ast.AnnAssign)
-            and self.names.binds == {VARIANT}
-            and isinstance(node.value, ast.Constant)
-            and type(node.value.value) is int
-        )
+        value = getattr(self.node, "value", None)
+        return self.names.binds == {VARIANT} and isinstance(value, ast.Constant) and type(value.value) is int
 
     def provides(self, helpers: set[str]) -> bool:
-        """It defines one of these names, assigns `solve`, or sets an attribute such as `solve.cache`."""
+        """It defines one of these names, assigns `solve`, or adds to it, as `solve.cache = {}` does."""
         if self.defines:
-            return bool(self.names.binds & helpers)
+            return bool(self.names.binds & helpers) or self.text.startswith(f"@{ENTRY}.")
         return ENTRY in self.names.binds or (
             isinstance(self.node, ast.Assign) and ENTRY in self.names.changes
         )
@@ -88,31 +95,41 @@ class Statement:
 
 class Split:
     def __init__(
-        self, source: str, filename: str, withheld: Collection[str] = (), host: "Split | None" = None
+        self,
+        source: str,
+        filename: str,
+        parse: Parser = ast.parse,
+        wanted: Collection[str] = (),
+        host: "Split | None" = None,
     ) -> None:
-        """`withheld` names what the subject may not have, however much it asks.
+        """`wanted` are names that count as the subject's, although this version's `solve` does not use them.
 
-        `host` is the script whose harness will call this subject from another process.
+        `host` is the script whose harness judges this one. What only that harness binds stays the harness's,
+        however much this `solve` asks for it.
         """
         self.source = source
-        self.statements = _parse(source, filename)
+        self.statements = _parse(source, filename, parse)
         self._mark_drivers()
-        needed = self._mark_subject({CHECK, *withheld, *self._fixture_names()}, self._offered(host))
-        self.subject_names = {name for part in self.subject for name in part.names.binds}
-        self.harness_names = {name for part in self.harness for name in part.names.binds} - self.subject_names
-        rebound = {name for part in self.harness for name in part.names.binds} & self.subject_names & needed
-        rebound |= {name for part in self.harness for name in part.names.rebinds} & needed
-        exported = {name for part in self.subject for name in part.names.rebinds}
-        self.entangled = bool(rebound) or any(exported & part.names.reads for part in self.harness)
-        """One side assigns a global that the other reads, so they only work in one namespace."""
+        self.first_run = next(
+            (at for at, part in enumerate(self.statements) if part.drives and not part.defines),
+            len(self.statements),
+        )
+        """The position of the first statement that may call `check` or `solve`."""
+        self.needed = {ENTRY, *wanted}
+        """The globals that the subject reads."""
+        self._mark_subject(self._secrets(host))
+        self.subject = [part for part in self.statements if part.in_subject]
+        self.harness = [part for part in self.statements if not part.in_subject]
+        self.subject_names = {name for part in self.subject for name in part.names.binds | part.names.rebinds}
+        self.harness_names = {
+            name for part in self.harness for name in part.names.binds | part.names.rebinds
+        } - (self.subject_names | self.needed)
+        """Those that only the harness knows."""
 
-    @property
-    def subject(self) -> list[Statement]:
-        return [part for part in self.statements if part.in_subject]
-
-    @property
-    def harness(self) -> list[Statement]:
-        return [part for part in self.statements if not part.in_subject]
+    @cached_property
+    def has_variants(self) -> bool:
+        """An `N` that only the subject reads is a constant like any other."""
+        return any(VARIANT in part.names.reads for part in self.harness) or VARIANT not in self.needed
 
     def subject_source(self) -> str:
         """The script with the harness blanked out, so that line numbers hold."""
@@ -130,71 +147,96 @@ class Split:
     def _mark_drivers(self) -> None:
         """`solve` and the definitions that it leads to are never drivers, even if they call it back."""
         rest, helpers = list(self.statements), {ENTRY}
-        while found := [part for part in rest if part.provides(helpers)]:
+        while found := {part for part in rest if part.provides(helpers)}:
             rest = [part for part in rest if part not in found]
             helpers |= {name for part in found for name in part.names.reads} - {CHECK}
         driving = {ENTRY, CHECK}
-        while found := [part for part in rest if not part.drives and part.names.reads & driving]:
+        is_method = not any(CHECK in part.names.binds for part in rest)
+        for part in rest:
+            part.drives = is_method and f".{CHECK}(" in part.text
+        while True:
+            for part in rest:
+                if part.drives and (part.defines or type(getattr(part.node, "value", 0)) in _ALIASES):
+                    driving |= part.names.binds
+            rest = [part for part in rest if not part.drives]
+            if not (found := {part for part in rest if part.names.reads & driving}):
+                return
             for part in found:
                 part.drives = True
-                driving |= part.names.binds if part.defines else set()
 
-    def _fixture_names(self) -> set[str]:
-        """Data that the drivers read, and that is set up only after `solve` and `check`."""
-        late = self.statements[self._last_anchor() + 1 :]
-        looped = {
-            name
-            for part in self.statements
-            if part.drives
-            for node in statements_in(part.node)
-            if isinstance(node, ast.For)
-            for name in Names([node.iter]).reads
-        }
-        return looped & {
-            name for part in late if not (part.defines or part.imports) for name in part.names.binds
-        }
-
-    def _offered(self, host: "Split | None") -> list[Statement]:
-        """What stands beside `solve` and is no secret, even if the host's harness uses the same name."""
+    def _secrets(self, host: "Split | None") -> set[Statement]:
+        """The statements that can never be the subject's."""
+        secrets = {part for part in self.statements if part.drives}
         if host is None:
-            return []
-        secret = {host._text(part) for part in host.harness if not part.makes_type}
-        early = self.statements[: self._last_anchor() + 1]
-        return [part for part in early if not part.drives and self._text(part) not in secret]
-
-    def _text(self, part: Statement) -> str:
-        return "\n".join(self.source.split("\n")[part.lines.start : part.lines.stop])
-
-    def _last_anchor(self) -> int:
-        return max(
-            (i for i, part in enumerate(self.statements) if part.names.binds & {ENTRY, CHECK}), default=0
+            return secrets | {part for part in self.statements if CHECK in part.names.binds}
+        # A statement such as `random.seed(1)` can stand in both parts. The subject's come first.
+        copied, shared = (
+            {part.spelling for part in host.harness},
+            Counter(part.spelling for part in host.subject),
         )
+        for part in self.statements:
+            shared[part.spelling] -= 1
+            if part.spelling in copied and shared[part.spelling] < 0:
+                secrets.add(part)
+        anchors = [at for at, part in enumerate(self.statements) if part.names.binds & {ENTRY, CHECK}]
+        late = self.statements[max(anchors, default=0) + 1 :]
+        return secrets | {part for part in late if part.names.binds & host.harness_names and not part.imports}
 
-    def _mark_subject(self, withheld: set[str], offered: list[Statement]) -> set[str]:
-        running = [i for i, part in enumerate(self.statements) if part.drives and not part.defines]
-        first_run = running[0] if running else len(self.statements)
-        needed, bound = {ENTRY}, set[str]()
-        growing = True
-        while growing:
-            growing = False
-            for index, part in enumerate(self.statements):
-                names = part.names
-                is_secret = names.binds & withheld and not part.imports and part not in offered
-                if part.in_subject or part.drives or is_secret:
-                    continue
-                if index < first_run:
-                    wanted = names.binds & needed or (names.changes & bound and not names.reads & withheld)
-                else:
-                    wanted = names.binds & (needed - bound)
-                # An argument may be of a class that `solve` never names.
-                if wanted or part.imports or part.sets_variant or (part.makes_type and part in offered):
-                    part.in_subject = growing = True
-                    needed |= names.reads
-                    bound |= names.binds
-        return needed
+    def _mark_subject(self, secrets: set[Statement]) -> None:
+        open_ = {at: part for at, part in enumerate(self.statements) if part not in secrets}
+        entry = next((at for at, part in open_.items() if ENTRY in part.names.binds), 0)
+        bound: set[str] = set()
+        early = {name for at, part in open_.items() if at < self.first_run for name in part.names.binds}
+
+        def take(wants: Callable[[int, Statement], object]) -> None:
+            while found := [at for at, part in open_.items() if wants(at, part)]:
+                for part in map(open_.pop, found):
+                    part.in_subject = True
+                    self.needed |= part.names.reads
+                    bound.update(() if part.imports else part.names.binds)
+
+        def is_needed(at: int, part: Statement) -> object:
+            binds = part.names.binds
+            if part.imports or part.sets_variant or (at < entry and part.is_constant):
+                return True
+            if at < self.first_run:
+                return binds & self.needed - _loop_variables(part) or part.names.changes & bound
+            return binds & (self.needed - early)
+
+        take(is_needed)
+        # What is left is the harness's if the harness uses it, or if it uses the harness.
+        harness = secrets | {part for part in open_.values() if f"def {CHECK}(" in part.text}
+        harness |= {part for at, part in open_.items() if at > self.first_run and not part.defines}
+        own = {name for part in self.statements if part.in_subject for name in part.names.binds}
+        reads: set[str] = set()
+        binds: set[str] = set()
+        found = harness
+        while found:
+            reads |= {name for part in found for name in part.names.reads} - own
+            binds |= {name for part in found for name in part.names.binds - _loop_variables(part)} - own
+            found = {
+                part
+                for part in open_.values()
+                if part not in harness
+                and (
+                    part.names.binds - _loop_variables(part) & reads
+                    or part.names.reads - part.names.binds & binds
+                )
+            }
+            harness |= found
+        # The rest sets the subject up out of sight: it fills a table, registers a function, sets a limit.
+        take(lambda at, part: part not in harness or is_needed(at, part))
 
 
-def _parse(source: str, filename: str) -> list[Statement]:
+_ALIASES = (ast.Name, ast.Lambda)
+
+
+def _loop_variables(part: Statement) -> set[str]:
+    """Two loops that both count with `i` have nothing else in common."""
+    return Names([part.node.target]).binds if isinstance(part.node, ast.For) else set()
+
+
+def _parse(source: str, filename: str, parse: Parser) -> list[Statement]:
     """Parse around long lines of data: they take most of the time, and every version has the same ones."""
     lines = source.split("\n")
     data: dict[int, Data] = {}
@@ -203,10 +245,27 @@ def _parse(source: str, filename: str) -> list[Statement]:
         if found and {ENTRY, CHECK}.isdisjoint({found.name, *found.reads}):
             data[number] = found
             lines[number - 1] = f"{found.name} = ()"
-    body = ast.parse("\n".join(lines), filename).body
-    if not data.keys() <= {node.lineno for node in body}:
-        # One of them was part of something larger, such as a string.
-        body, data = ast.parse(source, filename).body, {}
+    rest = "\n".join(lines)
+    body = parse(rest, filename).body
+    # One may be part of something larger, such as a string. And equal constants are one object only if
+    # they are compiled together, which a script can tell with `is`.
+    if not data.keys() <= {node.lineno for node in body} or (data and _tests_identity(rest, body)):
+        body, data = parse(source, filename).body, {}
     # To the parser, a lone carriage return ends a line too.
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return [Statement(node, data.get(node.lineno), lines) for node in body]
+
+
+def _tests_identity(source: str, body: list[ast.stmt]) -> bool:
+    if not re.search(r"\bis\b(?!( not)? (None|True|False))|\bid\(", source):
+        return False
+    return any(
+        (type(node) is ast.Call and getattr(node.func, "id", "") == "id")
+        or (
+            type(node) is ast.Compare
+            and any(type(test) in (ast.Is, ast.IsNot) for test in node.ops)
+            and not any(type(getattr(one, "value", 0)) in (bool, type(None)) for one in node.comparators)
+        )
+        for statement in body
+        for node in nodes_in(statement)
+    )

@@ -6,10 +6,21 @@ import collections
 import datetime
 import enum
 from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
-from .atoms import ATOM_READERS
 from .layout import DICT, LIST, OBJECT, SET, TUPLE, layout_of
+
+ATOM_READERS: dict[str, Callable[..., Any]] = {
+    "int": lambda digits: int(digits, 16),
+    "bytes": bytes.fromhex,
+    "complex": complex,
+    "fraction": lambda numerator, denominator: Fraction(int(numerator, 16), int(denominator, 16)),
+    # A signalling NaN raises when it is compared.
+    "decimal": lambda text: Decimal(text.replace("sNaN", "NaN")),
+}
+
 
 _STANDARD: dict[str, type] = {
     cls.__name__: cls
@@ -54,6 +65,8 @@ class Thawer:
         self._reuse = reuse
         self.objects: dict[int, Any] = {}
         self._unfilled: list[int] = []
+        self.is_exact = True
+        """No Foreign has had to stand in for anything."""
 
     def thaw(self, frozen: Any) -> Any:
         value = self._value(frozen)
@@ -86,7 +99,8 @@ class Thawer:
             return _VIEWS[name]([self._value(item, name != "dict_values") for item in items])
         cls: Any = self._classes.get(name)
         if not (isinstance(cls, type) and layout_of(cls).kind == kind):
-            cls = _STANDARD.get(name) or _PLAIN.get(kind) or type(name, (Foreign,), {})
+            cls = _STANDARD.get(name) or _PLAIN.get(kind) or self._foreign(name)
+            self.is_exact &= cls.__name__ == name
         if kind == TUPLE:
             if keys and cls is tuple:
                 cls = _named_tuple(name, keys, rename=True)
@@ -140,7 +154,11 @@ class Thawer:
         try:
             return _construct(ast.parse(text, mode="eval").body)
         except (SyntaxError, ValueError, KeyError, TypeError):
-            return type(name, (Foreign,), {})()
+            return self._foreign(name)()
+
+    def _foreign(self, name: str) -> type:
+        self.is_exact = False
+        return type(name, (Foreign,), {})
 
 
 def _construct(node: ast.expr) -> Any:

@@ -4,51 +4,38 @@ import contextlib
 import sys
 import time
 import types
+from collections.abc import Collection
 from typing import Any
 
-from .alarm import Alarm
-from .channel import Channel
-from .harness import Harness
+from .freeze import frozen_call
+from .harness import Fixture, Observer, Stop
+from .limits import Alarm
 from .output import Output
-from .program import Program
-from .verdict import Verdict
-from .watch import Watcher
-from .wire import SKIP_CALLS, Message
+from .program import Namespace
+from .script import Pass, ScriptHarness
+from .wire import SKIP_CALLS, Channel, Message
 
 _RETRY_SECONDS = 0.005
-_MOST_LINES_FOLLOWED = 20_000
+_MOST_LINES_FOLLOWED, _MOST_CALLS = 20_000, 20
 _ALARM = Alarm(processor_time=True)
-
-
-class _Stop(BaseException):
-    """Not an Exception, so that the script's own handlers let it through."""
 
 
 class _OutOfTime(BaseException):
     pass
 
 
-class _Unheard(Channel):
-    """The harness's reports and the program's output are of no interest here."""
-
-    def __init__(self) -> None:
-        pass
-
-    def send(self, kind: str, **fields: Any) -> int:
-        return 0
-
-
 def serve(request: Message, channel: Channel, output: Output) -> None:
-    program = Program(request["source"], request["filename"], None)
+    output.is_heard = False
+    script = ScriptHarness(request["program"], output)
     _ALARM.handle(_interrupt)
     while True:
         message = channel.receive()
         if message["t"] == "survey":
-            fixtures = [_Survey.of(program, variant, message["seconds"]) for variant in request["variants"]]
+            fixtures = [_survey(script, variant, message["seconds"]) for variant in message["variants"]]
             channel.send("survey", variants=fixtures)
             continue
         for statements in message["trials"]:
-            channel.send("tried", **_try(program, statements, message))
+            channel.send("tried", **_try(script, statements, message))
 
 
 def _interrupt(number: int, frame: types.FrameType | None) -> None:
@@ -60,43 +47,49 @@ def _allow(seconds: float) -> None:
     _ALARM.set(seconds, _RETRY_SECONDS if seconds else 0)
 
 
-class _Quiet(Harness):
-    def __init__(self, program: Program, variant: int, errors: dict[int, Message], inputs: bool) -> None:
-        request, run = {"inputs": inputs, "remote": False}, {"variant": variant, "skipped": []}
-        super().__init__(program, request, run, errors, _Unheard(), _OUTPUT, Watcher())
+def _survey(script: ScriptHarness, variant: int, seconds: float) -> list[Message]:
+    coverage = _Coverage(script.program.filename, seconds)
+    try:
+        script.run(variant, [coverage])
+    finally:
+        coverage.finish()
+    return coverage.fixtures
 
 
-_OUTPUT = Output(_Unheard())
+class _Coverage(Observer):
+    """Notes each fixture's verdict, time, lines and arguments."""
 
+    def __init__(self, filename: str, seconds: float) -> None:
+        self._filename, self._seconds = filename, seconds
 
-class _Survey(_Quiet):
-    """Runs the script as it is, noting each fixture's verdict, time, lines and arguments."""
+    def attach(self, namespace: Namespace, hidden: Collection[str]) -> None:
+        self.fixtures: list[Message] = []
 
-    seconds: float
-    fixtures: list[Message]
-
-    @classmethod
-    def of(cls, program: Program, variant: int, seconds: float) -> list[Message]:
-        errors: dict[int, Message] = {}
-        while True:
-            survey = cls(program, variant, errors, inputs=True)
-            survey.seconds, survey.fixtures = seconds, []
-            try:
-                if survey.run():
-                    return survey.fixtures
-            finally:
-                _allow(0)
-                sys.settrace(None)
-
-    def _start_fixture(self) -> None:
+    def begin(self, index: int) -> None:
         self._lines: set[int] = set()
+        self._calls: list[Message] = []
         self._followed, self._started = 0, time.process_time()
         sys.settrace(self._follow)
         # Once only: what comes after the interruption is the harness coping with it.
-        _ALARM.set(self.seconds)
+        _ALARM.set(self._seconds)
+
+    def before_call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        if len(self._calls) < _MOST_CALLS:
+            self._calls.append(frozen_call(function, args, kwargs))
+
+    def end(self, index: int, fixture: Fixture) -> None:
+        _allow(0)
+        seconds, lines = time.process_time() - self._started, sorted(filter(None, self._lines))
+        self.fixtures.append(
+            {"passed": fixture.passed, "seconds": seconds, "lines": lines, "calls": self._calls}
+        )
+
+    def finish(self) -> None:
+        _allow(0)
+        sys.settrace(None)
 
     def _follow(self, frame: types.FrameType, event: str, argument: Any) -> Any:
-        if frame.f_code.co_filename != self._program.filename:
+        if frame.f_code.co_filename != self._filename:
             return None
         self._lines.add(frame.f_lineno)
         self._followed += 1
@@ -104,77 +97,62 @@ class _Survey(_Quiet):
             sys.settrace(None)
         return self._follow
 
-    def _report(self, label: str, verdict: Verdict | None = None) -> None:
-        _allow(0)
-        passed = bool(verdict and verdict.passed) and not self._has_failed()
-        seconds = time.process_time() - self._started
-        lines = sorted(filter(None, self._lines))
-        self.fixtures.append({"passed": passed, "seconds": seconds, "lines": lines, "calls": self._calls})
-        super()._report(label, None)
 
+class _Trial(Observer):
+    """Gives each fixture its time, and stops at the first that fails."""
 
-class _Trial(_Quiet):
-    verdicts: list[str]
-    """Of all the variants so far."""
-    plan: Message
-    leaves_out_slow: bool
+    def __init__(self, plan: Message, leaves_out_slow: bool) -> None:
+        self._plan, self._leaves_out_slow = plan, leaves_out_slow
+        self.verdicts: list[str] = []
+        """Of all the variants so far."""
+        self.skipped: dict[int, int] = {}
+        self._has_mended = False
 
-    def absorb(self, uncaught: bool, holds_check: bool = False) -> bool:
-        """Only what comes of leaving a fixture out. Any other exception ends the trial."""
-        return self._index in self._skipped and super().absorb(uncaught, holds_check)
-
-    def _start_fixture(self) -> None:
-        plan, done = self.plan, len(self.verdicts)
-        if self.leaves_out_slow and plan["slow"]:
-            # Any entry at all makes the harness run guarded, which a fixture that is left out needs.
-            self._skipped[self._index if done in plan["slow"] else -1] = SKIP_CALLS
-        if plan["slow"] and not self.leaves_out_slow:
+    def begin(self, index: int) -> None:
+        plan, done = self._plan, len(self.verdicts)
+        if self._leaves_out_slow and done in plan["slow"]:
+            self.skipped[index] = SKIP_CALLS
+        if plan["slow"] and not self._leaves_out_slow:
             _allow(plan["most_seconds"])
             return
-        # An edit that has mended something has earned more time.
-        promising = any(
-            now == "1" and not before for now, before in zip(self.verdicts, plan["passed"], strict=False)
-        )
         usual = plan["seconds"][done] if done < len(plan["seconds"]) else 0
-        _allow(usual + (plan["promising_seconds"] if promising else plan["least_seconds"]))
+        # An edit that has mended something has earned more time.
+        _allow(usual + plan["promising_seconds" if self._has_mended else "least_seconds"])
 
-    def _report(self, label: str, verdict: Verdict | None = None) -> None:
-        self.verdicts.append(
-            "-" if self._index in self._skipped else "1" if verdict and verdict.passed else "0"
-        )
-        self._index, self._failure = self._index + 1, None
-        if self.verdicts[-1] == "0" and not self.plan["past_failures"]:
-            raise _Stop
-        self._start_fixture()
+    def end(self, index: int, fixture: Fixture) -> None:
+        self._has_mended |= bool(fixture.passed) and self._plan["passed"][len(self.verdicts) :][:1] == [False]
+        self.verdicts.append("-" if index in self.skipped else "1" if fixture.passed else "0")
+        if self.verdicts[-1] == "0" and not self._plan["past_failures"]:
+            raise Stop
 
 
-def _try(program: Program, statements: list[tuple[int, str]], plan: Message) -> Message:
+def _try(script: ScriptHarness, statements: list[tuple[int, str]], plan: Message) -> Message:
     """The slow fixtures are run only for an edit that passes all the quick ones."""
-    result = _pass(program, statements, plan, leaves_out_slow=True)
+    result = _pass(script, statements, plan, leaves_out_slow=True)
     if (
         plan["slow"]
         and result["ending"] == "complete"
         and "0" not in result["verdicts"]
         and not plan["past_failures"]
     ):
-        return _pass(program, statements, plan, leaves_out_slow=False)
+        return _pass(script, statements, plan, leaves_out_slow=False)
     return result
 
 
 def _pass(
-    program: Program, statements: list[tuple[int, str]], plan: Message, leaves_out_slow: bool
+    script: ScriptHarness, statements: list[tuple[int, str]], plan: Message, leaves_out_slow: bool
 ) -> Message:
-    verdicts: list[str] = []
-    ending = "complete"
+    trial, ending = _Trial(plan, leaves_out_slow), "complete"
     try:
         try:
-            with program.replacing(statements):
+            with script.program.replacing(statements):
                 for variant in plan["variants"]:
-                    trial = _Trial(program, variant, {}, inputs=False)
-                    trial.verdicts, trial.plan, trial.leaves_out_slow = verdicts, plan, leaves_out_slow
+                    # Any entry at all makes the harness run guarded, which a fixture that is left out needs.
+                    trial.skipped = {-1: SKIP_CALLS} if leaves_out_slow and plan["slow"] else {}
+                    one = Pass(script.program, script.output, variant, [trial], trial.skipped, absorbs=False)
                     _allow(plan["promising_seconds"])
                     with contextlib.suppress(SystemExit):
-                        trial._execute()
+                        one.execute()
         finally:
             _allow(0)
     except _OutOfTime:
@@ -182,4 +160,4 @@ def _pass(
         ending = "time"
     except BaseException:
         ending = "stopped"
-    return {"verdicts": "".join(verdicts), "ending": ending}
+    return {"verdicts": "".join(trial.verdicts), "ending": ending}

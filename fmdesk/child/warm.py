@@ -8,9 +8,8 @@ import socket
 from collections.abc import Callable
 
 from . import worker
-from .allowances import CHECK_SECONDS, Allowances, kill
-from .channel import Channel
-from .wire import ALLOW, FORK, ORDER, REPLY, Message, greet
+from .keeper import CHECK_SECONDS, Allowances, kill
+from .wire import ALLOW, FORK, ORDER, REPLY, Channel, Message, greet
 
 # Imported once here, and not in every child.
 _COMMON_MODULES = (

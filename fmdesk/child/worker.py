@@ -5,12 +5,41 @@ import os
 import signal
 from typing import NoReturn
 
-from . import harness, limits, subject_server, trials
-from .channel import BatchingChannel, Channel
+from . import limits, questions, trials
 from .failure import describe
+from .freeze import Freezer
+from .harness import Harness, Observer
+from .observers import Results, Snapshots, Watcher
 from .output import Output
-from .rehearsal import rehearse
-from .wire import greet
+from .program import Program
+from .recording.recorder import Recorder
+from .recording.rewrite import Rewriter
+from .recording.scopes import Tables
+from .remote import Remote, Subject
+from .script import ScriptHarness
+from .thaw import Thawer
+from .wire import BatchingChannel, Channel, Message, encode, greet
+
+HARNESSES: dict[str, type[Harness]] = {"script": ScriptHarness}
+WATCHERS: dict[str, type[Watcher]] = {"snapshot": Snapshots, "record": Recorder}
+
+_REHEARSAL = f"""
+import json
+N = 1
+def solve(rows, limit):
+    totals = {{}}
+    def visit(name, parts):
+        while parts and not parts[-1] > limit * 2 - 1:
+            totals[name] = totals.get(name, 0) + parts.pop()
+    for name, parts in rows:
+        visit(name, [part for part in parts if part >= 0])
+    return sorted(totals)
+def check(label, actual, expected):
+    print(json.dumps({{"check": label, "passed": actual == expected}}))
+rows = {[(f"row {number}", [number, 2, 0.5]) for number in range(150)]}
+for limit in range(N):
+    check("rehearsal", solve(rows, limit), [])
+"""
 
 
 def serve() -> None:
@@ -41,16 +70,72 @@ def main(incoming: int, outgoing: int, faults: int) -> None:
     channel = Channel(incoming, outgoing)
     request = channel.receive()
     if request["t"] == "rehearse":
-        rehearse()
+        _rehearse()
         request = channel.receive()
     limits.cap(request["megabytes"])
-    carry_out = {"run": harness.run_all, "serve": subject_server.serve, "trials": trials.serve}[request["t"]]
     outlet = BatchingChannel(incoming, outgoing) if request.get("batched") else channel
+    output = Output(outlet)
     try:
-        carry_out(request, outlet, Output(outlet))
+        match request["t"]:
+            case "run":
+                _run(request, outlet, output)
+            case "subject":
+                Subject(request, channel, output).serve()
+            case "trials":
+                trials.serve(request, channel, output)
+            case "questions":
+                questions.serve(request, channel, output, _watcher(request, channel))
     except MemoryError as error:
         limits.release_reserve()
         channel.send("memory", **describe(error))
+
+
+def _watcher(request: Message, channel: Channel) -> Watcher | None:
+    options = request.get("watch")
+    return WATCHERS[options["mode"]](channel, options) if options else None
+
+
+def _run(request: Message, channel: Channel, output: Output) -> None:
+    """Each run names one of the request's `programs`, and a variant."""
+    harnesses: dict[str, Harness] = {}
+    remote = Remote(channel) if request["remote"] else None
+    last: Observer | None = remote or _watcher(request, channel)
+    for position, run in enumerate(request["runs"]):
+        if position == 1 and request["pauses"]:
+            channel.receive()
+        if run["program"] not in harnesses:
+            program = request["programs"][run["program"]]
+            try:
+                harnesses[run["program"]] = HARNESSES[program["harness"]](
+                    program, output, last.rewrite if last else None
+                )
+            except (SyntaxError, ValueError, RecursionError) as error:
+                channel.send("end", failure=describe(error))
+                continue
+        harness, results = (
+            harnesses[run["program"]],
+            Results(channel, output, run["detailed"], request["inputs"]),
+        )
+        failure = harness.run(run["variant"], [results, last] if last else [results], dict(run["skipped"]))
+        crossed = {"crossed": sorted(remote.crossed), "exact": remote.is_exact} if remote else {}
+        channel.send("end", failure=failure, spent=harness.leaves_traces, **crossed)
+        if harness.leaves_traces:
+            return
+
+
+def _rehearse() -> None:
+    """What a spare child does while it waits. Most of a short run goes on touching memory for the first time.
+
+    It runs none of that script, and leaves nothing behind but cached code.
+    """
+    request = {"entry": "rehearsal.py", "files": {"rehearsal.py": _REHEARSAL}, "varies": True}
+    for rewrite in (None, Rewriter(Tables(), False)):
+        data: dict[str, object] = {}
+        program = Program(request, rewrite)
+        program.load_data(4, data)
+        freezer = Freezer()
+        Thawer(freezer.nodes, {}, {}).thaw(freezer.freeze(data))
+        encode(freezer.nodes)
 
 
 def _locate_exits(faults: int) -> None:

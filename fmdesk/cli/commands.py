@@ -209,6 +209,7 @@ commands.add_command(library)
 @click.option("--category")
 @click.option("--contract", help="Default: the function's docstring.")
 @click.option("--root-cause")
+@click.option("--any-order", is_flag=True, help="The items of a result may come in any order.")
 @options.together(options.force, options.running, options.as_json)
 def new(**given: Any) -> int:
     """Make a case from your own files. What the fixed one returns is what is expected."""

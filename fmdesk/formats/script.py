@@ -8,8 +8,11 @@ from collections.abc import Callable
 
 from fmdesk.model.case import canonical_source, source_hash
 
-_DEFINES_SOLVE = re.compile(r"\n(?:(?:async\s++)?def\s++solve\b|solve\s*+=(?!=))")
-_CHECK = re.compile(r"check(?<![\w.]check)\s*+\(")
+_DEFINES_SOLVE = re.compile(
+    r"\n(?:[ \t]*+(?:(?:async\s++)?(?:def|class)\s++solve\b|solve *+(?::[^\n=]*+)?=(?!=))"
+    r"|(?:\w++ *+[,=] *+)+?solve *+[,=](?!=)|solve *+,|from \S++ import [^\n]*\bas solve\b)"
+)
+_CHECK = re.compile(r"check(?<!\wcheck)(?:\s*+[(,)]| *+=(?!=)|(?<=@check))")
 _LONGEST_PARSED = 200_000
 """A syntax tree takes several hundred times the memory of its text."""
 _ODD_SPACES = "\xa0\u2002\u2003\u2007\u202f"

@@ -135,7 +135,7 @@ class NewCaseDialog(QDialog):
         if not may_run(self._session, self, "these files"):
             return
         words = {name: field.text().strip() for name, field in self.words.items()}
-        recipe = Recipe(files, (), self.function.currentText().strip(), **words)
+        recipe = Recipe(files, (), self.function.currentText().strip(), any_order=False, **words)
         self._set_busy("Running each version on the inputs…")
         self._call(
             "make",

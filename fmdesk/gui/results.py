@@ -10,7 +10,7 @@ from fmdesk.model.outcome import Change, Outcome, Status, change
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
-from fmdesk.values.nodes import ABSENT, Value, same
+from fmdesk.values.nodes import ABSENT
 
 _MOST_SPELLED_OUT = 4
 
@@ -170,7 +170,11 @@ class Matrix(Table):
         if not state:
             return Cell("…" if self._session.jobs.busy("own") else "–", "muted")
         if state.outcome.expected is ABSENT and not state.outcome.failure:
-            return _unjudged(state.outcome, [states[name].outcome for name in self._names if name in states])
+            found = latest.versions if latest else {}
+            likes = [
+                found[name].like for name in self._names if name in found and not states[name].outcome.failure
+            ]
+            return _unjudged(found[self._names[column - 1]].like, list(dict.fromkeys(likes)))
         return _result(state.outcome, baseline.outcome if baseline else None)
 
     def _selected_row(self) -> int | None:
@@ -210,16 +214,12 @@ class Matrix(Table):
         self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
 
 
-def _unjudged(outcome: Outcome, every: list[Outcome]) -> Cell:
+def _unjudged(like: str, results: list[str]) -> Cell:
     """With nothing to expect, a letter shows which versions return the same."""
-    results: list[Value] = []
-    for other in every:
-        if not other.failure and not any(same(other.actual, result) for result in results):
-            results.append(other.actual)
     tip = "It returned. With no result from a repair, what to expect is unknown."
     if len(results) < 2:
         return Cell("?", "muted", tip)
-    position = next(at for at, result in enumerate(results) if same(outcome.actual, result))
+    position = results.index(like)
     letter = _RESULT_LETTERS[position] if position < len(_RESULT_LETTERS) else "?"
     return Cell(letter, "ink", f"{tip} Versions with one letter return the same.")
 

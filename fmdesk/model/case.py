@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +37,17 @@ def declared_variant(source: str) -> int | None:
     """The number in the script's `N = ...` line."""
     found = _VARIANT_LINE.search(source)
     return int(found[1]) if found else None
+
+
+def _is_subjects_constant(source: str) -> bool:
+    """Whether only `solve` and its helpers read `N`, so that no other value of it goes with the checks."""
+    from fmdesk.child.split import Split
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return not Split(source, "broken.py").has_variants
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
 
 
 class Location(NamedTuple):
@@ -159,7 +171,9 @@ class Case:
 
     @cached_property
     def variants(self) -> tuple[int, ...]:
-        if declared_variant(self.version(BROKEN).source) is None:
+        source = self.versions[0].source
+        declared = declared_variant(source)
+        if declared not in VARIANTS or (declared != 1 and _is_subjects_constant(source)):
             return (self.variant,)
         return tuple(sorted({*VARIANTS, self.variant}))
 

@@ -8,6 +8,9 @@ from functools import cached_property
 from fmdesk.model.case import Location
 from fmdesk.values.nodes import ABSENT, Value
 
+SHARED_PROCESS = "ran in the same process as the checks, which share objects or state with it."
+"""What to say of a candidate that is not `isolated`."""
+
 
 class Status(StrEnum):
     PASSED = "passed"
@@ -54,8 +57,8 @@ class Outcome:
     calls: tuple[Call, ...] = ()
     failure: Failure | None = None
     output: str = ""
-    requests: tuple[bytes, ...] = field(default=(), compare=False, repr=False)
-    """What the harness sent to a candidate's process, which can then be watched without it."""
+    call_number: int | None = None
+    """Which call of `solve` it checks, from 1, if the script made many before it checked any."""
 
     @property
     def passed(self) -> bool:
@@ -80,6 +83,8 @@ class Run:
     """What went wrong outside any fixture, such as a syntax error."""
     report: str = ""
     """What the script printed after its last check."""
+    isolated: bool | None = None
+    """Whether a candidate ran in a process of its own, away from the answers. None for other versions."""
 
     @cached_property
     def passes(self) -> int:

@@ -1,14 +1,21 @@
-"""Makes a version out of a user's file, which holds a whole program or only `solve` and its helpers."""
+"""Makes a whole script out of a user's file or draft, which may hold only `solve` and its helpers.
 
+A draft is the top of a script, down to the end of its subject. The rest is always the broken version's.
+"""
+
+import functools
 import itertools
 from pathlib import Path
+from typing import NamedTuple
 
+from fmdesk.child.names import Names
 from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split
 from fmdesk.diff.patch import patched
 from fmdesk.formats.text import read_python
 from fmdesk.model.case import BROKEN, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.repair.own_code import function_name, own_code, split_source
+from fmdesk.repair.own_code import alias_line, function_name, own_code
+from fmdesk.runner.syntax import UNPARSABLE, check_syntax, parse, split_source
 
 
 def with_candidate_file(case: Case, path: Path) -> Case:
@@ -58,6 +65,13 @@ def whole_program(case: Case, text: str, where: str) -> str:
     if entry is None:
         raise InputError(case.where, f"the broken version has no `{function}` to replace")
     future, body = _own_lines(given)
+    # Set-up code that uses what is replaced must follow it, unless the candidate has the same code itself.
+    own, moved = {part.text for part in given.statements}, defined - {function}
+    for part in host.subject[: host.subject.index(entry)]:
+        if part not in replaced and not part.is_plain_function and part.names.reads & moved:
+            moved |= part.names.binds
+            body += [] if part.text in own else [part.text]
+            lines[part.lines.start : part.lines.stop] = [None] * len(part.lines)
     lines[entry.lines[0]] = "\n".join(body).strip("\n")
     return "\n".join(line for line in (*future, *lines) if line is not None)
 
@@ -74,3 +88,46 @@ def _own_lines(given: Split) -> tuple[list[str], list[str]]:
         i for part in given.statements if part.drives or part.sets_variant for i in part.lines
     }
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
+
+
+class Flaw(NamedTuple):
+    line: int
+    column: int
+    """Both from 1."""
+    message: str
+
+
+@functools.lru_cache(maxsize=8)
+def head_and_tail(source: str) -> tuple[str, str]:
+    lines = source.split("\n")
+    try:
+        end = max((part.lines.stop for part in split_source(source, "the script").subject), default=0)
+    except InputError:
+        # It has a syntax error to mend, so its harness can only be found by name.
+        end = next((number for number, line in enumerate(lines) if line.startswith("def check(")), len(lines))
+    return "\n".join(lines[:end]) + "\n", "\n".join(lines[end:])
+
+
+def draft_script(case: Case, draft: str) -> str | Flaw:
+    head = canonical_source(draft)
+    try:
+        check_syntax(head, "draft.py")
+        names = Names(parse(head).body).binds
+    except SyntaxError as error:
+        return Flaw(error.lineno or 1, error.offset or 1, error.msg)
+    except UNPARSABLE as error:
+        return Flaw(1, 1, str(error))
+    broken_head, tail = head_and_tail(case.version(BROKEN).source)
+    if ENTRY not in names:
+        function = _function_in(broken_head)
+        if function not in names:
+            return Flaw(1, 1, f"the draft defines no `{function}`")
+        head += alias_line(function)
+    return head + tail
+
+
+def _function_in(head: str) -> str:
+    try:
+        return function_name(split_source(head, "the script"))
+    except InputError:
+        return ENTRY

@@ -1,25 +1,55 @@
 """Searches for a small input on which two versions disagree."""
 
-import contextlib
+import itertools
 import math
 import random
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Call
-from fmdesk.repair.answers import QUICK_SECONDS, Answer, Caller, disagree, hangs, kind_of
+from fmdesk.model.outcome import Call, Failure, Status
 from fmdesk.repair.inputs.mutate import mutated
-from fmdesk.repair.inputs.pattern import GROWTH, Pattern
+from fmdesk.repair.inputs.pattern import GROWTH, Pattern, type_of
 from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.trials import Surveyed, survey
+from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
-from fmdesk.scenes.numbers import sequence
-from fmdesk.values.nodes import TUPLE, Node, Value
+from fmdesk.runner.questions import call_solve
+from fmdesk.scenes.numbers import is_number, real, sequence
+from fmdesk.values.nodes import TUPLE, Node, Value, order_key
 from fmdesk.values.text import MAX_DEPTH, plural, value_text
+
+QUICK_SECONDS = 0.15
+
+
+class Result(NamedTuple):
+    value: Value
+    failure: Failure | None
+
+    def __str__(self) -> str:
+        return self.failure.summary if self.failure else value_text(self.value, 300)
+
+
+def hangs(answers: Sequence[Result]) -> bool:
+    return any(answer.failure and answer.failure.status.costs_the_child for answer in answers)
+
+
+def kind_of(answer: Result) -> Hashable:
+    if answer.failure:
+        return answer.failure.summary.partition(":")[0] if answer.failure.status is Status.ERROR else "lost"
+    value = answer.value
+    if not isinstance(value, Node):
+        return type_of(value)
+    points = [[real(number) for number in sequence(item) if is_number(number)] for item in value.items]
+    if len(points) > 2 and all(len(point) == 2 for point in points):
+        area = sum(a[0] * b[1] - a[1] * b[0] for a, b in itertools.pairwise([*points, points[0]]))
+        return type_of(value), "points", area != 0, min(3, len(set(map(order_key, value.items))))
+    return type_of(value), bool(value.items)
+
 
 DEFAULT_SECONDS = 10.0
 MOST_INPUT_ITEMS = 1_000_000
@@ -27,7 +57,7 @@ CAUTION = "The input is made up, and may lie outside the contract."
 
 _SIZED = (Node, str, bytes)
 _TRIED_FOR_A_TYPICAL_RESULT = 600
-_TRIED_BEFORE_NUMBERS_GROW = 2000
+_TRIED_BEFORE_NUMBERS_GROW, _TRIED_FOR_ANY_RESULT = 2000, 200
 _MOST_SHRINKING_TRIES, _MOST_FRUITLESS_CHANGES, _MOST_PARENTS = 3000, 3000, 400
 
 
@@ -37,12 +67,18 @@ class Finding:
     share: float = 0
     """Of the time allowed. It is 1 only in the result."""
     call: Call | None = None
-    answers: tuple[Answer, ...] = ()
+    answers: tuple[Result, ...] = ()
+    unanswered: int = 0
+    """Of the inputs tried, those on which neither side returned."""
 
     def verdict(self, names: Sequence[str]) -> str:
         both = " and ".join(names)
         if self.call is None:
-            return f"{both} agree on all {plural(self.tried, 'input')} tried. That is no proof."
+            agreed = plural(self.tried - self.unanswered, "input")
+            rest = f" on which either returned; neither did on {self.unanswered:,} more" * bool(
+                self.unanswered
+            )
+            return f"{both} agree on all {agreed}{rest or ' tried'}. That is no proof."
         return f"{both} disagree on this input. {CAUTION}"
 
 
@@ -64,11 +100,8 @@ def challenge(
         raise InputError(case.where, "every fixture's input is too large or too deep to start from")
     shape = Counter(tuple((part.name, part.keyword) for part in call) for call in calls).most_common(1)[0][0]
     alike = [call for call in calls if tuple((part.name, part.keyword) for part in call) == shape]
-    with contextlib.ExitStack() as stack:
-        sides = [
-            stack.enter_context(contextlib.closing(Caller(context, case, version))) for version in versions
-        ]
-        yield from _Search(context, sides, alike, random.Random(seed), started, seconds).run()
+    with context.pool.reusing():
+        yield from _Search(context, case, versions, alike, random.Random(seed), started, seconds).run()
 
 
 def _is_small(call: Call) -> bool:
@@ -92,38 +125,44 @@ class _Search:
     def __init__(
         self,
         context: Context,
-        sides: list[Caller],
+        case: Case,
+        versions: Sequence[Version],
         calls: list[Call],
         rng: random.Random,
         started: float,
         seconds: float,
     ) -> None:
-        self._context, self._sides, self._rng, self._started, self._seconds = (
-            context,
-            sides,
-            rng,
-            started,
-            seconds,
-        )
+        self._context, self._case, self._versions, self._rng = context, case, versions, rng
+        self._started, self._seconds = started, seconds
+        self._equal = Equality(context, case, case.variant)
+        self._in_place = False
         self._like = calls[0]
         inputs = [Node(-1, TUPLE, TUPLE).fill([part.value for part in call]) for call in calls]
         self._fixtures = list({value_text(one): one for one in inputs}.values())
         self._pattern = Pattern(self._fixtures, is_record=True)
         self._parents: list[Value] = list(self._fixtures)
         self._kinds: Counter[Hashable] = Counter()
-        self._tried = 0
+        self._tried = self._unanswered = 0
 
     def run(self) -> Iterator[Finding]:
-        best: tuple[int, Value, tuple[Answer, ...]] | None = None
+        best: tuple[int, Value, tuple[Result, ...]] | None = None
         enough = math.inf
+        # A function that returns nothing does its work on its arguments.
+        first = (one for fixture in self._fixtures[:8] for one in self._answers(fixture) if not one.failure)
+        self._in_place = next(first, Result(0, None)).value is None and all(
+            one.value is None for one in first
+        )
         for candidate in self._inputs():
-            if self._tried >= enough or self._share() >= 1:
+            if self._tried >= enough or (self._tried and self._share() >= 1):
                 break
             answers = self._answers(candidate)
             self._tried += 1
+            self._unanswered += all(answer.failure for answer in answers)
             if self._tried <= len(self._fixtures):
                 self._kinds.update(kind_of(answer) for answer in answers if not answer.failure)
-            if disagree(*answers):
+            if self._unanswered == self._tried >= len(self._fixtures) + _TRIED_FOR_ANY_RESULT:
+                break
+            if self._disagree(*answers):
                 rank = self._typicality(answers)
                 if (best is None or rank > best[0]) and self._is_real(candidate, answers):
                     best = (rank, candidate, answers)
@@ -138,7 +177,9 @@ class _Search:
             if not self._tried % 50:
                 yield Finding(self._tried, min(0.99, self._share()))
         if best is None:
-            yield Finding(self._tried, 1)
+            if self._unanswered == self._tried:
+                raise InputError(self._case.where, self._nothing_returned())
+            yield Finding(self._tried, 1, unanswered=self._unanswered)
             return
         small, answers = self._shrunk(*best[1:])
         if not self._is_real(small, answers):
@@ -174,7 +215,7 @@ class _Search:
                 seen.add(text)
                 yield value
 
-    def _shrunk(self, value: Value, answers: tuple[Answer, ...]) -> tuple[Value, tuple[Answer, ...]]:
+    def _shrunk(self, value: Value, answers: tuple[Result, ...]) -> tuple[Value, tuple[Result, ...]]:
         """Each side's kind of result is kept, so that a shape stays a shape."""
         kinds, seen = list(map(kind_of, answers)), {value_text(value)}
         deadline = time.monotonic() + max(1, self._seconds / 2)
@@ -186,22 +227,38 @@ class _Search:
                     continue
                 seen.add(value_text(option))
                 results = self._answers(option)
-                if disagree(*results) and list(map(kind_of, results)) == kinds:
+                if self._disagree(*results) and list(map(kind_of, results)) == kinds:
                     value, answers = option, results
                     break
             else:
                 return value, answers
 
-    def _is_real(self, value: Value, answers: tuple[Answer, ...]) -> bool:
+    def _is_real(self, value: Value, answers: tuple[Result, ...]) -> bool:
         """A side that ran out of the short time allowed here may only be slow."""
-        return not hangs(answers) or disagree(*self._answers(value, min(self._context.seconds, 1)))
+        return not hangs(answers) or self._disagree(*self._answers(value, min(self._context.seconds, 1)))
 
-    def _typicality(self, answers: tuple[Answer, ...]) -> int:
+    def _typicality(self, answers: tuple[Result, ...]) -> int:
         usual = [kind for kind, _ in self._kinds.most_common(1)]
         return sum(kind_of(answer) in usual for answer in answers)
 
-    def _answers(self, value: Value, seconds: float = QUICK_SECONDS) -> tuple[Answer, ...]:
-        return tuple(side(self._call(value), seconds) for side in self._sides)
+    def _answers(self, value: Value, seconds: float = QUICK_SECONDS) -> tuple[Result, ...]:
+        context, case, call = replace(self._context, seconds=seconds), self._case, self._call(value)
+        every = (
+            call_solve(context, case, version, case.variant, call, with_arguments=self._in_place)
+            for version in self._versions
+        )
+        return tuple(Result(one.result, one.failure) for one in every)
+
+    def _disagree(self, left: Result, right: Result) -> bool:
+        """If both fail, the input is most likely outside the contract."""
+        if left.failure or right.failure:
+            return not (left.failure and right.failure)
+        return not self._equal(left.value, right.value)
+
+    def _nothing_returned(self) -> str:
+        answers = zip(self._versions, self._answers(self._fixtures[0]), strict=True)
+        why = "; ".join(f"{version.name}: {answer}" for version, answer in answers)
+        return f"neither version returned on any of the {plural(self._tried, 'input')} tried ({why})"
 
     def _call(self, value: Value) -> Call:
         return tuple(

@@ -2,22 +2,46 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from fmdesk.model.case import Case
 from fmdesk.model.outcome import Outcome, Run
-from fmdesk.values.nodes import same
+from fmdesk.runner.equality import Equality
+from fmdesk.runner.pool import Context
+from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import listed, plural
 
 
-def same_behaviour(runs: Iterable[Run]) -> list[tuple[list[str], int]]:
-    """Each group of two or more versions, with the number of checks on which they agree."""
-    outcomes: dict[str, list[Outcome]] = {}
+def same_behaviour(
+    context: Context, case: Case, runs: Iterable[Run], own_input: bool = False
+) -> list[tuple[list[str], int]]:
+    """Each group of two or more versions, with the number of checks on which they agree.
+
+    Results are the same if the case's check takes one for the other.
+    """
+    outcomes: dict[str, list[tuple[int, Outcome]]] = {}
     for run in runs:
-        outcomes.setdefault(run.version, []).extend(run.outcomes)
+        outcomes.setdefault(run.version, []).extend((run.variant, one) for one in run.outcomes)
+
+    def agree(variant: int, one: Outcome, other: Outcome) -> bool:
+        if one.failure or other.failure:
+            return _ending(one) == _ending(other)
+        if one.passed and other.passed and one.expected is not ABSENT:
+            return True
+        equal = Equality(context, case, variant)
+        return one.status is other.status and equal(
+            one.actual, other.actual, None if own_input else one.index
+        )
+
+    def behave_alike(ours: list[tuple[int, Outcome]], theirs: list[tuple[int, Outcome]]) -> bool:
+        pairs = zip(ours, theirs, strict=False)
+        return len(ours) == len(theirs) > 0 and all(agree(*one, other) for one, (_, other) in pairs)
+
     groups: list[list[str]] = []
-    for name, own in outcomes.items():
-        home = next((group for group in groups if own and _agree(own, outcomes[group[0]])), None)
-        if home is None:
-            groups.append(home := [])
-        home.append(name)
+    with context.pool.reusing():
+        for name, own in outcomes.items():
+            home = next((group for group in groups if behave_alike(own, outcomes[group[0]])), None)
+            if home is None:
+                groups.append(home := [])
+            home.append(name)
     return [(group, len(outcomes[group[0]])) for group in groups if len(group) > 1]
 
 
@@ -27,10 +51,5 @@ def group_sentence(names: Sequence[str], checks: int, titles: Mapping[str, str])
     return f"{listed(others)} {verb} like {first} on all {plural(checks, 'check')}."
 
 
-def _agree(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> bool:
-    return len(ours) == len(theirs) and all(
-        one.status is other.status
-        and same(one.actual, other.actual)
-        and (one.failure and one.failure.summary) == (other.failure and other.failure.summary)
-        for one, other in zip(ours, theirs, strict=True)
-    )
+def _ending(outcome: Outcome) -> tuple[str, str]:
+    return outcome.status, outcome.failure.summary if outcome.failure else ""

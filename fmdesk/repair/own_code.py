@@ -2,28 +2,23 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
-from fmdesk.child.names import COMPREHENSIONS, DEFINITIONS, Names, parameters
+from fmdesk.child.names import global_uses
 from fmdesk.child.split import ENTRY, Split, Statement
 from fmdesk.model.errors import InputError
-from fmdesk.runner.subject import UNPARSABLE
+from fmdesk.runner.syntax import parse, split_source
+
+_INPUT = frozenset(("input", "open", "unittest", "doctest", "argparse"))
+"""What reaches these runs the module as a program, and is no set-up."""
+_SETTING = re.compile(r"setrecursionlimit|set_int_max_str_digits|getcontext|seed")
 
 
 class OwnCode(NamedTuple):
     source: str
     function: str
     renamed: dict[str, str]
-
-
-def split_source(source: str, where: str) -> Split:
-    try:
-        return Split(source, where)
-    except SyntaxError as error:
-        raise InputError(where, f"line {error.lineno}: {error.msg}" if error.lineno else error.msg) from error
-    except UNPARSABLE as error:
-        raise InputError(where, f"not valid Python: {error}") from error
 
 
 def alias_line(function: str) -> str:
@@ -43,14 +38,13 @@ def own_code(source: str, function: str, reserved: Collection[str], where: str) 
     statements = split_source(source, where).statements
     if not any(function in part.names.binds for part in statements):
         raise InputError(where, f"it defines no `{function}`")
-    used = {name for part in statements if part.defines for name in part.names.reads} - {function}
-    source = _without(source, statements, [part for part in statements if _is_trial(part, function, used)])
+    source = _needed_part(source, function, where)
     # `import fractions` means the same to both sides, so it is no clash.
     bound = {
         name
         for part in split_source(source, where).statements
         for name in part.names.binds | part.names.rebinds
-        if ast.unparse(part.node) != f"import {name}"
+        if not (part.imports and ast.unparse(part.node) == f"import {name}")
     }
     renamed = {}
     for name in sorted(bound & ({*reserved, ENTRY} - ({ENTRY} & {function}))):
@@ -58,35 +52,78 @@ def own_code(source: str, function: str, reserved: Collection[str], where: str) 
         while re.search(rf"\b{renamed[name]}\b", source):
             renamed[name] += "_"
         source = _renamed(source, name, renamed[name], where)
-    function = renamed.get(function, function)
-    whole = split_source(source + alias_line(function), where)
-    source = _without(source, whole.statements, [part for part in whole.harness if not _is_text(part)])
-    kept = {old: new for old, new in renamed.items() if new in whole.subject_names}
-    return OwnCode(source.strip("\n") + "\n", function, kept)
+    return OwnCode(source.strip("\n") + "\n", renamed.get(function, function), renamed)
 
 
-def _is_text(part: Statement) -> bool:
-    return isinstance(part.node, ast.Expr) and isinstance(part.node.value, ast.Constant)
+def _needed_part(source: str, function: str, where: str) -> str:
+    """The function, what it reads, and whatever sets that up, such as a call that fills a table."""
+    source, guarded = _without_main_guard(source, where)
+    statements = split_source(source, where).statements
+    definitions = {name: part for part in statements if part.defines for name in part.names.binds}
+    modules = {name for part in statements if part.imports for name in part.names.binds}
 
+    def reach(part: Statement) -> set[str]:
+        """The names that running it may use. Defining a plain function runs nothing."""
+        names = [] if part.is_plain_function else list(part.names.reads)
+        for name in names:
+            names += definitions[name].names.reads.difference(names) if name in definitions else ()
+        return set(names)
 
-def _is_trial(part: Statement, function: str, used: set[str]) -> bool:
-    match part.node:
-        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
+    reaches = {part: reach(part) for part in statements}
+    looks_up_names = re.search(r"\b(globals|eval)\(", source)
+    kept = {part for part in statements if part.imports or part.is_text or (looks_up_names and part.defines)}
+    kept -= {part for part in kept if part.lines[0] in guarded}
+    needed = {function}
+    # Functions and modules are not changed by being used, but a class can keep a list of its subclasses.
+    stateful = {name for part in statements for name in part.names.binds | part.names.rebinds} - modules
+    stateful -= {name for name, part in definitions.items() if not isinstance(part.node, ast.ClassDef)}
+
+    def is_needed(part: Statement) -> object:
+        if part.names.binds & needed:
             return True
-        case ast.Expr(value=ast.Call(func=ast.Name(id="print"))):
+        if isinstance(part.node, ast.ClassDef) and not (part.node.bases or part.node.decorator_list):
+            return False
+        is_trial = function in reaches[part] and not (part.defines or isinstance(part.node, ast.Assign))
+        if is_trial or reaches[part] & _INPUT or part.text.startswith("print("):
+            return False
+        state = needed & stateful
+        if part.names.changes & (state | {function}) or (
+            reaches[part] & state and function not in reaches[part]
+        ):
             return True
-    calls = any(
-        isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == function
-        for node in ast.walk(part.node)
-    )
-    return calls and not part.defines and not (part.names.binds | part.names.changes) & used
+        has_effect = isinstance(part.node, ast.Expr) or (part.names.changes & modules and not part.defines)
+        return (
+            has_effect
+            and function not in reaches[part]
+            and (part.lines[0] not in guarded or _SETTING.search(part.text))
+        )
+
+    while found := {part for part in statements if part not in kept and is_needed(part)}:
+        kept |= found
+        needed |= {name for part in kept for name in part.names.reads}
+    return _without(source, statements, [part for part in statements if part not in kept])
+
+
+def _without_main_guard(source: str, where: str) -> tuple[str, set[int]]:
+    """With the block under `if __name__ == "__main__":` moved out of it, and the indexes of its lines."""
+    lines, moved = source.split("\n"), set[int]()
+    for part in split_source(source, where).statements:
+        match part.node:
+            case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), body=body, orelse=[]):
+                for index in part.lines:
+                    is_body = index >= body[0].lineno - 1 > part.lines[0]
+                    indent = lines[body[0].lineno - 1][: body[0].col_offset]
+                    lines[index] = lines[index].removeprefix(indent) if is_body else ""
+                moved.update(part.lines)
+    return "\n".join(lines), moved
 
 
 def _without(source: str, statements: list[Statement], unwanted: list[Statement]) -> str:
     """The blank lines after a statement go with it. A line that it shares with another stays."""
     lines = source.split("\n")
-    dropped = {index for part in unwanted for index in part.lines}
-    dropped -= {index for part in statements if part not in unwanted for index in part.lines}
+    gone = set(unwanted)
+    dropped = {index for part in gone for index in part.lines}
+    dropped -= {index for part in statements if part not in gone for index in part.lines}
     for index, line in enumerate(lines):
         if index - 1 in dropped and not line.strip():
             dropped.add(index)
@@ -98,7 +135,7 @@ def _renamed(source: str, old: str, new: str, where: str) -> str:
     lines = source.encode().split(b"\n")
     word = re.compile(rb"\b%s\b" % old.encode())
     edits = set()
-    for node in _global_uses(ast.parse(source), old):
+    for node in global_uses(parse(source), old):
         row, column, text = node.lineno - 1, node.col_offset, new
         if isinstance(node, ast.alias) and node.asname:
             column = (node.end_col_offset or 0) - len(old)
@@ -111,28 +148,3 @@ def _renamed(source: str, old: str, new: str, where: str) -> str:
     for row, start, end, text in sorted(edits, reverse=True):
         lines[row] = lines[row][:start] + text.encode() + lines[row][end:]
     return b"\n".join(lines).decode()
-
-
-def _global_uses(node: ast.AST, name: str) -> Iterator[ast.stmt | ast.expr | ast.alias]:
-    children = list(ast.iter_child_nodes(node))
-    if (
-        (isinstance(node, ast.Name) and node.id == name)
-        or (isinstance(node, DEFINITIONS) and node.name == name)
-        or (isinstance(node, ast.Global) and name in node.names)
-        or (isinstance(node, ast.alias) and (node.asname or node.name) == name)
-    ):
-        yield node
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-        body: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
-        inner = Names(body)
-        if name in {*inner.binds, *parameters(node.args)} - inner.rebinds:
-            children = [child for child in children if child not in body]
-    elif isinstance(node, COMPREHENSIONS) and name in Names(one.target for one in node.generators).binds:
-        children = [node.generators[0].iter]
-    elif isinstance(node, ast.ClassDef) and name in Names(node.body).binds:
-        # It is an attribute in the body, and still the global inside the methods.
-        methods = [part for part in node.body if isinstance(part, DEFINITIONS)]
-        yield from (use for method in methods for use in _global_uses(method, name) if use is not method)
-        return
-    for child in children:
-        yield from _global_uses(child, name)

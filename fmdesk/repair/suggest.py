@@ -3,9 +3,8 @@
 import contextlib
 import heapq
 import itertools
-import queue
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,10 +12,11 @@ from typing import NamedTuple
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import unified_diff
 from fmdesk.model.cancellation import Cancellation, Cancelled
-from fmdesk.model.case import Case
+from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
+from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.edits.script import Mutant, Script
-from fmdesk.repair.trials import Statements, Surveyed, Trials, Tried, survey
+from fmdesk.repair.trials import Statements, Surveyed, Tried, survey, try_edits
 from fmdesk.runner.pool import Context, usable_cores
 from fmdesk.values.text import plural, value_text
 
@@ -46,6 +46,15 @@ class Progress:
     checks: int = 0
     inputs: int = 0
 
+    limit: str = ""
+    """What kept the search from trying more, as a sentence."""
+
+    @property
+    def failure(self) -> str:
+        """What to say when nothing was found."""
+        tried = f"None of the {plural(self.tried, 'edit')} tried passes every check." * bool(self.tried)
+        return f"{tried or 'No edit was tried.'} {self.limit}".strip()
+
     @property
     def claim(self) -> str:
         """All that is known of a repair. Passing the checks does not make it correct."""
@@ -54,8 +63,7 @@ class Progress:
 
 def suggest(context: Context, case: Case, seconds: float = DEFAULT_SECONDS) -> Iterator[Progress]:
     """Yields as the search goes on. The last one is the result."""
-    search = _Search(context, case, seconds)
-    with contextlib.closing(search):
+    with context.pool.reusing(), contextlib.closing(_Search(context, case, seconds)) as search:
         yield search.progress()
         yield from search.run()
     yield search.progress()
@@ -98,10 +106,7 @@ class _Search:
         self._cancel = Cancellation(context.cancel, self._started + seconds)
         self._workers = min(8, usable_cores())
         self._pool = ThreadPoolExecutor(self._workers)
-        self._every = [Trials(replace(context, cancel=self._cancel), case) for _ in range(self._workers)]
-        self._idle: queue.SimpleQueue[Trials] = queue.SimpleQueue()
-        for trials in self._every:
-            self._idle.put(trials)
+        self._context, self._case = replace(context, cancel=self._cancel), case
         self._seen: set[Statements] = set()
         self._found: list[tuple[tuple[float, int, float], str]] = []
         self._slow: list[tuple[Mutant, Tried]] = []
@@ -110,8 +115,6 @@ class _Search:
     def close(self) -> None:
         self._cancel.set()
         self._pool.shutdown(cancel_futures=True)
-        for trials in self._every:
-            trials.close()
 
     def progress(self) -> Progress:
         sources = list(dict.fromkeys(source for _, source in sorted(self._found)))[:MOST_REPAIRS]
@@ -119,7 +122,12 @@ class _Search:
             Repair(one, unified_diff(self._script.source, one, "broken.py", "repair.py")) for one in sources
         ]
         share = min(1, (time.monotonic() - self._started) / self._seconds)
-        return replace(self._counts, repairs=tuple(repairs), tried=self._tried, share=share)
+        limits = [
+            f"The {self._seconds:g} s allowed ran out." * (share >= 1 and not repairs),
+            self._script.limit,
+        ]
+        limit = " ".join(filter(None, limits))
+        return replace(self._counts, repairs=tuple(repairs), tried=self._tried, share=share, limit=limit)
 
     def run(self) -> Iterator[Progress]:
         try:
@@ -215,18 +223,15 @@ class _Search:
 
     def _try(self, mutants: list[Mutant], plan: Message) -> list[tuple[Mutant, Tried]]:
         """On a worker thread. A find is kept at once, since time may run out before the batch ends."""
-        trials, results = self._idle.get(), []
-        try:
-            edited = [mutant.statements() for mutant in mutants]
-            for mutant, statements, tried in zip(mutants, edited, trials.run(edited, plan), strict=True):
-                results.append((mutant, tried))
-                self._tried += 1
-                if tried.ending == "complete" and tried.verdicts == "1" * self._counts.checks:
-                    source = self._script.with_statements(statements)
-                    self._found.append(((round(mutant.cost, 3), len(source), mutant.priority), source))
-                    self._cancel.deadline = min(self._cancel.deadline, time.monotonic() + _AFTER_FIRST_FIND)
-        finally:
-            self._idle.put(trials)
+        results, edited = [], [mutant.statements() for mutant in mutants]
+        trials = try_edits(self._context, self._case, edited, plan)
+        for mutant, statements, tried in zip(mutants, edited, trials, strict=True):
+            results.append((mutant, tried))
+            self._tried += 1
+            if tried.ending == "complete" and tried.verdicts == "1" * self._counts.checks:
+                source = self._script.with_statements(statements)
+                self._found.append(((round(mutant.cost, 3), len(source), mutant.priority), source))
+                self._cancel.deadline = min(self._cancel.deadline, time.monotonic() + _AFTER_FIRST_FIND)
         return results
 
     def _gain(self, tried: Tried) -> int:
@@ -237,3 +242,26 @@ class _Search:
 
     def _patient(self, seconds: float) -> Message:
         return self._plan | {"least_seconds": seconds, "promising_seconds": seconds}
+
+
+class Separation(NamedTuple):
+    other: int
+    """The position of the repair that disagrees with the first."""
+    finding: Finding
+
+
+def separations(
+    context: Context, case: Case, repairs: Sequence[Repair], seconds: float
+) -> Iterator[Separation]:
+    """The time is shared between the repairs after the first."""
+    versions = [
+        Version.script(f"repair-{number}", one.source, candidate=True)
+        for number, one in enumerate(repairs, 1)
+    ]
+    fixtures = survey(context, case) if len(versions) > 1 else ()
+    for position, other in enumerate(versions[1:], 1):
+        *_, finding = challenge(
+            context, case, [versions[0], other], seconds / (len(versions) - 1), fixtures=fixtures
+        )
+        if finding.call is not None:
+            yield Separation(position, finding)

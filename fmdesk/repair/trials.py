@@ -9,9 +9,10 @@ from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.runner import decode
-from fmdesk.runner.checks import MOST_FIXTURES
-from fmdesk.runner.child import Child, ChildLost
+from fmdesk.runner.child import ChildLost
+from fmdesk.runner.driver import MOST_FIXTURES
 from fmdesk.runner.pool import Context
+from fmdesk.runner.questions import answering
 
 Statements = tuple[tuple[int, str], ...]
 """The top-level statements that an edited script has in place of the broken one's, by their position."""
@@ -39,10 +40,11 @@ class Tried(NamedTuple):
 
 def survey(context: Context, case: Case) -> list[Surveyed]:
     """Every fixture of every variant. Hangs are cut short, so this is always quick."""
+    patient = replace(context, seconds=_SURVEY_PATIENCE)
     try:
-        with _child(replace(context, seconds=_SURVEY_PATIENCE), case) as child, child.distrusted():
-            child.send({"t": "survey", "seconds": _SURVEY_SECONDS})
-            variants = child.receive(replace(context, seconds=_SURVEY_PATIENCE).deadline())["variants"]
+        with answering(patient, case, case.version(BROKEN), role="trials") as (child, _):
+            child.send({"t": "survey", "seconds": _SURVEY_SECONDS, "variants": case.variants})
+            variants = child.receive(patient.deadline())["variants"]
             found = [
                 Surveyed(
                     variant,
@@ -63,50 +65,21 @@ def survey(context: Context, case: Case) -> list[Surveyed]:
     return found
 
 
-class Trials:
-    """Keeps one child, and replaces it when an edit kills it."""
-
-    def __init__(self, context: Context, case: Case) -> None:
-        self._context, self._case = context, case
-        self._child: Child | None = None
-
-    def run(self, trials: Sequence[Statements], plan: Message) -> Iterator[Tried]:
-        done, longest = 0, len(plan["passed"]) + 1
-        # The child times each check itself. This is for a hang that it cannot interrupt.
-        allowed = replace(
-            self._context,
-            seconds=1
-            + 4 * plan["promising_seconds"]
-            + 2 * sum(plan["seconds"])
-            + plan["most_seconds"] * len(plan["slow"]),
-        )
-        while done < len(trials):
-            child = self._child = self._child or _child(allowed, self._case)
-            try:
+def try_edits(context: Context, case: Case, trials: Sequence[Statements], plan: Message) -> Iterator[Tried]:
+    """An edit that kills the child costs only itself."""
+    done, longest = 0, len(plan["passed"]) + 1
+    # The child times each check itself. This is for a hang that it cannot interrupt.
+    seconds = 1 + 4 * plan["promising_seconds"] + 2 * sum(plan["seconds"])
+    allowed = replace(context, seconds=seconds + plan["most_seconds"] * len(plan["slow"]))
+    while done < len(trials):
+        try:
+            with answering(allowed, case, case.version(BROKEN), role="trials") as (child, starting):
                 child.send({"t": "try", "trials": trials[done:], **plan})
                 while done < len(trials):
-                    with child.distrusted():
-                        reply = child.receive(allowed.deadline())
-                        tried = Tried(decode.text(reply["verdicts"], longest), decode.text(reply["ending"]))
+                    reply = child.receive(allowed.deadline() + starting)
+                    tried = Tried(decode.text(reply["verdicts"], longest), decode.text(reply["ending"]))
                     done += 1
                     yield tried
-            except ChildLost:
-                self.close()
-                done += 1
-                yield Tried("", "stopped")
-
-    def close(self) -> None:
-        if self._child:
-            self._child.close()
-        self._child = None
-
-
-def _child(context: Context, case: Case) -> Child:
-    context.require_permit(case)
-    source = case.version(BROKEN).source
-    return Child(
-        context,
-        case,
-        {"t": "trials", "source": source, "filename": "broken.py", "variants": case.variants},
-        {},
-    )
+        except ChildLost:
+            done += 1
+            yield Tried("", "stopped")

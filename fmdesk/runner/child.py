@@ -4,20 +4,21 @@ import contextlib
 import re
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from types import TracebackType
 from typing import Self
 
 from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.cancellation import Cancelled
-from fmdesk.model.case import Case
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner import messages
 from fmdesk.runner.decode import MALFORMED
+from fmdesk.runner.launcher import Launcher
 from fmdesk.runner.pool import Context
 from fmdesk.runner.process import SPARE_SECONDS
 
+MOST_OUTPUT = 1 << 17
 _PARSING_SECONDS = 5
 """Past the deadline, for a long message that arrived in time."""
 _MOST_FRAMES, _MOST_CHARACTERS = 100, 20_000
@@ -32,13 +33,15 @@ class ChildLost(Exception):
 
 
 class Child:
-    def __init__(self, context: Context, case: Case, request: Message, sources: dict[str, str]) -> None:
+    def __init__(
+        self, context: Context, launcher: Launcher, request: Message, sources: Mapping[str, str]
+    ) -> None:
         """Make it inside `Context.room`. `sources` are by file name, to quote in a traceback."""
         self.context = context
         self._sources = sources
         self._buffer = bytearray()
         self._latest = b""
-        self.launcher = context.pool.launcher(case)
+        self.launcher = launcher
         context.pool.make_way(self.launcher)
         self._process = self.launcher.start(context.seconds + SPARE_SECONDS)
         self._closed = False
@@ -93,6 +96,15 @@ class Child:
             raise ChildLost(Failure(Status.CRASHED, summary, _text(message, "reason")))
         message["size"] = size
         return message
+
+    def ask(
+        self, message: Message | bytes, deadline: float, overhear: Callable[[Message], None] = lambda _: None
+    ) -> Message:
+        """Send a request and wait for its reply. Whatever comes in between goes to `overhear`."""
+        self.send(message)
+        while (answer := self.receive(deadline))["t"] != "reply":
+            overhear(answer)
+        return answer
 
     def verbatim(self) -> bytes:
         """The message that was last received, to pass to another child."""

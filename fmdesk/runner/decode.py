@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from fmdesk.child.atoms import ATOM_READERS
 from fmdesk.child.freeze import Freezer
+from fmdesk.child.thaw import ATOM_READERS
 from fmdesk.child.wire import Message
 from fmdesk.model.cancellation import cancellable
 from fmdesk.model.case import Location
@@ -114,15 +114,14 @@ def failure(message: Message | None) -> Failure | None:
     return Failure(Status.ERROR, summary, traceback)
 
 
-def outcome(
-    message: Message, index: int, failed: Failure | None, output: str, requests: tuple[bytes, ...]
-) -> Outcome:
+def outcome(message: Message, index: int, failed: Failure | None, output: str) -> Outcome:
     status = failed.status if failed else Status.PASSED if message["passed"] else Status.FAILED
     values = Heap(message["nodes"]).variables(message["values"]) if "values" in message else {}
     calls = tuple(map(call, message["calls"])) if "calls" in message else ()
     actual, expected = values.get("actual", ABSENT), values.get("expected", ABSENT)
     label = text(message["label"], LONGEST_LABEL)
-    return Outcome(index, label, status, actual, expected, calls, failed, output, requests)
+    number = whole(message["call"]) if "call" in message else None
+    return Outcome(index, label, status, actual, expected, calls, failed, output, number)
 
 
 def snapshot(message: Message) -> Snapshot:

@@ -13,9 +13,10 @@ from fmdesk.values.nodes import DICT, LIST, Node, Opaque, Value
 
 
 class PackedCall(NamedTuple):
-    """The message that asks a subject to call `solve`, with no harness."""
+    """The message that asks a child to call `solve` on these arguments."""
 
     call: Call
+    options: Message
     data: bytes
     nodes: int
 
@@ -24,21 +25,25 @@ _packing = threading.Lock()
 _latest: list[PackedCall] = []
 
 
-def packed_call(call: Call) -> PackedCall:
+def packed_call(call: Call, variant: int, with_arguments: bool) -> PackedCall:
     """The latest is remembered, since it goes to each version, and again for each recording."""
+    options = {"t": "input", "variant": variant, "with_arguments": with_arguments}
     with _packing:
-        if not (_latest and _latest[0].call is call):
-            _latest[:] = [_packed(call)]
+        if not (_latest and _latest[0].call is call and _latest[0].options == options):
+            named = [part for part in call if part.keyword]
+            positional = Node(-1, LIST, LIST).fill([part.value for part in call if not part.keyword])
+            keywords = Node(-1, DICT, DICT).fill(
+                [part.value for part in named], [part.name for part in named]
+            )
+            (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
+            data = framed(compact(options | {"arguments": both, "nodes": nodes}))
+            _latest[:] = [PackedCall(call, options, data, len(nodes))]
         return _latest[0]
 
 
-def _packed(call: Call) -> PackedCall:
-    named = [part for part in call if part.keyword]
-    positional = Node(-1, LIST, LIST).fill([part.value for part in call if not part.keyword])
-    keywords = Node(-1, DICT, DICT).fill([part.value for part in named], [part.name for part in named])
-    (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
-    message = {"t": "call", "alone": True, "arguments": both, "nodes": nodes}
-    return PackedCall(call, framed(compact(message)), len(nodes))
+def frozen_value(value: Value) -> Message:
+    (frozen,), nodes = _frozen([value])
+    return {"value": frozen, "nodes": nodes}
 
 
 def frozen_call(call: Call) -> Message:

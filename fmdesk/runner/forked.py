@@ -1,14 +1,24 @@
 """The application's end of the warm parent, and of the children that it forks."""
 
 import contextlib
+import os
+import select
 import socket
 import struct
 import threading
 import time
 
 from fmdesk.child import wire
-from fmdesk.runner.interpreter import START_SECONDS, Interpreter
-from fmdesk.runner.process import DUMP_SECONDS, MOST_DUMP_BYTES, POLL_SECONDS, READ_BYTES, Parent, Process
+from fmdesk.runner.process import (
+    DUMP_SECONDS,
+    MOST_DUMP_BYTES,
+    POLL_SECONDS,
+    READ_BYTES,
+    START_SECONDS,
+    Interpreter,
+    Parent,
+    Process,
+)
 
 _POLL_TIME = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
 
@@ -62,17 +72,19 @@ class _Forked(Process):
 
     def __init__(self, parent: WarmParent, seconds: float) -> None:
         self._socket, protocol = socket.socketpair()
-        self._faults, faults = socket.socketpair()
+        # A socket would take only a few hundred small writes, and a deep stack's dump would then block.
+        self._faults, faults = os.pipe()
         # With Python's own timeout, each read and write would wait for the GIL twice.
         for timeout in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             self._socket.setsockopt(socket.SOL_SOCKET, timeout, _POLL_TIME)
-        self._faults.settimeout(DUMP_SECONDS)
         try:
-            with protocol, faults:
-                super().__init__(parent, parent.fork(protocol.fileno(), faults.fileno(), seconds), seconds)
+            with protocol:
+                super().__init__(parent, parent.fork(protocol.fileno(), faults, seconds), seconds)
         except BaseException:
             self._close()
             raise
+        finally:
+            os.close(faults)
 
     def write(self, data: memoryview) -> int:
         try:
@@ -90,11 +102,12 @@ class _Forked(Process):
 
     def dump(self) -> bytes:
         dump, deadline = b"", time.monotonic() + DUMP_SECONDS
-        with contextlib.suppress(OSError):
-            while len(dump) < MOST_DUMP_BYTES and (data := self._faults.recv(MOST_DUMP_BYTES)):
-                dump += data
-                if time.monotonic() > deadline:
-                    break
+        waiting = select.poll()
+        waiting.register(self._faults, select.POLLIN)
+        while len(dump) < MOST_DUMP_BYTES and waiting.poll(1000 * max(0, deadline - time.monotonic())):
+            if not (data := os.read(self._faults, MOST_DUMP_BYTES)):
+                break
+            dump += data
         return dump
 
     def end(self) -> int | None:
@@ -104,4 +117,4 @@ class _Forked(Process):
 
     def _close(self) -> None:
         self._socket.close()
-        self._faults.close()
+        os.close(self._faults)

@@ -7,8 +7,10 @@ at once, and never waits for more while it holds some of the same priority, so i
 import contextlib
 import itertools
 import os
+import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -19,8 +21,8 @@ from typing import Any, Protocol, Self, TypeVar
 from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError
-from fmdesk.runner.interpreter import installed_python
 from fmdesk.runner.launcher import SHUT_DOWN, Launcher, Protection
+from fmdesk.runner.process import installed_python
 
 DEFAULT_SECONDS = 3.0
 _POLL_SECONDS = 0.02
@@ -57,9 +59,10 @@ class Pool:
         self._busy = dict.fromkeys(Priority, 0)
         self._queue: list[tuple[Priority, int]] = []
         self._tickets = itertools.count()
-        self._idle: dict[Hashable, Any] = {}
+        self._idle: list[tuple[Hashable, Any]] = []
         self._reusers = 0
         self._closed = False
+        _open_pools.add(self)
         if python:
             self.launcher()
 
@@ -71,6 +74,7 @@ class Pool:
 
     def close(self) -> None:
         self._closed = True
+        _open_pools.discard(self)
         self._end_idle(0)
         with self._starting:
             for launcher in self._launchers.values():
@@ -160,20 +164,37 @@ class Pool:
 
     def take_idle(self, key: Hashable) -> Any:
         with self._changed:
-            return self._idle.pop(key, None)
+            found = [at for at, (own, _) in enumerate(self._idle) if own == key]
+            return self._idle.pop(found[-1])[1] if found else None
 
     def put_idle(self, key: Hashable, child: Reusable) -> None:
         with self._changed:
-            if self._reusers and not self._closed and self._idle.setdefault(key, child) is child:
+            if self._reusers and not self._closed:
+                self._idle.append((key, child))
                 return
         child.close()
 
     def _end_idle(self, kept: int) -> None:
         """The longest unused go first."""
         with self._changed:
-            ended = [self._idle.pop(key) for key in list(self._idle)[: max(0, len(self._idle) - kept)]]
+            ended = [self._idle.pop(0)[1] for _ in range(len(self._idle) - max(0, kept))]
         for child in ended:
             child.close()
+
+
+_open_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+
+
+def newest_in_use() -> tuple[Pool, Launcher] | None:
+    """The newest interpreter that has been started for case code, if it is newer than fmdesk's own."""
+    newest, minor = None, sys.version_info.minor
+    for pool in list(_open_pools):
+        for launcher in [one for one in list(pool._launchers.values()) if not one.is_own]:
+            with contextlib.suppress(FmdeskError):
+                launcher.protection()  # It waits until the interpreter has said what it is.
+                if (found := int(launcher.python_version.split(".")[1])) > minor:
+                    newest, minor = (pool, launcher), found
+    return newest
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def mismatches(case: Case, run: Run) -> dict[int, str]:
     if not recorded or run.variant != case.variant or not run.finished:
         return {}
     then = f"Python {case.recorded_python}" if case.recorded_python else "an unknown Python"
-    printed = _printed_observations(run.report)
+    printed = printed_observations(run.report)
     found = {}
     for index in range(max(len(recorded), len(run.outcomes))):
         observation, outcome = recorded[index] if index < len(recorded) else None, run.outcome(index)
@@ -85,7 +85,7 @@ def _is_plainly(value: Value, recorded: Any, depth: int = 20) -> bool:
     )
 
 
-def _printed_observations(report: str) -> list[dict[str, Any]]:
+def printed_observations(report: str) -> list[dict[str, Any]]:
     try:
         observations = json.loads(report)["observations"]
         return [entry for entry in observations if isinstance(entry, dict)]

@@ -8,8 +8,15 @@ import queue
 import threading
 
 from fmdesk.child import wire
-from fmdesk.runner.interpreter import Interpreter
-from fmdesk.runner.process import DUMP_SECONDS, MOST_DUMP_BYTES, POLL_SECONDS, READ_BYTES, Parent, Process
+from fmdesk.runner.process import (
+    DUMP_SECONDS,
+    MOST_DUMP_BYTES,
+    POLL_SECONDS,
+    READ_BYTES,
+    Interpreter,
+    Parent,
+    Process,
+)
 
 _QUEUED = 8
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from fmdesk.api.engine import Context, Priority
 from fmdesk.api.inspection import Divergence, Inspection, State, compare
 from fmdesk.model.case import BROKEN, FIXED, Case
-from fmdesk.model.outcome import Call, Outcome, Snapshot, Status
+from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
+from fmdesk.repair.groups import same_behaviour
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
@@ -34,6 +35,8 @@ class Inspected(NamedTuple):
 
     inspection: Inspection
     state: State
+    like: str = ""
+    """On an input of which nothing is expected: the first version that returns the same."""
 
 
 class InputResults(NamedTuple):
@@ -220,7 +223,13 @@ def _run_inputs(
                 expected = (
                     done[FIXED].outcome(context).actual if case.has_repair and FIXED in done else ABSENT
                 )
-                judged = {name: Inspected(one, one.expect(context, expected)) for name, one in done.items()}
+                states = {name: done[name].expect(context, expected) for name in case.names if name in done}
+                runs = [Run(name, variant, (state.outcome,)) for name, state in states.items()]
+                alike = same_behaviour(context, case, runs, own_input=True) if expected is ABSENT else []
+                first = {name: names[0] for names, _ in alike for name in names}
+                judged = {
+                    name: Inspected(done[name], one, first.get(name, name)) for name, one in states.items()
+                }
                 yield InputResults(fixture, variant, judged)
                 if not late:
                     break

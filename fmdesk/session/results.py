@@ -8,10 +8,11 @@ from fmdesk.api.engine import Context, Priority, mismatches, run_checks
 from fmdesk.api.inspection import default_fixture, fixture_index
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Outcome, Run
+from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
 from fmdesk.session.selection import Selection
+from fmdesk.values.text import listed
 
 GROUP, _ALIKE = "checks", "alike"
 
@@ -173,7 +174,9 @@ class Results:
         runs = [run for name in titles for run in self.runs_of(name)]
 
         def work(context: Context) -> Iterator[str]:
-            yield " ".join(group_sentence(*group, titles) for group in same_behaviour(runs))
+            groups = [group_sentence(*group, titles) for group in same_behaviour(context, case, runs)]
+            shared = list(dict.fromkeys(titles[run.version] for run in runs if run.isolated is False))
+            yield " ".join(groups + [f"{listed(shared)} {SHARED_PROCESS}"] * bool(shared))
 
         def arrived(sentence: str) -> None:
             self.alike = sentence

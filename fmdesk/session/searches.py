@@ -7,8 +7,7 @@ from fmdesk.api.searching import search_repairs
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
-from fmdesk.repair.separate import Separation
-from fmdesk.repair.suggest import Progress
+from fmdesk.repair.suggest import Progress, Separation
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.stepper import Stepper

@@ -8,10 +8,9 @@ from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, SIDES, Selection
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
-from fmdesk.trace.comparison import RunComparison
-from fmdesk.trace.difference import Difference
-from fmdesk.trace.narrate import narrate
+from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.trace.recording import Recording
+from fmdesk.trace.twins import Difference
 
 SEEK = ("seek",)
 """The key of the job that looks for somewhere to go. Any move supersedes it."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
+from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.recording import Recording
-from fmdesk.trace.wording import exception_text
 from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Opaque, Value, same
 from fmdesk.values.text import value_text
 

@@ -19,8 +19,9 @@ from fmdesk.child.recording.codes import (
     YIELD,
 )
 from fmdesk.diff.lines import Comparison
-from fmdesk.trace.chunk import Site
+from fmdesk.trace.pages import Site
 from fmdesk.trace.recording import Recording
+from fmdesk.values.nodes import Value, same
 
 BOTH, ONLY_LEFT, ONLY_RIGHT = 0, 1, 2
 _STEPS_BETWEEN_PAUSES = 1 << 14
@@ -78,8 +79,15 @@ class _Side:
 class Alignment:
     """A position is a step of each side. A side that waits shows the step that it will take next."""
 
-    def __init__(self, left: Recording, right: Recording, pause: Callable[[], None] = lambda: None) -> None:
-        """`pause` is called now and then, and may raise to abandon the work."""
+    def __init__(
+        self,
+        left: Recording,
+        right: Recording,
+        pause: Callable[[], None] = lambda: None,
+        equal: Callable[[Value, Value], bool] = same,
+    ) -> None:
+        """`pause` is called now and then, and may raise to abandon the work. `equal` is for results."""
+        self.equal = equal
         self.recordings = (left, right)
         row_of = Comparison(left.version.source, right.version.source).row_of
         self.sides = (_Side(left, row_of[0]), _Side(right, row_of[1]))

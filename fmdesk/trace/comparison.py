@@ -1,15 +1,19 @@
-"""Two recordings with everything that is worked out from the pair."""
+"""Two recordings with everything that is worked out from the pair, and what happens at a step of them."""
 
 import itertools
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 
+from fmdesk.child.recording.codes import CALL, EXCEPTION, RESUME, RETURN, YIELD
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.difference import Difference
-from fmdesk.trace.differences import differences
+from fmdesk.trace.differences import differ_acceptably, differences
+from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.explain import explain
 from fmdesk.trace.lasting import Lasting, first_lasting
 from fmdesk.trace.recording import Recording
-from fmdesk.values.text import plural
+from fmdesk.trace.twins import Difference
+from fmdesk.values.nodes import Value, same
+from fmdesk.values.text import plural, value_text
 
 MOST_DIFFERENCES = 2000
 
@@ -21,31 +25,38 @@ class RunComparison:
         names: Sequence[str],
         pause: Callable[[], None] = lambda: None,
         most: int = MOST_DIFFERENCES,
+        equal: Callable[[Value, Value], bool] = same,
     ) -> None:
         self.names, self._pause = names, pause
-        self.alignment = Alignment(recordings[0], recordings[1], pause)
+        self.alignment = Alignment(recordings[0], recordings[1], pause, equal)
         ahead, every = itertools.tee(differences(self.alignment, pause))
         self.first = _first(self.alignment, ahead)
         found = list(itertools.islice(every, most))
         self.differences = sorted(found, key=lambda difference: difference.position)
         self.capped = len(found) == most
+        self._accepted = (
+            " The results differ only in ways that the case's check accepts."
+            * differ_acceptably(self.alignment)
+        )
 
     def explain(self, difference: Difference) -> str:
-        return explain(self.alignment, difference, self.names)
+        return explain(self.alignment, difference, self.names) + self._accepted
 
     def lasting(self, pause: Callable[[], None] | None = None) -> Lasting | None:
         """`pause` is called often, and may raise to cancel. By default it is the comparison's own."""
+        if self._accepted:
+            return None
         return first_lasting(self.alignment, self.differences, self.names, pause or self._pause)
 
     def agreement(self) -> str:
         """What to say when no difference, or no lasting one, is found."""
         both = " and ".join(self.names)
         if self.differences:
-            return f"{both} part along the way, but nothing of that is left at the end."
+            return f"{both} part along the way, but nothing of that is left at the end.{self._accepted}"
         cut = [recording for recording in self.alignment.recordings if not recording.complete]
         if cut:
             return f"{both} behave the same for the {plural(len(cut[0]), 'step')} recorded. {cut[0].ending}."
-        return f"{both} behave the same on this input."
+        return f"{both} behave the same on this input.{self._accepted}"
 
 
 def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | None:
@@ -60,3 +71,39 @@ def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | No
             break
         first = later
     return first
+
+
+def narrate(
+    comparison: RunComparison, steps: Sequence[int], moving: Sequence[int], position: int | None
+) -> str:
+    """`position` is None when the sides are not in step, so that no difference applies."""
+    every, names, recordings = comparison.differences, comparison.names, comparison.alignment.recordings
+    if position is not None:
+        for difference in every[bisect_left(every, position, key=lambda one: one.position) :][:1]:
+            if difference.position == position:
+                return comparison.explain(difference)
+    doing = [_doing(recordings[side], steps[side]) for side in moving]
+    if len(doing) == 2 and doing[0] == doing[1]:
+        said = f"Each {doing[0]}."
+    else:
+        said = "; ".join(f"{names[side]} {action}" for side, action in zip(moving, doing, strict=True)) + "."
+    for side, (name, recording) in enumerate(zip(names, recordings, strict=True)):
+        ended = steps[side] == len(recording) - 1
+        if ended and not recording.complete:
+            said += f" The recording of {name} ends here. {recording.ending}."
+        elif side not in moving and position is not None:
+            why = f" {recording.ending}." if recording.ending else ""
+            said += f" {name} has ended.{why}" if ended else f" {name} waits."
+    return said
+
+
+def _doing(recording: Recording, step: int) -> str:
+    function, kind = recording.function(recording.frame(step)).name, recording.kind(step)
+    if kind in (CALL, RESUME):
+        return f"{'calls' if kind == CALL else 'resumes'} {function}"
+    if kind in (RETURN, YIELD, EXCEPTION):
+        value = recording.outcome(recording.moment(step))
+        if kind == EXCEPTION:
+            return f"raises {exception_text(value)} in {function}"
+        return f"{'returns' if kind == RETURN else 'yields'} {value_text(value, 80)} from {function}"
+    return f"is about to run line {recording.line(step)} in {function}"

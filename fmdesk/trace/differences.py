@@ -16,10 +16,10 @@ from fmdesk.child.recording.codes import (
 )
 from fmdesk.diff.lines import source_lines
 from fmdesk.trace.align import BOTH, ONLY_LEFT, ONLY_RIGHT, Alignment
-from fmdesk.trace.answers import first_unequal_answer
-from fmdesk.trace.difference import Difference
-from fmdesk.trace.twins import Steps, Twins
+from fmdesk.trace.recording import Recording
+from fmdesk.trace.twins import Difference, Steps, Twins
 from fmdesk.trace.writes import Writes
+from fmdesk.values.nodes import same
 
 _POSITIONS_BETWEEN_PAUSES = 1 << 13
 _IDLE = re.compile(r"(continue|pass)\b")
@@ -39,10 +39,35 @@ def differences(alignment: Alignment, pause: Callable[[], None] = lambda: None) 
 
 
 def unequal_answer(alignment: Alignment) -> Difference | None:
-    steps = first_unequal_answer(*alignment.recordings)
-    if steps is None:
-        return None
-    return Difference("value", max(map(alignment.position_of, (0, 1), steps)), steps, seen_at=steps)
+    """Where the outermost calls first hand the harness different things, however the runs got there."""
+    for steps in zip(*map(_answers, alignment.recordings), strict=False):
+        if not _answers_agree(alignment, steps):
+            return Difference("value", max(map(alignment.position_of, (0, 1), steps)), steps, seen_at=steps)
+    return None
+
+
+def differ_acceptably(alignment: Alignment) -> bool:
+    """Whether the results differ, but only in ways that the case's check accepts."""
+    if not all(one.complete and one.kind(len(one) - 1) == RETURN for one in alignment.recordings):
+        return False
+    left, right = (one.outcome(one.moment(len(one) - 1)) for one in alignment.recordings)
+    return not same(left, right) and unequal_answer(alignment) is None
+
+
+def _answers(recording: Recording) -> list[int]:
+    runs, depths = recording.runs, recording.run_depths
+    return [
+        step
+        for step, code in enumerate(recording.codes)
+        if code % KINDS in (RETURN, YIELD) and not depths[runs[step]]
+    ]
+
+
+def _answers_agree(alignment: Alignment, steps: Steps) -> bool:
+    sides = list(zip(alignment.recordings, steps, strict=True))
+    kinds = {one.kind(step) for one, step in sides}
+    left, right = (one.outcome(one.moment(step)) for one, step in sides)
+    return len(kinds) == 1 and (alignment.equal if kinds == {RETURN} else same)(left, right)
 
 
 class _Scan:
@@ -110,6 +135,8 @@ class _Scan:
                 for one, step in zip((left, right), steps, strict=True)
             ]
             if not self._twins.equal(frozen[0], frozen[1], steps):
+                if kind == RETURN and not left.depth(steps[0]) and _answers_agree(self._alignment, steps):
+                    return None
                 return Difference(
                     "exception" if kind == EXCEPTION else "value", position, steps, seen_at=steps
                 )

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from fmdesk.child.recording.codes import EXCEPTION, LOOP, YIELD
 from fmdesk.diff.values import counterparts
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.difference import Difference
-from fmdesk.trace.evaluate import evaluate, header, names_in_reach, operands, statement_at
-from fmdesk.trace.wording import exception_text
+from fmdesk.trace.evaluate import evaluate, exception_text, header, names_in_reach, operands, statement_at
+from fmdesk.trace.twins import Difference
 from fmdesk.values.nodes import ABSENT, Node, Opaque, Value, same
 from fmdesk.values.text import accessor, listed, shown_entries, value_text
 

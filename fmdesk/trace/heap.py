@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, overload
 
 from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
 from fmdesk.runner.decode import field_names, text
-from fmdesk.trace.chunk import require
-from fmdesk.trace.pages import Pages, atom, is_row
+from fmdesk.trace.pages import Pages, atom, is_row, require
 from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value
 
 GLOBALS = 0

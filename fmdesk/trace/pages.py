@@ -3,15 +3,22 @@
 That is long after the child has gone, so nothing here raises: what is malformed reads as UNREADABLE.
 """
 
+import binascii
 import functools
 import json
+from array import array
 from bisect import bisect_right
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
-from fmdesk.child.recording.codes import PAGE
+from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS, PAGE
+from fmdesk.child.wire import Message
+from fmdesk.diff.lines import source_lines
+from fmdesk.model.case import Version
 from fmdesk.runner import decode
-from fmdesk.values.nodes import DICT, KINDS, OBJECT, SET, TUPLE, Opaque, Value
+from fmdesk.runner.decode import text, whole
+from fmdesk.values.nodes import DICT, OBJECT, SET, TUPLE, Opaque, Value
+from fmdesk.values.nodes import KINDS as NODE_KINDS
 
 UNREADABLE = Opaque("unreadable", "<unreadable>")
 _UNREADABLE_ROW: list[Any] = [OBJECT, UNREADABLE.text, [], []]
@@ -31,7 +38,7 @@ def is_row(row: Any) -> bool:
         return False
     if keys:
         return len(keys) == len(items) and kind in (DICT, OBJECT, TUPLE)
-    return kind in KINDS and not (items and kind in (DICT, OBJECT))
+    return kind in NODE_KINDS and not (items and kind in (DICT, OBJECT))
 
 
 def atom(frozen: Any) -> Value:
@@ -98,3 +105,66 @@ def _decoded(sent: list[tuple[int, str]], number: int) -> list[list[Any]]:
         return [row if is_row(row) else _UNREADABLE_ROW for row in json.loads(text)[:count]]
     except decode.MALFORMED:
         return []
+
+
+_WIDTHS = {"steps": 2, "runs": 2, "frames": 3, "stores": 3, "changes": 4, "births": 2}
+
+
+class Site(NamedTuple):
+    file: str
+    line: int
+    column: int
+    kind: int
+    parent: int
+    block: int
+    """Which block of the parent it is in. The body is 1."""
+    body_end: int
+
+
+class Function(NamedTuple):
+    name: str
+    site: int
+    variables: list[str]
+    free: list[str]
+
+
+def require(holds: object) -> None:
+    if not holds:
+        raise ValueError("the recording contradicts itself")
+
+
+def require_below(numbers: "array[int]", end: int) -> None:
+    """And none is negative: read without their sign, one pass tells both."""
+    require(max(array("I", numbers.tobytes()), default=-1) < end)
+
+
+def columns(chunk: Message) -> "list[array[int]]":
+    found = [array("i", binascii.a2b_base64(chunk[name])) for name in _WIDTHS]
+    require(not any(len(column) % width for column, width in zip(found, _WIDTHS.values(), strict=True)))
+    return found
+
+
+def require_codes(codes: "array[int]", sites: int) -> None:
+    require(all(0 <= code < sites * KINDS and code % KINDS <= EXCEPTION for code in set(codes)))
+
+
+def tables(chunk: Message, version: Version) -> tuple[list[Site], list[Function]]:
+    count = len(chunk["sites"])
+    lines = {name: len(source_lines(source)) for name, source in version.files.items()}
+    sites = [Site(text(file), *(whole(number, -1) for number in row)) for file, *row in chunk["sites"]]
+    require(
+        all(
+            0 < site.line <= lines[site.file] and site.kind <= FUNCTION and site.parent < count
+            for site in sites
+        )
+    )
+    functions = [
+        Function(text(name), whole(site, 0, count - 1), _names(variables), _names(free))
+        for name, site, variables, free in chunk["functions"]
+    ]
+    require(all(function.variables[:1] == [""] for function in functions))
+    return sites, functions
+
+
+def _names(sent: Any) -> list[str]:
+    return list(map(text, sent))

@@ -1,5 +1,6 @@
 """Makes a recording."""
 
+import contextlib
 import re
 import time
 from dataclasses import replace
@@ -7,12 +8,15 @@ from dataclasses import replace
 from fmdesk.child.recording.codes import EXCEPTION
 from fmdesk.child.recording.log import MOST_BYTES
 from fmdesk.child.wire import Message
+from fmdesk.model.case import Case
+from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Status
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
+from fmdesk.runner.programs import host
+from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.recording import Recording
-from fmdesk.trace.wording import exception_text
 
 MOST_STEPS = 2_000_000
 MOST_STEPS_OF_A_HANG = 200_000
@@ -43,6 +47,7 @@ def record(
         "singly_from": steps,
         "seconds": context.seconds * (1 if endless else _SLOWDOWN),
         "loads_can_write": "defaultdict" in source,
+        "shares_globals": _shares_globals(target.case),
         "weak_references": bool(re.search(r"__del__|weakref", source)),
     }
     patient = replace(context, seconds=options["seconds"] + 1, megabytes=context.megabytes + _SPARE_MEGABYTES)
@@ -53,6 +58,12 @@ def record(
     if failure:
         recording.ending = (known or failure).summary
     return recording
+
+
+def _shares_globals(case: Case) -> bool:
+    with contextlib.suppress(InputError):
+        return host(case).shares_state()
+    return False
 
 
 def _attempt(context: Context, target: Target, options: Message) -> tuple[Recording, Failure | None]:

@@ -11,8 +11,8 @@ from fmdesk.child.recording.codes import EXCEPTION, KINDS, OUTCOME_SLOT, RESET, 
 from fmdesk.child.wire import Message
 from fmdesk.model.case import Location, Version
 from fmdesk.model.outcome import Frame, Snapshot
-from fmdesk.trace.chunk import Function, Site, columns, require, require_below, require_codes, tables
 from fmdesk.trace.heap import Heap, Moment
+from fmdesk.trace.pages import Function, Site, columns, require, require_below, require_codes, tables
 from fmdesk.values.nodes import ABSENT, Value
 
 KIND_NAMES = ("line", "call", "resume", "return", "yield", "exception")

@@ -1,13 +1,17 @@
-"""Compares values across two recordings. Containers compared once are twins, and are not compared again."""
+"""Compares values across two recordings, and names a place where the two part.
+
+Containers that were compared once are twins, and are not compared again.
+"""
 
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from fmdesk.trace.pages import atom, is_reference
 from fmdesk.trace.recording import Recording
-from fmdesk.values.nodes import LIST, OBJECT, TUPLE, Node, Value, same
+from fmdesk.values.nodes import LIST, TUPLE, Node, Value, are_comparable, same
 from fmdesk.values.text import accessor
 
 Steps = tuple[int, int]
@@ -60,7 +64,7 @@ class Twins:
                 continue  # Most nodes are rows of atoms, such as points.
             items, keys = left.heap.contents(ours, steps[0])
             other_items, other_keys = right.heap.contents(theirs, steps[1])
-            if rows[0][0] != rows[1][0] or (rows[0][0] == OBJECT and rows[0][1] != rows[1][1]):
+            if rows[0][0] != rows[1][0] or not are_comparable(rows[0][0], rows[0][1], rows[1][1]):
                 equal = False
             elif rows[0][0] in (LIST, TUPLE) or (keys and keys == other_keys and list not in map(type, keys)):
                 equal &= len(items) == len(other_items)
@@ -126,3 +130,18 @@ def _scopes(recording: Recording, step: int) -> Iterator[dict[str, Value]]:
     yield moment.globals()
     for at in recording.stack(step)[-2:-_MOST_FRAMES:-1]:
         yield recording.variables(recording.frame(at), moment)
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    """`branch`, `value` or `exception`."""
+    position: int
+    steps: Steps
+    """The deciding step of each side, or where it waits."""
+    side: int | None = None
+    """The side that acts, when the other has no such step."""
+    name: str = ""
+    """For a value: the expression that differs. Empty for what is returned or yielded."""
+    seen_at: Steps = (0, 0)
+    """For a value: the steps that first show it."""

@@ -9,10 +9,9 @@ from fmdesk.child.recording.codes import (
     UNBOUND,
 )
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.difference import Difference
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.recording import Recording
-from fmdesk.trace.twins import Steps, Twins
+from fmdesk.trace.twins import Difference, Steps, Twins
 
 _ALWAYS_COMPARED, _FREE_ITEMS, _ITEMS_PER_STEP = 200, 2_000_000, 10
 

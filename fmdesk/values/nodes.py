@@ -10,6 +10,7 @@ from typing import TypeAlias
 LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
 
+_ORDERED, _NO_LISTS = "OrderedDict", frozenset(("deque", "bytearray", "array"))
 _ORDERED_ITEMS = 64
 _SHORT_ROW = 8
 _WORTH_REMEMBERING = 200
@@ -116,14 +117,15 @@ def same(first: Value, second: Value) -> bool:
             continue
         merged[ours] = theirs
         equal = left.kind == right.kind and len(left.items) == len(right.items)
-        if left.kind == OBJECT and left.type_name != right.type_name:
-            equal = False
+        equal = equal and are_comparable(left.kind, left.type_name, right.type_name)
+        # Two ordered dicts differ by their order, though each equals a plain dict in any order.
+        parts = _in_own_order if left.type_name == right.type_name == _ORDERED else ordered_parts
         if equal := equal and not (known and left.known.unlike is known.like):
             work += len(left.items)
-            for one, other in zip(ordered_parts(left), ordered_parts(right), strict=True):
+            for one, other in zip(parts(left), parts(right), strict=True):
                 if isinstance(one, Node) and isinstance(other, Node):
                     # Most nodes are rows of atoms, such as points, which Python compares far faster.
-                    if one.kind == other.kind and one.kind in (LIST, TUPLE) and one not in glanced:
+                    if one.type_name == other.type_name and one.kind in (LIST, TUPLE) and one not in glanced:
                         glanced.add(one)
                         if len(one.items) <= _SHORT_ROW and one.items == other.items:
                             continue
@@ -140,6 +142,15 @@ def same(first: Value, second: Value) -> bool:
     for node in list(merged) if work > _WORTH_REMEMBERING else ():
         node.known.like = _leader(node, merged).known.like
     return True
+
+
+def are_comparable(kind: str, name: str, other_name: str) -> bool:
+    """Whether two nodes of one kind, with these type names, can be equal. A deque never equals a list."""
+    return name == other_name or (kind != OBJECT and _NO_LISTS.isdisjoint((name, other_name)))
+
+
+def _in_own_order(node: Node) -> "Sequence[Value]":
+    return [part for entry in node.entries() for part in entry]
 
 
 def _leader(node: Node, merged: dict[Node, Node]) -> Node:

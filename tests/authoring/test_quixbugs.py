@@ -6,8 +6,7 @@ from fmdesk.authoring import quixbugs
 from fmdesk.diff.lines import unified_diff
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
-from fmdesk.repair.candidate import whole_program
-from fmdesk.repair.draft import Flaw, draft_script
+from fmdesk.repair.candidate import Flaw, draft_script, whole_program
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.pool import Context
 from fmdesk.values.text import value_text

@@ -13,16 +13,17 @@ from array import array
 from dataclasses import replace
 from functools import cache, partial
 
+from fmdesk.api.inspection import Inspection
 from fmdesk.child.wire import LENGTH, pack
 from fmdesk.diff.values import marked_text
 from fmdesk.formats.arguments import arguments_text
 from fmdesk.model.case import Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.outcome import Outcome, Snapshot, Status
+from fmdesk.model.outcome import Outcome, Run, Snapshot, Status
 from fmdesk.repair.trials import survey
 from fmdesk.runner.checks import brief_runs, finished_runs
+from fmdesk.runner.driver import Driver, Task
 from fmdesk.runner.encode import packed_call
-from fmdesk.runner.own_input import run_input
 from fmdesk.runner.pool import Context, Pool
 from fmdesk.runner.probe import Target as Probed
 from fmdesk.runner.probe import final_state
@@ -32,8 +33,7 @@ from fmdesk.scenes.gather import evidence_of
 from fmdesk.scenes.shape_json import picture_json
 from fmdesk.session.variables import Variables
 from fmdesk.trace import navigate, origin
-from fmdesk.trace.comparison import RunComparison
-from fmdesk.trace.narrate import narrate
+from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.trace.record import record
 from fmdesk.values.nodes import Node
 from fmdesk.values.plain import strict_json, to_json
@@ -139,7 +139,7 @@ def _show(case, outcome, state):
     for value, other in itertools.permutations((outcome.actual, outcome.expected)):
         marked_text(value, [other])
         strict_json(to_json(value))
-    packed_call(outcome.arguments)
+    packed_call(outcome.arguments, 1, False)
     with contextlib.suppress(FmdeskError):
         arguments_text(outcome.arguments)
     evidence = evidence_of(case, case.versions[0], outcome, state)
@@ -167,7 +167,8 @@ def run_briefly(context, case):
 
 def run_candidate(context, case):
     candidate = Version.script("mine", case.versions[1].source, candidate=True)
-    _use_runs(case, finished_runs(context, case, [candidate], [1]), 1)
+    driver = Driver(context, case, [Task(candidate, Run("mine", 1, isolated=True))], inputs=True)
+    _use_runs(case, [run for run in driver.runs() if run.finished], 1)
 
 
 def run_survey(context, case):
@@ -183,7 +184,7 @@ def snapshot_fixture(context, case):
 
 def snapshot_input(context, case):
     target = Probed(case, case.versions[0], 1, arguments=_first_outcome(case.id).arguments)
-    _show(case, *run_input(context, target, "mine"))
+    _show(case, *Inspection(target, "mine").state(context)[:2])
 
 
 def step_through(context, case):

@@ -114,7 +114,7 @@ def read_clipboard(data):
 def read_arguments(data):
     call = parse_arguments(text(data), LIKE)
     strict_json([to_json(part.value) for part in call])
-    packed_call(call)
+    packed_call(call, 1, False)
     arguments_text(call)
 
 
@@ -126,7 +126,7 @@ def read_stored(data):
     store.texts(NOTES)
     for fixture in store.fixtures():
         strict_json([to_json(part.value) for part in fixture.call])
-        packed_call(fixture.call)
+        packed_call(fixture.call, 1, False)
         arguments_text(fixture.call)
 
 

@@ -11,8 +11,7 @@ from fmdesk.repair.challenge import challenge
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import Pattern
 from fmdesk.repair.inputs.shrink import smaller
-from fmdesk.repair.separate import separations
-from fmdesk.repair.suggest import Repair
+from fmdesk.repair.suggest import Repair, separations
 from fmdesk.repair.trials import survey
 from fmdesk.runner.decode import from_python
 from fmdesk.values.nodes import TUPLE, Node

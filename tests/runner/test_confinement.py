@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from fmdesk.child.syscalls import CHECKED, FREE, MACHINES
+from fmdesk.child.seccomp import CHECKED, FREE, MACHINES
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.runner.checks import finished_runs
@@ -217,8 +217,8 @@ def test_nothing_is_inherited(confined, tmp_path, monkeypatch):
     for python in (None, shim):
         before = set(descendants(os.getpid()))
         with Pool(python) as pool:
-            devices, sockets = [0o2] * 3, [0o14] * 2
-            assert result_of(Context(pool, 20), body) == ({}, None, "/", devices + sockets)
+            devices, socket_and_pipe = [0o2] * 3, [0o14, 0o1]
+            assert result_of(Context(pool, 20), body) == ({}, None, "/", devices + socket_and_pipe)
             (warm,) = set(descendants(os.getpid())) - before
             for part in ("environ", "cmdline"):
                 assert b"secret" not in Path(f"/proc/{warm}/{part}").read_bytes()

@@ -13,7 +13,7 @@ from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Status
 from fmdesk.repair.challenge import challenge
-from fmdesk.runner import checks
+from fmdesk.runner import checks, driver
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
@@ -76,7 +76,7 @@ def test_no_message_keeps_a_run_open(message):
 
 
 def test_a_run_holds_only_so_much(monkeypatch):
-    monkeypatch.setattr(checks, "MOST_RUN_BYTES", 1 << 20)
+    monkeypatch.setattr(driver, "MOST_RUN_BYTES", 1 << 20)
     run = heard(itertools.chain([BEGIN, DRIVING], itertools.repeat(holding("x" * 300_000))))
     assert len(run.outcomes) == 4
     assert "MB of data" in run.failure.summary

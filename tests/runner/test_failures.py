@@ -6,7 +6,8 @@ import pytest
 
 from fmdesk.model.case import Version
 from fmdesk.repair.candidate import with_candidate_file
-from fmdesk.runner.checks import MOST_OUTPUT, finished_runs, run_checks
+from fmdesk.runner.checks import finished_runs, run_checks
+from fmdesk.runner.child import MOST_OUTPUT
 from tests.support import make_case, script
 
 LOOP = "for x in range(3):\n    check(f'case {x}', solve(x), x)"

@@ -12,10 +12,11 @@ import pytest
 
 from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.errors import FmdeskError, InputError
+from fmdesk.model.outcome import Argument
 from fmdesk.runner.checks import finished_runs, run_checks
 from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.runner.pool import Context, Pool
-from fmdesk.runner.subject import SubjectProcess
+from fmdesk.runner.questions import call_solve
 from tests.runner.interpreters import eventually, interpreter
 from tests.support import ROOT, descendants, live_processes, make_case, script, write_record
 
@@ -58,10 +59,7 @@ import sys
 from fmdesk.library.index import find_case
 from fmdesk.runner.checks import run_checks
 from fmdesk.runner.pool import Context
-from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.runner.pool import Pool
-from fmdesk.runner.subject import SubjectProcess
-from tests.runner.interpreters import eventually, interpreter
 case = find_case(sys.argv[1])
 for run in run_checks(Context(Pool(), 60), case, case.versions, [1]):
     print("running", flush=True)
@@ -124,18 +122,12 @@ def test_a_thread_left_spinning_is_paused_and_its_child_still_answers(either_way
     case, before = make_case(script(SPINNER, LOOP)), set(descendants(os.getpid()))
 
     def ask(x):
-        call = {
-            "t": "call",
-            "arguments": [0],
-            "nodes": [["list", "list", [[1], [2]], []], ["list", "list", [x], []], ["dict", "dict", [], []]],
-        }
-        return subject.ask(call, subject.context.deadline(), print)["result"]
+        return call_solve(Context(pool, 0.5), case, case.best, 1, (Argument("x", x),)).result
 
     def is_paused(pid):
         return ") T " in Path(f"/proc/{pid}/stat").read_text()
 
-    with Pool() as pool, SubjectProcess(Context(pool, 0.5), case, case.best, None) as subject:
-        subject.load(1)
+    with Pool() as pool, pool.reusing():
         assert ask(0) == 0
         assert eventually(lambda: any(map(is_paused, set(descendants(os.getpid())) - before)))
         assert ask(7) == 7

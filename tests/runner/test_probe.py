@@ -1,9 +1,9 @@
 import pytest
 
+from fmdesk.api.inspection import inspect_run
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.kept import KeptSubjects
 from fmdesk.runner.probe import Target, final_state
 from fmdesk.trace.record import record
 from fmdesk.values.text import value_text
@@ -36,17 +36,49 @@ def test_the_users_own_input(context, version):
     assert "TypeError" in final_state(context, Target(CASE, version, 1, arguments=()))[1].failure.summary
 
 
-def test_a_candidate_is_watched_without_a_harness_and_after_its_earlier_calls(context, monkeypatch):
+def test_a_candidate_is_watched_after_its_earlier_calls(context):
     subject = "def solve(x, seen=[]):\n seen.append(x)\n yield from seen"
     source = script(subject, "for x in (1, 2, 3): check(str(x), list(solve(x * N)), [x])")
     case = make_case(source).with_version(mine := Version.script("mine", source, candidate=True))
-    earlier = finished_runs(context, case, [mine], [1, 2])[1].outcomes
-    started, start = [], context.pool.launcher().start
-    monkeypatch.setattr(context.pool.launcher(), "start", lambda seconds: started.append(1) or start(seconds))
-    replayed, harnessed = (record(context, Target(case, mine, 2, 1, known)) for known in (earlier, ()))
-    assert len(started) == 1 + 2
-    assert replayed.complete and replayed.codes == harnessed.codes
-    assert value_text(replayed.snapshot(len(replayed) - 1).stack[0].variables["seen"]) == "[2, 4]"
+    recording = record(context, Target(case, mine, 2, 1))
+    assert recording.complete
+    assert value_text(recording.snapshot(len(recording) - 1).stack[0].variables["seen"]) == "[2, 4]"
+
+
+@each_version
+def test_one_pass_takes_the_state_of_every_fixture(context, version, monkeypatch):
+    (run,) = finished_runs(context, CASE, [version], [1])
+    launcher = context.pool.launcher()
+    started, start = [], launcher.start
+    monkeypatch.setattr(launcher, "start", lambda seconds: started.append(1) or start(seconds))
+    states = [one.state(context).snapshot for one in inspect_run(context, CASE, version, run)]
+    assert [state.stack[0].variables["x"] for state in states] == [0, 2, 3]
+    assert len(started) == 1
+
+
+def test_calls_that_are_made_ahead_belong_to_the_fixtures_that_check_them(context):
+    harness = "results = list(map(solve, (1, 2, 3)))\nfor one in results: check('a', one, [2])"
+    case = make_case(script("def solve(x):\n return [x]", harness))
+    (run,) = finished_runs(context, case, case.versions, [1])
+    assert [outcome.arguments[0].value for outcome in run.outcomes] == [1, 2, 3]
+    for x, one in enumerate(inspect_run(context, case, case.best, run), 1):
+        assert one.state(context).snapshot.stack[0].variables["x"] == x
+        assert one.recording(context).snapshot(1).stack[0].variables["x"] == x
+
+
+def test_an_input_meets_what_the_script_has_set_up(context):
+    source = script("def solve(i): return WORDS[i]", "WORDS = ['a', 'b']\ncheck('a', solve(0), 'a')")
+    case = make_case(source).with_version(Version.script("mine", source, candidate=True))
+    for version in case.versions:
+        assert final_state(context, Target(case, version, 1, arguments=(Argument("i", 1),)))[1].result == "b"
+
+
+def test_the_state_holds_the_subjects_globals_as_the_harness_left_them_and_none_of_its_own(context):
+    harness = "rows = [1]\ncheck('a', solve(), 1)\nLIMIT = 5\ncheck('b', solve(), 5 * rows[0])"
+    case = make_case(script("LIMIT = 1\ndef solve():\n return LIMIT", harness))
+    target = Target(case, case.best, 1, 1)
+    for state in (final_state(context, target)[0], record(context, target).snapshot(1)):
+        assert state.globals["LIMIT"] == 5 and "rows" not in state.globals
 
 
 def test_a_kept_process_serves_many_inputs_with_fresh_globals_until_it_is_lost_or_released(context):
@@ -57,19 +89,16 @@ def test_a_kept_process_serves_many_inputs_with_fresh_globals_until_it_is_lost_o
             seen.append(x)
             return os._exit(1) if x < 0 else [os.getpid(), len(seen)]
     """
-    case, subjects = make_case(script(subject, "check('a', solve(1), 1)")), KeptSubjects()
-    subjects.keep()
+    case = make_case(script(subject, "check('a', solve(1), 1)"))
 
     def run(x):
-        return final_state(
-            context, Target(case, case.versions[0], 1, arguments=(Argument("x", x),), subjects=subjects)
-        )
+        return final_state(context, Target(case, case.versions[0], 1, arguments=(Argument("x", x),)))
 
-    (_, first), (state, second) = run(1), run(2)
-    assert list(first.result.items) == list(second.result.items)
-    assert state.stack[0].variables["x"] == 2
-    assert run(-1)[1].failure
-    pid = run(3)[1].result.items[0]
-    assert pid != first.result.items[0]
-    subjects.release()
+    with context.pool.reusing():
+        (_, first), (state, second) = run(1), run(2)
+        assert list(first.result.items) == list(second.result.items)
+        assert state.stack[0].variables["x"] == 2
+        assert run(-1)[1].failure
+        pid = run(3)[1].result.items[0]
+        assert pid != first.result.items[0]
     assert pid not in live_processes()

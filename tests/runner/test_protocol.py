@@ -11,10 +11,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from fmdesk.api.inspection import Inspection
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.own_input import run_input
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
 from fmdesk.trace.record import record
@@ -84,7 +84,7 @@ def spelled(value, seen):
 def test_a_value_survives_a_call_a_snapshot_and_a_recording(pool, value):
     context = Context(pool, seconds=20)
     target = Target(IDENTITY, IDENTITY.versions[0], 1, arguments=(Argument("x", from_python(value)),))
-    outcome, state = run_input(context, target, "")
+    outcome, state, _ = Inspection(target, "").state(context)
     recorded = record(context, target).snapshot(1)
     copies = [outcome.arguments[0].value, outcome.actual, state.result, recorded.stack[0].variables["x"]]
     assert [spelled(copy, {}) for copy in copies] == [spelled(value, {})] * 4

@@ -13,8 +13,7 @@ from fmdesk.scenes.gather import evidence_of
 from fmdesk.scenes.overlay import overlaid
 from fmdesk.session.inspections import PREVIEW_STEPS
 from fmdesk.session.variables import Variables
-from fmdesk.trace.comparison import RunComparison
-from fmdesk.trace.narrate import narrate
+from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import value_text
 

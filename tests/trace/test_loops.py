@@ -1,7 +1,7 @@
 import pytest
 
 from fmdesk.runner.probe import Target
-from fmdesk.trace.loops import endless_loop
+from fmdesk.trace.evaluate import endless_loop
 from fmdesk.trace.record import record
 from tests.support import make_case, script
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of
 from .codes import APPEND, DELETE, MOVE, PUT, REMOVE, RESET, STORE
-from .keys import is_plain_key
-from .log import Log
+from .log import Log, is_plain_key
 
 _LISTS = (list, collections.deque)
 _LIST_STORES = [vars(cls)[name] for cls in _LISTS for name in ("__setitem__", "__delitem__")]

@@ -4,14 +4,11 @@ import builtins
 import gc
 import os
 import types
-from collections.abc import Callable
 from typing import Any
 
-from ..alarm import Alarm
-from ..channel import Channel
-from ..program import Namespace
-from ..watch import Watcher
-from ..wire import Message
+from ..limits import Alarm
+from ..observers import Watcher
+from ..wire import Channel, Message
 from .changes import Changes
 from .log import MOST_BYTES, Log
 from .rewrite import Rewriter, hook_name
@@ -26,10 +23,8 @@ _ALARM = Alarm(processor_time=False)
 
 
 class Recorder(Watcher):
-    sends_result = True
-
     def __init__(self, channel: Channel, options: Message) -> None:
-        self._channel, self._options = channel, options
+        super().__init__(channel, options)
         self._tables = Tables()
         self.rewrite = Rewriter(self._tables, options["loads_can_write"])
         self._log = Log(channel, options["weak_references"])
@@ -42,34 +37,33 @@ class Recorder(Watcher):
                 if not name.startswith("_"):
                     setattr(builtins, hook_name(name), getattr(hooks, name))
 
-    def attach(self, subject: Namespace) -> None:
-        self._writes.subject = subject
-
-    def begin(self) -> None:
+    def start(self) -> None:
+        self._writes.subject = self.namespace
         shown = self._steps.globals
         shown.clear()
-        shown.update(
-            {name: value for name, value in self._writes.subject.items() if not name.startswith("__")}
-        )
+        shown.update(self.subjects_globals())
         self._log.value(shown)  # The first value, and so node 0.
-        if not self._options["weak_references"]:
+        if not self.options["weak_references"]:
             gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # The log's many small lists are never garbage.
         self._steps.active = True
         _ALARM.handle(self._out_of_time)
-        _ALARM.set(self._options["seconds"], 0.003)
+        _ALARM.set(self.options["seconds"], 0.003)
 
-    def call(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    def watch_call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        if self.options["shares_globals"]:  # The harness may have changed them since the fixture began.
+            self._steps.globals.update(self.subjects_globals())
+            self._changes.reset_within([self._steps.globals])
         if self._log.count:
             self._changes.reset_within([*args, *kwargs.values()])
         return function(*args, **kwargs)
 
-    def finish(self) -> None:
+    def stop(self) -> None:
         _ALARM.set(0)
         self._steps.active = False
         self._send(end="complete")
 
     def _when_due(self) -> None:
-        log, options = self._log, self._options
+        log, options = self._log, self.options
         if log.count >= options["steps"]:
             self._cut_short("steps")
         self._send()
@@ -98,4 +92,4 @@ class Recorder(Watcher):
         _ALARM.set(0)
         self._send(end=why)
         while True:
-            self._channel.receive()  # The application ends this process.
+            self.channel.receive()  # The application ends this process.

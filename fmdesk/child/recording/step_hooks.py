@@ -11,6 +11,7 @@ from .log import Log
 from .scopes import Scope, Tables
 
 _UNBOUND = object()
+_get_limit, _set_limit = sys.getrecursionlimit, sys.setrecursionlimit  # The program sees stand-ins for them.
 _OWN_FRAMES_PER_CALL, _SPARE_FRAMES = 4, 200
 
 
@@ -75,7 +76,7 @@ class StepHooks:
         return _UNBOUND
 
     def enter(self, function: int, outer: Frame | None, *arguments: Any) -> Frame:
-        if sys.getrecursionlimit() != self._raised_limit:
+        if _get_limit() != self._raised_limit:
             self._take_over_recursion_limit()
         if len(self._stack) >= self._deepest:
             raise RecursionError("maximum recursion depth exceeded")
@@ -168,8 +169,8 @@ class StepHooks:
 
     def recursion_limit(self) -> int:
         """As the program believes it to be."""
-        limit = sys.getrecursionlimit()
-        return self._asked_limit if limit == self._raised_limit else limit
+        raised = self._raised_limit - self._asked_limit if _get_limit() == self._raised_limit else 0
+        return sys.getrecursionlimit() - raised
 
     def _event(self, frame: Frame, kind: int, value: Any) -> None:
         if frame is not self._top:
@@ -233,10 +234,10 @@ class StepHooks:
 
     def _take_over_recursion_limit(self) -> None:
         """Count the program's calls ourselves, so that the hooks have room and do not count against it."""
-        limit = self._asked_limit = sys.getrecursionlimit()
+        limit = self._asked_limit = _get_limit()
         below, frame = 0, sys._getframe(2).f_back
         while frame:
             below, frame = below + 1, frame.f_back
         self._deepest = limit - below + len(self._stack)
         self._raised_limit = min(limit * _OWN_FRAMES_PER_CALL + _SPARE_FRAMES, 2**31 - 1)
-        sys.setrecursionlimit(self._raised_limit)
+        _set_limit(self._raised_limit)

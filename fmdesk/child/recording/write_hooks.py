@@ -3,13 +3,176 @@
 import collections
 import functools
 import types
+from collections.abc import Callable
 from typing import Any
 
 from ..layout import ATOM, OBJECT, layout_of
 from ..program import Namespace
 from .changes import Changes
-from .methods import append, stand_in_for
-from .places import Attributes, Defaults, Items
+from .codes import APPEND, DELETE, INSERT, PUT, REMOVE
+
+_OPERATORS = (
+    "iadd", "isub", "imul", "imatmul", "itruediv", "ifloordiv", "imod", "ipow",
+    "ilshift", "irshift", "iand", "ior", "ixor",
+)  # fmt: skip
+
+
+class _Place:
+    __slots__ = ("changes", "target")
+
+    def __init__(self, changes: Changes, target: Any) -> None:
+        self.changes, self.target = changes, target
+
+
+class _Operand(_Place):
+    """What an augmented assignment fetched, which its operator may change in place."""
+
+    __slots__ = ()
+
+
+def _operator(name: str) -> Callable[[_Operand, Any], Any]:
+    return lambda self, operand: self.changes.in_place(name, self.target, operand)
+
+
+for _name in _OPERATORS:
+    setattr(_Operand, f"__{_name}__", _operator(_name))
+
+
+def _operand(changes: Changes, value: Any) -> Any:
+    return value if layout_of(type(value)).kind is ATOM else _Operand(changes, value)
+
+
+def _fetch(place: _Place, key: Any) -> Any:
+    target = place.target
+    if not issubclass(type(target), collections.defaultdict):
+        return target[key]
+    size = dict.__len__(target)
+    value = target[key]
+    if dict.__len__(target) > size:
+        place.changes.keyed(target, PUT, key, value, is_new=True)
+    return value
+
+
+class Defaults(_Place):
+    """For reading a defaultdict, which may add a key."""
+
+    __slots__ = ()
+    __getitem__ = _fetch
+
+
+class Items(_Place):
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        return _operand(self.changes, _fetch(self, key))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.changes.store_item(self.target, key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        self.changes.delete_item(self.target, key)
+
+
+class Attributes:
+    """Every name belongs to the target, so its own state is reached through the slot's descriptor."""
+
+    __slots__ = ("state",)
+
+    def __init__(self, changes: Changes, target: Any) -> None:
+        _state.__set__(self, (changes, target))
+
+    def __getattribute__(self, name: str) -> Any:
+        changes, target = _state.__get__(self)
+        return _operand(changes, getattr(target, name))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        changes, target = _state.__get__(self)
+        changes.store_attribute(target, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        changes, target = _state.__get__(self)
+        changes.opaque(delattr, [target], target, name)
+
+
+_state = vars(Attributes)["state"]
+
+
+_BASES = (list, collections.deque, collections.OrderedDict, dict, set)
+
+
+def stand_in_for(changes: Changes, method: Any) -> Callable[..., Any] | None:
+    """For a bound built-in method. None if its effect can only be found by comparison."""
+    target = method.__self__
+    cls = type(target)
+    base = cls if cls is list else next((base for base in _BASES if issubclass(cls, base)), None)
+    logging = _EXACT.get((base, method.__name__))
+    return logging and functools.partial(logging, changes, method, target)
+
+
+def append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
+    method(*args, **kwargs)
+    changes.note(target, APPEND, None, args[0])
+
+
+def _extend(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
+    if len(args) == 1 and not kwargs:
+        changes.extend(target, args[0])
+    else:
+        method(*args, **kwargs)  # For its TypeError.
+
+
+def _insert(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
+    method(*args, **kwargs)
+    changes.note(target, INSERT, *args) if type(args[0]) is int else changes.reset(target)
+
+
+def _pop(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    item = method(*args, **kwargs)
+    index = args[0] if args else 0 if method.__name__ == "popleft" else -1
+    changes.note(target, DELETE, index) if type(index) is int else changes.reset(target)
+    return item
+
+
+def _deque_append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
+    size, left = collections.deque.__len__(target), method.__name__ == "appendleft"
+    method(*args, **kwargs)
+    changes.note(target, INSERT if left else APPEND, 0 if left else None, args[0])
+    if collections.deque.__len__(target) == size:
+        changes.note(target, DELETE, -1 if left else 0)
+
+
+def _by_size(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A set or dict method that adds or removes one key, or does nothing."""
+    length = (set if issubclass(type(target), set) else dict).__len__
+    size = length(target)
+    result = method(*args, **kwargs)
+    growth = length(target) - size
+    if growth and not args and method.__name__ not in ("pop", "popitem"):
+        changes.reset(target)
+    elif growth > 0:
+        changes.keyed(target, PUT, args[0], result, is_new=True)
+    elif growth and method.__name__ == "popitem":
+        changes.keyed(target, REMOVE, result[0])
+    elif growth:
+        changes.keyed(target, REMOVE, args[0] if args else kwargs.get("key", result))
+    return result
+
+
+_EXACT: dict[tuple[type | None, str], Callable[..., Any]] = {
+    (list, "append"): append,
+    (list, "extend"): _extend,
+    (list, "insert"): _insert,
+    (list, "pop"): _pop,
+    **{(collections.deque, name): _pop for name in ("pop", "popleft")},
+    **{(collections.deque, name): _deque_append for name in ("append", "appendleft")},
+    **{(set, name): _by_size for name in ("add", "discard", "remove", "pop")},
+    **{
+        (cls, name): _by_size
+        for cls in (dict, collections.OrderedDict)
+        for name in ("pop", "popitem", "setdefault")
+    },
+}
+
 
 _READING_METHODS = frozenset((
     "get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference",

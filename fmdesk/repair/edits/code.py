@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fmdesk.child.names import COMPREHENSIONS, Names, parameters
+from fmdesk.runner.syntax import parse
 
 ATOM = 15
 _OPERATORS: dict[type, int] = {
@@ -56,7 +57,7 @@ class Code:
         `words` are strings that keep coming back in the inputs.
         """
         self.text, self.shared_names, self._words = text, shared_names, words
-        self.tree = ast.parse(text)
+        self.tree = parse(text)
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}

@@ -1,22 +1,26 @@
 """The broken script as a set of editable statements, and its edits in order of likelihood."""
 
 import ast
+import heapq
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.child.split import VARIANT
+from fmdesk.child.names import statements_in
+from fmdesk.child.split import VARIANT, Statement
 from fmdesk.diff.lines import Comparison
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.repair.edits.code import Code, Edit
 from fmdesk.repair.edits.expressions import expression_edits
 from fmdesk.repair.edits.statements import statement_edits
-from fmdesk.repair.own_code import split_source
 from fmdesk.repair.trials import Statements, Surveyed
+from fmdesk.runner.syntax import split_source
 from fmdesk.values.nodes import Node
 
-_LONGEST_STATEMENT, _MOST_SEARCHED, _MOST_WORDS = 40_000, 5000, 8
+_MOST_SEARCHED, _MOST_WORDS = 5000, 8
+_MOST_LINES = 400
+"""Of a longer subject, only the likeliest so many are edited."""
 # What is added to an edit's cost by where it falls.
 _ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.9, 0.5, 2.5
 
@@ -40,13 +44,13 @@ class Script:
         self.source = case.version(BROKEN).source
         split = split_source(self.source, f"{case.where}: {BROKEN}")
         self._lines = self.source.split("\n")
-        places = [part.lines for part in split.statements]
+        sharers = Counter(line for part in split.statements for line in {part.lines[0], part.lines[-1]})
         self._places = {
             position: part.lines
             for position, part in enumerate(split.statements)
             if part.in_subject and not (part.imports or part.sets_variant or part.data)
             # One that shares a line with another cannot be replaced alone.
-            if sum(part.lines[0] in other or part.lines[-1] in other for other in places) == 1
+            if sharers[part.lines[0]] == sharers[part.lines[-1]] == 1
         }
         own = [split.statements[position] for position in self._places]
         self._shared = frozenset(name for part in own if not part.defines for name in part.names.binds) - {
@@ -56,7 +60,16 @@ class Script:
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
         self._words = _input_words(fixtures)
-        self._penalties = self._line_penalties(case, fixtures)
+        self._penalties = self._line_penalties(case, fixtures, own)
+        self._edited = {line + 1 for place in self._places.values() for line in place}
+        self.limit = "" if self._edited else "`solve` has no line of its own to edit."
+        """Why some lines are left alone, if any are."""
+        if len(self._edited) > _MOST_LINES:
+            total, suspects = len(self._edited), self._edited & self._penalties.keys()
+            self._edited = set(
+                heapq.nsmallest(_MOST_LINES, sorted(suspects), key=self._penalties.__getitem__)
+            )
+            self.limit = f"Only the {len(self._edited):,} likeliest of its {total:,} lines were edited."
 
     def with_statements(self, statements: Statements) -> str:
         lines = list(self._lines)
@@ -71,7 +84,8 @@ class Script:
         found = []
         for position, place in self._places.items():
             text = changed.get(position) or "\n".join(self._lines[place.start : place.stop])
-            for edit in self._edits(text) if len(text) <= _LONGEST_STATEMENT else ():
+            lines = {line - place.start for line in self._edited if line - 1 in place} if self.limit else None
+            for edit in self._edits(text, lines) if lines is None or lines else ():
                 penalty = self._penalties.get(place.start + edit.line, _ELSEWHERE + _NOT_RUN)
                 if base and (position, edit.line) == (base.position, base.edit.line):
                     penalty = 0
@@ -79,12 +93,15 @@ class Script:
                 found.append(Mutant(edit.cost + penalty, cost, tuple(changed.items()), position, text, edit))
         return sorted(found, key=lambda mutant: mutant.priority)
 
-    def _edits(self, text: str) -> Iterator[Edit]:
+    def _edits(self, text: str, lines: set[int] | None) -> Iterator[Edit]:
+        """Of these lines of one statement, or with None of all."""
         try:
             code = Code(text, self._shared, self._functions, self._words)
         except SyntaxError:
             return
         for node in code.parents:
+            if lines is not None and getattr(node, "lineno", 0) not in lines:
+                continue
             if isinstance(node, ast.expr) and code.is_editable(node):
                 yield from expression_edits(code, node)
             elif isinstance(node, ast.stmt) and not (
@@ -92,7 +109,9 @@ class Script:
             ):
                 yield from statement_edits(code, node)
 
-    def _line_penalties(self, case: Case, fixtures: Sequence[Surveyed]) -> dict[int, float]:
+    def _line_penalties(
+        self, case: Case, fixtures: Sequence[Surveyed], own: list[Statement]
+    ) -> dict[int, float]:
         """Nothing where the attempt differs. Elsewhere, less for lines that mostly failing fixtures run."""
         failing = [fixture for fixture in fixtures if not fixture.passed]
         penalties: dict[int, float] = {}
@@ -103,14 +122,13 @@ class Script:
             penalties[line] = _ELSEWHERE + _LEAST_SUSPECT * (
                 1 - in_failing / math.sqrt(len(failing) * in_any)
             )
-        for place in self._places.values():
+        for part in own:
             # Constants are set before any fixture runs, and a statement's later lines run with its first.
-            tree = ast.parse("\n".join(self._lines[place.start : place.stop]))
-            for node in ast.walk(tree):
+            for node in statements_in(part.node):
                 if isinstance(node, ast.stmt) and not hasattr(node, "body"):
-                    usual = _ELSEWHERE if node in tree.body else penalties.get(place.start + node.lineno)
+                    usual = _ELSEWHERE if node is part.node else penalties.get(node.lineno)
                     for line in range(node.lineno, (node.end_lineno or 0) + 1) if usual else ():
-                        penalties.setdefault(place.start + line, usual or 0)
+                        penalties.setdefault(line, usual or 0)
         if ATTEMPT in case.names:
             rows = Comparison(self.source, case.version(ATTEMPT).source).rows
             for index, row in enumerate(rows):
