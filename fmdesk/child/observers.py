@@ -50,7 +50,7 @@ class Results(Observer):
     def end(self, index: int, fixture: Fixture) -> None:
         details = self._own_calls(fixture) if self._inputs else {}
         if self._detailed:
-            freezer = Freezer()
+            freezer = Freezer(packs=True)
             values = {"expected": fixture.expected, "actual": fixture.actual}
             frozen = {name: freezer.freeze(value) for name, value in values.items() if value is not MISSING}
             details |= {"values": frozen, "nodes": freezer.nodes}
@@ -159,7 +159,7 @@ class Snapshots(Watcher):
             self._last[frame.f_code] = frame
 
     def _take(self, result: list[Any]) -> Message:
-        freezer = Freezer()
+        freezer = Freezer(packs=True)
 
         def frozen(variables: Namespace) -> Message:
             return {name: freezer.freeze(one) for name, one in variables.items() if name[:1] != "."}

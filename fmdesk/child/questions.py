@@ -89,7 +89,7 @@ class _OwnInput(Observer):
         raise Stop
 
     def _answer(self, solve: Any) -> Message:
-        message, watcher, freezer = self._message, self._watcher, Freezer()
+        message, watcher, freezer = self._message, self._watcher, Freezer(packs=True)
         args, kwargs = Thawer(message["nodes"], self._namespace, {}).thaw(message["arguments"])
         self._channel.send("names", names=argument_names(solve, len(args)))
         if watcher:

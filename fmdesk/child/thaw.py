@@ -10,6 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from .freeze import ROWS, block_rows
 from .layout import DICT, LIST, OBJECT, SET, TUPLE, layout_of
 
 ATOM_READERS: dict[str, Callable[..., Any]] = {
@@ -60,13 +61,20 @@ class Foreign:
 class Thawer:
     def __init__(self, nodes: list[Any], classes: Mapping[str, Any], reuse: Mapping[int, Any]) -> None:
         """`reuse` gives the objects, by node number, that are to be refilled in place."""
-        self._nodes = nodes
+        self._nodes: list[Any] = []
         self._classes = classes
         self._reuse = reuse
         self.objects: dict[int, Any] = {}
         self._unfilled: list[int] = []
         self.is_exact = True
         """No Foreign has had to stand in for anything."""
+        for node in nodes:
+            if node[0] == ROWS:
+                rows = list(map(_PLAIN[node[1]], block_rows(node)))
+                self.objects.update(enumerate(rows, len(self._nodes)))
+                self._nodes += [None] * len(rows)
+            else:
+                self._nodes.append(node)
 
     def thaw(self, frozen: Any) -> Any:
         value = self._value(frozen)
@@ -125,7 +133,11 @@ class Thawer:
     def _fill(self, oid: int, for_hashing: bool = False) -> None:
         kind, _, items, keys = self._nodes[oid][:4]
         target = self.objects[oid]
-        if list in map(type, items):
+        if type(items) is dict:
+            items = [
+                self.objects[one] if one in self.objects else self._value([one]) for one in items["nodes"]
+            ]
+        elif list in map(type, items):
             items = [self._value(item, for_hashing or kind == SET) for item in items]
         if kind == OBJECT:
             for name, item in zip(keys, items, strict=True):

@@ -1,16 +1,17 @@
 """Turns a child's messages into model values. Call these inside `Child.distrusted`."""
 
+import operator
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-from fmdesk.child.freeze import Freezer
+from fmdesk.child.freeze import ROWS, Freezer, block_rows
 from fmdesk.child.thaw import ATOM_READERS
 from fmdesk.child.wire import Message
-from fmdesk.model.cancellation import cancellable
+from fmdesk.model.cancellation import cancellable, chunks
 from fmdesk.model.case import Location
 from fmdesk.model.outcome import Argument, Call, Failure, Frame, Outcome, Snapshot, Status
-from fmdesk.values.nodes import ABSENT, DICT, KINDS, OBJECT, TUPLE, Node, Opaque, Value
+from fmdesk.values.nodes import ABSENT, DICT, KINDS, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value
 from fmdesk.values.text import LONGEST_NUMBER_BITS, shorten, value_text
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
@@ -69,11 +70,19 @@ class Heap:
     """The nodes of one message."""
 
     def __init__(self, table: list[Any]) -> None:
-        self._nodes = [
-            Node(oid, KINDS[KINDS.index(row[0])], text(row[1])) for oid, row in enumerate(cancellable(table))
-        ]
+        self._nodes: list[Node] = []
+        unfilled = []
+        for row in cancellable(table):
+            if row[0] == ROWS:
+                self._add_rows(row)
+            else:
+                self._nodes.append(Node(len(self._nodes), KINDS[KINDS.index(row[0])], text(row[1])))
+                unfilled.append((self._nodes[-1], row))
         value = self.value
-        for node, (_, _, items, keys, *_) in zip(self._nodes, cancellable(table), strict=True):
+        for node, (_, _, items, keys, *_) in cancellable(unfilled):
+            if type(items) is dict and node.kind in (LIST, TUPLE, SET):
+                node.fill(list(map(self._nodes.__getitem__, map(operator.index, items["nodes"]))))
+                continue
             if keys and len(keys) != len(items):
                 raise ValueError("keys and items differ in number")
             names: list[Value] = []
@@ -83,6 +92,14 @@ class Heap:
             node.fill(
                 list(map(value, items)), field_names(names) if names and node.kind != DICT else names or ()
             )
+
+    def _add_rows(self, block: list[Any]) -> None:
+        kind = (LIST, TUPLE)[(LIST, TUPLE).index(block[1])]
+        whole(block[2], 1, 100)
+        if not set(map(type, block[3])) <= {int, float}:
+            raise TypeError("a packed row holds only numbers")
+        for rows in chunks(list(map(list, block_rows(block)))):
+            self._nodes += [Node(oid, kind, kind, row) for oid, row in enumerate(rows, len(self._nodes))]
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is int:
@@ -95,7 +112,7 @@ class Heap:
 
 def from_python(value: Any) -> Value:
     """A value of the application's own, such as parsed JSON, as if a child had sent it."""
-    freezer = Freezer()
+    freezer = Freezer(packs=True)
     frozen = freezer.freeze(value)
     return Heap(freezer.nodes).value(frozen)
 

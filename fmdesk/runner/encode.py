@@ -1,15 +1,16 @@
 """Model values in the frozen form that children read and write."""
 
+import itertools
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fmdesk.child.freeze import Freezer
+from fmdesk.child.freeze import FEWEST_PACKED, ROWS, Freezer, row_block
 from fmdesk.child.wire import Message, framed
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.outcome import Call
 from fmdesk.runner.messages import compact
-from fmdesk.values.nodes import DICT, LIST, Node, Opaque, Value
+from fmdesk.values.nodes import DICT, LIST, TUPLE, Node, Opaque, Value
 
 
 class PackedCall(NamedTuple):
@@ -35,14 +36,18 @@ def packed_call(call: Call, variant: int, with_arguments: bool) -> PackedCall:
             keywords = Node(-1, DICT, DICT).fill(
                 [part.value for part in named], [part.name for part in named]
             )
-            (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])])
+            (both,), nodes = _frozen([Node(-1, LIST, LIST).fill([positional, keywords])], packs=True)
             data = framed(compact(options | {"arguments": both, "nodes": nodes}))
-            _latest[:] = [PackedCall(call, options, data, len(nodes))]
+            _latest[:] = [
+                PackedCall(
+                    call, options, data, sum(len(row[3]) // row[2] if row[0] == ROWS else 1 for row in nodes)
+                )
+            ]
         return _latest[0]
 
 
 def frozen_value(value: Value) -> Message:
-    (frozen,), nodes = _frozen([value])
+    (frozen,), nodes = _frozen([value], packs=True)
     return {"value": frozen, "nodes": nodes}
 
 
@@ -53,8 +58,10 @@ def frozen_call(call: Call) -> Message:
     return {"arguments": arguments, "nodes": nodes}
 
 
-def _frozen(values: Sequence[Value]) -> tuple[list[Any], list[Any]]:
-    order: list[Node] = []
+def _frozen(values: Sequence[Value], packs: bool = False) -> tuple[list[Any], list[Any]]:
+    """What is stored is never packed, so that its form stays as it was released."""
+    table: list[list[Any]] = []
+    unfilled: list[tuple[Node, list[Any]]] = []
     numbers: dict[Node, int] = {}
     freeze_atom = Freezer().freeze
 
@@ -62,14 +69,28 @@ def _frozen(values: Sequence[Value]) -> tuple[list[Any], list[Any]]:
         if not isinstance(value, Node):
             return ["opaque", value.type_name, value.text] if type(value) is Opaque else freeze_atom(value)
         if value not in numbers:
-            numbers[value] = len(order)
-            order.append(value)
+            numbers[value] = len(numbers)
+            table.append([value.kind, value.type_name])
+            unfilled.append((value, table[-1]))
         return [numbers[value]]
 
+    def packed(items: Sequence[Any]) -> Message | None:
+        if len(items) < FEWEST_PACKED or set(map(type, items)) != {Node}:
+            return None
+        fresh = [one for one in dict.fromkeys(items) if one not in numbers]
+        kinds = {one.type_name for one in fresh}
+        if kinds not in ({LIST}, {TUPLE}) or not (
+            block := row_block(kinds.pop(), [one.items for one in fresh])
+        ):
+            return None
+        numbers.update(zip(fresh, itertools.count(len(numbers))))
+        table.append(block)
+        return {"nodes": list(map(numbers.__getitem__, items))}
+
     roots = list(map(refer, values))
-    rows = []
-    for node in order:  # It grows meanwhile.
-        rows.append([node.kind, node.type_name, list(map(refer, node.items)), list(map(refer, node.keys))])
-        if not len(rows) % 1000:
+    for count, (node, row) in enumerate(unfilled):  # It grows meanwhile.
+        items = packed(node.items) if packs and node.type_name == LIST else None
+        row += [items or list(map(refer, node.items)), list(map(refer, node.keys))]
+        if not count % 1000:
             checkpoint()
-    return roots, rows
+    return roots, table

@@ -11,7 +11,7 @@ MOST_MESSAGE_BYTES = 64 << 20
 MOST_MESSAGE_DEPTH = 32
 MOST_MESSAGE_CONTAINERS = 5_000_000
 MOST_MESSAGE_VALUES = 10_000_000
-_PIECE = 1 << 15
+_PIECE, _FEW = 1 << 15, 8
 
 _scan = json.JSONDecoder().raw_decode
 _SQUARE = bytes.maketrans(b"{}", b"[]")
@@ -29,6 +29,8 @@ def compact(value: Any) -> str:
     """What `wire.encode` gives. One call of that holds the GIL throughout."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{encode(key)}:{compact(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list) and len(value) <= _FEW and any(type(item) in (list, dict) for item in value):
+        return "[" + ",".join(map(compact, value)) + "]"  # One of these few may be huge.
     if isinstance(value, list):
         return "[" + ",".join(encode(piece)[1:-1] for piece in chunks(value)) + "]"
     return encode(value)

@@ -34,11 +34,11 @@ class Node:
 
     __slots__ = ("_items", "_keys", "_known", "kind", "oid", "type_name")
 
-    def __init__(self, oid: int, kind: str, type_name: str) -> None:
+    def __init__(self, oid: int, kind: str, type_name: str, items: "Sequence[Value]" = ()) -> None:
         self.oid = oid
         self.kind = kind
         self.type_name = type_name
-        self._items: Sequence[Value] = ()
+        self._items = items
         self._keys: Sequence[Value] = ()
         self._known: _Known | None = None
 

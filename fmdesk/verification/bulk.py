@@ -32,17 +32,19 @@ def verify_all(
     context.pool.protection()  # An interpreter that cannot run case code is one error, not one for each case.
     unread = enumerate(entries)
     taken = given = 0
-    with contextlib.closing(_Pool(context, variant, jobs or usable_cores())) as pool:
+    # Each worker has a warm parent and a child of its own. More jobs than cores are the user's choice.
+    room = context.room(2 * min(jobs or usable_cores(), usable_cores()))
+    with room, contextlib.closing(_Workers(context, variant, jobs or usable_cores())) as workers:
         while True:
             context.stop_if_cancelled()
-            if pool.has_room and taken - given < LOOK_AHEAD * pool.size and (job := next(unread, None)):
-                pool.give(*job)
+            if workers.has_room and taken - given < LOOK_AHEAD * workers.size and (job := next(unread, None)):
+                workers.give(*job)
                 taken += 1
-            elif given in pool.verdicts:
-                yield pool.verdicts.pop(given)
+            elif given in workers.verdicts:
+                yield workers.verdicts.pop(given)
                 given += 1
             elif given < taken:
-                pool.collect()
+                workers.collect()
             else:
                 return
 
@@ -96,7 +98,7 @@ class _Worker:
             inbox.put((self, None))
 
 
-class _Pool:
+class _Workers:
     """Workers start only as they are needed."""
 
     def __init__(self, context: Context, variant: str | None, size: int) -> None:
