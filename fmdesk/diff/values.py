@@ -2,12 +2,13 @@
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.diff.lines import changed_spans, chunks
-from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, order_key, same
-from fmdesk.values.text import ELLIPSIS, brackets, shown_entries, value_text
+from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Value, are_comparable, order_key, same
+from fmdesk.values.text import ELLIPSIS, brackets, shorten, shown_entries, value_text
 
 _DEPTH = 12
 _KEPT_EQUAL = 40
@@ -55,6 +56,79 @@ def counterparts(value: Node, other: Node) -> list[Value]:
     if len(left) == len(right) and in_place >= sum(map(same, value.items, found)):
         return list(other.items)
     return found
+
+
+def contrast(first: Value, second: Value, limit: int) -> tuple[str, str]:
+    """Two values as texts of at most `limit` characters, cut so that the first part which differs shows."""
+    texts = value_text(first, limit + 1), value_text(second, limit + 1)
+    shown = shorten(texts[0], limit), shorten(texts[1], limit)
+    if max(map(len, texts)) <= limit or same(first, second):
+        return shown
+    in_order = all(not isinstance(value, Node) or value.kind != DICT for value in (first, second))
+    if in_order and _common_start(*texts) < limit // 2:
+        return shown
+    ours, theirs = _from_difference(first, second, limit)
+    # What is alike at the start gives way, except for its first few characters.
+    start, lead = _common_start(ours, theirs), limit // 3
+    room = limit - lead // 2 - 1
+    if start >= limit * 2 // 3 and max(len(ours), len(theirs)) > limit:
+        start = min(start - lead, max(len(ours), len(theirs)) - room)
+        ours, theirs = (text[: lead // 2] + ELLIPSIS + text[start:] for text in (ours, theirs))
+    return shorten(ours, limit), shorten(theirs, limit)
+
+
+def _common_start(first: Sequence[object], second: Sequence[object]) -> int:
+    unequal = itertools.compress(itertools.count(), map(operator.ne, first, second))
+    return next(unequal, min(len(first), len(second)))
+
+
+def _first_unequal(first: Value, second: Value) -> tuple[int, int] | None:
+    """The places, among their shown entries, at which two containers of one kind first differ."""
+    if not (isinstance(first, Node) and isinstance(second, Node) and first.kind == second.kind):
+        return None
+    if not are_comparable(first.kind, first.type_name, second.type_name):
+        return None
+    if first.kind not in (LIST, TUPLE, SET):
+        for place, theirs in enumerate(counterparts(first, second)):
+            if not same(first.items[place], theirs):
+                other = second.position(first.keys[place])
+                return place, second.size if other is None else other
+        for place, ours in enumerate(counterparts(second, first)):
+            if ours is ABSENT:
+                return first.size, place
+    pairs = zip(shown_entries(first), shown_entries(second), strict=False)
+    unequal = (at for at, (one, other) in enumerate(pairs) if not all(map(same, one, other)))
+    place = next(unequal, min(first.size, second.size))
+    return place, place
+
+
+def _from_difference(first: Value, second: Value, limit: int, depth: int = _DEPTH) -> tuple[str, str]:
+    """Texts that leave out the entries before the first difference. They are not yet cut to length."""
+    places = _first_unequal(first, second) if depth else None
+    if places is None or not (isinstance(first, Node) and isinstance(second, Node)):
+        if isinstance(first, str | bytes) and isinstance(second, str | bytes):
+            end = _common_start(first, second) + limit
+            return repr(first[:end]), repr(second[:end])
+        return value_text(first), value_text(second)
+    rests = [
+        list(itertools.islice(shown_entries(node), place, place + limit // 3 + 1))
+        for node, place in zip((first, second), places, strict=True)
+    ]
+    items = [[value_text(item, limit) for _, item in rest] for rest in rests]
+    if all(rests) and max(len(own[0]) for own in items) > limit // 2:
+        items[0][0], items[1][0] = _from_difference(rests[0][0][1], rests[1][0][1], limit, depth - 1)
+    texts = []
+    for node, place, rest, own in zip((first, second), places, rests, items, strict=True):
+        parts = [_label(node, key) + text for (key, _), text in zip(rest, own, strict=True)]
+        opening, closing = brackets(node)
+        texts.append(opening + ", ".join([ELLIPSIS] * bool(place) + parts) + closing)
+    return texts[0], texts[1]
+
+
+def _label(node: Node, key: Value) -> str:
+    if not node.keys:
+        return ""
+    return f"{value_text(key, 200)}: " if node.kind == DICT else f"{key!s}="
 
 
 def marked_text(value: Value, others: Sequence[Value], limit: int = 4000) -> list[Marked]:
@@ -114,8 +188,7 @@ def _pieces(
             yield Marked(", ", False)
         opposite = [theirs[position] for theirs in against]
         if value.keys:
-            name = f"{value_text(key, 200)}: " if value.kind == DICT else f"{key!s}="
-            yield Marked(name, any(item is ABSENT for item in opposite))
+            yield Marked(_label(value, key), any(item is ABSENT for item in opposite))
         yield from _pieces(item, opposite, depth - 1, equal_width, matched)
     # A closing bracket that comes too soon is the only place to show a missing element.
     yield Marked(closing, retyped or equal)

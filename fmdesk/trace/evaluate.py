@@ -1,28 +1,16 @@
-"""Reads a statement against recorded values: the parts of a condition, and what keeps a loop going.
-
-None of the program runs.
-"""
+"""Reads a statement against recorded values: the parts of a condition, and what keeps a loop going."""
 
 import ast
 import functools
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from fmdesk.child.recording.codes import LINE
 from fmdesk.runner.syntax import UNPARSABLE, parse
+from fmdesk.trace.expressions import look_up
 from fmdesk.trace.recording import Recording
-from fmdesk.values.nodes import ABSENT, DICT, OBJECT, SET, TUPLE, Node, Opaque, Value, same
+from fmdesk.values.nodes import ABSENT, Node, Opaque, Value, same
 from fmdesk.values.text import listed, value_text
-
-_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-}
 
 
 @functools.lru_cache(maxsize=8)
@@ -64,57 +52,15 @@ def names_in_reach(recording: Recording, step: int, frame_at: int | None = None)
 
 def operands(node: ast.AST, names: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
     """The largest plain look-ups in an expression, such as `len(n['objs'])`, with their values."""
-    is_look_up = isinstance(node, ast.Name | ast.Subscript | ast.Attribute | ast.Call)
-    value = evaluate(node, names) if is_look_up else ABSENT
+    is_length = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "len"
+    is_read = isinstance(getattr(node, "ctx", None), ast.Load) and not isinstance(node, ast.Tuple | ast.List)
+    is_slice = isinstance(getattr(node, "slice", None), ast.Slice)
+    value = look_up(node, names) if is_length or (is_read and not is_slice) else ABSENT
     if value is not ABSENT:
         yield ast.unparse(node), value
     elif not isinstance(node, ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
         for child in ast.iter_child_nodes(node):
             yield from operands(child, names)
-
-
-def evaluate(node: ast.AST, names: Mapping[str, Value]) -> Value:
-    """ABSENT for anything that would take running code."""
-    match node:
-        case ast.Constant(value=bool() | int() | float() | str() | bytes() | None as constant):
-            return constant
-        case ast.Name(id=name, ctx=ast.Load()):
-            return names.get(name, ABSENT)
-        case ast.Attribute(value=owner, attr=name):
-            holder = evaluate(owner, names)
-            return holder.get(name) if isinstance(holder, Node) and holder.kind != DICT else ABSENT
-        case ast.Subscript(value=owner, slice=index):
-            return _item(evaluate(owner, names), evaluate(index, names))
-        case ast.Tuple(elts=parts):
-            items = [evaluate(part, names) for part in parts]
-            return ABSENT if any(item is ABSENT for item in items) else Node(-1, TUPLE, TUPLE).fill(items)
-        case ast.Call(func=ast.Name(id="len"), args=[argument]) if "len" not in names:
-            sized = evaluate(argument, names)
-            if isinstance(sized, Node):
-                return ABSENT if sized.kind == OBJECT else len(sized.items)
-            return len(sized) if isinstance(sized, str | bytes) else ABSENT
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            number = evaluate(operand, names)
-            return -number if type(number) is int else ABSENT
-        case ast.BinOp(left=left, op=operation, right=right) if type(operation) in _ARITHMETIC:
-            first, second = evaluate(left, names), evaluate(right, names)
-            if (
-                type(first) is int
-                and type(second) is int
-                and (second or isinstance(operation, ast.Add | ast.Sub | ast.Mult))
-            ):
-                return int(_ARITHMETIC[type(operation)](first, second))
-    return ABSENT
-
-
-def _item(holder: Value, key: Value) -> Value:
-    if isinstance(holder, str) and type(key) is int and -len(holder) <= key < len(holder):
-        return holder[key]
-    return (
-        holder.get(key)
-        if isinstance(holder, Node) and holder.kind not in (SET, OBJECT) and key is not ABSENT
-        else ABSENT
-    )
 
 
 def exception_text(error: Value) -> str:

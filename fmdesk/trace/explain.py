@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from fmdesk.child.recording.codes import EXCEPTION, LOOP, YIELD
 from fmdesk.diff.values import counterparts
 from fmdesk.trace.align import Alignment
-from fmdesk.trace.evaluate import evaluate, exception_text, header, names_in_reach, operands, statement_at
+from fmdesk.trace.evaluate import exception_text, header, names_in_reach, operands, statement_at
+from fmdesk.trace.expressions import look_up
 from fmdesk.trace.twins import Difference
 from fmdesk.values.nodes import ABSENT, Node, Opaque, Value, same
 from fmdesk.values.text import accessor, listed, shown_entries, value_text
@@ -125,7 +126,7 @@ def _outcome_texts(alignment: Alignment, steps: tuple[int, int]) -> list[str]:
 
 def _look_up(expression: str, names: dict[str, Value]) -> Value:
     try:
-        return evaluate(ast.parse(expression, mode="eval").body, names)
+        return look_up(ast.parse(expression, mode="eval").body, names)
     except SyntaxError:
         return ABSENT
 

@@ -200,15 +200,21 @@ class Moment:
         known = self._nodes.get(oid)
         node = known() if known else None
         if node is None:
-            node = _RecordedNode(self, oid)
+            node = self._new_node(oid)
             self._nodes[oid] = weakref.ref(node)
         return node
+
+    def _new_node(self, oid: int) -> Node:
+        return RecordedNode(self, oid)
+
+    def contents(self, oid: int) -> tuple[list[Any], list[Any]]:
+        return self.heap.contents(oid, self.step)
 
     def values(self, frozen: list[Any]) -> Sequence[Value]:
         return list(map(self.value, frozen)) if len(frozen) <= _EAGER_ITEMS else _Values(self, frozen)
 
 
-class _RecordedNode(Node):
+class RecordedNode(Node):
     __slots__ = ("__weakref__", "_moment")
 
     def __init__(self, moment: Moment, oid: int) -> None:
@@ -229,7 +235,7 @@ class _RecordedNode(Node):
         return self._keys
 
     def _load(self, moment: Moment) -> None:
-        items, keys = map(moment.values, moment.heap.contents(self.oid, moment.step))
+        items, keys = map(moment.values, moment.contents(self.oid))
         self.fill(items, field_names(keys) if keys and self.kind != DICT else keys)
         self._moment = None
 
@@ -257,6 +263,6 @@ class _Values(Sequence[Value]):
 
     def _value(self, frozen: Any) -> Value:
         value = frozen if type(frozen) is int else self._moment.value(frozen)
-        if type(value) is _RecordedNode:
+        if isinstance(value, RecordedNode):
             self._held.add(value)
         return value

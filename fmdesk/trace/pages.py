@@ -22,7 +22,7 @@ from fmdesk.values.nodes import KINDS as NODE_KINDS
 
 UNREADABLE = Opaque("unreadable", "<unreadable>")
 _UNREADABLE_ROW: list[Any] = [OBJECT, UNREADABLE.text, [], []]
-_SHORT_KEY = 16
+SHORT_KEY = 16
 
 
 def is_reference(frozen: Any) -> bool:
@@ -79,7 +79,7 @@ class Pages:
         kind, _, items = self.row(key[0])[:3]
         if kind not in (TUPLE, SET):
             return OBJECT, Ellipsis, key[0]
-        if len(items) <= _SHORT_KEY and not any(map(is_reference, items)):
+        if len(items) <= SHORT_KEY and not any(map(is_reference, items)):
             return (tuple if kind == TUPLE else frozenset)(map(self.identity, items))
         if key[0] not in self._identities:
             self._identify(key[0])

@@ -32,7 +32,7 @@ ABSENT = Opaque("absent", "(none)")
 class Node:
     """A container or an instance. Two references to one object are one Node."""
 
-    __slots__ = ("_items", "_keys", "_known", "kind", "oid", "type_name")
+    __slots__ = ("_attributes", "_items", "_keys", "_known", "kind", "oid", "type_name")
 
     def __init__(self, oid: int, kind: str, type_name: str, items: "Sequence[Value]" = ()) -> None:
         self.oid = oid
@@ -40,6 +40,7 @@ class Node:
         self.type_name = type_name
         self._items = items
         self._keys: Sequence[Value] = ()
+        self._attributes: Node | None = None
         self._known: _Known | None = None
 
     def fill(self, items: "Sequence[Value]", keys: "Sequence[Value]" = ()) -> "Node":
@@ -55,6 +56,27 @@ class Node:
     def keys(self) -> "Sequence[Value]":
         """A dict's keys, or the field names of an instance or a named tuple."""
         return self._keys
+
+    @property
+    def size(self) -> int:
+        return len(self.items)
+
+    @property
+    def attributes(self) -> "Node | None":
+        """What an instance of a subclass of a built-in type holds beside its items. Equality ignores it."""
+        return self._attributes
+
+    @attributes.setter
+    def attributes(self, holder: "Node | None") -> None:
+        self._attributes = holder
+
+    def attribute(self, name: str) -> "Value":
+        found = self.get(name) if self.kind in (OBJECT, TUPLE) else ABSENT
+        return self.attributes.get(name) if found is ABSENT and self.attributes else found
+
+    def has(self, key: "Value") -> bool:
+        """Whether a dict has this key, or a set this member."""
+        return any(same(own, key) for own in (self.items if self.kind == SET else self.keys))
 
     def entries(self) -> "Iterator[tuple[Value, Value]]":
         """Each item with its key, or with its position where there are no keys."""
