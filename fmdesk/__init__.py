@@ -23,6 +23,7 @@ __all__ = [
     "challenge",
     "diff",
     "draw",
+    "explain",
     "export",
     "import_quixbugs",
     "library",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from fmdesk.api.cases import diff, export, load, show
     from fmdesk.api.creating import import_quixbugs, new
     from fmdesk.api.draw import draw
+    from fmdesk.api.explaining import explain
     from fmdesk.api.report import report
     from fmdesk.api.result import Result
     from fmdesk.api.running import run, trace, why
@@ -55,6 +57,7 @@ _MODULES = {
     "api.cases": ("diff", "export", "load", "show"),
     "api.creating": ("import_quixbugs", "new"),
     "api.draw": ("draw",),
+    "api.explaining": ("explain",),
     "api.report": ("report",),
     "api.result": ("Result",),
     "api.running": ("run", "trace", "why"),

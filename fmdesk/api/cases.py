@@ -14,7 +14,7 @@ from fmdesk.authoring.record import rerecorded
 from fmdesk.diff.lines import LONG_LINE, source_lines, unified_diff
 from fmdesk.formats.record import record_from_case
 from fmdesk.formats.write import FOLDER, PATCH, SCRIPT, case_content, form_for, published, refuse_own_file
-from fmdesk.model.case import FIXED, LOCAL, OWN_VERSIONS, Case, Version, prose_fields
+from fmdesk.model.case import FIXED, LOCAL, OWN_VERSIONS, REFERENCE, Case, Version, prose_fields
 from fmdesk.values.text import listed, shorten
 from fmdesk.verification.verify import hash_summary
 
@@ -83,8 +83,11 @@ def diff(
     with_: Paths = (),
     python: PathLike | None = None,
 ) -> Diff:
-    """A unified diff of two versions: by default, of broken and the best one. It runs no case code."""
-    old, new = two_sides(open_case(new_context(python), case, with_), left, right)
+    """A unified diff of two versions: by default, of broken and the best one.
+
+    It runs no case code, unless a repair has to be found for `reference`.
+    """
+    old, new = two_sides(open_case(new_context(python), case, with_, named=(left, right)), left, right)
     return Diff(old.name, new.name, unified_diff(old.source, new.source, f"{old.name}.py", f"{new.name}.py"))
 
 
@@ -124,7 +127,7 @@ def export(
     `rerecord` runs the case, and stores fresh hashes and results.
     """
     context, path = new_context(python, timeout, trust), Path(output)
-    case = open_case(context, case, with_, local=version == LOCAL)
+    case = open_case(context, case, with_, local=version in (LOCAL, REFERENCE), named=[version])
     form = format or form_for(path)
     check_name(path, is_folder=form == FOLDER)
     refuse_own_file(case, path)

@@ -5,7 +5,7 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
@@ -14,11 +14,13 @@ from fmdesk.api.engine import DEFAULT_SECONDS, Context, Pool
 from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, several
 from fmdesk.formats.text import read_json
 from fmdesk.library.index import find_case
-from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.case import BROKEN, FIXED, REFERENCE, Case, Version
 from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.model.outcome import Argument, Call
+from fmdesk.repair import found
 from fmdesk.repair.candidate import with_candidate_file
 from fmdesk.repair.local import with_local_repair
+from fmdesk.repair.suggest import Progress
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.storage.trust import RISK, remember_answer, require_trust, strangers, was_refused
@@ -76,15 +78,43 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_pools)
 
 
-def open_case(context: Context, case: CaseLike, with_: Paths = (), local: bool = True) -> Case:
-    """With the user's local repair, unless it is loaded already, and with a version for each file."""
+def open_case(
+    context: Context,
+    case: CaseLike,
+    with_: Paths = (),
+    local: bool = True,
+    named: Collection[str | None] = (),
+) -> Case:
+    """With the user's local repair, unless it is loaded already, and with a version for each file.
+
+    `named` are the versions that will be asked for. If `reference` is one, a repair may have to be found.
+    """
     if not isinstance(case, Case):
         case = find_case(os.fspath(case))
         case = with_local_repair(case) if local else case
-    for path in several(with_):
+    paths = list(map(Path, several(with_)))
+    if REFERENCE in named and REFERENCE not in (*case.names, *(path.stem for path in paths)):
+        case = _with_reference(context, case)
+    for path in paths:
         context.pool.prepare(case)  # It parses what is too new for this interpreter.
-        case = with_candidate_file(case, Path(path))
+        case = with_candidate_file(case, path)
     return case
+
+
+def _with_reference(context: Context, case: Case) -> Case:
+    if found.given_repair(case):
+        return case
+    search = found_repairs(context, case)
+    if not search.repairs:
+        problem = "there is no `reference`: the case has no repair, you have kept none, and none was found"
+        raise InputError(case.where, f"{problem}. {search.failure}")
+    return case.with_version(found.found_version(search))
+
+
+def found_repairs(context: Context, case: Case, seconds: float = found.DEFAULT_SECONDS) -> Progress:
+    permit_case(context, case)
+    with user.get().progress("Looking for a repair") as show:
+        return found.find(context, case, seconds, show)
 
 
 def permit_case(context: Context, case: Case) -> None:

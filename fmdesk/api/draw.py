@@ -100,7 +100,7 @@ def draw(
     if scene and scene not in SCENES:
         raise BadKeyword("scene", f"no scene {scene!r}; choose from {', '.join(SCENES)}")
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_)
+    case = open_case(context, case, with_, named=[version])
     (side,) = inspect(context, case, [case.version(version)], variant, fixture, input)
     state, snapshot = side.state(context), None
     if step is not None:

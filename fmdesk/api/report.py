@@ -64,7 +64,7 @@ def report(
     `note` includes your own note on the case.
     """
     context, path = new_context(python, timeout, trust), Path(output)
-    case = open_case(context, case, with_)
+    case = open_case(context, case, with_, named=(left, right))
     versions, chosen = two_sides(case, left, right, may_be_alone=True), case.one_variant(text_of(variant))
     check_page_name(case, path)
     check_output(path, force, may_be_page)  # Whether it is this very page is known only once that is made.

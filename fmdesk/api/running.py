@@ -7,12 +7,23 @@ from typing import Annotated, Any
 from fmdesk.api.common import new_context, open_case, own_input, permit_case, text_of, two_sides, user
 from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs, mismatches
 from fmdesk.api.inspection import Inspection, compare, fixture_index, inspect_fixture, inspect_input
-from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, Rule, Seconds, operation, several
+from fmdesk.api.keywords import (
+    Arguments,
+    BadKeyword,
+    CaseLike,
+    PathLike,
+    Paths,
+    Rule,
+    Seconds,
+    operation,
+    several,
+)
 from fmdesk.api.result import Line, Result, Table
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import SHARED_PROCESS, Change, Failure, Outcome, Run, change
 from fmdesk.repair.groups import group_sentence, same_behaviour
+from fmdesk.storage.case_store import CaseStore
 from fmdesk.trace.comparison import MOST_DIFFERENCES
 from fmdesk.trace.recording import KIND_NAMES, Recording
 from fmdesk.values.nodes import ABSENT
@@ -31,10 +42,12 @@ class Runs(Result):
     """For each run, what differs from the case's record, by fixture."""
     groups: Sequence[tuple[list[str], int]]
     """The versions that returned the same, and on how many checks."""
+    own: Sequence[Run] = ()
+    """One for each version, of the user's own fixtures."""
 
     @property
     def passed(self) -> bool:
-        return all(run.passed for run in self.runs) and not any(self.not_as_recorded)
+        return all(run.passed for run in (*self.runs, *self.own)) and not any(self.not_as_recorded)
 
     @property
     def exit_code(self) -> int:
@@ -46,15 +59,24 @@ class Runs(Result):
         checks = {
             n: [one.passed for run in self.runs if run.version == n for one in run.outcomes] for n in names
         }
-        return ", ".join(f"{name} {sum(passed)} / {len(passed)}" for name, passed in checks.items())
+        own = {run.version: f" (yours {run.score})" for run in self.own}
+        return ", ".join(
+            f"{name} {sum(each)} / {len(each)}{own.get(name, '')}" for name, each in checks.items()
+        )
 
     def document(self) -> dict[str, Any]:
         runs = list(map(_run_json, self.runs, self.not_as_recorded))
+        places = {(run["version"], run["variant"]): run for run in runs}
+        for run in self.own:
+            own = _run_json(run, {})["checks"]
+            places[run.version, run.variant]["checks"] += [check | {"own": True} for check in own]
         return {"id": self.id, "runs": runs, "same_results": [names for names, _ in self.groups]}
 
     def blocks(self) -> Iterator[Line | Table]:
         for variant in sorted({run.variant for run in self.runs}):
-            yield from _matrix([run for run in self.runs if run.variant == variant])
+            yield from _matrix([run for run in self.runs if run.variant == variant], f"variant {variant}")
+        if self.own:
+            yield from _matrix(self.own, "your fixtures")
         for run, changed in zip(self.runs, self.not_as_recorded, strict=True):
             place = f"{run.version}, variant {run.variant}"
             failures = [(f"{place}, {outcome.label}", outcome.failure) for outcome in run.outcomes]
@@ -77,6 +99,7 @@ def run(
     variant: int | str | None = None,
     fixture: int | str | None = None,
     input: Arguments | None = None,
+    my_fixtures: bool = False,
     with_: Paths = (),
     timeout: Seconds = DEFAULT_SECONDS,
     python: PathLike | None = None,
@@ -86,10 +109,13 @@ def run(
 
     `variant` is a number or "all". `fixture`, an index or a label, reports only that one. In its place,
     `input` gives your own arguments, as a list or a JSON file, and the repair's result is what is expected.
+    `my_fixtures` adds your own saved fixtures after the case's, with a score of their own.
     """
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_)
-    versions = [case.version(name) for name in dict.fromkeys(several(version) or case.names)]
+    case = open_case(context, case, with_, named=several(version))
+    versions = list({one.name: one for one in map(case.version, several(version) or case.names)}.values())
+    if my_fixtures and (input is not None or fixture is not None):
+        raise BadKeyword("my_fixtures", "it adds to all the case's fixtures, so give no --fixture or --input")
     differing: list[dict[int, str]]
     if input is not None:
         sides = inspect(context, case, versions, variant, fixture, input)
@@ -103,7 +129,20 @@ def run(
     if fixture is not None:
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
         runs = [replace(one, outcomes=one.outcomes[chosen.get(one.variant, 0) :][:1]) for one in runs]
-    return Runs(case.id, runs, differing, same_behaviour(context, case, runs, input is not None))
+    own = _own_runs(context, case, versions, runs[0].variant) if my_fixtures else []
+    return Runs(case.id, runs, differing, same_behaviour(context, case, runs, input is not None), own)
+
+
+def _own_runs(context: Context, case: Case, versions: Sequence[Version], variant: int) -> list[Run]:
+    """The user's own fixtures on each version. There are no runs if there are no such fixtures."""
+    outcomes: dict[str, list[Outcome]] = {}
+    with context.pool.reusing():
+        for index, fixture in enumerate(CaseStore(case).fixtures()):
+            for side in inspect_input(context, case, versions, variant, fixture.call, fixture.label):
+                if fixture.expected is not ABSENT:
+                    side.expect(context, fixture.expected)
+                outcomes.setdefault(side.version.name, []).append(replace(side.outcome(context), index=index))
+    return [Run(name, variant, tuple(own), True) for name, own in outcomes.items()]
 
 
 def run_versions(
@@ -158,7 +197,7 @@ def _error_json(failure: Failure | None) -> dict[str, Any]:
     return {"error": failure.summary, "traceback": failure.traceback} if failure else {}
 
 
-def _matrix(runs: Sequence[Run]) -> Iterator[Line | Table]:
+def _matrix(runs: Sequence[Run], title: str) -> Iterator[Line | Table]:
     broken = next((run for run in runs if run.version == BROKEN), None)
     longest = max(runs, key=lambda run: len(run.outcomes))
     rows = [
@@ -166,7 +205,7 @@ def _matrix(runs: Sequence[Run]) -> Iterator[Line | Table]:
         for at, one in enumerate(longest.outcomes)
     ]
     scores = [Line(text, bold=True) for text in ("passed", *(run.score for run in runs))]
-    yield Table([f"variant {runs[0].variant}", *(run.version for run in runs)], [*rows, scores])
+    yield Table([title, *(run.version for run in runs)], [*rows, scores])
     yield Line()
     if len(rows) == 1:  # Then there is room for the values.
         outcomes = {run.version: run.outcomes[0] for run in runs if run.outcomes}
@@ -290,7 +329,7 @@ def trace(
     `fixture` is an index or a label, and by default the first that broken fails. `input` takes its place.
     """
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_)
+    case = open_case(context, case, with_, named=[version])
     (side,) = inspect(context, case, [case.version(version)], variant, fixture, input, judged=False)
     recording = side.recording(context, max_steps)
     state = Step.of(recording, step_number(case, recording, step))
@@ -347,7 +386,7 @@ def why(
     `lasting` picks the first difference that is still there at the end.
     """
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_)
+    case = open_case(context, case, with_, named=(left, right))
     sides = inspect(context, case, two_sides(case, left, right), variant, fixture, input, judged=False)
     names = [side.version.name for side in sides]
     found = compare(context, sides, names, max_steps, MOST_DIFFERENCES if lasting else 1)

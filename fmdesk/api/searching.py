@@ -1,17 +1,24 @@
 """`suggest` and `challenge`: find a repair, and break one."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import itertools
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fmdesk.api.common import new_context, open_case, permit_case, two_sides, user
+from fmdesk.api.common import found_repairs, new_context, open_case, permit_case, two_sides, user
 from fmdesk.api.engine import DEFAULT_SECONDS, Context
+from fmdesk.api.inspection import Inspection
 from fmdesk.api.keywords import CaseLike, PathLike, Paths, Seconds, operation
 from fmdesk.api.result import Line, Result, diff_lines
-from fmdesk.model.case import Case
+from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.outcome import Call
 from fmdesk.repair import challenge as challenging
+from fmdesk.repair import found
 from fmdesk.repair import suggest as suggesting
 from fmdesk.repair.suggest import Separation, separations
+from fmdesk.storage.case_store import CaseStore, OwnFixture
+from fmdesk.values.nodes import ABSENT, Value
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural, value_text
 
@@ -24,6 +31,8 @@ class Challenge(Result):
     """Of the left and the right version."""
     finding: challenging.Finding
     seed: int = 0
+    kept: str = ""
+    """The label of the fixture that it was saved as."""
 
     @property
     def found(self) -> bool:
@@ -49,7 +58,11 @@ class Challenge(Result):
             found[side] = to_json(answer.value)
             if answer.failure:
                 found |= {f"{side}_status": answer.failure.status, f"{side}_error": answer.failure.summary}
-        return found | {"note": finding.verdict(self.names), "seed": self.seed}
+        return (
+            found
+            | {"note": finding.verdict(self.names), "seed": self.seed}
+            | ({"kept": self.kept} if self.kept else {})
+        )
 
     def blocks(self) -> Iterator[Line]:
         yield Line(self.finding.verdict(self.names), bold=True)
@@ -57,6 +70,8 @@ class Challenge(Result):
             yield Line(f"  {part.name} = {value_text(part.value, 2000)}")
         for name, answer in zip(self.names, self.finding.answers, strict=False):
             yield Line(f"  {name}: {answer}")
+        if self.kept:
+            yield Line(f"Kept as your fixture {self.kept!r}. `run --my-fixtures` runs it.")
 
 
 @operation
@@ -67,20 +82,73 @@ def challenge(
     right: str | None = None,
     seconds: Seconds = challenging.DEFAULT_SECONDS,
     seed: int = 0,
+    keep: bool = False,
     with_: Paths = (),
     timeout: Seconds = DEFAULT_SECONDS,
     python: PathLike | None = None,
     trust: bool = False,
 ) -> Challenge:
-    """Search for at most `seconds` for a small input on which two versions disagree."""
+    """Search for at most `seconds` for a small input on which two versions disagree.
+
+    A candidate, or else a local or found repair, is by default set against the best other right version.
+    `keep` saves the input as your own fixture.
+    """
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_)
-    versions = two_sides(case, left, right)
+    case = open_case(context, case, with_, named=(left, right))
+    if (
+        left is right is None
+        and not case.best.candidate
+        and not case.has_repair
+        and (known := found.recall(case))
+    ):
+        case = case.with_version(found.found_version(known))
+    versions, only_failures = two_sides(case, left, right), False
     permit_case(context, case)
+    if BROKEN not in (left, right) and None in (left, right):
+        versions, only_failures = attack(case, versions, lambda: found_repairs(context, case))
     with user.get().progress("Searching") as show:
-        for finding in challenging.challenge(context, case, versions, seconds, seed):
+        for finding in challenging.challenge(
+            context, case, versions, seconds, seed, only_failures=only_failures
+        ):
             show(finding.share)
-    return Challenge([version.name for version in versions], finding, seed)
+    kept = ""
+    if keep and finding.call is not None:
+        kept = _keep(case, finding.call, expected_of(context, case, found.oracle(versions), finding.call))
+    return Challenge([version.name for version in versions], finding, seed, kept)
+
+
+def attack(
+    case: Case, sides: Sequence[Version], search: Callable[[], suggesting.Progress]
+) -> tuple[list[Version], bool]:
+    """The sides, with the best right version in place of a wrong one that stands opposite a candidate.
+
+    If there is none, the wrong one stays, and the second item says that only the candidate's failures count.
+    """
+    targets = [one for one in sides if one.candidate]
+    if len(targets) != 1 or any(one.name == FIXED and not one.candidate for one in sides):
+        return list(sides), False
+    better = found.opponent(case, targets[0], search)
+    return [one if one.candidate else better or one for one in sides], better is None
+
+
+def expected_of(context: Context, case: Case, right: Version | None, call: Call) -> Value:
+    """What to store with a counterexample. Nothing, for the case's own repair: it is asked each time."""
+    if right is None or not right.candidate:
+        return ABSENT
+    return Inspection.of_input(case, right, case.variant, call, "").outcome(context).actual
+
+
+def _keep(case: Case, call: Call, expected: Value) -> str:
+    store = CaseStore(case)
+    fixtures = store.fixtures()
+    labels = (f"counterexample {number}" for number in itertools.count(1))
+    label = next(label for label in labels if all(label != one.label for one in fixtures))
+    new = OwnFixture(uuid.uuid4().hex, label, call, expected)
+    fixture = next((one for one in fixtures if challenging.same_input(one.call, call)), new)
+    if fixture is new or fixture.expected is ABSENT:
+        store.keep(fixture.key, replace(fixture, expected=expected))
+        store.save()
+    return fixture.label
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,8 +168,8 @@ class Suggestions(Result):
 
     def document(self) -> dict[str, Any]:
         repairs: list[dict[str, Any]] = [repair._asdict() for repair in self.repairs]
-        for position, found in self.disagreements.items():
-            repairs[position]["disagrees_with_first"] = found.document()
+        for position, apart in self.disagreements.items():
+            repairs[position]["disagrees_with_first"] = apart.document()
         search = self.search
         return {
             "repairs": repairs,
@@ -112,7 +180,7 @@ class Suggestions(Result):
 
     def blocks(self) -> Iterator[Line]:
         for position, repair in enumerate(self.repairs):
-            yield Line(f"Repair {position + 1} {self.search.claim}", bold=True)
+            yield Line(f"Repair {position + 1} {self.search.claim}. It is {repair.origin}.", bold=True)
             yield from diff_lines(repair.diff, brief=True)
             if position in self.disagreements:
                 yield from self.disagreements[position].blocks()
@@ -153,5 +221,6 @@ def search_repairs(
     """The search as it goes, then None, and then each input that tells a later repair from the first."""
     for progress in suggesting.suggest(context, case, seconds):
         yield progress
+    found.remember(case, progress)
     yield None
     yield from separations(context, case, progress.repairs, separating_seconds)

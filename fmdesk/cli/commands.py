@@ -32,6 +32,7 @@ EXAMPLES = {
     "verify": (("verify cases --variant all --report report.csv", ""),),
     "trace": (("trace FD-002 --fixture 1 --step 10", ""),),
     "why": (("why FD-002 --right attempt", ""), ("why FD-001 --lasting", "skip harmless differences")),
+    "explain": (("explain FD-003", ""),),
     "suggest": (("suggest FD-003 --seconds 5", ""),),
     "challenge": (("challenge FD-002 --left attempt --right fixed", ""),),
     "draw": (("draw FD-001 --version broken --fixture 0 -o tree.png", ""),),
@@ -106,6 +107,7 @@ def diff(as_json: bool, **given: Any) -> int:
 @commands.command()
 @click.option("--version", multiple=True, metavar="V", help="Repeatable. Default: every version.")
 @click.option("--fixture", metavar="K", help="Report only this one: an index from 0, or a label.")
+@click.option("--my-fixtures", is_flag=True, help="Add your own fixtures after the case's.")
 @options.together(
     options.case, options.variants, options.own_input, options.with_, options.running, options.as_json
 )
@@ -142,6 +144,14 @@ def why(**given: Any) -> int:
     return call(fmdesk.why, **given)
 
 
+@commands.command()
+@click.option("--seconds", type=float, metavar="S", help="For finding a repair. Default: 8 at most.")
+@options.together(options.case, options.running, options.as_json)
+def explain(**given: Any) -> int:
+    """Name the faulty line and what it should be, finding a repair if none is given."""
+    return call(fmdesk.explain, **given)
+
+
 commands.add_command(draw)
 
 
@@ -154,9 +164,12 @@ def suggest(**given: Any) -> int:
 
 
 @commands.command()
-@options.together(options.case, options.sides)
+@options.case
+@click.option("--left", metavar="V", help="Default: reference against a candidate, and else broken.")
+@click.option("--right", metavar="V", help="Default: the first --with, else the best repair, else attempt.")
 @click.option("--seconds", type=float, metavar="S", help="Default: 10 at most.")
 @click.option("--seed", type=int, help="Default: 0.")
+@click.option("--keep", is_flag=True, help="Save the input as your own fixture.")
 @options.together(options.with_, options.running, options.as_json)
 def challenge(**given: Any) -> int:
     """Search for a small input on which two versions disagree. Exits 1 if one is found."""

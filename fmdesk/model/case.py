@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 from fmdesk.model.errors import InputError
 
 BROKEN, ATTEMPT, FIXED = "broken", "attempt", "fixed"
-LOCAL = "local"
+LOCAL, FOUND = "local", "found"
+REFERENCE = "reference"
+"""Stands for the best right version that there is: the repair, else the local one, else a found one."""
 DRAFT = "/draft"
 """No file has this stem, so no candidate can take the name."""
 OWN_VERSIONS = (BROKEN, ATTEMPT, FIXED)
@@ -92,7 +94,13 @@ class Version:
         return "".join(self.files.get(location.file, "").split("\n")[location.line - 1 : location.line])
 
     @property
+    def is_found(self) -> bool:
+        return self.users_own and self.name.partition(" ")[0] == FOUND
+
+    @property
     def title(self) -> str:
+        if self.is_found:
+            return f"Found repair{self.name.removeprefix(FOUND)}"
         return _USERS_TITLES.get(self.name, self.name) if self.candidate else _TITLES[self.name]
 
     @property
@@ -183,15 +191,24 @@ class Case:
 
     @property
     def best(self) -> Version:
-        """What to set against broken: a candidate, else the repair, the local one or the attempt."""
-        given = [one for one in self.versions if one.candidate and (one.name != LOCAL or one.origin)]
-        local = [one for one in self.versions if one.name == LOCAL and not self.has_repair]
-        return (given or local or self.own_versions[-1:])[0]
+        """What to set against broken: a candidate, else the best right version, else the attempt."""
+        given = [one for one in self.versions if one.candidate and one not in self._repairs]
+        return (given or self._repairs or self.own_versions[-1:])[0]
+
+    @property
+    def _repairs(self) -> list[Version]:
+        """The versions that are taken for right, the most trusted first."""
+        named = [
+            one for name in (FIXED, LOCAL) for one in self.versions if one.name == name and not one.origin
+        ]
+        return named + [one for one in self.versions if one.is_found]
 
     def version(self, name: str) -> Version:
         for version in self.versions:
             if version.name == name:
                 return version
+        if name == REFERENCE and self._repairs:
+            return self._repairs[0]
         missing = "the repair is withheld" if name == FIXED and self.withheld else f"no version {name!r}"
         raise InputError(
             self.where, f"{missing}; choose from {', '.join(self.names)}, or add one with --with"

@@ -20,7 +20,7 @@ from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.questions import call_solve
 from fmdesk.scenes.numbers import is_number, real, sequence
-from fmdesk.values.nodes import TUPLE, Node, Value, order_key
+from fmdesk.values.nodes import TUPLE, Node, Value, order_key, same
 from fmdesk.values.text import MAX_DEPTH, plural, value_text
 
 QUICK_SECONDS = 0.15
@@ -70,9 +70,16 @@ class Finding:
     answers: tuple[Result, ...] = ()
     unanswered: int = 0
     """Of the inputs tried, those on which neither side returned."""
+    only_failures: bool = False
 
     def verdict(self, names: Sequence[str]) -> str:
         both = " and ".join(names)
+        if self.call is None and self.only_failures:
+            return (
+                f"There is no other repair to compare with, so {both} ran on "
+                f"{plural(self.tried, 'input')} in search of a new crash or hang. "
+                "There was none. That is no proof."
+            )
         if self.call is None:
             agreed = plural(self.tried - self.unanswered, "input")
             rest = f" on which either returned; neither did on {self.unanswered:,} more" * bool(
@@ -89,8 +96,12 @@ def challenge(
     seconds: float = DEFAULT_SECONDS,
     seed: int = 0,
     fixtures: Sequence[Surveyed] = (),
+    only_failures: bool = False,
 ) -> Iterator[Finding]:
-    """Yields as the search goes on. The last one is the result, and the same for the same seed given time."""
+    """Yields as the search goes on. The last one is the result, and the same for the same seed given time.
+
+    `only_failures` is for a candidate beside a wrong version: all that counts is its giving no result.
+    """
     started = time.monotonic()
     calls = [call for fixture in fixtures or survey(context, case) for call in fixture.calls]
     if not calls:
@@ -101,7 +112,16 @@ def challenge(
     shape = Counter(tuple((part.name, part.keyword) for part in call) for call in calls).most_common(1)[0][0]
     alike = [call for call in calls if tuple((part.name, part.keyword) for part in call) == shape]
     with context.pool.reusing():
-        yield from _Search(context, case, versions, alike, random.Random(seed), started, seconds).run()
+        search = _Search(context, case, versions, alike, random.Random(seed), started, seconds, only_failures)
+        yield from (replace(finding, only_failures=only_failures) for finding in search.run())
+
+
+def same_input(call: Call, other: Call) -> bool:
+    """By their text, which tells 1 from 1.0."""
+    texts = [[value_text(part.value) for part in one] for one in (call, other)]
+    return texts[0] == texts[1] and all(
+        same(ours.value, theirs.value) for ours, theirs in zip(call, other, strict=True)
+    )
 
 
 def _is_small(call: Call) -> bool:
@@ -131,7 +151,9 @@ class _Search:
         rng: random.Random,
         started: float,
         seconds: float,
+        only_failures: bool,
     ) -> None:
+        self._only_failures = only_failures
         self._context, self._case, self._versions, self._rng = context, case, versions, rng
         self._started, self._seconds = started, seconds
         self._equal = Equality(context, case, case.variant)
@@ -251,6 +273,9 @@ class _Search:
 
     def _disagree(self, left: Result, right: Result) -> bool:
         """If both fail, the input is most likely outside the contract."""
+        if self._only_failures:
+            sides = zip(self._versions, (left, right), strict=True)
+            return all(version.candidate == bool(answer.failure) for version, answer in sides)
         if left.failure or right.failure:
             return not (left.failure and right.failure)
         return not self._equal(left.value, right.value)

@@ -34,6 +34,12 @@ _FIRST_EDITS_PAIRED, _SECOND_EDITS_EACH_ROUND = 40, 150
 class Repair(NamedTuple):
     source: str
     diff: str
+    origin: str
+    """Where it came from, as in "an edit of the attempt"."""
+
+    @classmethod
+    def of(cls, broken: str, source: str, origin: str) -> "Repair":
+        return cls(source, unified_diff(broken, source, "broken.py", "repair.py"), origin)
 
 
 @dataclass(frozen=True)
@@ -118,9 +124,7 @@ class _Search:
 
     def progress(self) -> Progress:
         sources = list(dict.fromkeys(source for _, source in sorted(self._found)))[:MOST_REPAIRS]
-        repairs = [
-            Repair(one, unified_diff(self._script.source, one, "broken.py", "repair.py")) for one in sources
-        ]
+        repairs = [Repair.of(self._script.source, one, "an edit of the broken version") for one in sources]
         share = min(1, (time.monotonic() - self._started) / self._seconds)
         limits = [
             f"The {self._seconds:g} s allowed ran out." * (share >= 1 and not repairs),

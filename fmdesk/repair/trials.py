@@ -30,6 +30,10 @@ class Surveyed(NamedTuple):
     lines: frozenset[int]
     calls: tuple[Call, ...]
 
+    @property
+    def is_cut_short(self) -> bool:
+        return not self.passed and self.seconds >= 0.9 * _SURVEY_SECONDS
+
 
 class Tried(NamedTuple):
     verdicts: str

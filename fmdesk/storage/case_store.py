@@ -13,17 +13,20 @@ from typing import Any
 from fmdesk.formats.write import write_file
 from fmdesk.model.case import LOCAL, Case, source_hash
 from fmdesk.model.errors import FmdeskError, InputError
-from fmdesk.model.outcome import Call
+from fmdesk.model.outcome import Argument, Call
 from fmdesk.runner import decode
 from fmdesk.runner.encode import frozen_call
 from fmdesk.storage.identity import FixtureKeys, case_hash, is_same_function, revision_hash
 from fmdesk.storage.store import as_read_back, changing, home, read_store
+from fmdesk.values.nodes import ABSENT, Value
 
 NEW, STARTED, REPAIRED, DONE = "new", "started", "repaired", "done"
 PROGRESSES = (NEW, STARTED, REPAIRED, DONE)
 
-REPAIR, DISPUTED, NOTES, PICTURE = "repair", "disputed", "notes", "picture"
+REPAIR, DISPUTED, NOTES, PICTURE, FOUND_REPAIRS = "repair", "disputed", "notes", "picture", "found"
 """Sections of a case's store."""
+_NOT_WORK = (PICTURE, FOUND_REPAIRS)
+"""These cost the user nothing to make, so the later of two simply wins."""
 
 
 def stores_folder() -> Path:
@@ -36,7 +39,7 @@ def progress_of(stored: Mapping[str, Any]) -> str:
         return DONE
     if LOCAL in sections.get(REPAIR, ()):
         return REPAIRED
-    return STARTED if sections.keys() - {PICTURE} else NEW
+    return STARTED if sections.keys() - _NOT_WORK else NEW
 
 
 def all_progress() -> dict[str, str]:
@@ -78,6 +81,8 @@ class OwnFixture:
     """Stays the same through edits, and differs between windows."""
     label: str
     call: Call
+    expected: Value = ABSENT
+    """What `solve` should return. Without it, that is whatever the repair returns."""
 
 
 class CaseStore:
@@ -142,7 +147,7 @@ class CaseStore:
                     entries = stored[section] = self._section(section, stored)
                     new = written[section, key] = _storable(value)
                     known = (None, new, self._section(section, self._seen or {}).get(key))
-                    if section != PICTURE and entries.get(key) not in known:
+                    if section not in _NOT_WORK and entries.get(key) not in known:
                         notices.append(self._set_aside(section, entries[key]))
                     _put(entries, key, new)
             self.progress = progress_of(stored)
@@ -165,7 +170,7 @@ class CaseStore:
                 entries = stored[section] = self._section(section, stored)
                 for name, value in self._section(section, theirs).items():
                     key = self._keys.key(name) if section == DISPUTED else name
-                    if entries.setdefault(key, value) == value or section == PICTURE:
+                    if entries.setdefault(key, value) == value or section in _NOT_WORK:
                         continue
                     if (section, key) != (NOTES, "text"):
                         self._set_aside(section, value)
@@ -191,7 +196,7 @@ class CaseStore:
     def _decoded(self, entries: dict[str, Any]) -> list[OwnFixture]:
         try:
             return [
-                one if isinstance(one, OwnFixture) else OwnFixture(key, str(one["label"]), decode.call(one))
+                one if isinstance(one, OwnFixture) else _fixture(key, one)
                 for key, one in entries.items()
                 if one is not None
             ]
@@ -206,9 +211,17 @@ class CaseStore:
         return section
 
 
+def _fixture(key: str, stored: dict[str, Any]) -> OwnFixture:
+    expected = decode.call(stored["expected"])[0].value if "expected" in stored else ABSENT
+    return OwnFixture(key, str(stored["label"]), decode.call(stored), expected)
+
+
 def _storable(value: str | OwnFixture | None) -> Any:
     if isinstance(value, OwnFixture):
-        return as_read_back({"label": value.label, **frozen_call(value.call)})
+        stored = {"label": value.label, **frozen_call(value.call)}
+        if value.expected is not ABSENT:
+            stored["expected"] = frozen_call((Argument("expected", value.expected),))
+        return as_read_back(stored)
     return value or None
 
 

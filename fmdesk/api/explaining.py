@@ -1,0 +1,147 @@
+"""`explain`: name the fault, with or without a given repair."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fmdesk.api.common import found_repairs, new_context, open_case, permit_case
+from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs
+from fmdesk.api.inspection import Inspection, compare, inspect_fixture
+from fmdesk.api.keywords import CaseLike, PathLike, Seconds, operation
+from fmdesk.api.result import Line, Result, diff_lines
+from fmdesk.diff.lines import unified_diff
+from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Outcome
+from fmdesk.repair import found as finding
+from fmdesk.repair.cause import Cause, cause_from_repair, likeliest_cause
+from fmdesk.repair.trials import Surveyed, survey
+from fmdesk.runner.equality import Equality
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import value_text
+
+_MOST_STEPS = 20_000
+_MOST_VALUE = 200
+
+
+class ShownRepair(NamedTuple):
+    source: str
+    """The whole program."""
+    diff: str
+    origin: str
+    """`fixed`, `local` or `found`."""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Result):
+    line: int | None
+    """In the broken version, from 1. None if no line of `solve` stands out."""
+    variant: int
+    fixture: int
+    label: str
+    explanation: str
+    repair: ShownRepair | None
+    note: str = ""
+    """Where a found repair came from and what it passes, or why there is none."""
+
+    @property
+    def summary(self) -> str:
+        return self.explanation
+
+    def document(self) -> dict[str, Any]:
+        place = {"line": self.line, "variant": self.variant, "fixture": self.fixture, "label": self.label}
+        repair = self.repair and self.repair._asdict()
+        return place | {"explanation": self.explanation, "repair": repair, "note": self.note}
+
+    def blocks(self) -> Iterator[Line]:
+        yield Line(self.explanation, bold=True)
+        if self.repair:
+            yield Line()
+            yield from diff_lines(self.repair.diff, brief=True)
+        if self.note:
+            yield from (Line(), Line(self.note))
+
+
+@operation
+def explain(
+    case: CaseLike,
+    *,
+    seconds: Seconds = finding.DEFAULT_SECONDS,
+    timeout: Seconds = DEFAULT_SECONDS,
+    python: PathLike | None = None,
+    trust: bool = False,
+) -> Explanation:
+    """Name the faulty line, what it does on a failing fixture, and what it should do.
+
+    The repair is the case's own, else your local one, else one that is found within `seconds` and remembered.
+    """
+    context = new_context(python, timeout, trust)
+    case = open_case(context, case)
+    permit_case(context, case)
+    fixtures = survey(context, case)
+    variant, fixture = _failing_place(context, case, fixtures)
+    repair, note = finding.given_repair(case), ""
+    if repair is None:
+        found = found_repairs(context, case, seconds)
+        repair = finding.found_version(found) if found.repairs else None
+        note = found.failure
+        if repair:
+            note = f"The found repair is {found.repairs[0].origin}. It {found.claim}, which is no proof."
+    broken = case.version(BROKEN)
+    cause = (repair and cause_from_repair(case, repair)) or likeliest_cause(case, fixtures)
+    if repair is None and (telling := telling_fixture(context, case, variant)) is not None:
+        fixture = telling
+    sides = inspect_fixture(context, case, [broken, repair] if repair else [broken], variant, fixture)
+    shown = None
+    if repair:
+        diff = unified_diff(broken.source, repair.source, "broken.py", "repair.py")
+        shown = ShownRepair(repair.source, diff, repair.name)
+    words = _words(context, cause, sides)
+    return Explanation(cause and cause.line, variant, fixture, sides[0].label, words, shown, note)
+
+
+def telling_fixture(context: Context, case: Case, variant: int) -> int | None:
+    """The first fixture that the broken version fails, and on which the attempt does something else."""
+    return next((one.index for one in differing_outcomes(context, case, variant) if not one.passed), None)
+
+
+def differing_outcomes(context: Context, case: Case, variant: int) -> Iterator[Outcome]:
+    """Those of the broken version that the attempt does not share."""
+    if ATTEMPT not in case.names:
+        return
+    versions: list[Version] = [case.version(BROKEN), case.version(ATTEMPT)]
+    ours, theirs = finished_runs(context, case, versions, [variant])
+    equal = Equality(context, case, variant)
+    for one, other in zip(ours.outcomes, theirs.outcomes, strict=False):
+        if one.status is not other.status or not (one.failure or equal(one.actual, other.actual, one.index)):
+            yield one
+
+
+def _failing_place(context: Context, case: Case, fixtures: list[Surveyed]) -> tuple[int, int]:
+    """The case's own variant goes first. The survey cuts a slow fixture short, so that one may yet pass."""
+    for variant in sorted(case.variants, key=lambda one: one != case.variant):
+        own = [one for one in fixtures if one.variant == variant]
+        if sure := [at for at, one in enumerate(own) if not one.passed and not one.is_cut_short]:
+            return variant, sure[0]
+        for at in (at for at, one in enumerate(own) if not one.passed):
+            (side,) = inspect_fixture(context, case, [case.version(BROKEN)], variant, at)
+            if not side.outcome(context).passed:
+                return variant, at
+    raise InputError(case.where, "the broken version passes every check, so there is nothing to explain")
+
+
+def _words(context: Context, cause: Cause | None, sides: list[Inspection]) -> str:
+    outcome = sides[0].outcome(context)
+    if outcome.failure:
+        result = f"ends with {outcome.failure.summary.rstrip('.')}"
+    elif outcome.actual is ABSENT or outcome.expected is ABSENT:
+        result = "fails"
+    else:
+        actual, expected = (value_text(one, _MOST_VALUE) for one in (outcome.actual, outcome.expected))
+        # Two values that are cut before they differ would read as the same.
+        result = "fails" if actual == expected else f"gives {actual}, where {expected} is expected"
+    parts = [cause.sentence if cause else "No line stands out.", f"On {outcome.label!r}, Broken {result}."]
+    if sides[1:]:
+        parting = compare(context, sides, [side.version.title for side in sides], _MOST_STEPS, 1)
+        parts += [parting.explanation] if parting.comparison and parting.comparison.first else parting.loops
+    return " ".join(parts)

@@ -1,0 +1,115 @@
+"""Names the faulty line: from a repair if there is one, and else from the attempt and from coverage."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fmdesk.diff.lines import Chunk, chunks, source_lines
+from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
+from fmdesk.repair.trials import Surveyed
+from fmdesk.runner.syntax import split_source
+from fmdesk.values.text import plural, shorten
+
+_MOST_QUOTED = 160
+
+
+class Cause(NamedTuple):
+    line: int
+    """In the broken version, from 1."""
+    sentence: str
+
+
+def changes(broken: str, other: str) -> list[Chunk]:
+    """Where the code differs. Blank lines and comments count only if nothing else does."""
+    ours, theirs = source_lines(broken), source_lines(other)
+    every = [chunk for chunk in chunks(ours, theirs) if not chunk.equal]
+    return [one for one in every if _code(ours, one.left) != _code(theirs, one.right)] or every
+
+
+def cause_from_repair(case: Case, repair: Version) -> Cause | None:
+    broken = case.version(BROKEN).source
+    found = changes(broken, repair.source)
+    if not found:
+        return None
+    ours, theirs = source_lines(broken), source_lines(repair.source)
+    subject = _subject_lines(case)
+    # An import or a helper that the repair adds is not where the fault is.
+    chunk = min(found, key=lambda one: (_line_of(ours, one) not in subject, not one.left))
+    line, old, new = _line_of(ours, chunk), _quoted(ours, chunk.left), _quoted(theirs, chunk.right)
+    who = "A found repair" if repair.is_found else "Your local repair" if repair.candidate else "The repair"
+    if not old:
+        sentence = f"A step is missing after line {line}. {who} adds {new}"
+    elif not new:
+        is_moved = any(_quoted(theirs, one.right) == old for one in found)
+        sentence = f"Line {line} is at fault: {old}. {who} {'moves' if is_moved else 'removes'} it"
+        found = found[: len(found) - is_moved]
+    elif old == new:
+        sentence = f"Line {line} is at fault: {old}. {who} indents it differently"
+    else:
+        sentence = f"Line {line} is at fault: {old}. {who} has {new}"
+    more = f", and changes {plural(len(found) - 1, 'other place')}" * (len(found) > 1)
+    return Cause(line, f"{sentence}{more}.")
+
+
+def likeliest_cause(case: Case, fixtures: Sequence[Surveyed]) -> Cause | None:
+    """An attempt mostly changes the faulty step. It outweighs coverage, where innocent lines often win."""
+    broken = case.version(BROKEN).source
+    lines, scores = source_lines(broken), suspicion(fixtures)
+    attempted = changes(broken, case.version(ATTEMPT).source) if ATTEMPT in case.names else []
+    subject = _subject_lines(case)
+    touched = {_line_of(lines, one): one for one in attempted if _line_of(lines, one) in subject}
+    suspects = sorted(touched or subject & scores.keys())
+    if not suspects:
+        return None
+    line = max(suspects, key=lambda one: scores.get(one, 0))
+    counts = []
+    for word, passed in (("failing", False), ("passing", True)):
+        group = [one for one in fixtures if one.passed == passed]
+        counts += [
+            f"{sum(line in one.lines for one in group)} of {plural(len(group), f'{word} check')}"
+        ] * bool(group)
+    evidence = f"is run by {' and '.join(counts)}"
+    if line in touched:
+        evidence = (
+            f"The attempt {'changes it' if touched[line].left else 'adds a step after it'}, and it {evidence}"
+        )
+    else:
+        evidence = f"It {evidence}"
+    return Cause(line, f"The likeliest line is {line}: {_quoted(lines, range(line - 1, line))}. {evidence}.")
+
+
+def suspicion(fixtures: Sequence[Surveyed]) -> dict[int, float]:
+    """Ochiai's measure, from 0 to 1, of each line that a failing fixture runs."""
+    failing = [fixture for fixture in fixtures if not fixture.passed]
+    scores = {}
+    for line in {line for fixture in failing for line in fixture.lines}:
+        in_failing, in_any = (sum(line in one.lines for one in group) for group in (failing, fixtures))
+        scores[line] = in_failing / math.sqrt(len(failing) * in_any)
+    return scores
+
+
+def _subject_lines(case: Case) -> set[int]:
+    split = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
+    own = (part for part in split.subject if not (part.imports or part.sets_variant))
+    return {index + 1 for part in own for index in part.lines}
+
+
+def _line_of(lines: list[str], chunk: Chunk) -> int:
+    """The first that it changes. For added lines, the one before them."""
+    if own := [index for index in chunk.left if _is_code(lines[index])]:
+        return own[0] + 1
+    return next((index + 1 for index in reversed(range(chunk.left.start)) if _is_code(lines[index])), 1)
+
+
+def _is_code(line: str) -> bool:
+    return line.strip()[:1] not in ("", "#")
+
+
+def _code(lines: list[str], indexes: range) -> list[str]:
+    return [lines[index].rstrip() for index in indexes if _is_code(lines[index])]
+
+
+def _quoted(lines: list[str], indexes: range) -> str:
+    parts = [line.strip() for line in _code(lines, indexes)]
+    text = "".join(part + (" " if part[-1] in ":,([{" else "; ") for part in parts[:-1]) + "".join(parts[-1:])
+    return f"`{shorten(text, _MOST_QUOTED)}`" if text else ""
