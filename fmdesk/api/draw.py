@@ -2,14 +2,14 @@
 
 import base64
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fmdesk.api.common import new_context, open_case
-from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.drawing import READ, Painter, draw_sides
 from fmdesk.api.engine import DEFAULT_SECONDS
 from fmdesk.api.keywords import Arguments, BadKeyword, CaseLike, PathLike, Paths, Seconds, operation
 from fmdesk.api.outputs import check_output, has_seal, save, sealed
@@ -17,11 +17,12 @@ from fmdesk.api.rendering import Figure, render
 from fmdesk.api.result import Line, Result
 from fmdesk.api.running import inspect, step_number
 from fmdesk.formats.write import picture_kind
+from fmdesk.geometry.stated import parse
 from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.errors import FormatError
 from fmdesk.model.shape import Picture
-from fmdesk.scenes.catalogue import SCENES
-from fmdesk.scenes.gather import sibling_evidence
-from fmdesk.scenes.shape_json import picture_json
+from fmdesk.scenes.catalogue import SCENES, picture_json
+from fmdesk.scenes.spatial import misreading
 from fmdesk.storage.shipped import LIGHT, version_colour
 
 _SEAL = "drawing"
@@ -81,6 +82,7 @@ def draw(
     step: int | None = None,
     scene: str | None = None,
     variable: str = "",
+    read: str | Sequence[str] = (),
     output: PathLike | None = None,
     force: bool = False,
     with_: Paths = (),
@@ -90,7 +92,8 @@ def draw(
 ) -> Drawn:
     """Draw a fixture from the program's own values, at its end or at `step`. It needs no display.
 
-    `scene` and `variable` override the guess. `output` is a .png or .svg to write. The result shows as a
+    `scene` and `variable` override the guess, and `read` says how to read variables, each as in
+    "circles=circle:id,x,y,r". `output` is a .png or .svg to write. The result shows as a
     picture in a notebook, and has the image as `png` and `svg`.
     """
     path = Path(output) if output else None
@@ -99,6 +102,7 @@ def draw(
         check_output(path, force, has_seal(_SEAL))
     if scene and scene not in SCENES:
         raise BadKeyword("scene", f"no scene {scene!r}; choose from {', '.join(SCENES)}")
+    readings = dict(map(_reading, [read] if isinstance(read, str) else read))
     context = new_context(python, timeout, trust)
     case = open_case(context, case, with_, named=[version])
     (side,) = inspect(context, case, [case.version(version)], variant, fixture, input)
@@ -106,21 +110,36 @@ def draw(
     if step is not None:
         recording = side.recording(context)
         snapshot = recording.snapshot(step_number(case, recording, step))
-    painter = Painter(case, [(side.version, state), (side.version, None)], scene or "", variable)
-    drawing = draw_sides(
-        painter, [snapshot, None], sibling_evidence(case, side.target.earlier), False, Drawing()
-    )
+    choices = {"scene": scene or "", "variable": variable} | {
+        READ + name: text for name, text in readings.items()
+    }
+    painter = Painter(case, [(side.version, state)], side.target.earlier, choices, side.target.variant)
+    drawing = draw_sides(context, painter, [snapshot])
+    (final,) = drawing.finals
+    assert final
+    shown = final.at(snapshot) if snapshot else final
+    for name, text in readings.items():
+        if problem := misreading(final, name, text) and misreading(shown, name, text):
+            raise BadKeyword("read", problem)
     if variable and variable not in drawing.variables:
-        midway = painter.evidence(0, snapshot)
-        names = dict.fromkeys(
-            [*drawing.variables, *(SCENES[drawing.scene].variables(midway) if midway else ())]
-        )
+        names = dict.fromkeys([*drawing.variables, *SCENES[drawing.scene].variables(shown)])
         if variable not in names:
-            choices = f"choose from {', '.join(names)}" if names else "it has none to choose from"
-            raise BadKeyword("variable", f"no variable {variable!r} for the {drawing.scene} scene; {choices}")
+            offer = f"choose from {', '.join(names)}" if names else "it has none to choose from"
+            raise BadKeyword("variable", f"no variable {variable!r} for the {drawing.scene} scene; {offer}")
     picture, failure = drawing.pictures[0], state.outcome.failure
     assert picture
     result = Drawn(case, side.version, side.label, picture, failure.summary if failure else "", path)
     if path:
         save(path, result.png if picture_kind(path) == ".png" else result.svg, force, has_seal(_SEAL))
     return result
+
+
+def _reading(text: str) -> tuple[str, str]:
+    name, equals, layout = text.rpartition("=")
+    try:
+        if not (equals and name.strip()):
+            raise FormatError("give NAME=LAYOUT, such as circles=circle:id,x,y,r")
+        parse(layout)
+    except FormatError as error:
+        raise BadKeyword("read", f"{text!r}: {error}") from error
+    return name.strip().replace('"', "'"), layout

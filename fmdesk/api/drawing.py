@@ -1,18 +1,31 @@
 """Turns the sides' states into pictures, on a worker thread."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from fmdesk.api.inspection import State
-from fmdesk.model.case import Case, Version
-from fmdesk.model.outcome import Snapshot
+from fmdesk.geometry.names import code_of
+from fmdesk.geometry.paths import as_record
+from fmdesk.geometry.survey import MOST_FIXTURES, Survey, outline
+from fmdesk.geometry.usage import Usage
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Outcome, Snapshot
 from fmdesk.model.shape import Picture
+from fmdesk.runner.pool import Context
+from fmdesk.runner.probe import Target, watch
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
-from fmdesk.scenes.compare import differs_in_nothing, with_differences
-from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.gather import evidence_of
-from fmdesk.scenes.overlay import overlaid
+from fmdesk.scenes.compare import differs_in_nothing, overlaid, with_differences
+from fmdesk.scenes.evidence import Evidence, evidence_of, sibling_evidence
+
+READ = "read "
+"""Among the user's choices, what stands before the name of a variable that they said how to read."""
+
+_FOLLOWING_SECONDS, _MOST_SURVEYS, _LONGEST_CONTRACT = 2, 16, 5000
+_surveys: dict[object, Survey] = {}
+_surveying = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -21,20 +34,55 @@ class Painter:
 
     case: Case
     sides: Sequence[tuple[Version, State | None]]
-    scene: str
-    """Empty if it is still to be chosen."""
-    variable: str
+    fixtures: Sequence[Outcome] = ()
+    """Any one version's, as far as they are known. They all have a say in how a fixture is read."""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """The user's `scene`, `variable` and readings. What is empty or absent is left to us."""
+    variant: int = 1
 
-    def evidence(self, side: int, snapshot: Snapshot | None = None) -> Evidence | None:
+    @property
+    def scene(self) -> str:
+        return self.choices.get("scene", "") if self.choices.get("scene") in SCENES else ""
+
+    @property
+    def readings(self) -> tuple[tuple[str, str], ...]:
+        stated = sorted(self.choices.items())
+        return tuple((key.removeprefix(READ), text) for key, text in stated if key.startswith(READ) and text)
+
+    def final(self, context: Context, side: int) -> Evidence | None:
+        """That side at the end of its run."""
         version, state = self.sides[side]
         if state is None:
             return None
         outcome = replace(state.outcome, expected=state.expected)
-        return evidence_of(self.case, version, outcome, snapshot or state.snapshot, self.variable)
+        evidence = evidence_of(self.case, version, outcome, state.snapshot, self.choices.get("variable", ""))
+        return replace(evidence, survey=self._survey(context, outcome), readings=self.readings)
 
-    def draw(self, side: int, snapshot: Snapshot | None = None) -> Picture | None:
-        evidence = self.evidence(side, snapshot)
-        return draw_scene(self.scene, evidence) if evidence else None
+    def _survey(self, context: Context, shown: Outcome) -> Survey:
+        """Following the numbers costs a child, so it is done once for a case's fixtures."""
+        fixtures = [one for one in self.fixtures if one.arguments][:MOST_FIXTURES]
+        version = self.case.version(BROKEN)
+        calls = tuple(one.arguments for one in fixtures) or frozenset(outline(as_record(shown.arguments)))
+        key, fixtures = (version.source, self.case.contract, self.variant, calls), fixtures or [shown]
+        with _surveying:
+            if key not in _surveys:
+                contract = self.case.contract[:_LONGEST_CONTRACT]
+                survey = Survey(
+                    [one.arguments for one in fixtures],
+                    [one.expected for one in fixtures],
+                    contract,
+                    code_of(version.source),
+                )
+                if wanted := survey.to_follow():
+                    heard: list[object] = []
+                    brief = replace(context, seconds=min(context.seconds, _FOLLOWING_SECONDS))
+                    target = Target(self.case, version, self.variant, arguments=wanted[1])
+                    watch(brief, target, {"mode": "follow"}, heard.append)
+                    survey.usage = Usage(wanted[0], heard[-1] if heard else None)
+                if len(_surveys) >= _MOST_SURVEYS:
+                    del _surveys[next(iter(_surveys))]
+                _surveys[key] = survey
+            return _surveys[key]
 
 
 class Drawing(NamedTuple):
@@ -45,23 +93,26 @@ class Drawing(NamedTuple):
     finals: Sequence[Evidence | None] = ()
     """Each side's, at the end of its run."""
 
+    def at(self, side: int, step: Snapshot) -> Picture | None:
+        final = self.finals[side]
+        return draw_scene(self.scene, final.at(step)) if final else None
+
 
 def draw_sides(
+    context: Context,
     painter: Painter,
-    snapshots: Sequence[Snapshot | None],
-    siblings: Sequence[Evidence],
-    overlaying: bool,
-    last: Drawing,
+    snapshots: Sequence[Snapshot | None] = (),
+    overlaying: bool = False,
+    last: Drawing | None = None,
 ) -> Drawing:
     """A side with no snapshot is drawn at its end. One that has not changed keeps its picture from `last`."""
-    finals = [_reused(painter.evidence(side), last.finals) for side in range(len(snapshots))]
+    last = last or Drawing()
+    finals = [_reused(painter.final(context, side), last.finals) for side in range(len(painter.sides))]
     known = [evidence for evidence in finals if evidence]
-    painter = replace(painter, scene=painter.scene or choose_scene(known, siblings))
-    pictures = [
-        draw_scene(painter.scene, final) if final and not snapshot else painter.draw(side, snapshot)
-        for side, (final, snapshot) in enumerate(zip(finals, snapshots, strict=True))
-    ]
-    left, right = pictures[:2]
+    scene = painter.scene or choose_scene(known, sibling_evidence(painter.case, painter.fixtures))
+    shown = [final and (final.at(step) if step else final) for final, step in zip_longest(finals, snapshots)]
+    pictures = [draw_scene(scene, evidence) if evidence else None for evidence in shown]
+    left, right = [*pictures, None][:2]
     names = [version.title for version, _ in painter.sides[:2]]
     overlay = overlaid(left, right, names) if overlaying and left and right else None
     marked = [
@@ -71,7 +122,7 @@ def draw_sides(
     for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
         if before and now and differs_in_nothing(before, now):
             marked[side] = before
-    return Drawing(marked, overlay, painter.scene, SCENES[painter.scene].variables(known[0]), finals)
+    return Drawing(marked, overlay, scene, known[0].once(SCENES[scene].variables), finals)
 
 
 def _reused(new: Evidence | None, earlier: Sequence[Evidence | None]) -> Evidence | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fmdesk.api.common import new_context, open_case, permit_case, text_of, two_sides
-from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.engine import DEFAULT_SECONDS, Context
 from fmdesk.api.inspection import Inspection, State, compare, default_fixture, fixture_index
 from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, Seconds, operation
@@ -18,8 +18,6 @@ from fmdesk.findings.page import check_page_name, may_be_page, page
 from fmdesk.findings.sections import Findings, Place, Side, Subject
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
-from fmdesk.scenes.catalogue import SCENES
-from fmdesk.scenes.gather import sibling_evidence
 from fmdesk.storage.case_store import NOTES, PICTURE, CaseStore
 from fmdesk.storage.shipped import DARK, LIGHT, version_colour
 
@@ -125,7 +123,9 @@ def gather(
             frame = recording.snapshot(step).stack[-1]
             places.append(Place(step, frame, recording.version.line(frame.location)))
         findings = Findings(subject, found.explanation, places, " ".join(found.loops))
-    figures = _figures(subject, [_last_state(context, side) if side else None for side in sides], flipped)
+    figures = _figures(
+        context, subject, [_last_state(context, side) if side else None for side in sides], flipped
+    )
     images = render(figures, [f"{LIGHT}.png", f"{DARK}.png"], hidden) if figures else []
     return findings._replace(images=dict(zip((LIGHT, DARK), images, strict=False)))
 
@@ -149,15 +149,14 @@ def _last_state(context: Context, side: Inspection) -> State:
     return state
 
 
-def _figures(subject: Subject, states: Sequence[State | None], flipped: bool) -> list[Figure]:
+def _figures(
+    context: Context, subject: Subject, states: Sequence[State | None], flipped: bool
+) -> list[Figure]:
     if not any(states):
         return []
-    case, scene = subject.case, subject.choices.get("scene", "")
+    case, broken = subject.case, subject.run(BROKEN)
     sides = [(side.version, state) for side, state in zip(subject.sides, states, strict=True)]
-    painter = Painter(case, sides, scene if scene in SCENES else "", subject.choices.get("variable", ""))
-    drawing = draw_sides(
-        painter, [None, None], sibling_evidence(case, subject.run(BROKEN).outcomes), False, Drawing()
-    )
+    drawing = draw_sides(context, Painter(case, sides, broken.outcomes, subject.choices, broken.variant))
     figures = []
     for (version, state), picture in zip(sides, drawing.pictures, strict=True):
         if picture and state:

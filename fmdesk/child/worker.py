@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from . import limits, questions, trials
 from .failure import describe
+from .follow import Following
 from .freeze import Freezer
 from .harness import Harness, Observer
 from .observers import Results, Snapshots, Watcher
@@ -21,7 +22,7 @@ from .thaw import Thawer
 from .wire import BatchingChannel, Channel, Message, encode, greet
 
 HARNESSES: dict[str, type[Harness]] = {"script": ScriptHarness}
-WATCHERS: dict[str, type[Watcher]] = {"snapshot": Snapshots, "record": Recorder}
+WATCHERS: dict[str, type[Watcher]] = {"snapshot": Snapshots, "record": Recorder, "follow": Following}
 
 _REHEARSAL = f"""
 import json

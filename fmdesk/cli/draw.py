@@ -13,6 +13,12 @@ from fmdesk.cli.terminal import call
 @options.together(options.case, options.version, options.fixture, options.step)
 @click.option("--scene", metavar="NAME", help="Default: the one that fits best.")
 @click.option("--variable", metavar="NAME", help="Which of the program's variables to draw.")
+@click.option(
+    "--read",
+    multiple=True,
+    metavar="NAME=LAYOUT",
+    help="How to read a variable, as in circles=circle:id,x,y,r.",
+)
 @options.output(metavar="FILE", help="Write a PNG or an SVG. Needs no display.")
 @options.together(options.force, options.with_, options.running, options.as_json)
 def draw(**given: Any) -> int:

@@ -43,6 +43,14 @@ def read_rings(text: str) -> list[Ring]:
     return rings
 
 
+def read_wkt(text: str) -> list[dict[str, Any]]:
+    """Its geometries in the form of GeoJSON, or none if it does not begin as WKT does."""
+    try:
+        return _Wkt(text.strip()).geometries() if _KIND.match(text) else []
+    except RecursionError as error:
+        raise FormatError(TOO_DEEP.replace("JSON", "geometry")) from error
+
+
 def _rings(part: Any, kind: str = "", is_hole: bool = False) -> Iterator[Ring]:
     """`part` is GeoJSON, or bare lists that are nested as its coordinates are."""
     if isinstance(part, dict):

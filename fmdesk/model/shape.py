@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -115,6 +115,19 @@ class Form(Enum):
     """A marker at each point."""
 
 
+class Origin(StrEnum):
+    """Where a shape on a plane comes from."""
+
+    INPUT = "input"
+    """A figure of the arguments, exactly once and as given."""
+    STATE = "state"
+    RESULT = "result"
+    EXPECTED = "expected"
+    MARK = "mark"
+    """It points at a difference from the expected result."""
+    GUIDE = "guide"
+
+
 @dataclass(frozen=True)
 class Layer:
     """A look that shapes share. Layers with one name are one entry of the legend."""
@@ -157,6 +170,9 @@ class Shape:
     """Further keys of its JSON."""
     handle: Handle | None = None
     """How to change the input through it."""
+    origin: Origin = Origin.GUIDE
+    why: str = ""
+    """Why its value was read as this figure."""
 
 
 @dataclass(frozen=True)

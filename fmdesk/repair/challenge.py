@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call, Failure, Status
@@ -19,7 +20,6 @@ from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.questions import call_solve
-from fmdesk.scenes.numbers import is_number, real, sequence
 from fmdesk.values.nodes import TUPLE, Node, Value, order_key, same
 from fmdesk.values.text import MAX_DEPTH, plural, value_text
 

@@ -63,8 +63,8 @@ def answering(
         except BaseException:
             child.close()
             raise
-        if watch and watch["mode"] == "record":
-            child.close()  # A recorder has only one recording in it.
+        if watch and watch["mode"] != "snapshot":
+            child.close()  # A recorder has only one recording in it, and following leaves stand-ins behind.
         else:
             context.pool.put_idle(key, child)
 

@@ -1,29 +1,36 @@
 """Everything that a scene may draw from."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from fmdesk.model.outcome import Call, Snapshot
+from fmdesk.geometry.names import code_of, words
+from fmdesk.geometry.paths import Found, parts
+from fmdesk.geometry.schema import sampled
+from fmdesk.geometry.survey import MOST_FIXTURES, Survey
+from fmdesk.model.case import Case, Version
+from fmdesk.model.outcome import Call, Outcome, Snapshot
 from fmdesk.model.shape import Memoized
-from fmdesk.scenes.hints import Code, glance, words
-from fmdesk.values.nodes import ABSENT, Node, Value
-from fmdesk.values.text import accessor
+from fmdesk.values.nodes import ABSENT, Value
 
-Path = tuple[Value, ...]
-"""Keys and positions, from some value down to a part of it."""
-
-_WIDEST_SEARCHED, _SAMPLED = 64, 200
+_SAMPLED, _MOST_READ = 200, 5000
 
 
-class Found(NamedTuple):
-    name: str
-    """As a programmer would write it, such as `x['channels']`."""
-    value: Value
-    path: Path = ()
-    """Within the arguments, starting with the argument's position."""
+class Code(NamedTuple):
+    """What a glance at the source tells. It may settle a tie, and is never required."""
+
+    words: frozenset[str]
+    indexes: frozenset[str]
+    """Variables that are used as a subscript."""
+    subscripts: tuple[tuple[str, str], ...]
+    """Each subscripted name with its subscript."""
+    cells: tuple[tuple[str, str], ...]
+    """Variables that are used as a row and a column."""
+    fills_cells: bool
+    returned: frozenset[str]
+    """Names in the return statements of `solve`."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,14 @@ class Evidence(Memoized):
     """The case's title, category and contract: a hint, never a requirement."""
     variable: str = ""
     """The user's choice of what to draw."""
+    survey: Survey | None = None
+    readings: tuple[tuple[str, str], ...] = ()
+    """How the user said to read some variables, by name."""
+    ending: "Evidence | None" = None
+    """For a step, the same run at its end."""
+
+    def at(self, step: Snapshot) -> "Evidence":
+        return replace(self, state=step, actual=self.actual if step.final else ABSENT, ending=self)
 
     def inputs(self, depth: int = 2) -> Iterator[Found]:
         return parts((Found(part.name, part.value, (i,)) for i, part in enumerate(self.arguments)), depth)
@@ -55,7 +70,7 @@ class Evidence(Memoized):
     def sampled(self) -> "Evidence":
         """With long containers cut short. It is enough to tell what they are."""
         values = [self.expected, self.actual, *(part.value for part in self.arguments)]
-        expected, actual, *given = cut = [_sample(value, 3) for value in values]
+        expected, actual, *given = cut = [sampled(value, _SAMPLED, 3) for value in values]
         if all(one is other for one, other in zip(cut, values, strict=True)):
             return self
         arguments = tuple(
@@ -65,11 +80,7 @@ class Evidence(Memoized):
 
     @property
     def code(self) -> Code:
-        return glance(self.source)
-
-    @property
-    def index_names(self) -> frozenset[str]:
-        return self.code.indexes
+        return _glance(self.source)
 
     @cached_property
     def _names(self) -> frozenset[str]:
@@ -86,46 +97,38 @@ class Evidence(Memoized):
         return sum(weight for weight, used in places if not used.isdisjoint(wanted))
 
 
-def _sample(value: Value, depth: int) -> Value:
-    if not isinstance(value, Node) or not depth:
-        return value
-    items, keys = value.items, value.keys
-    if len(items) > _SAMPLED:
-        # The last item tells whether a ring is closed.
-        items, keys = [*items[: _SAMPLED - 1], items[-1]], [*keys[: _SAMPLED - 1], *keys[-1:]]
-    inner = [_sample(item, depth - 1) for item in items] if len(items) <= _WIDEST_SEARCHED else items
-    if items is value.items and all(one is other for one, other in zip(inner, items, strict=True)):
-        return value
-    return Node(-1, value.kind, value.type_name).fill(inner, keys)
+def evidence_of(
+    case: Case, version: Version, outcome: Outcome, state: Snapshot, variable: str = ""
+) -> Evidence:
+    actual = outcome.actual if state.final else ABSENT
+    return Evidence(
+        outcome.arguments, outcome.expected, actual, state, version.source, _about(case), variable
+    )
 
 
-def parts(roots: Iterable[Found], depth: int) -> Iterator[Found]:
-    """The values and the containers inside them, outermost first, each container once."""
-    pending = deque((found, depth) for found in roots)
-    seen: set[Node] = set()
-    while pending:
-        found, remaining = pending.popleft()
-        node = found.value
-        if not isinstance(node, Node):
-            yield found
-        elif node not in seen:
-            seen.add(node)
-            yield found
-            if remaining and len(node.items) <= _WIDEST_SEARCHED:
-                pending.extend(
-                    (Found(found.name + accessor(node, key), item, (*found.path, key)), remaining - 1)
-                    for key, item in node.entries()
-                    if node.keys or isinstance(item, Node)
-                )
+def sibling_evidence(case: Case, outcomes: Sequence[Outcome]) -> list[Evidence]:
+    """The same fixtures whichever one is selected, so that the scene does not flicker between them."""
+    source = case.versions[0].source
+    return [
+        Evidence(outcome.arguments, outcome.expected, source=source, about=_about(case))
+        for outcome in outcomes[:MOST_FIXTURES]
+    ]
 
 
-def follow(value: Value, path: Path) -> Value:
-    for key in path:
-        if not isinstance(value, Node):
-            return ABSENT
-        # Plain positions are most of the work on a large input.
-        if type(key) is int and not value.keys and 0 <= key < len(items := value.items):
-            value = items[key]
-        else:
-            value = value.get(key)
-    return value
+def _about(case: Case) -> str:
+    return " ".join(text[:_MOST_READ] for text in (case.title, case.category, case.contract))
+
+
+@lru_cache(maxsize=32)
+def _glance(source: str) -> Code:
+    text = code_of(source)
+    body = re.search(r"^def solve\b.*(?:\n(?:[ \t)].*)?$)*", text, re.MULTILINE)
+    returns = " ".join(re.findall(r"\breturn\b(.*)", body[0] if body else ""))
+    return Code(
+        words(text),
+        frozenset(re.findall(r"[\w\]]\[\(?([A-Za-z_]\w*)", text)),
+        tuple(dict.fromkeys(re.findall(r"(\w+)\[([A-Za-z_]\w*)", text))),
+        tuple(dict.fromkeys(re.findall(r"\[([A-Za-z_]\w*)\]\[([A-Za-z_]\w*)\]", text))),
+        bool(re.search(r"\[[A-Za-z_][\w +-]*\]\[[A-Za-z_][\w +-]*\] *[+|]?=[^=]", text)),
+        frozenset(re.findall(r"[A-Za-z_]\w*", returns)),
+    )

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from fmdesk.geometry.numbers import label_text
+from fmdesk.geometry.paths import Found
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Point, Shape, Stroke, Tone
 from fmdesk.scenes import looks, sides
-from fmdesk.scenes.evidence import Evidence, Found
-from fmdesk.scenes.graph_answers import Answer, read_answer
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.graph_layout import PITCH, Places, layout
-from fmdesk.scenes.graph_reader import MOST_NODES, Edge, Graph, read_graph
-from fmdesk.scenes.numbers import label_text
+from fmdesk.scenes.graph_reader import MOST_NODES, Answer, Edge, Graph, read_answer, read_graph
 from fmdesk.scenes.sides import Side
 from fmdesk.values.nodes import ABSENT, Node, Value, same
 
@@ -231,7 +231,7 @@ def _in_hand(evidence: Evidence, graph: Graph, places: Places) -> Iterator[Shape
     held: dict[Hashable, list[str]] = {}
     for variable, value in evidence.in_hand().items():
         # A number is only a node where the source looks something up by it.
-        named = isinstance(value, str) or (type(value) is int and variable in evidence.index_names)
+        named = isinstance(value, str) or (type(value) is int and variable in evidence.code.indexes)
         if any(part.name == variable and part.value == value for part in evidence.arguments):
             continue
         if isinstance(value, Node) and value in records:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise, zip_longest
 
+from fmdesk.geometry.numbers import extremes, is_number, is_sequence, label_text, real, sequence
+from fmdesk.geometry.paths import Found
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.scenes import looks, sides
-from fmdesk.scenes.evidence import Evidence, Found
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import Switch
-from fmdesk.scenes.numbers import extremes, is_number, is_sequence, label_text, real, sequence
 from fmdesk.scenes.sides import Side
 from fmdesk.values.nodes import ABSENT, Node, Value, same
 

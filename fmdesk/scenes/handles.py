@@ -1,161 +1,171 @@
-"""Edits of rings, boxes, points and lamps in the input."""
+"""Edits of the input through shapes: rings, figures, intervals, bars and lamps."""
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from fmdesk.model.outcome import Argument, Call
+from fmdesk.geometry.figures import CIRCLE, PATH, RING, Axis, Extent, Layout, point_layout
+from fmdesk.geometry.numbers import is_number, real
+from fmdesk.geometry.paths import Path, as_call, as_record, copied, follow, like, nudged, put, refilled
+from fmdesk.geometry.schema import Spelling, closed, opened
+from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Handle
-from fmdesk.scenes.axes import Axis, Extent
-from fmdesk.scenes.evidence import Path, follow
-from fmdesk.scenes.figures import Reading
-from fmdesk.scenes.numbers import is_number, real
-from fmdesk.scenes.rebuild import copied, like, nudged, part_of, put, refilled, with_part
-from fmdesk.values.nodes import DICT, Node, Value, same
-
-_ITSELF = Reading(Axis(Extent.POINT, ()), Axis(Extent.POINT, ()))
-
-
-def point_like(model: Value, reading: Reading, x: float, y: float) -> Value:
-    for axis, number in ((reading.x, x), (reading.y, y)):
-        model = put(model, axis.first, like(follow(model, axis.first), number))
-    return copied(model)
+from fmdesk.values.nodes import Node, Value, same
 
 
 @dataclass(frozen=True)
-class RingHandle(Handle):
-    """A closed ring stays closed."""
-
+class _Editor(Handle):
     path: Path
-    reading: Reading
+    layout: Layout
+    spellings: Sequence[Spelling] = ()
+    """The path is into the arguments with these opened."""
     draggable = True
 
-    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
-        cycle, closed = self._cycle(call)
-        if not isinstance(grip, int):
-            return None
-        index = grip % len(cycle)
-        cycle[index] = nudged(nudged(cycle[index], self.reading.x.first, dx), self.reading.y.first, dy)
-        return self._with_cycle(call, cycle, closed)
+    def _edited(self, call: Call, path: Path, edit: Callable[[Value], Value | None]) -> Call | None:
+        root = opened(as_record(call), self.spellings)
+        new = edit(follow(root, path))
+        return None if new is None else as_call(closed(put(root, path, new), self.spellings), call)
 
-    def added(self, call: Call, x: float, y: float) -> Call | None:
-        cycle, closed = self._cycle(call)
-        places = [complex(*map(real, (self.reading.box(point) or (0, 0))[:2])) for point in cycle]
-        distances = [_distance(complex(x, y), *edge) for edge in itertools.pairwise([*places, places[0]])]
-        edge = min(range(len(cycle)), key=lambda i: math.inf if math.isnan(distances[i]) else distances[i])
-        cycle.insert(edge + 1, point_like(cycle[edge], self.reading, x, y))
-        return self._with_cycle(call, cycle, closed)
-
-    def removed(self, call: Call, vertex: int | None) -> Call | None:
-        cycle, closed = self._cycle(call)
-        if vertex is None or len(cycle) < 2:
-            return None
-        del cycle[vertex % len(cycle)]
-        return self._with_cycle(call, cycle, closed)
-
-    def _cycle(self, call: Call) -> tuple[list[Value], bool]:
-        ring = part_of(call, self.path)
-        points = list(ring.items) if isinstance(ring, Node) else []
-        closed = len(points) > 1 and same(points[0], points[-1])
-        return points[:-1] if closed else points, closed
-
-    def _with_cycle(self, call: Call, cycle: list[Value], closed: bool) -> Call | None:
-        ring = part_of(call, self.path)
-        points = [*cycle, copied(cycle[0])] if closed else cycle
-        return with_part(call, self.path, refilled(ring, points)) if isinstance(ring, Node) else None
+    def _shifted(self, row: Value, dx: float, dy: float) -> Value:
+        for path, by in zip(self.layout.third, (dx, dy), strict=False):
+            row = nudged(row, path, by)
+        return along(along(row, self.layout.x, None, dx), self.layout.y, None, dy)
 
 
 @dataclass(frozen=True)
-class FigureHandle(Handle):
-    """A box, a segment or a point, by its own path."""
+class RingHandle(_Editor):
+    """A ring or a path. One that is closed stays closed."""
 
-    path: Path
-    reading: Reading
+    table: Path = ()
+    """Where its vertices are, if it holds only their positions."""
+
+    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
+        def move(cycle: list[Value]) -> list[Value]:
+            at = grip % len(cycle) if isinstance(grip, int) else None
+            return [self._shifted(row, dx, dy) if at in (i, None) else row for i, row in enumerate(cycle)]
+
+        if not self.table:
+            return self._with_cycle(call, move)
+        key = follow(
+            opened(as_record(call), self.spellings), (*self.path, grip if isinstance(grip, int) else 0)
+        )
+        return self._edited(call, (*self.table, key), lambda row: self._shifted(row, dx, dy))
+
+    def added(self, call: Call, x: float, y: float) -> Call | None:
+        def add(cycle: list[Value]) -> list[Value]:
+            places = [complex(*map(real, (self.layout.box(point) or (0, 0))[:2])) for point in cycle]
+            edges = itertools.pairwise([*places, places[-1 if self.layout.form == PATH else 0]])
+            distances = [_distance(complex(x, y), *edge) for edge in edges]
+            edge = min(
+                range(len(cycle)), key=lambda i: math.inf if math.isnan(distances[i]) else distances[i]
+            )
+            point = cycle[edge]
+            for axis, number in ((self.layout.x, x), (self.layout.y, y)):
+                point = put(point, axis.first, like(follow(point, axis.first), number))
+            return [*cycle[: edge + 1], copied(point), *cycle[edge + 1 :]]
+
+        return None if self.table else self._with_cycle(call, add)
+
+    def removed(self, call: Call, vertex: int | None) -> Call | None:
+        if vertex is None or self.table:
+            return None
+        return self._with_cycle(
+            call, lambda cycle: [p for i, p in enumerate(cycle) if i != vertex % len(cycle)]
+        )
+
+    def _with_cycle(self, call: Call, edit: Callable[[list[Value]], list[Value]]) -> Call | None:
+        def refill(ring: Value) -> Value | None:
+            if not isinstance(ring, Node) or not ring.items:
+                return None
+            points = list(ring.items)
+            shut = self.layout.form == RING and len(points) > 1 and same(points[0], points[-1])
+            cycle = edit(points[:-1] if shut else points)
+            return refilled(ring, [*cycle, copied(cycle[0])] if shut else cycle) if cycle else None
+
+        return self._edited(call, self.path, refill)
+
+
+@dataclass(frozen=True)
+class FigureHandle(_Editor):
+    """A point, a segment, a triangle, a box or a circle."""
+
     listed: bool = True
     """Whether it is one of a collection, and so can be removed or copied."""
-    upright: bool = True
-    """Whether its first corner must stay below and left of its second, as a box's must."""
-    draggable = True
 
     def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
-        value = part_of(call, self.path)
-        ends = (grip, grip) if isinstance(grip, int) else grip or (None, None)
-        for axis, end, by in zip(self.reading[:2], ends, (dx, dy), strict=True):
-            assert isinstance(axis, Axis)
-            value = along(value, axis, end, by, self.upright)
-        return with_part(call, self.path, value)
+        return self._edited(call, self.path, lambda row: self._moved(row, grip, dx, dy))
+
+    def _moved(self, row: Value, grip: int | Corner | None, dx: float, dy: float) -> Value:
+        layout = self.layout
+        if grip is None:
+            return self._shifted(row, dx, dy)
+        if grip == 2 and layout.third:
+            return nudged(nudged(row, layout.third[0], dx), layout.third[1], dy)
+        ends = (grip, grip) if isinstance(grip, int) else grip
+        moves = [(layout.x, ends[0], dx), (layout.y, ends[1], dy)]
+        if layout.form == CIRCLE or (layout.x.second and layout.x.second == layout.y.second):
+            # One size serves both axes, so it follows the longer way that the corner went.
+            axis, end, by = max(moves, key=lambda move: abs(move[2]))
+            moves = [
+                (Axis(Extent.CENTRE_HALF, axis.first, layout.radius) if layout.radius else axis, end, by)
+            ]
+        for axis, end, by in moves:
+            row = along(row, axis, end, by, upright=not isinstance(grip, int))
+        return row
 
     def added(self, call: Call, x: float, y: float) -> Call | None:
-        holder, value = self._holder(call), part_of(call, self.path)
-        box = self.reading.box(value)
-        if not holder or not box:
-            return None
-        for axis, by in ((self.reading.x, x - real(box[0])), (self.reading.y, y - real(box[1]))):
-            value = along(value, axis, None, float(f"{by:.10g}"))
-        if self.reading.ident:
-            value = put(
-                value,
-                self.reading.ident,
-                _unused([follow(item, self.reading.ident) for item in holder.items]),
+        def add(holder: Value) -> Value | None:
+            row = follow(holder, self.path[-1:])
+            if not isinstance(holder, Node) or not (box := self.layout.box(row)):
+                return None
+            row = self._shifted(
+                row, *(float(f"{to - real(at):.10g}") for to, at in ((x, box[0]), (y, box[1])))
             )
-        keys = [*holder.keys, _unused(list(holder.keys))] if holder.keys else ()
-        return with_part(call, self.path[:-1], refilled(holder, [*holder.items, copied(value)], keys))
+            if ident := self.layout.ident:
+                row = put(row, ident, _unused([follow(item, ident) for item in holder.items]))
+            keys = [*holder.keys, _unused(list(holder.keys))] if holder.keys else ()
+            return refilled(holder, [*holder.items, copied(row)], keys)
+
+        return self._edited(call, self.path[:-1], add) if self.listed else None
 
     def removed(self, call: Call, vertex: int | None) -> Call | None:
-        holder = self._holder(call)
-        if not holder:
-            return None
-        gone = holder.position(self.path[-1])
-        items, keys = (
-            [part for i, part in enumerate(parts) if i != gone] for parts in (holder.items, holder.keys)
-        )
-        return with_part(call, self.path[:-1], refilled(holder, items, keys))
+        def remove(holder: Value) -> Value | None:
+            if not isinstance(holder, Node):
+                return None
+            gone = holder.position(self.path[-1])
+            items, keys = (
+                [x for i, x in enumerate(parts) if i != gone] for parts in (holder.items, holder.keys)
+            )
+            return refilled(holder, items, keys)
 
-    def _holder(self, call: Call) -> Node | None:
-        holder = part_of(call, self.path[:-1]) if self.listed else None
-        return holder if isinstance(holder, Node) else None
-
-
-@dataclass(frozen=True)
-class SpreadHandle(Handle):
-    """A box whose numbers are arguments of their own. Its reading's paths are their names."""
-
-    reading: Reading
-    draggable = True
-
-    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
-        record = Node(-1, DICT, DICT).fill([part.value for part in call], [part.name for part in call])
-        moved = FigureHandle((0,), self.reading).moved((Argument("", record),), grip, dx, dy)
-        return moved and tuple(replace(part, value=follow(moved[0].value, (part.name,))) for part in call)
+        return self._edited(call, self.path[:-1], remove) if self.listed else None
 
 
 @dataclass(frozen=True)
 class SpanHandle(FigureHandle):
-    """An interval. Its reading has the one axis twice, and only the first is used."""
+    """An interval. Its layout has the one axis twice, and only the first is used."""
 
-    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
-        return super().moved(call, grip, dx, 0)
+    def _moved(self, row: Value, grip: int | Corner | None, dx: float, dy: float) -> Value:
+        return along(row, self.layout.x, grip[0] if isinstance(grip, tuple) else grip, dx)
 
-    def added(self, call: Call, x: float, y: float) -> Call | None:
-        box = self.reading.box(part_of(call, self.path))
-        return super().added(call, x, real(box[1])) if box else None
+    def _shifted(self, row: Value, dx: float, dy: float) -> Value:
+        return along(row, self.layout.x, None, dx)
 
 
 @dataclass(frozen=True)
 class BarHandle(FigureHandle):
     """One number of a series."""
 
-    reading: Reading = _ITSELF
+    layout: Layout = point_layout(x=(), y=())  # noqa: RUF009
     per_unit: float = 1
     """How much the number falls for one unit down the picture."""
 
-    def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
-        by = float(f"{-dy * self.per_unit:.3g}")
-        return with_part(call, self.path, nudged(part_of(call, self.path), (), by))
+    def _moved(self, row: Value, grip: int | Corner | None, dx: float, dy: float) -> Value:
+        return nudged(row, (), float(f"{-dy * self.per_unit:.3g}"))
 
-    def added(self, call: Call, x: float, y: float) -> Call | None:
-        number = part_of(call, self.path)
-        return super().added(call, real(number), real(number)) if is_number(number) else None
+    def _shifted(self, row: Value, dx: float, dy: float) -> Value:
+        return row
 
 
 @dataclass(frozen=True)
@@ -166,7 +176,7 @@ class Switch(Handle):
     other: Value
 
     def toggled(self, call: Call) -> Call | None:
-        return with_part(call, self.path, self.other)
+        return as_call(put(as_record(call), self.path, self.other), call)
 
 
 def along(value: Value, axis: Axis, end: int | None, by: float, upright: bool = True) -> Value:

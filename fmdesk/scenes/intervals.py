@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fmdesk.geometry.figures import BOX, Axis, Extent, Layout, atoms
+from fmdesk.geometry.names import hinted
+from fmdesk.geometry.numbers import extremes, is_number, label_text, number_text, real
+from fmdesk.geometry.paths import Found, Path, follow
 from fmdesk.model.shape import Form, Layer, Picture, Shape, Stroke, Tone
 from fmdesk.scenes import looks, sides
-from fmdesk.scenes.axes import Axis, Extent
-from fmdesk.scenes.evidence import Evidence, Found, Path, follow
-from fmdesk.scenes.figures import Reading, fields
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import SpanHandle
-from fmdesk.scenes.hints import hinted
-from fmdesk.scenes.numbers import extremes, is_number, label_text, number_text, real
 from fmdesk.scenes.sides import Side
 from fmdesk.values.nodes import DICT, OBJECT, Node, Number, Value
 from fmdesk.values.plain import to_json
@@ -47,7 +47,7 @@ def fit(evidence: Evidence) -> float:
     spans = [span for side in given for span in side.data[:40]]
     if not spans or sum(real(span.ends[0]) <= real(span.ends[1]) for span in spans) < 0.75 * len(spans):
         return 0
-    named = hinted(spans[0].handle.reading.x.first[-1], _STARTS)
+    named = hinted(spans[0].handle.layout.x.first[-1], _STARTS)
     rising = len(spans) > 2 and all(real(span.ends[0]) < real(span.ends[1]) for span in spans)
     upright = all(real(span.ends[0]) <= real(span.ends[1]) for span in spans)
     return min(0.84, 0.15 * upright + 0.4 * named + 0.25 * rising + 0.6 * evidence.hint(_HINTS))
@@ -119,20 +119,20 @@ def _read(found: Found) -> list[Span] | None:
     return spans
 
 
-def _reading(item: Value) -> Reading | None:
-    atoms = list(fields(item, 1)) if isinstance(item, Node) else []
-    numbers = [path for path, atom in atoms if is_number(atom)]
-    name = next((path for path, atom in atoms if isinstance(atom, str)), ())
+def _reading(item: Value) -> Layout | None:
+    fields = list(atoms(item, 1)) if isinstance(item, Node) else []
+    numbers = [path for path, atom in fields if is_number(atom)]
+    name = next((path for path, atom in fields if isinstance(atom, str)), ())
     starts, ends, sizes = (
         [path for path in numbers if hinted(path[-1], h)] for h in (_STARTS, _ENDS, _SIZES)
     )
     if starts and (ends or sizes):
         axis = Axis(Extent.ENDS if ends else Extent.START_SIZE, starts[0], (ends or sizes)[0])
-    elif 2 <= len(numbers) <= len(atoms) <= 3 and isinstance(item, Node) and not item.keys:
+    elif 2 <= len(numbers) <= len(fields) <= 3 and isinstance(item, Node) and not item.keys:
         axis = Axis(Extent.ENDS, numbers[0], numbers[1])
     else:
         return None
-    return Reading(axis, axis, name)
+    return Layout(BOX, axis, axis, name)
 
 
 class _Line:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 
 from fmdesk.formats.rings import Point, Ring
+from fmdesk.geometry.numbers import is_sequence, real
+from fmdesk.geometry.paths import Path, copied, part_of, put, refilled, with_part
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
-from fmdesk.scenes.evidence import Path
 from fmdesk.scenes.handles import RingHandle
-from fmdesk.scenes.numbers import is_sequence, real
-from fmdesk.scenes.rebuild import copied, part_of, put, refilled, with_part
 from fmdesk.values.nodes import Node, Value, same
 
 _SHELLS = re.compile(r"(?i)polygons|polys|shells|outlines")
@@ -44,7 +43,7 @@ def with_rings(call: Call, handles: Sequence[RingHandle], rings: Sequence[Ring])
         assert isinstance(polygon, Node)
         return filled(call, first.path[:-2], [refilled(polygon, one) for one in polygons]), len(rings)
     if _holds_only(call, handles, first.path[:-1]):
-        name = _name(call, first.path[:-1])
+        name = str(first.path[-2])
         apart = _SHELLS.search(name) or (len(polygons) > 1 and _lie_apart(call, handles))
         used = [one[0] for one in polygons] if apart else polygons[0]
         return filled(call, first.path[:-1], used), len(used)
@@ -69,16 +68,12 @@ def _holds_only(call: Call, handles: Sequence[RingHandle], path: Path, levels: i
     return {handle.path for handle in handles}.issuperset(inner)
 
 
-def _name(call: Call, path: Path) -> str:
-    return str(path[-1] if len(path) > 1 else call[int(str(path[0]))].name)
-
-
 def _lie_apart(call: Call, handles: Sequence[RingHandle]) -> bool:
     """Whether a later ring reaches beyond the first, and so the list cannot be a shell and its holes."""
     bounds = []
     for handle in handles:
         ring = part_of(call, handle.path)
-        boxes = filter(None, map(handle.reading.box, ring.items if isinstance(ring, Node) else ()))
+        boxes = filter(None, map(handle.layout.box, ring.items if isinstance(ring, Node) else ()))
         xs, ys = zip(*((real(box[0]), real(box[1])) for box in boxes), strict=True)
         bounds.append((-min(xs), -min(ys), max(xs), max(ys)))
     return any(reach > limit for one in bounds for reach, limit in zip(one, bounds[0], strict=True))
@@ -89,6 +84,6 @@ def _like(model: Value, handle: RingHandle, ring: list[Point]) -> Value:
     assert isinstance(model, Node)
     cycle = ring[:-1] if len(ring) > 1 and ring[0] == ring[-1] else ring
     closed = len(model.items) > 1 and same(model.items[0], model.items[-1])
-    x, y = handle.reading.x.first, handle.reading.y.first
+    x, y = handle.layout.x.first, handle.layout.y.first
     points = [*cycle, cycle[0]] if closed else cycle
     return refilled(model, [copied(put(put(model.items[0], x, point[0]), y, point[1])) for point in points])

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fmdesk.diff.lines import chunks
+from fmdesk.geometry.numbers import extremes, is_number, is_sequence, label_text, real
+from fmdesk.geometry.paths import Found
 from fmdesk.model.shape import Form, Layer, Marker, Picture, Point, Shape, Stroke, Tone
 from fmdesk.scenes import looks, sides
-from fmdesk.scenes.evidence import Evidence, Found
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import BarHandle
-from fmdesk.scenes.numbers import extremes, is_number, is_sequence, label_text, real
 from fmdesk.scenes.sides import Side
 from fmdesk.values.nodes import ABSENT, Node, Value, same
 from fmdesk.values.plain import to_json

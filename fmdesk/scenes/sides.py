@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Generic, NamedTuple, TypeVar
 
-from fmdesk.scenes.evidence import Evidence, Found, follow, parts
-from fmdesk.values.nodes import ABSENT, Node, Value, same
-from fmdesk.values.text import value_text
+from fmdesk.geometry.paths import Found, follow, parts
+from fmdesk.scenes.evidence import Evidence
+from fmdesk.values.nodes import ABSENT, DICT, SET, Node, Value, same
+from fmdesk.values.text import ELLIPSIS, accessor, plural, shorten, value_text
 
 T = TypeVar("T")
-_MOST_TRIED = 80
+_MOST_TRIED, _DEPTH = 80, 12
 
 
 class Side(NamedTuple, Generic[T]):
@@ -92,7 +93,8 @@ def unmatched(these: Sequence[Hashable], those: Sequence[Hashable]) -> list[int]
 def listing(title: str, names: Sequence[str], most: int = 3) -> str:
     if not names:
         return ""
-    return f"{title} {', '.join(names)}" if len(names) <= most else f"{len(names):,} {title}"
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return f"{title} {', '.join(names[:most])}{more}"
 
 
 def caption(evidence: Evidence, own: Side[T] | None, *faults: str) -> str:
@@ -106,8 +108,43 @@ def caption(evidence: Evidence, own: Side[T] | None, *faults: str) -> str:
         return "No result" if evidence.state.final else "Has not returned"
     if same(evidence.actual, evidence.expected):
         return f"As expected: {value_text(evidence.actual, 40)}"
-    wanted = "" if evidence.expected is ABSENT else f"; expected {value_text(evidence.expected, 26)}"
-    return f"Returned {value_text(evidence.actual, 26)}{wanted}"
+    if evidence.expected is ABSENT:
+        return f"Returned {value_text(evidence.actual, 40)}"
+    got, wanted = (value_text(value, 27) for value in (evidence.actual, evidence.expected))
+    if ELLIPSIS in got + wanted or got == wanted:
+        return caption(evidence, own, first_difference(evidence.actual, evidence.expected))
+    return f"Returned {got}; expected {wanted}"
+
+
+def first_difference(got: Value, wanted: Value, name: str = "result") -> str:
+    """The innermost part that differs, by name."""
+    for _ in range(_DEPTH):
+        if not (isinstance(got, Node) and isinstance(wanted, Node)) or got.kind != wanted.kind:
+            break
+        if got.kind == SET or (set(got.keys) != set(wanted.keys) and got.kind == DICT):
+            sides = [[value_text(one, 200) for one in node.keys or node.items] for node in (got, wanted)]
+            odd = [[ours[at] for at in unmatched(ours, theirs)] for ours, theirs in (sides, sides[::-1])]
+            if said := " and ".join(filter(None, (listing("has extra", odd[0]), listing("lacks", odd[1])))):
+                return f"{name} {said}"
+        key = next((key for key, item in got.entries() if not same(item, wanted.get(key))), ABSENT)
+        if len(got.items) != len(wanted.items):
+            at = key if key is not ABSENT else len(got.items)
+            counts = f"{name} has {plural(len(got.items), 'item')}, expected {len(wanted.items):,}"
+            return f"{counts}: {accessor(got, at)} is {contrast(got.get(at), wanted.get(at))}"
+        if key is ABSENT:
+            break
+        name, got, wanted = name + accessor(got, key), got.get(key), wanted.get(key)
+    return f"{name} is {contrast(got, wanted)}"
+
+
+def contrast(got: Value, wanted: Value, room: int = 28) -> str:
+    """Both values, cut round the first place where their texts differ."""
+    texts = [value_text(value) for value in (got, wanted)]
+    if max(map(len, texts)) > room:
+        alike = takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False))
+        start = sum(1 for _ in alike) - room // 3
+        texts = [shorten(ELLIPSIS + text[start:] if start > 1 else text, room) for text in texts]
+    return "{}, expected {}".format(*texts)
 
 
 def identity(value: Value) -> Hashable:

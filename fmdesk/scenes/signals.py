@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fmdesk.geometry.numbers import label_text, number_text, real
 from fmdesk.model.shape import Anchor, Form, Layer, Picture, Point, Shape, Stroke, Tone
 from fmdesk.scenes import signals_reader as reader
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import Switch
-from fmdesk.scenes.numbers import label_text, number_text, real
 from fmdesk.scenes.signals_reader import Channel, Fault
 from fmdesk.values.nodes import ABSENT, Node, Number, Value
 from fmdesk.values.plain import to_json
@@ -236,7 +236,7 @@ def _yellow_times(
 
 def _in_hand(evidence: Evidence, channels: list[Channel], places: dict[Value, float]) -> Iterator[Shape]:
     """A channel is in hand when a variable holds its record, or a number of its that is no index."""
-    held = [value for name, value in evidence.in_hand().items() if name not in evidence.index_names]
+    held = [value for name, value in evidence.in_hand().items() if name not in evidence.code.indexes]
     idents = [
         value.items[0] if isinstance(value, Node) and len(value.items) == 3 else value for value in held
     ]

@@ -5,10 +5,10 @@ import re
 from statistics import median
 from typing import NamedTuple, cast
 
-from fmdesk.scenes.evidence import Evidence, Found, Path, parts
-from fmdesk.scenes.hints import hinted
-from fmdesk.scenes.numbers import is_number, label_text, real
-from fmdesk.scenes.rebuild import refilled
+from fmdesk.geometry.names import hinted
+from fmdesk.geometry.numbers import is_number, label_text, real
+from fmdesk.geometry.paths import Found, Path, parts, refilled
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.values.nodes import ABSENT, DICT, OBJECT, Node, Number, Value, same
 
 _LETTERS = re.compile(r"[RYGryg]{0,3}")

@@ -1,15 +1,14 @@
 """Any values at all: input, expected and actual as nested cells, with the differences marked."""
 
 from functools import cache
-from itertools import islice
 
 from fmdesk.diff.values import counterparts
+from fmdesk.geometry.numbers import label_text
 from fmdesk.model.shape import Form, Layer, Picture, Shape, Tone
 from fmdesk.scenes import looks, sides
 from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.numbers import label_text
-from fmdesk.values.nodes import ABSENT, SET, Node, Value, same
-from fmdesk.values.text import accessor, plural, shown_entries, value_text
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.text import shown_entries, value_text
 
 NAME, TITLE = "structure", "Structure"
 
@@ -54,27 +53,8 @@ def draw(evidence: Evidence) -> Picture:
     for name, value in chosen or (evidence.in_hand().items() if actual is ABSENT else ()):
         got.section(name, value, value)
     shapes = given.shapes + wanted.shapes + got.shapes
-    fault = _first_difference(actual, expected) if compared and not same(actual, expected) else ""
+    fault = sides.first_difference(actual, expected) if compared and not same(actual, expected) else ""
     return Picture(NAME, shapes, sides.caption(evidence, None, fault), y_down=True, axes=False)
-
-
-def _first_difference(got: Value, wanted: Value) -> str:
-    name = "result"
-    for _ in range(_DEPTH):
-        if (
-            not (isinstance(got, Node) and isinstance(wanted, Node))
-            or got.kind != wanted.kind
-            or got.kind == SET
-        ):
-            break
-        if len(got.items) != len(wanted.items):
-            return f"{name} has {plural(len(got.items), 'item')}, expected {len(wanted.items):,}"
-        keys = (key for key, item in islice(got.entries(), 2000) if not same(item, wanted.get(key)))
-        key = next(keys, ABSENT)
-        if key is ABSENT:
-            break
-        name, got, wanted = name + accessor(got, key), got.get(key), wanted.get(key)
-    return f"{name} is {value_text(got, 24)}, expected {value_text(wanted, 24)}"
 
 
 class _Column:

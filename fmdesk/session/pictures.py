@@ -12,7 +12,6 @@ from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES
-from fmdesk.scenes.gather import sibling_evidence
 from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
@@ -92,11 +91,11 @@ class Pictures:
         ]
         if not case or not any(state for _, state in sides):
             return None
-        chosen = self.choices.get("scene", "")
         # The scene must not change under the user's hands: in a drag, a draft, or between steps.
         busy = self._stepper.comparison or self._selection.own or DRAFT in self._selection.sides
-        kept = self.scene if busy else ""
-        return Painter(case, sides, chosen if chosen in SCENES else kept, self.choices.get("variable", ""))
+        kept = {"scene": self.scene} if busy and self.choices.get("scene") not in SCENES else {}
+        choices, fixtures = self.choices | kept, self._results.run(BROKEN).outcomes
+        return Painter(case, sides, fixtures, choices, self._selection.variant)
 
     def _lit_by(self, key: Hashable) -> list[set[Hashable]]:
         every = [picture.shapes if picture and key is not None else () for picture in self.drawn]
@@ -150,9 +149,10 @@ class Pictures:
                 one.snapshot(self._stepper.steps[side]) if one else None
                 for side, one in enumerate(recordings)
             ]
-            siblings = sibling_evidence(painter.case, self._results.run(BROKEN).outcomes)
-            edition = (self._states.drawn_fixture(), painter.variable)
-            draw = partial(draw_sides, painter, snapshots, siblings, self.overlaying, self._last)
+            edition = (self._states.drawn_fixture(), self.choices.get("variable"), painter.readings)
+            draw = partial(
+                draw_sides, painter=painter, snapshots=snapshots, overlaying=self.overlaying, last=self._last
+            )
             work = partial(_prepared, draw, self.prepare)
             self._jobs.call((GROUP,), work, partial(self._arrived, edition), patience=float("inf"))
 
@@ -165,8 +165,10 @@ class Pictures:
         self.changed.emit()
 
 
-def _prepared(draw: Callable[[], Drawing], prepare: Callable[[Picture], object], context: Context) -> Drawing:
-    drawing = draw()
+def _prepared(
+    draw: Callable[[Context], Drawing], prepare: Callable[[Picture], object], context: Context
+) -> Drawing:
+    drawing = draw(context)
     for picture in filter(None, (*drawing.pictures, drawing.overlay)):
         prepare(picture)
     return drawing

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Hashable
 from functools import partial
 
-from fmdesk.api.drawing import Painter
+from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.engine import Context
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
@@ -137,8 +137,10 @@ def _picture_change(
 ) -> int:
     """The nearest position that way at which a picture looks different, or else the end."""
 
+    ends = draw_sides(context, painter)
+
     def look(side: int, step: int) -> Hashable:
-        return _appearance(painter.draw(side, alignment.recordings[side].snapshot(step)))
+        return _appearance(ends.at(side, alignment.recordings[side].snapshot(step)))
 
     def next_write(side: int, step: int) -> tuple[int, int] | None:
         # Going back, the picture differs on the step before a write.

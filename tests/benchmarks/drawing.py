@@ -5,7 +5,6 @@ import random
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from statistics import median
 
 import numpy as np
@@ -15,6 +14,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.inspection import Inspection
 from fmdesk.formats.read import read_case
 from fmdesk.gui.canvas.canvas import Canvas
@@ -24,8 +24,6 @@ from fmdesk.gui.theme import LIGHT, Theme
 from fmdesk.library.index import find_case
 from fmdesk.model.outcome import Argument
 from fmdesk.runner.decode import from_python
-from fmdesk.scenes.catalogue import choose_scene, draw_scene
-from fmdesk.scenes.gather import evidence_of
 from fmdesk.storage.shipped import shipped_folder, shipped_paths
 from fmdesk.storage.store import home
 from tests.benchmarks import inputs
@@ -40,9 +38,9 @@ def picture_of(context, case_id, arguments):
     case = read_case(shipped_folder("cases") / f"{case_id}.json")
     version = case.version("broken")
     call = tuple(Argument(f"argument {n}", from_python(value)) for n, value in enumerate(arguments))
-    outcome, state, _ = Inspection.of_input(case, version, 1, call, "large").state(context)
-    evidence = evidence_of(case, version, replace(outcome, expected=outcome.actual), state)
-    return draw_scene(choose_scene([evidence]), evidence)
+    state = Inspection.of_input(case, version, 1, call, "large").state(context)
+    painter = Painter(case, [(version, state._replace(expected=state.outcome.actual))])
+    return draw_sides(context, painter).pictures[0]
 
 
 def one_path(picture):

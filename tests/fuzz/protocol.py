@@ -28,9 +28,8 @@ from fmdesk.runner.pool import Context, Pool
 from fmdesk.runner.probe import Target as Probed
 from fmdesk.runner.probe import final_state
 from fmdesk.runner.reproduce import mismatches
-from fmdesk.scenes.catalogue import choose_scene, draw_scene
-from fmdesk.scenes.gather import evidence_of
-from fmdesk.scenes.shape_json import picture_json
+from fmdesk.scenes.catalogue import choose_scene, draw_scene, picture_json
+from fmdesk.scenes.evidence import evidence_of
 from fmdesk.session.variables import Variables
 from fmdesk.trace import navigate, origin
 from fmdesk.trace.comparison import RunComparison, narrate

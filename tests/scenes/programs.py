@@ -1,25 +1,34 @@
 """Runs a few lines of Python, and draws what they did."""
 
+import textwrap
+
+from fmdesk.api.drawing import Painter, draw_sides
+from fmdesk.api.inspection import inspect_fixture
 from fmdesk.model.outcome import Argument
-from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.decode import from_python
-from fmdesk.runner.probe import Target, final_state
-from fmdesk.scenes.catalogue import choose_scene, draw_scene
+from fmdesk.scenes.catalogue import choose_scene, draw_scene, picture_json
 from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.gather import evidence_of, sibling_evidence
-from fmdesk.scenes.shape_json import picture_json
 from tests.support import make_case, script
 
 
-def drawn(context, subject, call, expected="None"):
-    case = make_case(script(subject, f"check('one', {call}, {expected})"))
-    version = case.versions[0]
-    (run,) = finished_runs(context, case, [version], [1])
-    assert not run.failure
-    assert not run.outcomes[0].failure
-    state = final_state(context, Target(case, version, 1, 0, run.outcomes))[0]
-    evidence = evidence_of(case, version, run.outcomes[0], state)
-    return draw_scene(choose_scene([evidence], sibling_evidence(case, run.outcomes)), evidence)
+def drawing_of(context, case, version="broken", variant=1, fixture=0, **choices):
+    (side,) = inspect_fixture(context, case, [case.version(version)], variant, fixture)
+    painter = Painter(case, [(side.version, side.state(context))], side.target.earlier, choices, variant)
+    return side, draw_sides(context, painter)
+
+
+def drawing(context, subject, call, expected=None, contract="", others=(), **choices):
+    """With nothing expected, the result is right. `others` are the calls of further fixtures."""
+    checks = [f"got = {one}\ncheck('other', got, got)" for one in others]
+    first = f"got = {call}\ncheck('one', got, {expected or 'got'})"
+    case = make_case(script(textwrap.dedent(subject), "\n".join([first, *checks])), contract=contract)
+    side, found = drawing_of(context, case, **choices)
+    assert not side.outcome(context).failure
+    return found
+
+
+def drawn(context, *given, **more):
+    return drawing(context, *given, **more).pictures[0]
 
 
 def given(expected=..., actual=..., about="", **arguments):

@@ -11,8 +11,7 @@ import pytest
 from fmdesk.model.case import Location
 from fmdesk.model.outcome import Frame, Snapshot
 from fmdesk.runner.decode import from_python
-from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
-from fmdesk.scenes.shape_json import picture_json
+from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene, picture_json
 from fmdesk.values.plain import strict_json
 from tests.scenes.programs import given
 

@@ -1,7 +1,6 @@
 """Which scene is chosen for what, and what each marks."""
 
 import re
-from dataclasses import replace
 from types import ModuleType
 
 import pytest
@@ -11,9 +10,9 @@ from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.probe import Target
 from fmdesk.scenes import catalogue
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
-from fmdesk.scenes.gather import evidence_of, sibling_evidence
+from fmdesk.scenes.evidence import evidence_of
 from fmdesk.trace.record import record
-from tests.scenes.programs import drawn, given, of, picture_of
+from tests.scenes.programs import drawing_of, drawn, given, of, picture_of
 from tests.support import ROOT
 
 SCATTER = [(5, 1), (0, 9), (7, 7), (1, 0), (3, 4), (8, 2)]
@@ -66,19 +65,14 @@ def test_the_right_scene_wins(scene, arguments):
     ],
 )
 def test_a_shipped_fault_is_named_and_every_step_is_drawn(context, name, scene, caption, role):
-    case = find_case(name)
-    version = case.version("broken")
-    (run,) = finished_runs(context, case, [version], [1])
-    recording = record(context, Target(case, version, 1, 0))
+    side, found = drawing_of(context, find_case(name))
+    (final,), (picture,), recording = found.finals, found.pictures, side.recording(context)
     states = [recording.snapshot(step) for step in range(0, len(recording), 1 + len(recording) // 60)]
-    last = replace(recording.snapshot(len(recording) - 1), final=True)
-    final = evidence_of(case, version, run.outcomes[0], last)
-    assert choose_scene([final], sibling_evidence(case, run.outcomes)) == scene
-    picture = draw_scene(scene, final)
-    assert caption in picture.caption
+    assert picture.scene == scene
+    assert caption.lower() in picture.caption.lower()
     assert role in {shape.role for shape in picture.shapes}
 
-    steps = [draw_scene(scene, evidence_of(case, version, run.outcomes[0], state)) for state in states]
+    steps = [draw_scene(scene, final.at(state)) for state in states]
     roles = {shape.role for step in steps for shape in step.shapes}
     assert {step.scene for step in steps} == {scene}
     assert "in_hand" in roles
@@ -146,21 +140,22 @@ PAIRS = [[[3, 1], [1, 9], [7, 4]], [[2, 8], [5, 1], [1, 2], [6, 7]], [[4, 2], [9
 
 
 @pytest.mark.parametrize(
-    ("scene", "source", "inputs"),
+    ("scene", "body", "inputs"),
     [
-        ("structure", "return sum(w * v for w, v in a)", [{"a": one} for one in PAIRS]),
-        ("plane", "return max(math.hypot(*p) for p in a)", [{"a": one} for one in PAIRS]),
-        ("plane", "return a[2] > b[0] and a[3] > b[1]", [{"a": [0, 0, 4, 4], "b": [2, 1, 6, 5]}]),
+        ("structure", "sum(w * v for w, v in a)", [f"{one}, 0" for one in PAIRS]),
+        ("plane", "max(math.hypot(*p) for p in a)", [f"{one}, 0" for one in PAIRS]),
         (
-            "graph",
-            "",
-            [{"k": 5, "a": [[0, 1, 7], [1, 3, 2], [3, 2, 9], [0, 2, 4]], "expected": [0, 7, 4, 9]}],
+            "plane",
+            "a[2] > b[0] and a[3] > b[1] and b[2] > a[0] and b[3] > a[1]",
+            ["[0, 0, 4, 4], [2, 1, 6, 5]"],
         ),
+        ("graph", "[0, 7, 4, 9]", ["[[0, 1, 7], [1, 3, 2], [3, 2, 9], [0, 2, 4]], 5"]),
     ],
 )
-def test_the_code_and_the_other_fixtures_tell_what_rows_of_numbers_are(scene, source, inputs):
-    every = [replace(given(**one), source=source) for one in inputs]
-    assert {choose_scene([one], every) for one in every} == {scene}
+def test_the_code_and_the_other_fixtures_tell_what_rows_of_numbers_are(context, scene, body, inputs):
+    calls = [f"solve({one})" for one in inputs]
+    subject = f"import math\ndef solve(a, b):\n    return {body}"
+    assert drawn(context, subject, calls[0], others=calls[1:]).scene == scene
 
 
 def test_a_table_filled_inside_solve_is_drawn(context):

@@ -136,4 +136,8 @@ def test_a_centred_root_at_the_origin_is_not_taken_for_a_corner(context):
 def test_depths_in_the_result_are_not_taken_for_ids(context):
     subject = textwrap.dedent(PROGRAMS["tuples that hold positions"]) + "    return [2, 1, 2, 2, 2]"
     picture = drawn(context, subject, f"solve({POINTS})", "[1, 1, 2, 2, 2]")
-    assert {shape.role for shape in picture.shapes} == {"node", "object"}
+    assert {shape.role for shape in picture.shapes}.isdisjoint({"wrong", "missed"})
+    assert (of(picture, "differs", "points"), of(picture, "differs", "label")) == (
+        [[[1, 1]]],
+        ["2, expected 1"],
+    )

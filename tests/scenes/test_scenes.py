@@ -2,12 +2,11 @@
 
 import pytest
 
+from fmdesk.api.drawing import Painter, draw_sides
+from fmdesk.api.inspection import Inspection
 from fmdesk.library.index import find_case
 from fmdesk.runner.checks import finished_runs
-from fmdesk.runner.probe import Target, final_state
-from fmdesk.scenes.catalogue import choose_scene, draw_scene
-from fmdesk.scenes.gather import evidence_of, sibling_evidence
-from fmdesk.scenes.shape_json import picture_json
+from fmdesk.scenes.catalogue import picture_json
 from fmdesk.values.plain import to_json
 from tests.support import archive
 
@@ -22,13 +21,10 @@ def load(name):
 def pictures(context, case, versions, variants, fixtures=range(8)):
     for run in finished_runs(context, case, [case.version(name) for name in versions], variants):
         version = case.version(run.version)
-        for outcome in (run.outcomes[index] for index in fixtures):
-            state = final_state(context, Target(case, version, run.variant, outcome.index, run.outcomes))[0]
-            evidence = evidence_of(case, version, outcome, state)
-            yield (
-                outcome,
-                draw_scene(choose_scene([evidence], sibling_evidence(case, run.outcomes)), evidence),
-            )
+        for index in fixtures:
+            state = Inspection.of_fixture(case, version, run, index).state(context)
+            painter = Painter(case, [(version, state)], run.outcomes, variant=run.variant)
+            yield state.outcome, draw_sides(context, painter).pictures[0]
 
 
 def of(picture, role, key):

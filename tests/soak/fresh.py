@@ -1,5 +1,6 @@
 """What a selection should show, worked out without the session: by content, in children of its own."""
 
+from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.engine import run_checks
 from fmdesk.api.inspection import Inspection, inspect_input
 
@@ -26,6 +27,12 @@ class Fresh:
         else:
             return None
         return inspection, *inspection.state(self._context)[:2]
+
+    def drawing(self, selection, inspection, choices):
+        case, variant = selection.case, selection.variant
+        sides = [(inspection.version, inspection.state(self._context))]
+        fixtures = self.run(case, "broken", variant).outcomes
+        return draw_sides(self._context, Painter(case, sides, fixtures, choices, variant))
 
     def record(self, inspection, most_steps):
         return inspection.recording(self._context, most_steps)

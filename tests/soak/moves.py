@@ -8,8 +8,8 @@ from PySide6.QtGui import QGuiApplication, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QHeaderView
 
+from fmdesk.geometry.numbers import real
 from fmdesk.gui.commands import MENUS, Command
-from fmdesk.scenes.numbers import real
 from tests.gui.user import LEFT_BUTTON, NO_KEYS
 from tests.soak.material import CODE, WORDS
 

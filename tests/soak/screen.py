@@ -7,10 +7,7 @@ from PySide6.QtCore import Qt
 from fmdesk.diff.lines import source_lines
 from fmdesk.diff.values import marked_text
 from fmdesk.model.outcome import Status
-from fmdesk.scenes.catalogue import draw_scene
-from fmdesk.scenes.compare import with_differences
-from fmdesk.scenes.gather import evidence_of
-from fmdesk.scenes.overlay import overlaid
+from fmdesk.scenes.compare import overlaid, with_differences
 from fmdesk.session.inspections import PREVIEW_STEPS
 from fmdesk.session.variables import Variables
 from fmdesk.trace.comparison import RunComparison, narrate
@@ -161,16 +158,14 @@ class _Screen:
         pictures, stepper = self._session.pictures, self._session.stepper
         if not self._states[side] or not pictures.scene:
             return None
-        target, outcome, snapshot = self._states[side]
+        target, _, snapshot = self._states[side]
         if stepper.comparison and side < len(self._recordings):
             recording = self._recordings[side]
             if stepper.steps[side] >= len(recording) and not recording.complete:
                 raise Unsure
             snapshot = recording.snapshot(stepper.steps[side])
-        variable = pictures.choices.get("variable", "")
-        return draw_scene(
-            pictures.scene, evidence_of(self._case, target.version, outcome, snapshot, variable)
-        )
+        ending = self._fresh.drawing(self._selection, target, pictures.choices | {"scene": pictures.scene})
+        return ending.pictures[0] if snapshot is self._states[side][2] else ending.at(0, snapshot)
 
     def _names(self):
         return [version.title for version in self._selection.versions[:2]]

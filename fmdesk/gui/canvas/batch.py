@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fmdesk.geometry.numbers import LARGEST, real
 from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Form, Layer, Picture, Point, Shape
-from fmdesk.scenes.numbers import LARGEST, real
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]

@@ -10,11 +10,11 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QMenu
 
+from fmdesk.geometry.numbers import real
 from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.picking import REACH, Hit
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Form, Handle
-from fmdesk.scenes.numbers import real
 from fmdesk.session.session import Session
 
 _DRAG_STARTS = 4

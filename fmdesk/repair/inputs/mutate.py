@@ -5,9 +5,9 @@ import random
 from collections.abc import Sequence
 from fractions import Fraction
 
+from fmdesk.geometry.numbers import is_number
+from fmdesk.geometry.paths import copied, refilled
 from fmdesk.repair.inputs.pattern import Pattern
-from fmdesk.scenes.numbers import is_number
-from fmdesk.scenes.rebuild import copied, refilled
 from fmdesk.values.nodes import Node, Value, order_key
 
 

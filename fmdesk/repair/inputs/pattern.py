@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from fmdesk.geometry.figures import is_outline
+from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.repair.inputs.words import template, vocabulary
-from fmdesk.scenes.numbers import is_number, real, sequence
-from fmdesk.scenes.ring_reader import is_outline
 from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 
 GROWTH = 3

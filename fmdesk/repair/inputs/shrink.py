@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
+from fmdesk.geometry.paths import refilled
 from fmdesk.repair.inputs.mutate import open_items, tidied
 from fmdesk.repair.inputs.pattern import Pattern
-from fmdesk.scenes.rebuild import refilled
 from fmdesk.values.nodes import Node, Value
 
 

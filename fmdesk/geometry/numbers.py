@@ -61,11 +61,14 @@ def is_sequence(value: Value) -> TypeGuard[Node]:
 
 
 def number_text(number: Value) -> str:
-    """Short, for a label. Hovering gives the exact value."""
+    """As it was typed, or for a computed float to at least three decimals. Hovering gives it exactly."""
     if isinstance(number, Fraction) and max(abs(number.numerator), number.denominator) < LARGEST:
         return str(number)
     if isinstance(number, float):
-        return f"{number:.6g}"
+        exact = f"{number:.12g}"
+        if not math.isfinite(number) or float(exact) == number:
+            return exact
+        return f"{number:.{min(17, max(6, len(str(int(abs(number)))) + 3))}g}"
     return str(number)[:24] if isinstance(number, Decimal) else value_text(number, 24)
 
 

@@ -1,0 +1,1 @@
+"""Points, paths, rings, boxes and circles, and how they are read out of a program's values."""

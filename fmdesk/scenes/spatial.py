@@ -1,0 +1,267 @@
+"""What there is on the plane for one run: the input's figures, the index, and the working values."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+
+from fmdesk.geometry.cells import QUADTREE, Index, Search
+from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
+from fmdesk.geometry.indexes import indexes
+from fmdesk.geometry.numbers import is_number, is_sequence
+from fmdesk.geometry.paths import Found, as_record, follow, parts
+from fmdesk.geometry.reading import Clues, read
+from fmdesk.geometry.references import ID, Inputs, vertices_of
+from fmdesk.geometry.results import RESULT, Claim, Meaning, meaning_of
+from fmdesk.geometry.schema import describe, opened, sampled, spellings_in, untagged
+from fmdesk.geometry.stated import AUTO, VALUES, parse, stated_readings
+from fmdesk.geometry.survey import LENIENT, STRICT, Plan, Survey
+from fmdesk.scenes.evidence import Evidence
+from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.text import value_text
+
+_MOST_TRIED = 80
+
+
+class Spatial:
+    """A step takes from the end of its run all that does not change on the way there."""
+
+    def __init__(self, evidence: Evidence, mode: str, ending: "Spatial | None") -> None:
+        self.evidence, self.ending, self.stated = evidence, ending, dict(evidence.readings)
+        if ending:
+            self.survey: Survey = ending.survey
+            self.plan: Plan = ending.plan
+            self.inputs: Inputs = ending.inputs
+            return
+        survey = evidence.survey or evidence.once(_lone_survey)
+        self.survey = survey.including(evidence.arguments, evidence.expected)
+        self.plan = self.survey.plan(mode, self.stated)
+        self.inputs = Inputs(*self.plan.groups(as_record(evidence.arguments)))
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        if self.ending:
+            return self.ending.meaning
+        shown = [self.evidence.expected, self.evidence.actual]
+        return meaning_of(self.survey, self.plan, shown, self.inputs, self.stated.get(RESULT, ""))
+
+    @cached_property
+    def expected(self) -> list[Claim]:
+        return (
+            self.ending.expected if self.ending else self.meaning.claims(self.evidence.expected, self.inputs)
+        )
+
+    @cached_property
+    def actual(self) -> list[Claim]:
+        evidence = self.evidence
+        return (
+            self.expected
+            if evidence.actual is evidence.expected
+            else self.meaning.claims(evidence.actual, self.inputs)
+        )
+
+    @cached_property
+    def indexes(self) -> list[Index]:
+        evidence, like = self.evidence, self.ending.index if self.ending else None
+        return indexes(
+            Search(self.inputs, evidence.state, evidence.actual, evidence.source, evidence.about, like)
+        )
+
+    @cached_property
+    def index(self) -> Index | None:
+        chosen = [one for one in self.indexes if one.name == self.evidence.variable]
+        return next(iter(chosen + self.indexes), None)
+
+    @cached_property
+    def makes_rings(self) -> bool:
+        """With no ring among the results, None is taken for one only where a ring is all that is given."""
+        results, given = self.meaning.plan.readings, self.plan.readings
+        nothing = all(value in (None, ABSENT) for value in self.survey.expected)
+        return any(one.layout.form == RING for one in results or (given if nothing else ()))
+
+    # Working values
+
+    def held(self) -> Iterator[Found]:
+        """The script's globals are left out, since they hold every fixture's figures."""
+        frames = [*self.evidence.state.stack, *self.evidence.state.finished]
+        return itertools.islice(
+            parts((Found(*one) for f in frames for one in f.variables.items()), 1), _MOST_TRIED
+        )
+
+    def layers(self) -> dict[str, list[Claim]]:
+        """By name, the variables that the user added, and the one that is being worked on."""
+        evidence, places = self.evidence, self.survey.places() if self.stated else {}
+        wanted = {evidence.variable: AUTO} | {
+            name: text for name, text in self.stated.items() if name not in places
+        }
+        found: dict[str, list[Claim]] = {}
+        for name, value, _ in evidence.variables(2) if wanted.keys() - {""} else ():
+            if name in wanted and name not in found and not (self.index and self.index.name == name):
+                found[name] = self.read(value, wanted[name])
+        # None is what is left of a ring that collapsed.
+        unanswered = evidence.actual is ABSENT or (evidence.actual is None and self.makes_rings)
+        if unanswered and evidence.variable not in found:
+            found |= self._working()
+        return found
+
+    def _working(self) -> dict[str, list[Claim]]:
+        given = {part.name: part.value for part in self.evidence.arguments}
+        last: dict[str, list[Claim]] = {}
+        for name, value, path in sorted(
+            self.held(), key=lambda one: one.name not in self.evidence.code.returned
+        ):
+            returned = name in self.evidence.code.returned
+            if not isinstance(value, Node) or (
+                name.partition("[")[0] in given and (path or same(value, given[name]))
+            ):
+                continue
+            if returned and (claims := self.known(value) or self.meaning.claims_so_far(value, self.inputs)):
+                return {name: claims}
+            claims = self.known(value) if len(value.items) > 1 and not self.index else []
+            if claims and not self.is_input(claims):
+                last = {name: claims}
+        return last
+
+    def is_input(self, claims: list[Claim]) -> bool:
+        figures = [figure for group in self.inputs.groups for figure in group.figures]
+        if claims[0].figure and claims[0].figure.form != POINT:
+            return any(claims[0].figure.points == figure.points for figure in figures)
+        return any(len(claims) == len(table) for table in self.inputs.stored)
+
+    def known(self, value: Value) -> list[Claim]:
+        """A list of the input's things, or of points that are mostly the input's or the result's."""
+        if not isinstance(value, Node) or not value.items or value.keys:
+            return []
+        sample, groups = sampled(value, 24, 1), self.inputs.groups
+        chains = [group.reading.layout for group in groups if group.reading.layout.is_chain]
+        chains += [one.layout for one in self.meaning.plan.readings if one.layout.is_chain]
+        for layout in (
+            [*chains, *(point_layout(one.form) for one in chains[:1])] if is_sequence(value) else ()
+        ):
+            points = layout.vertices(sample) or ()
+            if points and 2 * sum(point in self._vertices for point in points) >= len(points):
+                bare = all(len(list(atoms(row))) <= 3 for row in value.items[:2])
+                if bare and (figure := layout.figure(value)):
+                    return [Claim(figure=figure)]
+        first = value.items[0]
+        if isinstance(first, Node) or (
+            isinstance(first, str) and any(t.get(first, ID) for t in self.inputs.stored)
+        ):
+            things = self.inputs.resolve(value.items)
+            return [Claim(things=(thing,)) for thing in things if thing] if all(things) else []
+        return []
+
+    @cached_property
+    def _vertices(self) -> set[object]:
+        if self.ending:
+            return self.ending._vertices
+        made = [claim.figure for claim in (*self.expected, *self.actual) if claim.figure]
+        return self.inputs.once(vertices_of) | {point for figure in made for point in figure.points}
+
+    def read(self, value: Value, text: str) -> list[Claim]:
+        """A variable that the user asked for, so a little evidence is enough."""
+        if text == AUTO and (claims := self.known(value) or self.meaning.claims_so_far(value, self.inputs)):
+            return claims
+        sample = [sampled(value, 60)]
+        spellings = [one for one in spellings_in(describe(sample)) if one.name != "flat"]
+        sample = [opened(sample[0], spellings)]
+        if text == AUTO:
+            readings = read(describe(sample), Clues(is_result=True, geometric=True, enough=0.6))
+        else:
+            readings, flat = stated_readings(text, (), sample)
+            spellings += flat
+        groups = Plan(readings, spellings).groups(value, "it")[1]
+        return [Claim(figure=figure) for group in groups for figure in group.figures]
+
+    def in_hand(self, working: list[Claim]) -> Iterator[tuple[str, Figure]]:
+        """What the running call's variables stand for, each with a label."""
+        hand, inputs = self.evidence.in_hand(), self.inputs
+        chains = [one for group in inputs.groups if group.reading.layout.is_chain for one in group.figures]
+        walked = [
+            claim.figure for claim in working if claim.figure and claim.figure.form in (RING, PATH)
+        ] or chains
+        layouts = [group.reading.layout for group in inputs.groups if group.reading.layout.is_chain]
+        for name, value in hand.items():
+            if type(value) is int and name in self.evidence.code.indexes and walked:
+                if 0 <= value < len(walked[-1].points):
+                    yield f"{name} = {value}", Figure(POINT, [walked[-1].points[value]])
+            elif isinstance(value, Node) and value.items:
+                boxes = (layout.box(value) for layout in (*layouts, point_layout()) if len(value.items) <= 3)
+                if len(chains) > 1 and (
+                    ring := next((one for one in chains[:200] if same(one.value, value)), None)
+                ):
+                    yield "", ring
+                elif (
+                    len(value.items) <= 9
+                    and not isinstance(value.items[-1], Node if not value.keys else ())
+                    and (thing := inputs.sole(value))
+                ):
+                    yield name, thing.figures[0]
+                elif (box := next(filter(None, boxes), None)) and chains and box[:2] in self._vertices:
+                    yield name, Figure(POINT, [box[:2]])
+        # A row is often unpacked as it is taken.
+        numbers = {name: value for name, value in hand.items() if is_number(value)}
+        loose = Node(-1, "dict", "dict").fill(list(numbers.values())[:16], list(numbers)[:16])
+        if (thing := inputs.sole(loose)) and thing.figures[0].form != POINT:
+            yield "", thing.figures[0]
+
+
+def _lone_survey(evidence: Evidence) -> Survey:
+    return Survey(contract=evidence.about)
+
+
+def _known_modes(evidence: Evidence) -> dict[str, Spatial]:
+    return {}
+
+
+def spatial(evidence: Evidence, mode: str = STRICT) -> Spatial:
+    known = evidence.once(_known_modes)
+    if mode not in known:
+        known[mode] = Spatial(evidence, mode, spatial(evidence.ending, mode) if evidence.ending else None)
+    return known[mode]
+
+
+def indexed(evidence: Evidence) -> Spatial:
+    """A quadtree is itself evidence of geometry, so beside one the input is read more readily."""
+    if evidence.ending:
+        return spatial(evidence, STRICT if indexed(evidence.ending) is spatial(evidence.ending) else LENIENT)
+    strict = spatial(evidence)
+    if strict.survey.plan(LENIENT, strict.stated).readings == strict.plan.readings:
+        return strict
+    if strict.inputs.stored and strict.index and strict.index.kind != QUADTREE:
+        return strict
+    lenient = spatial(evidence, LENIENT)
+    return lenient if not strict.index or (lenient.index and lenient.index.kind == QUADTREE) else strict
+
+
+def readable(evidence: Evidence) -> dict[str, Value]:
+    """By name, the values that the user can say how to read: the arguments, the result and the variables."""
+    found = spatial(evidence)
+    root = opened(
+        as_record(evidence.arguments), [one for one in found.survey.spellings if one.name != "flat"]
+    )
+    given = {
+        name: follow(root, untagged(part.pattern)) for name, part in reversed(found.survey.places().items())
+    }
+    result = {RESULT: evidence.expected if evidence.actual in (ABSENT, None) else evidence.actual}
+    held = {name: value for name, value, _ in itertools.islice(evidence.variables(1), 4 * _MOST_TRIED)}
+    every = {
+        **given,
+        **result,
+        **{name: value for name, value in held.items() if name not in (*given, RESULT)},
+    }
+    return {name: value for name, value in every.items() if isinstance(value, Node | str | complex)}
+
+
+def misreading(evidence: Evidence, name: str, text: str) -> str:
+    """Why a reading that the user states gives nothing to draw, if it does not."""
+    values = readable(evidence)
+    if name not in values:
+        return f"no variable {name!r}; choose from {', '.join(itertools.islice(values, 20))}"
+    value = values[name]
+    if (
+        parse(text)[0] == VALUES
+        or spatial(evidence).read(value, text)
+        or (isinstance(value, Node) and not value.items)
+    ):
+        return ""
+    return f"{name} cannot be read as {text}: it is {value_text(value, 60)}"
