@@ -1,6 +1,7 @@
 """`draw`: one version's picture of one fixture."""
 
 import base64
+import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,10 +20,11 @@ from fmdesk.api.running import inspect, step_number
 from fmdesk.formats.write import picture_kind
 from fmdesk.geometry.stated import parse
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.errors import FormatError
+from fmdesk.model.errors import FmdeskError, FormatError
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES, picture_json
-from fmdesk.scenes.spatial import misreading
+from fmdesk.scenes.readings import misreading
+from fmdesk.storage.case_store import PICTURE, CaseStore
 from fmdesk.storage.shipped import LIGHT, version_colour
 
 _SEAL = "drawing"
@@ -113,11 +115,14 @@ def draw(
     choices = {"scene": scene or "", "variable": variable} | {
         READ + name: text for name, text in readings.items()
     }
+    with contextlib.suppress(FmdeskError):  # A damaged store must not cost the picture.
+        saved = CaseStore(case).texts(PICTURE)
+        choices = {key: text for key, text in saved.items() if key.startswith(READ)} | choices
     painter = Painter(case, [(side.version, state)], side.target.earlier, choices, side.target.variant)
     drawing = draw_sides(context, painter, [snapshot])
-    (final,) = drawing.finals
+    (final,), (shown,) = drawing.finals, drawing.shown
     assert final
-    shown = final.at(snapshot) if snapshot else final
+    assert shown
     for name, text in readings.items():
         if problem := misreading(final, name, text) and misreading(shown, name, text):
             raise BadKeyword("read", problem)

@@ -18,6 +18,7 @@ from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import differs_in_nothing, overlaid, with_differences
+from fmdesk.scenes.readings import is_valid
 from fmdesk.scenes.evidence import Evidence, evidence_of, sibling_evidence
 
 READ = "read "
@@ -47,7 +48,7 @@ class Painter:
     @property
     def readings(self) -> tuple[tuple[str, str], ...]:
         stated = sorted(self.choices.items())
-        return tuple((key.removeprefix(READ), text) for key, text in stated if key.startswith(READ) and text)
+        return tuple((key.removeprefix(READ), text) for key, text in stated if key.startswith(READ) and is_valid(text))
 
     def final(self, context: Context, side: int) -> Evidence | None:
         """That side at the end of its run."""
@@ -92,6 +93,7 @@ class Drawing(NamedTuple):
     variables: Sequence[str] = ()
     finals: Sequence[Evidence | None] = ()
     """Each side's, at the end of its run."""
+    shown: Sequence[Evidence | None] = ()
 
     def at(self, side: int, step: Snapshot) -> Picture | None:
         final = self.finals[side]
@@ -122,7 +124,7 @@ def draw_sides(
     for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
         if before and now and differs_in_nothing(before, now):
             marked[side] = before
-    return Drawing(marked, overlay, scene, known[0].once(SCENES[scene].variables), finals)
+    return Drawing(marked, overlay, scene, known[0].once(SCENES[scene].variables), finals, shown)
 
 
 def _reused(new: Evidence | None, earlier: Sequence[Evidence | None]) -> Evidence | None:

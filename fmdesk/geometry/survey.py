@@ -206,11 +206,11 @@ class Survey:
         """The arguments, and the parts of them outside any list, by name."""
         _, records, schema = self._opened
         outside = [part for part in schema.walk() if part.parent and EACH not in part.pattern]
-        return {
-            written(records[part.fixtures[0]], untagged(part.pattern)): part
-            for part in outside[::-1]
-            if part.values
-        }
+        found: dict[str, Part] = {}
+        for part in outside:
+            if part.values:
+                found.setdefault(written(records[part.fixtures[0]], untagged(part.pattern)), part)
+        return found
 
     def _plan(self, mode: str, stated: Mapping[str, str]) -> Plan:
         spellings, _, schema = self._opened

@@ -118,7 +118,8 @@ def _sureness(found: Spatial) -> float:
     if found.ending:
         return _sureness(found.ending)
     if not found.plan.readings:
-        return 0.6 * bool(found.meaning.plan.readings or (any(found.layers().values()) and found.stated))
+        added = found.stated and any(found.layers().values())
+        return 0.91 if added else 0.6 * bool(found.meaning.plan.readings)
     if found.stated:
         return 0.91
     # A start and a goal beside a maze are not what the input is about.

@@ -231,37 +231,3 @@ def indexed(evidence: Evidence) -> Spatial:
         return strict
     lenient = spatial(evidence, LENIENT)
     return lenient if not strict.index or (lenient.index and lenient.index.kind == QUADTREE) else strict
-
-
-def readable(evidence: Evidence) -> dict[str, Value]:
-    """By name, the values that the user can say how to read: the arguments, the result and the variables."""
-    found = spatial(evidence)
-    root = opened(
-        as_record(evidence.arguments), [one for one in found.survey.spellings if one.name != "flat"]
-    )
-    given = {
-        name: follow(root, untagged(part.pattern)) for name, part in reversed(found.survey.places().items())
-    }
-    result = {RESULT: evidence.expected if evidence.actual in (ABSENT, None) else evidence.actual}
-    held = {name: value for name, value, _ in itertools.islice(evidence.variables(1), 4 * _MOST_TRIED)}
-    every = {
-        **given,
-        **result,
-        **{name: value for name, value in held.items() if name not in (*given, RESULT)},
-    }
-    return {name: value for name, value in every.items() if isinstance(value, Node | str | complex)}
-
-
-def misreading(evidence: Evidence, name: str, text: str) -> str:
-    """Why a reading that the user states gives nothing to draw, if it does not."""
-    values = readable(evidence)
-    if name not in values:
-        return f"no variable {name!r}; choose from {', '.join(itertools.islice(values, 20))}"
-    value = values[name]
-    if (
-        parse(text)[0] == VALUES
-        or spatial(evidence).read(value, text)
-        or (isinstance(value, Node) and not value.items)
-    ):
-        return ""
-    return f"{name} cannot be read as {text}: it is {value_text(value, 60)}"

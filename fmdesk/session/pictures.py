@@ -1,10 +1,10 @@
 """The picture on each side."""
 
 import contextlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
-from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.drawing import READ, Drawing, Painter, draw_sides
 from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN, DRAFT, Version
@@ -13,6 +13,7 @@ from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.session.inspections import Recordings, States
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
@@ -37,6 +38,8 @@ class Pictures:
     ) -> None:
         self.changed = Signal()
         self.picked_changed = Signal()
+        self.read = Signal()
+        """The user has saved or forgotten a reading."""
         self.drawn: list[Picture | None] = []
         self.calls: list[Call] = []
         """The arguments that each picture shows."""
@@ -49,7 +52,7 @@ class Pictures:
         self.scene = ""
         self.variables: list[str] = []
         self.choices: dict[str, str] = {}
-        """The user's own `scene` and `variable` for this case, if they have chosen."""
+        """The user's own `scene`, `variable` and readings for this case, if they have chosen."""
         self.picked: Hashable = None
         """The key of the shape that the user selected."""
         self.lit: list[set[Hashable]] = []
@@ -57,6 +60,7 @@ class Pictures:
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
         self._recordings, self._stepper, self._own = recordings, stepper, own
         self._steps: object = None
+        self._trial: dict[str, str] = {}
         self._last = Drawing()
         """So that a change to one side does not draw or paint the other again."""
         selection.case_changed.connect(self._recall_choices)
@@ -84,6 +88,32 @@ class Pictures:
         self.scene = ""
         self._redraw()
 
+    def read_as(self, readings: Mapping[str, str]) -> None:
+        """Saves them for the case, by the variable's name. An empty one is forgotten."""
+        changes = {READ + name: text for name, text in readings.items()}
+        self.choices |= changes
+        self._own.save_texts(PICTURE, changes)
+        self.scene = ""
+        self.read.emit()
+        self._redraw()
+
+    def preview(self, readings: Mapping[str, str]) -> None:
+        """Draws with these readings too, until it is called again. Nothing is saved."""
+        trial = {READ + name: text for name, text in readings.items()}
+        if trial != self._trial:
+            self._trial, self.scene = trial, ""
+            self._redraw()
+
+    @property
+    def readings(self) -> dict[str, str]:
+        """The saved ones."""
+        return {key.removeprefix(READ): text for key, text in self.choices.items() if key.startswith(READ) and text}
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """What the first picture that is on show was drawn from."""
+        return next(filter(None, self._last.shown), None) if any(self.drawn) else None
+
     def painter(self) -> Painter | None:
         case = self._selection.case
         sides = [
@@ -94,7 +124,7 @@ class Pictures:
         # The scene must not change under the user's hands: in a drag, a draft, or between steps.
         busy = self._stepper.comparison or self._selection.own or DRAFT in self._selection.sides
         kept = {"scene": self.scene} if busy and self.choices.get("scene") not in SCENES else {}
-        choices, fixtures = self.choices | kept, self._results.run(BROKEN).outcomes
+        choices, fixtures = self.choices | self._trial | kept, self._results.run(BROKEN).outcomes
         return Painter(case, sides, fixtures, choices, self._selection.variant)
 
     def _lit_by(self, key: Hashable) -> list[set[Hashable]]:
@@ -110,10 +140,7 @@ class Pictures:
         return state
 
     def _recall_choices(self) -> None:
-        self.choices, self.scene, self._last = {}, "", Drawing()
-        # A damaged file has been reported already, by the fixtures that it also holds.
-        with contextlib.suppress(FmdeskError):
-            self.choices = self._own.store.texts(PICTURE) if self._own.store else {}
+        self.choices, self._trial, self.scene, self._last = self._own.texts(PICTURE), {}, "", Drawing()
 
     def _start_over(self) -> None:
         self.drawn, self.overlay, self.picked, self.lit = [None] * len(self._selection.sides), None, None, []

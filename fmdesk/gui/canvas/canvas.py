@@ -1,5 +1,6 @@
 """One pyqtgraph view of one picture."""
 
+import math
 from collections.abc import Collection, Hashable
 from typing import Any, NamedTuple
 
@@ -54,7 +55,7 @@ class Canvas(pg.GraphicsView):
         self._lights: list[Batch] = []
         self.box = pg.ViewBox(lockAspect=True, enableMenu=False)
         self.box.disableAutoRange()
-        self._axes = [pg.AxisItem(side) for side in ("left", "bottom")]
+        self._axes = [_Axis(side) for side in ("left", "bottom")]
         layout = pg.GraphicsLayout()
         layout.setContentsMargins(1, 1, 1, 1)
         layout.setSpacing(0)
@@ -171,6 +172,15 @@ class Canvas(pg.GraphicsView):
             # An axis finds its width while it paints, and each change costs another frame.
             axis.setStyle(tickFont=theme.font(-1.5), maxTickLevel=0, tickLength=-4, autoReduceTextSpace=False)
         self.viewport().update()
+
+
+class _Axis(pg.AxisItem):
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        """With the digits that tell one tick from the next. pyqtgraph keeps six, too few for a map."""
+        places = next((n for n in range(15) if math.isclose(round(spacing, n), spacing, rel_tol=1e-6)), 15)
+        if places == 15 or max(map(abs, values), default=0) >= 1e13:
+            return [f"{value:.15g}" for value in values]
+        return [f"{round(value, places) + 0.0:.{places}f}" for value in values]
 
 
 class _PictureItem(pg.GraphicsObject):

@@ -1,17 +1,21 @@
-"""Lets the user pick another scene, or another variable to draw."""
+"""Lets the user pick another scene or another variable to draw, or say how to read one."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
-from fmdesk.gui.widgets import row
+from fmdesk.gui.canvas.read_as import ReadAs
+from fmdesk.gui.widgets import row, tooltip
+from fmdesk.scenes.readings import readable
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
+
+_GROUP_READINGS = "group readings"
 
 
 class Chooser(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._pictures = session.pictures
+        self._session, self._pictures = session, session.pictures
         self.scene, self.variable = QComboBox(), QComboBox()
         for box, name, characters in ((self.scene, "Scene", 15), (self.variable, "Variable to draw", 8)):
             box.setAccessibleName(name)
@@ -21,12 +25,62 @@ class Chooser(QWidget):
             box.view().setMinimumWidth(220)
         self.scene.setPlaceholderText("Automatic")
         self.variable.setPlaceholderText("Any variable")
-        self.setLayout(row(self.scene, self.variable, spacing=3))
+        self.read_as, self.offer = QToolButton(), QToolButton()
+        self.read_as.setText("Read as…")
+        self.read_as.setToolTip("Say which of a variable's numbers are which, or add a variable as a layer.")
+        self.offer.setText("Use the group's reading")
+        self.offer.hide()
+        self.dialog: ReadAs | None = None
+        self.setLayout(row(self.offer, self.read_as, self.scene, self.variable, spacing=3))
         self._shown: object = None
         self._names: list[str] = []
         self.scene.activated.connect(self._choose_scene)
         self.variable.activated.connect(self._choose_variable)
+        self.read_as.clicked.connect(self.ask)
+        self.offer.clicked.connect(self._take_offer)
         session.pictures.changed.connect(self._refill)
+        session.pictures.read.connect(self._offer_to_group)
+        session.selection.case_changed.connect(self._case_changed)
+
+    def ask(self) -> None:
+        """Not modal, so that the preview can be panned and zoomed."""
+        evidence = self._pictures.evidence
+        if self.dialog:
+            self.dialog.raise_()
+        elif evidence and readable(evidence):
+            self.dialog = ReadAs(self._pictures, evidence, self)
+            self.dialog.finished.connect(self._asked)
+            self.dialog.show()
+
+    def _asked(self) -> None:
+        self.dialog = None
+
+    def _case_changed(self) -> None:
+        if self.dialog:
+            self.dialog.reject()
+        offered = self._offered()
+        self.offer.setVisible(bool(offered))
+        self.offer.setToolTip(tooltip("\n".join(f"{name}={text}" for name, text in offered.items())))
+
+    def _group(self) -> str:
+        case = self._session.selection.case
+        return (case.evaluation_group or case.family) if case else ""
+
+    def _offered(self) -> dict[str, str]:
+        """What the user last saved for a case of this group, if this one has no reading of its own."""
+        stored = self._session.settings.get(_GROUP_READINGS, {}).get(self._group()) if self._group() else None
+        if not isinstance(stored, dict) or self._pictures.readings:
+            return {}
+        return {name: text for name, text in stored.items() if isinstance(text, str)}
+
+    def _take_offer(self) -> None:
+        self._pictures.read_as(self._offered())
+
+    def _offer_to_group(self) -> None:
+        self.offer.hide()
+        if group := self._group():
+            stored = self._session.settings.get(_GROUP_READINGS, {})
+            self._session.remember(_GROUP_READINGS, stored | {group: self._pictures.readings})
 
     def forget_guess(self) -> None:
         """While there is no picture, the last one's scene would mislead."""

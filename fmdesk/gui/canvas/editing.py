@@ -115,7 +115,11 @@ class Editing(QObject):
         distances = np.abs(ends - [position.x(), position.y()])
         forced = bool(QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier)
         roomy = np.abs(ends[1] - ends[0]).max() > 2.5 * REACH
-        if forced or (roomy and distances.min(axis=0).max() <= REACH - 1):
+        at_corner = distances.min(axis=0).max() <= REACH - 1
+        if hit.shape.form is Form.OVAL:  # All of its rim is a corner.
+            from_centre = np.hypot(*(ends.mean(axis=0) - [position.x(), position.y()]))
+            at_corner = abs(from_centre - abs(ends[1, 0] - ends[0, 0]) / 2) <= REACH / 2
+        if forced or (roomy and at_corner):
             return int(distances[1, 0] <= distances[0, 0]), int(distances[1, 1] <= distances[0, 1])
         return None
 

@@ -15,7 +15,7 @@ from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.canvas.legend import Legend
 from fmdesk.gui.canvas.link import Extent, Link
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, column, row
+from fmdesk.gui.widgets import Message, column, row
 from fmdesk.model.shape import Picture
 
 _PNG_SCALE = 2
@@ -42,7 +42,7 @@ class Sheet(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setPalette(theme.palette())
-        canvases, captions = [Canvas(theme) for _ in panels], [ElidedLabel() for _ in panels]
+        canvases, captions = [Canvas(theme) for _ in panels], [Message() for _ in panels]
         for part, canvas, caption in zip(panels, canvases, captions, strict=True):
             caption.setText(part.caption)
             canvas.show_picture(part.picture, part.ink.version, part.ink.other_version)

@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QPainter, QPolygonF
+from PySide6.QtGui import QBrush, QPainter, QPainterPath, QPolygonF
 
 from fmdesk.gui.canvas.batch import Batch, Floats, View, one_for_each_cell
 from fmdesk.gui.canvas.ink import Ink
-from fmdesk.model.shape import Form, Marker, Stroke
+from fmdesk.model.shape import Anchor, Form, Marker, Stroke
 
 CROWD = 1500
 """Past this many things on show, wide pens, dashes and smoothing cost more than they tell."""
 
 _MARGIN = 20
-_MOST_MARKERS, _MOST_DOTTED = 400, 100
+_MOST_MARKERS, _MOST_DOTTED, _MOST_MERGED = 400, 100, 300
 _DOT_SIZE, _LINE_WIDTH, _ARROW_SIZE, _SHORTEST_ARROWED = 7, 3, 5, 26
 
 
@@ -49,6 +49,8 @@ def _boxes(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
     flat_x, flat_y = size[:, 0] < 1.5, size[:, 1] < 1.5
     whole = np.ones(len(low), bool) if crowded else ~(flat_x | flat_y)
     rectangles = np.hstack([low, np.maximum(size, 1)])[whole]
+    if layer.fill and 1 < len(rectangles) <= _MOST_MERGED and layer.anchor is Anchor.BESIDE:
+        _tint_once(painter, rectangles, batch.form)
     if batch.form is Form.OVAL:
         for rectangle in rectangles.tolist():
             painter.drawEllipse(QRectF(*rectangle))
@@ -65,6 +67,16 @@ def _boxes(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
         _markers(painter, batch, low[flat_x & flat_y], Marker.DOT, _DOT_SIZE + layer.width - 1, ink)
     if layer.marker is not Marker.NONE:
         _markers(painter, batch, centres[view.holds(centres, _MARGIN)], layer.marker, layer.size, ink)
+
+
+def _tint_once(painter: QPainter, rectangles: Floats, form: Form) -> None:
+    """Where shapes of one layer overlap, their tints would add up until the outlines were lost."""
+    area = QPainterPath()
+    area.setFillRule(Qt.FillRule.WindingFill)
+    for rectangle in rectangles.tolist():
+        (area.addEllipse if form is Form.OVAL else area.addRect)(QRectF(*rectangle))
+    painter.fillPath(area, painter.brush())
+    painter.setBrush(QBrush())
 
 
 def _paths(painter: QPainter, batch: Batch, pixels: Floats, view: View, ink: Ink) -> None:

@@ -29,13 +29,16 @@ def hits(every: Sequence[Batch], view: View, pointer: Floats) -> list[Hit]:
 def describe(hit: Hit, axes: bool) -> str:
     shape = hit.shape
     lines = [shape.detail or shape.label]
-    if axes and shape.form in (Form.BOX, Form.OVAL):
+    if axes and shape.facts and "radius" in shape.facts:
+        x, y, radius = map(value_text, (*shape.facts["center"], shape.facts["radius"]))
+        lines.append(f"Centre ({x}, {y}), radius {radius}")
+    elif axes and shape.form in (Form.BOX, Form.OVAL):
         lines.append(" to ".join(dict.fromkeys(_exact(shape, vertex) for vertex in (0, 1))))
     elif axes and hit.vertex is not None:
         lines.append(("" if len(shape.points) == 1 else f"Point {hit.vertex}: ") + _exact(shape, hit.vertex))
     if shape.value is not ABSENT and (hit.vertex is None or len(shape.points) <= 2):
         lines.append(value_text(shape.value, 240))
-    return "\n".join(dict.fromkeys(filter(None, lines)))
+    return "\n".join(dict.fromkeys(filter(None, (*lines, shape.why))))
 
 
 def _exact(shape: Shape, vertex: int) -> str:
