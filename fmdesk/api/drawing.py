@@ -18,8 +18,8 @@ from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import differs_in_nothing, overlaid, with_differences
-from fmdesk.scenes.readings import is_valid
 from fmdesk.scenes.evidence import Evidence, evidence_of, sibling_evidence
+from fmdesk.scenes.readings import is_valid
 
 READ = "read "
 """Among the user's choices, what stands before the name of a variable that they said how to read."""
@@ -48,7 +48,9 @@ class Painter:
     @property
     def readings(self) -> tuple[tuple[str, str], ...]:
         stated = sorted(self.choices.items())
-        return tuple((key.removeprefix(READ), text) for key, text in stated if key.startswith(READ) and is_valid(text))
+        return tuple(
+            (key.removeprefix(READ), text) for key, text in stated if key.startswith(READ) and is_valid(text)
+        )
 
     def final(self, context: Context, side: int) -> Evidence | None:
         """That side at the end of its run."""

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from fmdesk.formats.write import write_errors_named
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.shape import Picture
+from fmdesk.model.shape import Handle, Picture
 from fmdesk.values.nodes import ABSENT, Node
 
 CANNOT_START = 2
@@ -76,8 +76,8 @@ def _last_words(process: subprocess.Popen[bytes]) -> str:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
-        """A shape refers to the program's value, which may be huge or deep, and is not needed to paint it."""
-        return (_absent, ()) if value is ABSENT or isinstance(value, Node) else NotImplemented
+        """A shape's handle and the program's value, which may be huge or deep, are not needed to paint."""
+        return (_absent, ()) if value is ABSENT or isinstance(value, Node | Handle) else NotImplemented
 
 
 def _absent() -> object:

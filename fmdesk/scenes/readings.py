@@ -1,4 +1,4 @@
-"""What the user needs in order to say how a variable is read: what there is, its fields, and how it is read now."""
+"""For saying how a variable is read: which there are, their fields, and how each is read now."""
 
 import itertools
 
@@ -28,7 +28,9 @@ def readable(evidence: Evidence) -> dict[str, Value]:
     for name, value, _ in itertools.islice(evidence.variables(1), _MOST_OFFERED):
         if isinstance(value, Node) and not name[-2:-1].isdecimal():
             found.setdefault(name, value)
-    return {name: sampled(one, _SAMPLED) for name, one in found.items() if isinstance(one, Node | str | complex)}
+    return {
+        name: sampled(one, _SAMPLED) for name, one in found.items() if isinstance(one, Node | str | complex)
+    }
 
 
 def fields_of(value: Value, count: int) -> list[str]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
+from fmdesk.diff.values import contrast as contrasted
 from fmdesk.geometry.paths import Found, follow, parts
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.values.nodes import ABSENT, DICT, SET, Node, Value, same
-from fmdesk.values.text import ELLIPSIS, accessor, plural, shorten, value_text
+from fmdesk.values.text import ELLIPSIS, accessor, plural, value_text
 
 T = TypeVar("T")
 _MOST_TRIED, _DEPTH = 80, 12
@@ -138,13 +139,7 @@ def first_difference(got: Value, wanted: Value, name: str = "result") -> str:
 
 
 def contrast(got: Value, wanted: Value, room: int = 28) -> str:
-    """Both values, cut round the first place where their texts differ."""
-    texts = [value_text(value) for value in (got, wanted)]
-    if max(map(len, texts)) > room:
-        alike = takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False))
-        start = sum(1 for _ in alike) - room // 3
-        texts = [shorten(ELLIPSIS + text[start:] if start > 1 else text, room) for text in texts]
-    return "{}, expected {}".format(*texts)
+    return "{}, expected {}".format(*contrasted(got, wanted, room))
 
 
 def identity(value: Value) -> Hashable:

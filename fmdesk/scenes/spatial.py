@@ -8,16 +8,15 @@ from fmdesk.geometry.cells import QUADTREE, Index, Search
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
 from fmdesk.geometry.indexes import indexes
 from fmdesk.geometry.numbers import is_number, is_sequence
-from fmdesk.geometry.paths import Found, as_record, follow, parts
+from fmdesk.geometry.paths import Found, as_record, parts
 from fmdesk.geometry.reading import Clues, read
 from fmdesk.geometry.references import ID, Inputs, vertices_of
 from fmdesk.geometry.results import RESULT, Claim, Meaning, meaning_of
-from fmdesk.geometry.schema import describe, opened, sampled, spellings_in, untagged
-from fmdesk.geometry.stated import AUTO, VALUES, parse, stated_readings
+from fmdesk.geometry.schema import describe, opened, sampled, spellings_in
+from fmdesk.geometry.stated import AUTO, stated_readings
 from fmdesk.geometry.survey import LENIENT, STRICT, Plan, Survey
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.values.nodes import ABSENT, Node, Value, same
-from fmdesk.values.text import value_text
 
 _MOST_TRIED = 80
 

@@ -1,6 +1,5 @@
 """The picture on each side."""
 
-import contextlib
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
@@ -8,12 +7,11 @@ from fmdesk.api.drawing import READ, Drawing, Painter, draw_sides
 from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN, DRAFT, Version
-from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES
-from fmdesk.session.inspections import Recordings, States
 from fmdesk.scenes.evidence import Evidence
+from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
@@ -107,7 +105,11 @@ class Pictures:
     @property
     def readings(self) -> dict[str, str]:
         """The saved ones."""
-        return {key.removeprefix(READ): text for key, text in self.choices.items() if key.startswith(READ) and text}
+        return {
+            key.removeprefix(READ): text
+            for key, text in self.choices.items()
+            if key.startswith(READ) and text
+        }
 
     @property
     def evidence(self) -> Evidence | None:

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from fmdesk.gui.canvas.read_as import ReadAs
 from fmdesk.gui.widgets import row, tooltip
-from fmdesk.scenes.readings import readable
 from fmdesk.scenes.catalogue import SCENES
+from fmdesk.scenes.readings import readable
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
 

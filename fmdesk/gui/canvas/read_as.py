@@ -13,7 +13,11 @@ from fmdesk.scenes.readings import fields_of, misreading, present_reading, reada
 from fmdesk.session.pictures import Pictures
 from fmdesk.values.text import literal_line, value_text
 
-_FORM_TITLES = {AUTO: "Automatic", VALUES: "Values, not geometry", **{form: form.capitalize() for form in FORMS}}
+_FORM_TITLES = {
+    AUTO: "Automatic",
+    VALUES: "Values, not geometry",
+    **{form: form.capitalize() for form in FORMS},
+}
 _MOST_FIELDS = 12
 
 
@@ -40,9 +44,13 @@ class ReadAs(QDialog):
             self._rows.addRow(label, box)
             box.activated.connect(self._preview)
         buttons = dialog_buttons(self, "Save")
-        self.save = next(b for b in buttons.buttons() if buttons.buttonRole(b) == QDialogButtonBox.ButtonRole.AcceptRole)
+        self.save = next(
+            b for b in buttons.buttons() if buttons.buttonRole(b) == QDialogButtonBox.ButtonRole.AcceptRole
+        )
         self.forget = buttons.addButton("Forget", QDialogButtonBox.ButtonRole.ResetRole)
-        self.setLayout(column(self.value, self._rows, (self.status, 1), buttons, margin=2 * GAP, spacing=2 * GAP))
+        self.setLayout(
+            column(self.value, self._rows, (self.status, 1), buttons, margin=2 * GAP, spacing=2 * GAP)
+        )
         self.setMinimumWidth(380)
         buttons.accepted.connect(self.accept)
         self.forget.clicked.connect(self._forget)
@@ -110,5 +118,5 @@ class ReadAs(QDialog):
         except FormatError as error:
             problem = str(error)
         self.save.setEnabled(not problem)
-        self.status.setText(problem or f"On the command line: --read \"{self.name}={self.text}\"")
+        self.status.setText(problem or f'On the command line: --read "{self.name}={self.text}"')
         self._pictures.preview({} if problem else {self.name: self.text})
