@@ -79,6 +79,12 @@ def _pieces(value: Value, inside: list[Node], limit: int) -> Iterator[str]:
             elif value.keys:
                 yield f"{key!s}="
             yield from _pieces(item, inside, limit)
+        if value.attributes and value.attributes.items and closing.endswith(")"):
+            yield closing[:-1]
+            for name, item in value.attributes.entries():
+                yield f", {name!s}="
+                yield from _pieces(item, inside, limit)
+            closing = ")"
         inside.pop()
     yield closing
 
