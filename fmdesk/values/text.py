@@ -81,8 +81,8 @@ def _pieces(value: Value, inside: list[Node], limit: int) -> Iterator[str]:
             yield from _pieces(item, inside, limit)
         if value.attributes and value.attributes.items and closing.endswith(")"):
             yield closing[:-1]
-            for name, item in value.attributes.entries():
-                yield f", {name!s}="
+            for position, (name, item) in enumerate(value.attributes.entries()):
+                yield f"{', ' * bool(position or value.items or closing != ')')}{name!s}="
                 yield from _pieces(item, inside, limit)
             closing = ")"
         inside.pop()

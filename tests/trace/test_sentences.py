@@ -131,7 +131,13 @@ def check_first(sentence, difference, runs, alignment):
             assert shows(found[3], runs[1 - side].value(seen[1 - side], found[1]))
     elif found := re.fullmatch(r"old returns (.*) and new returns (.*)", said):
         assert found[1] != found[2]
-        assert all(shows(found[one + 1], runs[one].final("result")) for one in (0, 1))
+        for run, text in zip(runs, found.groups(), strict=True):
+            part = re.fullmatch(r"r with (\S*?)r(\S*) = (.*)", text)
+            assert (
+                shows(part[3], run.final(f"{part[1]}result{part[2]}"))
+                if part
+                else shows(text, run.final("result"))
+            )
     elif found := re.match(r"(old|new) raises (\w+)", said):
         one = NAMES.index(found[1])
         assert (runs[one].recording.line(steps[one]), found[2]) in runs[one].errors()
