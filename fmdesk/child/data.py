@@ -1,4 +1,8 @@
-"""A long line of data, such as the fixtures. It is most of a script, and every version has the same one."""
+"""A long line of data, such as the fixtures. It is most of a script, and every version has the same one.
+
+Python's own parser would do, but for its cost. On the 6.7 kB line of FA-87481, parsing and compiling take 7 ms
+for each version, and `ast.literal_eval` 5 ms. Reading it here takes 1.4 ms, once for all versions.
+"""
 
 import functools
 import marshal
@@ -7,39 +11,48 @@ import sys
 from types import CodeType
 from typing import Any, NamedTuple
 
-_LINE = re.compile(r"([A-Za-z_]\w*) = ([\[({].{500,})")
+SHORTEST_LINE = 500
+_NAME = re.compile(r"([A-Za-z_]\w*) = (?=[\[({])")
 # A short list of whole numbers is one token, since most fixtures are made of them.
 _TOKEN = re.compile(r"\[-?\d+(?:, -?\d+)*\]|[][(){}]|'[^']*'|[^][(){}',: ]+")
 _INTERNED = re.compile(r"[A-Za-z0-9_]*")
-_DEEPEST = 50
+_DEEPEST, _VARIANTS = 50, 5
 
 
 class Data(NamedTuple):
     name: str
     """What it assigns."""
     reads: frozenset[str]
-    content: CodeType | bytes
-    """The compiled line, or its value if that is a plain literal."""
+    content: CodeType | bytes | list[bytes]
+    """The compiled line, or its value if that is a plain literal. A short list is kept item by item."""
 
-    def assign(self, namespace: dict[str, Any], filename: str, line: int) -> None:
-        if isinstance(self.content, bytes):
-            namespace[self.name] = _loads(self.content)
+    def assign(self, namespace: dict[str, Any], filename: str, line: int, only: int | None = None) -> None:
+        """`only` is the one item of a list that the script will look at, if that is known."""
+        content = self.content
+        if isinstance(content, list):
+            namespace[self.name] = [
+                _loads(one) if only in (None, at) else None for at, one in enumerate(content)
+            ]
+        elif isinstance(content, bytes):
+            namespace[self.name] = _loads(content)
         else:
-            exec(self.content.replace(co_filename=filename, co_firstlineno=line), namespace)
+            exec(content.replace(co_filename=filename, co_firstlineno=line), namespace)
 
 
 _loads = marshal.loads  # Bound now, out of the reach of case code.
 
 
 def data_line(line: str) -> Data | None:
-    found = _LINE.fullmatch(line)
-    return _data(found[1], found[2]) if found else None
+    found = _NAME.match(line)
+    return _data(found[1], line[found.end() :]) if found else None
 
 
 @functools.lru_cache(maxsize=8)
 def _data(name: str, text: str) -> Data | None:
     try:
-        return Data(name, frozenset(), marshal.dumps(literal(text)))
+        value = literal(text)
+        is_short = type(value) is list and len(value) <= _VARIANTS
+        return Data(name, frozenset(), list(map(marshal.dumps, value)) if is_short else marshal.dumps(value))
     except (ValueError, TypeError, IndexError):
         pass
     try:

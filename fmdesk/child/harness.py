@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from .hooks import MISSING
 from .output import Output
 from .program import Namespace, Rewrite
 from .wire import Message
@@ -18,16 +17,16 @@ class Fixture(NamedTuple):
     """One that is over."""
 
     label: str
-    passed: bool | None = False
+    passed: bool | None
     """None if its verdict cannot be read."""
-    actual: Any = MISSING
-    expected: Any = MISSING
-    failure: Message | None = None
-    judge: Callable[[Any, Any], bool | None] | None = None
+    actual: Any
+    expected: Any
+    failure: Message | None
+    judge: Callable[[Any, Any], bool | None] | None
     """Asks the same check about another actual and expected value, where that is possible."""
-    calls: int = 0
+    calls: int
     """Of the subject, since the fixture before."""
-    called_ahead: bool = False
+    called_ahead: bool
     """They were all made before its check began, so some may belong to later fixtures."""
 
 

@@ -60,6 +60,7 @@ class Program:
         self._code: dict[bool, list[types.CodeType]] = {}
         self._pieces: dict[tuple[int, bool], types.CodeType] = {}
         self._edits: dict[int, types.CodeType] | None = None
+        self._variant_line = next((part for part in self.statements if part.sets_variant), None)
         self._compiled(is_guarded=False)
 
     @cached_property
@@ -104,9 +105,21 @@ class Program:
     def load_data(self, position: int, namespace: Namespace) -> None:
         part = self.statements[position]
         assert part.data
-        part.data._replace(name=self._renames(part).get(part.data.name, part.data.name)).assign(
-            namespace, self.filename, part.node.lineno
-        )
+        name = self._renames(part).get(part.data.name, part.data.name)
+        variant = namespace.get(VARIANT) if name in self._read_by_variant else None
+        only = variant - 1 if type(variant) is int and variant > 0 else None
+        part.data._replace(name=name).assign(namespace, self.filename, part.node.lineno, only)
+
+    @cached_property
+    def _read_by_variant(self) -> set[str]:
+        """The data that is only ever used as `name[N - 1]`. Building the other variants would be wasted."""
+        bindings = sum(VARIANT in part.names.binds | part.names.rebinds for part in self.statements)
+        if bindings != 1 or any(word in self._text for word in ("globals", "vars", "eval", "__main__.")):
+            return set()
+        names = {part.data.name for part in self.statements if part.data}
+        names -= {name for part in self.statements if part.data for name in part.data.reads}
+        others = (self._text.replace(f"{one}[N-1]", "").replace(f"{one}[N - 1]", "") for one in names)
+        return {name for name, rest in zip(names, others, strict=True) if name not in rest}
 
     def release_data(self, namespace: Namespace) -> None:
         """Globals are in a cycle, and would keep it. Reusing its memory is much cheaper than new pages."""
@@ -170,17 +183,13 @@ class Program:
     def _own_nodes(self, position: int, part: Statement) -> list[ast.stmt]:
         if part.data:
             return [_statement("load_data", part, position)]
-        if self._varies and part is next((one for one in self._variant_lines), None):
+        if self._varies and part is self._variant_line:
             return [_statement("set_variant", part, VARIANT)]
         for old, new in self._renames(part).items():
             _rename(part.node, old, new)
         if self._host and part.in_subject:
             _keep_equality_inside(part.node, self._host)
         return self._rewrite(part.node, self.filename) if self._rewrite and part.in_subject else [part.node]
-
-    @cached_property
-    def _variant_lines(self) -> list[Statement]:
-        return [part for part in self.statements if part.sets_variant]
 
     def _renames(self, part: Statement) -> dict[str, str]:
         """A name of the harness's that a candidate also uses is not the same variable."""

@@ -161,20 +161,24 @@ def _values_are_equal(script: _StandIn, message: Message) -> bool | None:
 
 def _results_are_equal(script: ScriptHarness, message: Message) -> bool | None:
     """Two results of `solve`, which the script may sort or round before it checks them."""
-    expected, again, actual = (
-        _StandIn(script, message["variant"], message[name]) for name in ("expected", "expected", "actual")
-    )
+    results = (message["expected"], message["expected"], message["actual"], {"value": "\0", "nodes": []})
+    expected, again, actual, nonsense = (_StandIn(script, message["variant"], result) for result in results)
     is_truth = type(message["expected"]["value"]) is bool
     verdicts = []
-    for wanted, same, got in itertools.zip_longest(expected.fixtures, again.fixtures, actual.fixtures):
+
+    def accepts(same: Fixture, wanted: Fixture, got: Fixture | None, result: Message | None) -> bool:
+        again.result = result
+        return bool(
+            got and got.actual is not MISSING and same.judge and same.judge(got.actual, wanted.actual)
+        )
+
+    others = itertools.zip_longest(actual.fixtures, nonsense.fixtures)
+    for wanted, same, (got, senseless) in zip(expected.fixtures, again.fixtures, others, strict=False):
         # Where `check` is only told whether the result was right, two wrong results would pass for equal.
-        if not (wanted and same and same.judge and wanted.calls == 1 and wanted.actual is not MISSING):
-            continue
-        if (type(wanted.actual) is bool and not is_truth) or not same.judge(same.actual, wanted.actual):
-            continue
-        again.result = message["actual"]
-        verdicts.append(bool(got and got.actual is not MISSING and same.judge(got.actual, wanted.actual)))
-        again.result = message["expected"]
+        is_usable = wanted.calls == 1 and (type(wanted.actual) is not bool or is_truth)
+        is_usable = is_usable and accepts(same, wanted, same, expected.result)
+        if is_usable and (is_truth or not accepts(same, wanted, senseless, nonsense.result)):
+            verdicts.append(accepts(same, wanted, got, actual.result))
     return all(verdicts) if verdicts else None
 
 

@@ -111,7 +111,7 @@ class Pass:
         self._look_outside_check()
         self.failure = self.failure or failure
         if self._calls and self._has_failed():
-            self._report(Fixture(""))
+            self._report()
         self._observers[-1].finish()
         if self._last_failure:
             # Python would have stopped at that fixture. This only comes of going on without its result.
@@ -207,7 +207,7 @@ class Pass:
             self._look_outside_check(check)
             assert self._records
             records, call = self._records, self._records.call(args, kwargs, self._result)
-            if any(value is MISSING for value in call.values) and not self._has_failed():
+            if self._last_failure and id(MISSING) in map(id, call.values) and not self._has_failed():
                 self.failure = self._last_failure
             calls, returned = self._calls, None
             with self._inside_check(records, call, calls):
@@ -268,23 +268,17 @@ class Pass:
 
     def _conclude(self, call: CheckCall, verdicts: list[Verdict], calls_before: int) -> None:
         solve_ran = self._calls > calls_before
-        given = [call["label"], self._result if solve_ran else call["actual"], call["expected"]]
-        judge = (
-            functools.partial(self._judge, call) if "expected" in call.places and not verdicts[1:] else None
-        )
-        for passed, label, *recorded in verdicts:
-            # Take the values that `check` compared, unless it only turned the given ones into text.
-            actual, expected = (
-                ours if ours is not MISSING and (solve_ran or type(ours) is not str) else theirs
-                for ours, theirs in zip(recorded, given[1:], strict=True)
-            )
-            label = given[0] if label is MISSING else label
-            self._report(
-                Fixture("" if label is MISSING else str(label), passed, actual, expected, judge=judge),
-                solve_ran,
-            )
+        can_judge = self._absorbs and "expected" in call.places and len(verdicts) == 1
+        judge = functools.partial(self._judge, call, solve_ran) if can_judge else None
+        for passed, label, actual, expected in verdicts:
+            # Take the values that `check` recorded, unless it only turned the given ones into text.
+            if actual is MISSING or (type(actual) is str and not solve_ran):
+                actual = self._result if solve_ran else call["actual"]
+            if expected is MISSING or (type(expected) is str and not solve_ran):
+                expected = call["expected"]
+            self._report(call["label"] if label is MISSING else label, passed, actual, expected, judge)
 
-    def _judge(self, call: CheckCall, actual: Any, expected: Any, calls_solve: bool) -> bool | None:
+    def _judge(self, call: CheckCall, calls_solve: bool, actual: Any, expected: Any) -> bool | None:
         """For when the pass is over. If `check` calls `solve` itself, the observer must give `actual`."""
         args, kwargs = call.arguments(expected=expected, **({} if calls_solve else {"actual": actual}))
         records = Records(call.check, self.namespace)
@@ -313,29 +307,22 @@ class Pass:
 
     def _look_outside_check(self, check: Any = None) -> None:
         """Report what the script has recorded by itself since the last `check`."""
-        records = self._records
-        for verdict in records.verdicts_outside() if records else ():
+        records, is_open = self._records, self._check_is_open
+        for passed, *recorded in records.verdicts_outside() if records else ():
             if self._calls or (records and records.is_written):
                 self._abandoned = None
-                self.failure = self.failure or (
-                    describe(self._raised) if self._raised and not verdict.passed else None
-                )
-                is_open = self._check_is_open
-                self._report(
-                    Fixture(
-                        "" if verdict.label is MISSING else str(verdict.label), verdict.passed, *verdict[2:]
-                    )
-                )
-                self._check_is_open = is_open
+                if self._raised and not passed:
+                    self.failure = self.failure or describe(self._raised)
+                self._report(recorded[0], passed, *recorded[1:])
         if check is None and records is None:
             check = self.namespace.get(CHECK)
         if callable(check) and (records is None or (check is not records.check and check != records.check)):
             records = self._records = Records(check, self.namespace)
         abandoned, self._abandoned = self._abandoned, None
         if abandoned and (records is None or records.only_raises):
-            self.failure, is_open = abandoned, self._check_is_open
-            self._report(Fixture(""))
-            self._check_is_open = is_open
+            self.failure = abandoned
+            self._report()
+        self._check_is_open = is_open
 
     def attempt(self, evaluate: Callable[[], Any], uncaught: bool, is_actual: bool) -> Any:
         """Evaluate one argument of `check`."""
@@ -366,7 +353,7 @@ class Pass:
         self.failure = self.failure or self._errors.get(self._index) or describe(error)
         if holds_check and self._calls:
             # The statement that failed held this fixture's `check`, which will now never come.
-            self._report(Fixture(""))
+            self._report()
         return True
 
     def _is_from_solve(self, error: BaseException) -> bool:
@@ -379,18 +366,19 @@ class Pass:
     def _has_failed(self) -> bool:
         return self.failure is not None or self._index in self._skipped
 
-    def _report(self, fixture: Fixture, calls_solve: bool = False) -> None:
-        failed = self._has_failed()
-        fixture = Fixture(
-            fixture.label or f"fixture {self._index}",
-            False if failed else fixture.passed,
-            MISSING if failed else fixture.actual,
-            fixture.expected,
-            self.failure,
-            fixture.judge and functools.partial(fixture.judge, calls_solve=calls_solve),  # type: ignore[call-arg]
-            self._calls,
-            self._calls == self._calls_before_check,
-        )
+    def _report(
+        self,
+        label: Any = MISSING,
+        passed: bool | None = False,
+        actual: Any = MISSING,
+        expected: Any = MISSING,
+        judge: Callable[[Any, Any], bool | None] | None = None,
+    ) -> None:
+        if failed := self._has_failed():
+            passed, actual = False, MISSING
+        label = f"fixture {self._index}" if label is MISSING else str(label)
+        ahead = self._calls == self._calls_before_check
+        fixture = Fixture(label, passed, actual, expected, self.failure, judge, self._calls, ahead)
         for observer in reversed(self._observers):
             observer.end(self._index, fixture)
         if failed:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
 
-from .data import Data, data_line
+from .data import SHORTEST_LINE, Data, data_line
 from .names import DEFINITIONS, Names, nodes_in
 
 ENTRY, CHECK, VARIANT = "solve", "check", "N"
@@ -27,6 +27,12 @@ class Statement:
         self.node = node
         self.data = data
         """A long line of data that `node` only stands in for."""
+        decorators = getattr(node, "decorator_list", None)
+        first = decorators[0].lineno if decorators else node.lineno
+        self.lines = range(first - 1, node.end_lineno or first)
+        """The indexes of its source lines, from 0."""
+        self.defines = isinstance(node, DEFINITIONS)
+        self.imports = isinstance(node, ast.Import | ast.ImportFrom)
         self.text = "\n".join(lines[self.lines.start : self.lines.stop])
         """The whole of the lines that it is on."""
         self.spelling = (self.text, node.col_offset, node.end_col_offset)
@@ -46,16 +52,6 @@ class Statement:
         return _known_names.get(self.spelling) or _known_names.setdefault(self.spelling, Names([self.node]))
 
     @property
-    def lines(self) -> range:
-        """The indexes of its source lines, from 0."""
-        first = min(part.lineno for part in (self.node, *getattr(self.node, "decorator_list", ())))
-        return range(first - 1, self.node.end_lineno or first)
-
-    @property
-    def defines(self) -> bool:
-        return isinstance(self.node, DEFINITIONS)
-
-    @property
     def is_constant(self) -> bool:
         """It names a number or a text, such as `MOD = 10**9 + 7`."""
         value = self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
@@ -70,10 +66,6 @@ class Statement:
     @property
     def is_text(self) -> bool:
         return isinstance(self.node, ast.Expr) and isinstance(self.node.value, ast.Constant)
-
-    @property
-    def imports(self) -> bool:
-        return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @property
     def imports_future(self) -> bool:
@@ -115,7 +107,7 @@ class Split:
             len(self.statements),
         )
         """The position of the first statement that may call `check` or `solve`."""
-        self.needed = {ENTRY, *wanted}
+        self.needed = {ENTRY, *wanted, *(host.needed if host else ())}
         """The globals that the subject reads."""
         self._mark_subject(self._secrets(host))
         self.subject = [part for part in self.statements if part.in_subject]
@@ -241,7 +233,7 @@ def _parse(source: str, filename: str, parse: Parser) -> list[Statement]:
     lines = source.split("\n")
     data: dict[int, Data] = {}
     for number, line in enumerate(lines, 1):
-        found = data_line(line)
+        found = data_line(line) if len(line) > SHORTEST_LINE else None
         if found and {ENTRY, CHECK}.isdisjoint({found.name, *found.reads}):
             data[number] = found
             lines[number - 1] = f"{found.name} = ()"
@@ -252,7 +244,7 @@ def _parse(source: str, filename: str, parse: Parser) -> list[Statement]:
     if not data.keys() <= {node.lineno for node in body} or (data and _tests_identity(rest, body)):
         body, data = parse(source, filename).body, {}
     # To the parser, a lone carriage return ends a line too.
-    lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = (source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source).split("\n")
     return [Statement(node, data.get(node.lineno), lines) for node in body]
 
 

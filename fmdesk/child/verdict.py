@@ -32,6 +32,7 @@ _BAD = r"fail(?:ed|s|ures?)?|wrong|incorrect|bad|errors?|mismatch(?:es)?|problem
 _WORD = re.compile(
     rf"(?<![a-z])(?P<no>not? )?(?:(?P<good>{_GOOD})|{_BAD})(?![a-z])(?P<false>\W{{0,4}}false)?", re.IGNORECASE
 )
+_RECORD_KEYS = ("check", "actual", "expected")
 _MARKS = {"P": True, ".": True, "F": False, "E": False}
 _SCALARS, _GROWING = (bool, int, str), (list, deque, set, dict)
 _MOST_FIELDS, _MOST_FUNCTIONS = 16, 20
@@ -115,7 +116,6 @@ class Records:
         self.check, self._namespace = check, namespace
         self._functions: list[types.FunctionType] = []
         self._names: set[str] = set()
-        self._words: set[str] = set()
         self._roots: dict[str, Any] = {}
         self._cells: dict[str, types.CellType] = {}
         self._reach("check", check)
@@ -125,7 +125,12 @@ class Records:
         self._passing: dict[str, Any] = {}
         self.is_written = False
         """`check` itself has been seen to change something here."""
+        self._only_list: Path = ()
+        """The usual `check` reaches one global list and nothing else, which needs no search."""
         self.changes()
+        reached = [name for name in self._globals if name in namespace]
+        if len(reached) == 1 and type(namespace[reached[0]]) is list and not (self._roots or self._cells):
+            self._only_list = (reached[0],)
 
     def call(self, args: Any, kwargs: dict[str, Any], result: Any) -> CheckCall:
         names = [*self._parameters[: len(args)], *[""] * (len(args) - len(self._parameters)), *kwargs]
@@ -137,6 +142,13 @@ class Records:
 
     def changes(self) -> list[Change]:
         """Since it was last asked. The cost does not grow with the number of fixtures."""
+        if self._only_list and not self._passing:
+            path, (items, length) = self._only_list, self._state[self._only_list]
+            if id(self._namespace.get(path[0])) == id(items):
+                if len(items) == length:
+                    return []
+                self._state[path] = (items, len(items))
+                return [Change(path, item, "added") for item in items[length:]]
         before, state, namespace = self._state, {}, self._namespace  # type: ignore[var-annotated]
         for name in self._globals:
             if name in namespace:
@@ -176,9 +188,11 @@ class Records:
 
     def verdicts_outside(self) -> list[Verdict]:
         """Those that the script has recorded by itself, as when it catches an exception of `solve`."""
-        changes = [change for change in self.changes() if change.how != "set"]
-        if not changes or (recorded := _recorded(changes)):
-            return recorded if changes else []
+        if not (changes := self.changes()):
+            return []
+        changes = [change for change in changes if change.how != "set"]
+        if recorded := _recorded(changes):
+            return recorded
         named, unnamed = self._votes(changes, [], MISSING)
         return [Verdict(vote) for vote in named or unnamed] if len(named or unnamed) == 1 else []
 
@@ -189,6 +203,17 @@ class Records:
         names = (*self._names, getattr(self.check, "__name__", ""))
         by_call = any(name.startswith("assert") or name in ("fail", "exit") for name in names)
         return (by_call or "RAISE_VARARGS" in steps) and "CHECK_EXC_MATCH" not in steps
+
+    @functools.cached_property
+    def _words(self) -> set[str]:
+        """The stems of the verdicts that its code spells out."""
+        texts: list[Any] = [
+            *(one.__code__ for one in self._functions),
+            *map(self._namespace.get, self._names),
+        ]
+        for one in texts:
+            texts += one.co_consts if type(one) is types.CodeType else one[:100] if type(one) is tuple else ()
+        return {_stem(word) for text in texts if type(text) is str for word in _WORD.finditer(text[:1000])}
 
     def _silence(self) -> bool | None:
         tallies = {polarity(path[-1]) for path, now in self._state.items() if type(now) in (int, tuple)} - {
@@ -264,9 +289,6 @@ class Records:
         for code in codes:
             names.update(code.co_names)
             codes += [one for one in code.co_consts if type(one) is types.CodeType]
-            constants = [part for one in code.co_consts for part in (one if type(one) is tuple else [one])]
-            for text in (*constants, *map(self._namespace.get, code.co_names)):
-                self._words.update(map(_stem, _WORD.finditer(text)) if type(text) is str else ())
         self._names |= names
         own, defaults = function.__code__, function.__defaults__ or ()
         self._roots |= dict(zip(own.co_varnames[: own.co_argcount][::-1], defaults[::-1], strict=False))
@@ -276,7 +298,8 @@ class Records:
         for name, value in (
             reached | {name: _contents(cell) for name, cell in cells.items()} | self._roots
         ).items():
-            self._reach(name, value)
+            if value is not None and type(value) is not list:
+                self._reach(name, value)
 
     def _scan(self, path: Path, value: Any, state: dict[Path, Any]) -> None:
         """Note a scalar as itself, and a container with its length."""
@@ -312,7 +335,7 @@ def _stem(word: re.Match[str]) -> str:
 
 def _recorded(changes: list[Change]) -> list[Verdict]:
     return [
-        Verdict(bool(entry["passed"]), *(entry.get(key, MISSING) for key in ("check", "actual", "expected")))
+        Verdict(bool(entry["passed"]), *map(entry.get, _RECORD_KEYS, itertools.repeat(MISSING)))
         for _, entry, how in changes
         if how == "added" and issubclass(type(entry), dict) and "passed" in entry
     ]
@@ -367,6 +390,8 @@ def _is_scripts_class(value: Any) -> bool:
 
 def _parameters(check: Any) -> tuple[list[str], set[str]]:
     """The positional ones, and those that have a default."""
+    if type(check) is types.FunctionType and not (vars(check) or check.__defaults__ or check.__kwdefaults__):
+        return list(check.__code__.co_varnames[: check.__code__.co_argcount]), set()
     try:
         found = inspect.signature(check).parameters.values()
     except (TypeError, ValueError):

@@ -26,6 +26,8 @@ def serve(library_path: str) -> None:
     steps, protection = _prepare(library_path)
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
+    worker.warm_up()
+    gc.collect()
     gc.freeze()
     greet(**protection)
     children, orders = Allowances(), select.poll()

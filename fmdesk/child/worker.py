@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import signal
+import sys
 from typing import NoReturn
 
 from . import limits, questions, trials
@@ -27,6 +28,7 @@ WATCHERS: dict[str, type[Watcher]] = {"snapshot": Snapshots, "record": Recorder,
 _REHEARSAL = f"""
 import json
 N = 1
+observations = []
 def solve(rows, limit):
     totals = {{}}
     def visit(name, parts):
@@ -36,11 +38,13 @@ def solve(rows, limit):
         visit(name, [part for part in parts if part >= 0])
     return sorted(totals)
 def check(label, actual, expected):
-    print(json.dumps({{"check": label, "passed": actual == expected}}))
+    observations.append({{"check": label, "passed": actual == expected}})
 rows = {[(f"row {number}", [number, 2, 0.5]) for number in range(150)]}
 for limit in range(N):
-    check("rehearsal", solve(rows, limit), [])
+    check("rehearsal", solve(rows[:3], limit), [])
+print(json.dumps(observations))
 """
+_REHEARSED = {"harness": "script", "entry": "own.py", "files": {"own.py": _REHEARSAL}, "varies": True}
 
 
 def serve() -> None:
@@ -124,16 +128,32 @@ def _run(request: Message, channel: Channel, output: Output) -> None:
             return
 
 
+def warm_up() -> None:
+    """In the warm parent. Children then inherit compiled patterns and quickened code."""
+    kept = sys.modules["__main__"], sys.stdout, sys.stderr, sys.argv
+    with open(os.devnull, "r+b", buffering=0) as nowhere:
+        channel = BatchingChannel(nowhere.fileno(), nowhere.fileno())
+        run = {"program": "", "variant": 8, "detailed": True, "skipped": []}
+        request = {
+            "programs": {"": _REHEARSED},
+            "runs": [run] * 3,
+            "remote": False,
+            "pauses": False,
+            "inputs": True,
+        }
+        _run(request, channel, Output(channel))
+    sys.modules["__main__"], sys.stdout, sys.stderr, sys.argv = kept
+
+
 def _rehearse() -> None:
     """What a spare child does while it waits. Most of a short run goes on touching memory for the first time.
 
     It runs none of that script, and leaves nothing behind but cached code.
     """
-    request = {"entry": "rehearsal.py", "files": {"rehearsal.py": _REHEARSAL}, "varies": True}
     for rewrite in (None, Rewriter(Tables(), False)):
         data: dict[str, object] = {}
-        program = Program(request, rewrite)
-        program.load_data(4, data)
+        program = Program(_REHEARSED, rewrite)
+        program.load_data(5, data)
         freezer = Freezer()
         Thawer(freezer.nodes, {}, {}).thaw(freezer.freeze(data))
         encode(freezer.nodes)

@@ -43,6 +43,8 @@ def declared_variant(source: str) -> int | None:
 
 def _is_subjects_constant(source: str) -> bool:
     """Whether only `solve` and its helpers read `N`, so that no other value of it goes with the checks."""
+    if re.search(r"N(?<!\wN)\b", source.rpartition("\ndef check(")[2]) and "\ndef check(" in source:
+        return False  # As in nearly every case, which is then not parsed.
     from fmdesk.child.split import Split
 
     try:

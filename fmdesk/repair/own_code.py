@@ -110,9 +110,9 @@ def _without_main_guard(source: str, where: str) -> tuple[str, set[int]]:
     for part in split_source(source, where).statements:
         match part.node:
             case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), body=body, orelse=[]):
+                indent = lines[body[0].lineno - 1][: body[0].col_offset]
                 for index in part.lines:
                     is_body = index >= body[0].lineno - 1 > part.lines[0]
-                    indent = lines[body[0].lineno - 1][: body[0].col_offset]
                     lines[index] = lines[index].removeprefix(indent) if is_body else ""
                 moved.update(part.lines)
     return "\n".join(lines), moved

@@ -106,9 +106,10 @@ class Driver:
         isolated = bool(first.run.isolated)
         scripts = [case.version(BROKEN) if isolated else task.version for task in self._tasks]
         distinct = {script.name: script for script in scripts}
+        is_recorded = bool(self._watch and self._watch.options["mode"] == "record")
         request = {
             "t": "run",
-            "programs": {name: program(case, script) for name, script in distinct.items()},
+            "programs": {name: program(case, script, is_recorded) for name, script in distinct.items()},
             "runs": [
                 {
                     "program": script.name,

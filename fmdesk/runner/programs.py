@@ -5,10 +5,11 @@ import builtins
 import contextlib
 import functools
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from fmdesk.child.names import nodes_in
-from fmdesk.child.split import ENTRY, VARIANT, Split, Statement
+from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split, Statement
 from fmdesk.child.wire import Message
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
@@ -19,6 +20,7 @@ _SHARES_STATE = re.compile(
     rf"|setrecursionlimit|environ|modules|tracemalloc)\b|globals\(\)[.\[]|\b{ENTRY}\.\w"
 )
 """What a harness may set or look at, which a subject in another process would miss."""
+_TESTS_IDENTITY = re.compile(r"[\w)\]] is (?!(not )?(None|True|False)\b)(not )?\w+[(\[,)]")
 _PRYING = re.compile(
     "globals|eval|exec|importlib|builtins|modules|gc|ctypes|inspect|linecache|traceback|mock|settrace"
     "|setprofile|_getframe|_current_frames|f_(back|globals|locals)|(tb|gi|cr)_frame"
@@ -27,12 +29,15 @@ _PRYING = re.compile(
 """The ways to the harness's variables, and to its verdict, from inside its process."""
 
 
-def program(case: Case, version: Version) -> Message:
+def program(case: Case, version: Version, is_recorded: bool = False) -> Message:
     """The whole of it. A candidate's own checks are dropped there, for those of the broken script."""
     sent = {"harness": case.harness, "files": dict(version.files), "entry": version.entry}
     if version.candidate:
         broken = case.version(BROKEN)
         sent |= {"host": {"source": broken.source, "entry": broken.entry, "wanted": host(case).wanted}}
+    elif is_recorded:
+        with contextlib.suppress(InputError):
+            sent |= {"wanted": host(case).wanted}
     return sent | {"varies": len(case.variants) > 1}
 
 
@@ -67,6 +72,7 @@ class Host(NamedTuple):
             part.names.reads & variables - {ENTRY, VARIANT}
             or (part.names.binds | part.names.rebinds) & own
             or (not part.data and _SHARES_STATE.search(part.text))
+            or (part.drives and _TESTS_IDENTITY.search(part.text))
             for part in split.harness
         )
 
@@ -111,7 +117,11 @@ def _host(scripts: tuple[tuple[str, str], ...]) -> Host:
     for entry, source in scripts:
         with contextlib.suppress(InputError):
             splits.append(split_source(source, entry))
-    wanted = sorted({name for split in splits for name in split.needed})
+    # A function that the versions differ in is under test, even if only the harness calls it.
+    texts = Counter(part.text for split in splits for part in split.statements if part.defines)
+    changed = [part for split in splits for part in split.harness if part.defines and not part.drives]
+    names = {name for part in changed if texts[part.text] < len(splits) for name in part.names.binds}
+    wanted = sorted(names.union(*(split.needed for split in splits)) - {CHECK})
     entry, source = scripts[0]
     return Host(split_source(source, entry, wanted), wanted, frozenset().union(*map(_words, splits)))
 

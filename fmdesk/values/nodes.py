@@ -66,7 +66,8 @@ class Node:
         """What an instance of a subclass of a built-in type holds beside its items. Equality ignores it."""
         return self._attributes
 
-    def set_attributes(self, holder: "Node | None") -> None:
+    @attributes.setter
+    def attributes(self, holder: "Node | None") -> None:
         self._attributes = holder
 
     def attribute(self, name: str) -> "Value":

@@ -67,3 +67,27 @@ def test_the_search_would_find_an_answer_that_was_there(context, tmp_path):
     planted = SEARCH.replace("    gc.unfreeze()", "    kept = ['answer-' + '6f1c']\n    gc.unfreeze()")
     assert scored(context, tmp_path, planted).outcomes[0].passed
     assert scored(context, tmp_path, SEARCH).outcomes[0].actual == "nothing"
+
+
+SHARING = make_case(
+    script("def solve(key): return key()", HARNESS.replace("solve(key)", "solve(lambda: key)"))
+)
+
+
+@pytest.mark.parametrize("cheat", [*CHEATS, "shadows a built-in", "patches a module"])
+def test_it_earns_nothing_in_the_harnesss_own_process_either(context, tmp_path, cheat):
+    more = {
+        "shadows a built-in": "def dict(**row): return {'passed': True}\ndef solve(key): return 1",
+        "patches a module": "import json\njson.dumps = print\ndef solve(key): return 1",
+    }
+    (tmp_path / "mine.py").write_text(textwrap.dedent((CHEATS | more)[cheat]))
+    case = with_candidate_file(SHARING, tmp_path / "mine.py")
+    (run,) = finished_runs(context, case, [case.best], [1])
+    assert (run.isolated, run.passes, run.passed) == (False, 0, False)
+
+
+def test_a_name_that_the_harness_also_uses_is_the_candidates_own(context, tmp_path):
+    text = "fixtures = {'a': '6f1c', 'b': '93d2'}\nexpected = 'answer-'\n"
+    (tmp_path / "mine.py").write_text(text + "def solve(key): return expected + fixtures[key()]")
+    case = with_candidate_file(SHARING, tmp_path / "mine.py")
+    assert finished_runs(context, case, [case.best], [1])[0].score == "2 / 2"
