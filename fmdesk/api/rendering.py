@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fmdesk.api.overview import ContactSheet
 from fmdesk.formats.write import write_errors_named
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import FmdeskError
@@ -36,9 +37,17 @@ class Figure(NamedTuple):
 
 def render(figures: Sequence[Figure], names: Sequence[str], hidden: Collection[str] = ()) -> list[bytes]:
     """The figures side by side, less the `hidden` layers. A name is a theme and a format: `dark.png`."""
-    request = io.BytesIO()
     # A copy of a picture has none of what was worked out from it and remembered.
-    _Pickler(request).dump(([one._replace(picture=replace(one.picture)) for one in figures], names, hidden))
+    return _rendered([one._replace(picture=replace(one.picture)) for one in figures], names, hidden)
+
+
+def render_sheet(sheet: ContactSheet, names: Sequence[str]) -> list[bytes]:
+    return _rendered(sheet, names, ())
+
+
+def _rendered(subject: object, names: Sequence[str], hidden: Collection[str]) -> list[bytes]:
+    request = io.BytesIO()
+    _Pickler(request).dump((subject, names, hidden))
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     with (
         write_errors_named(Path(tempfile.gettempdir())),

@@ -15,7 +15,7 @@ import click
 import platformdirs
 
 import fmdesk
-from fmdesk.api.common import new_context, open_case, own_input
+from fmdesk.api.common import new_context, open_case, own_input, two_sides
 from fmdesk.api.keywords import Seconds, operation
 from fmdesk.api.outputs import check_output, has_seal, save, sealed
 from fmdesk.cli import options
@@ -37,7 +37,8 @@ _START = "Exec=fmdesk %F"
 
 @click.command()
 @click.argument("references", nargs=-1, metavar="[CASE]...")
-@options.together(options.fixture, options.with_)
+@click.option("--view", type=click.Choice(["overview", "compare", "step"]), help="Default: compare.")
+@options.together(options.sides, options.fixture, options.with_)
 @click.option(
     "--screenshot", type=options.PATH, metavar="FILE.png", help="Save the window once it is drawn, and exit."
 )
@@ -46,6 +47,9 @@ _START = "Exec=fmdesk %F"
 def window(
     *,
     references: Sequence[str],
+    view: str | None,
+    left: str | None,
+    right: str | None,
     variant: str | None,
     fixture: str | None,
     input: Path | None,
@@ -80,6 +84,7 @@ def window(
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
 
+    sides = [one.name for one in two_sides(first, left, right, may_be_alone=True)] if left or right else []
     postponed: list[int] = []
 
     def prepare(session: "Session") -> None:
@@ -87,7 +92,8 @@ def window(
             signal.raise_signal(number)
         session.browser.add_open([*shipped, *named])
         session.browser.refresh()
-        session.selection.select_case(first, chosen_variant)
+        session.selection.select_case(first, chosen_variant, sides)
+        session.selection.select_view(view or session.selection.view)
         session.results.wanted_fixture = fixture
         if input:
             session.own.add(arguments, input.name)

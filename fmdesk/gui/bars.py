@@ -1,58 +1,17 @@
-"""The strips around the panes: the case's header, problems, the question of trust, and the status."""
+"""The strips around the panes: problems, the question of trust, and the status."""
 
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar, QToolButton, QWidget
 
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, Label, Message, column, row, tooltip
+from fmdesk.gui.widgets import ElidedLabel, Label, Message, row, tooltip
 from fmdesk.model.case import BROKEN
 from fmdesk.session.inspections import RECORD
 from fmdesk.session.library_tasks import LibraryTask
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
 from fmdesk.values.text import listed, shorten
-from fmdesk.verification.verify import hash_summary
-
-_VERDICTS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("", "muted")}
-
-
-class Header(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
-        super().__init__()
-        self._session, self._theme = session, theme
-        self.title, self.summary = ElidedLabel(), ElidedLabel()
-        self.repair, self.hashes, self.reproduces = Label(), Label(), Label()
-        badges = row(self.repair, self.hashes, self.reproduces, spacing=2 * GAP)
-        self.setLayout(column(row((self.title, 1), badges), self.summary, spacing=2))
-        session.selection.case_changed.connect(self._refresh)
-        session.results.changed.connect(self._refresh_reproduction)
-        theme.changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        case = self._session.selection.case
-        self.title.setFont(self._theme.font(1, bold=True))
-        if not case:
-            self.title.setText("Open a case with File > Open, or drop one here")
-            return
-        self.title.setText(f"{case.id} · {case.title}" if case.title else case.id)
-        cause = f"Root cause: {case.root_cause}" if case.root_cause else ""
-        self.summary.setText(cause or case.abstract or case.origin)
-        missing = "repair withheld" if case.withheld else "no repair"
-        self._badge(self.repair, None, "" if case.has_repair else missing)
-        self._badge(self.hashes, *hash_summary(case))
-        self._refresh_reproduction()
-
-    def _refresh_reproduction(self) -> None:
-        self._badge(self.reproduces, *self._session.results.reproduction())
-
-    def _badge(self, label: Label, verdict: bool | None, text: str) -> None:
-        mark, colour = _VERDICTS[verdict]
-        label.setText(mark + text)
-        label.set_colour(self._theme.colour(colour))
-        label.setVisible(bool(text))
-
 
 _MOST_LINES = 5
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from fmdesk.gui.help import Palette, show_about, show_shortcuts
 from fmdesk.gui.menus import RECENT, Command, MenuTable
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
-from fmdesk.gui.variable_tree import VariableTree
 from fmdesk.gui.window import Window
 from fmdesk.model.case import LOCAL
-from fmdesk.session.selection import LEFT, RIGHT
+from fmdesk.session.selection import COMPARE, LEFT, OVERVIEW, RIGHT, STEP
 
 Test = Callable[[Window], bool]
 
@@ -61,6 +61,21 @@ def _export_findings(window: Window) -> None:
     window.files.export_findings(window.pictures.flipped, set(window.pictures.legend.hidden))
 
 
+def _shows_overview(window: Window) -> bool:
+    return window.session.selection.view == OVERVIEW and _has_case(window)
+
+
+def _export_overview(window: Window) -> None:
+    window.files.export_overview()
+
+
+def _export_picture(window: Window) -> None:
+    """Of what is on show."""
+    _export_overview(window) if _shows_overview(window) else window.files.export_picture(
+        window.pictures.sheet
+    )
+
+
 def _verify_listed(window: Window) -> None:
     window.cases.dialogs.verify()
     window.browse(True)
@@ -81,8 +96,62 @@ def _both_ways(
     ]
 
 
-def _tree(window: Window) -> VariableTree:
-    return window.pictures.trees[window.session.stepper.leader]
+def _with_sides(*commands: Command[Window]) -> list[Command[Window]]:
+    """These work on the sources or the pictures, so they leave the Overview for Compare."""
+
+    def run(command: Command[Window], window: Window) -> None:
+        if window.session.selection.view == OVERVIEW:
+            window.show_view(COMPARE)
+        command.run(window)
+
+    return [command._replace(run=partial(run, command)) for command in commands]
+
+
+def _in_step(*commands: Command[Window]) -> list[Command[Window]]:
+    """The move comes first, since the Step view would otherwise make one of its own."""
+
+    def run(command: Command[Window], window: Window) -> None:
+        command.run(window)
+        window.show_view(STEP)
+
+    return [command._replace(run=partial(run, command)) for command in commands]
+
+
+def _stop_stepping(window: Window) -> None:
+    window.session.stepper.stop()
+    window.show_view(COMPARE)
+
+
+def _can_stop(window: Window) -> bool:
+    return window.session.stepper.active or window.session.selection.view == STEP
+
+
+def _search_cases(window: Window) -> None:
+    if not window.cases.wide:
+        window.list_cases(True)
+    window.cases.start_search()
+
+
+def _show_siblings(window: Window) -> None:
+    if not window.cases.wide:
+        window.list_cases(True)
+    window.session.browser.show_siblings()
+
+
+def _watch(window: Window) -> None:
+    window.show_view(STEP)
+    window.variables.start_typing()
+
+
+def _view(view: str, keys: str, tip: str) -> Command[Window]:
+    return Command(
+        view.capitalize(),
+        keys,
+        lambda w: w.show_view(view),
+        None,
+        lambda w: w.session.selection.view == view,
+        tip,
+    )
 
 
 def _theme(text: str, mode: str) -> Command[Window]:
@@ -99,6 +168,9 @@ MENUS: MenuTable[Window] = {
         Command("Add a version…", "Ctrl+D", lambda w: w.files.add_versions(), _has_case),
         None,
         Command("Export the case…", "Ctrl+Shift+S", lambda w: w.files.export_case(), _has_case),
+        Command(
+            "Export the overview…", "", _export_overview, _shows_overview, tip="Save this sheet as PNG or SVG"
+        ),
         Command("Export the findings…", "Ctrl+Shift+H", _export_findings, _has_case),
         None,
         Command("Quit", "Ctrl+Q", lambda w: w.close()),
@@ -110,10 +182,8 @@ MENUS: MenuTable[Window] = {
             lambda w: w.browse(not w.cases.wide),
             checked=lambda w: w.cases.wide,
         ),
-        Command("Search the cases", "Ctrl+/", lambda w: w.cases.start_search()),
-        Command(
-            "This case's siblings", "Ctrl+Shift+G", lambda w: w.session.browser.show_siblings(), _has_family
-        ),
+        Command("Search the cases", "Ctrl+/", _search_cases),
+        Command("This case's siblings", "Ctrl+Shift+G", _show_siblings, _has_family),
         None,
         Command("Add files or exports…", "Ctrl+Alt+O", lambda w: w.cases.dialogs.add_files()),
         Command("Add a folder…", "", lambda w: w.cases.dialogs.add_folder()),
@@ -163,8 +233,10 @@ MENUS: MenuTable[Window] = {
         Command("Previous case", "Ctrl+PgUp", lambda w: w.cases.table.step(-1)),
     ],
     "&Compare": [
-        Command("Next change", "Alt+Down", lambda w: w.sources.step_change(1), _has_case),
-        Command("Previous change", "Alt+Up", lambda w: w.sources.step_change(-1), _has_case),
+        *_with_sides(
+            Command("Next change", "Alt+Down", lambda w: w.sources.step_change(1), _has_case),
+            Command("Previous change", "Alt+Up", lambda w: w.sources.step_change(-1), _has_case),
+        ),
         Command(
             "Fold unchanged lines",
             "Ctrl+U",
@@ -174,54 +246,77 @@ MENUS: MenuTable[Window] = {
         ),
         Command("Swap sides", "Ctrl+Shift+X", lambda w: w.session.selection.swap_sides(), _has_case),
         None,
-        Command("Find…", "Ctrl+F", lambda w: w.sources.find_bar.open(), _has_case),
-        Command("Find next", "F3", lambda w: w.sources.step_match(1), _has_case),
-        Command("Find previous", "Shift+F3", lambda w: w.sources.step_match(-1), _has_case),
+        *_with_sides(
+            Command("Find…", "Ctrl+F", lambda w: w.sources.find_bar.open(), _has_case),
+            Command("Find next", "F3", lambda w: w.sources.step_match(1), _has_case),
+            Command("Find previous", "Shift+F3", lambda w: w.sources.step_match(-1), _has_case),
+        ),
         Command("Copy the diff", "Ctrl+Shift+D", lambda w: w.sources.copy_diff(), _has_case),
     ],
     "&Step": [
-        Command("First difference", "F2", lambda w: w.session.stepper.first_difference(), _has_case),
-        Command(
-            "First lasting difference",
-            "Shift+F2",
-            lambda w: w.session.stepper.lasting_difference(),
-            _has_case,
-        ),
-        *_both_ways(
-            ("Next difference", "Previous difference"),
-            "F4",
-            lambda w, by: w.session.stepper.next_difference(by),
-            _has_case,
+        *_in_step(
+            Command("First difference", "F2", lambda w: w.session.stepper.first_difference(), _has_case),
+            Command(
+                "First lasting difference",
+                "Shift+F2",
+                lambda w: w.session.stepper.lasting_difference(),
+                _has_case,
+            ),
+            *_both_ways(
+                ("Next difference", "Previous difference"),
+                "F4",
+                lambda w, by: w.session.stepper.next_difference(by),
+                _has_case,
+            ),
         ),
         None,
-        *_both_ways(("Step into", "Step back"), "F7", lambda w, by: w.session.seeking.step(by), _has_case),
-        *_both_ways(
-            ("Step over", "Back over"), "F8", lambda w, by: w.session.stepper.step_over(by), _has_case
+        *_in_step(
+            *_both_ways(
+                ("Step into", "Step back"), "F7", lambda w, by: w.session.seeking.step(by), _has_case
+            ),
+            *_both_ways(
+                ("Step over", "Back over"), "F8", lambda w, by: w.session.stepper.step_over(by), _has_case
+            ),
+            *_both_ways(
+                ("Step out", "Back out"), "F9", lambda w, by: w.session.stepper.step_over(by, 1), _has_case
+            ),
+            Command("To the start", "Alt+Home", lambda w: w.session.stepper.go_to(0), _has_case),
+            Command("To the end", "Alt+End", lambda w: w.session.stepper.go_to_end(), _has_case),
         ),
-        *_both_ways(
-            ("Step out", "Back out"), "F9", lambda w, by: w.session.stepper.step_over(by, 1), _has_case
-        ),
-        Command("To the start", "Alt+Home", lambda w: w.session.stepper.go_to(0), _has_case),
-        Command("To the end", "Alt+End", lambda w: w.session.stepper.go_to_end(), _has_case),
         None,
-        Command("Play", "Ctrl+P", lambda w: w.steps.toggle_play(), _has_case, lambda w: w.steps.playing),
+        *_in_step(
+            Command("Play", "Ctrl+P", lambda w: w.steps.toggle_play(), _has_case, lambda w: w.steps.playing)
+        ),
         Command("Faster", "Alt+.", lambda w: w.steps.change_speed(1)),
         Command("Slower", "Alt+,", lambda w: w.steps.change_speed(-1)),
         None,
-        Command("Breakpoint", "Ctrl+B", lambda w: w.sources.toggle_breakpoint(), _has_case),
-        *_both_ways(
-            ("Run to a breakpoint", "Run back to a breakpoint"),
-            "F6",
-            lambda w, by: w.session.stepper.run_to_breakpoint(by),
-            _has_case,
+        *_with_sides(Command("Breakpoint", "Ctrl+B", lambda w: w.sources.toggle_breakpoint(), _has_case)),
+        *_in_step(
+            *_both_ways(
+                ("Run to a breakpoint", "Run back to a breakpoint"),
+                "F6",
+                lambda w, by: w.session.stepper.run_to_breakpoint(by),
+                _has_case,
+            )
         ),
         *_both_ways(
             ("Next change of the variable", "Previous change of the variable"),
             "Ctrl+J",
-            lambda w, by: _tree(w).to_change(by),
+            lambda w, by: w.variables.table.to_change(by),
             _stepping,
         ),
-        Command("Where did this come from?", "Ctrl+G", lambda w: _tree(w).to_origin(), _stepping),
+        Command("Where did this come from?", "Ctrl+G", lambda w: w.variables.table.to_origin(), _stepping),
+        Command("Show the whole value", "Ctrl+Shift+J", lambda w: w.variables.table.show_whole(), _stepping),
+        None,
+        Command("Watch an expression", "Ctrl+Shift+K", _watch, _has_case),
+        *_in_step(
+            *_both_ways(
+                ("Run until this is true", "Run back until this is true"),
+                "Ctrl+F6",
+                lambda w, by: w.variables.run_until(by),
+                _has_case,
+            )
+        ),
         None,
         Command(
             "Changes in the picture only",
@@ -241,14 +336,16 @@ MENUS: MenuTable[Window] = {
             lambda w: w.session.stepper.lead_with(1 - w.session.stepper.leader),
             _stepping,
         ),
-        Command(
-            "Stop stepping", "Esc", lambda w: w.session.stepper.stop(), lambda w: w.session.stepper.active
-        ),
+        Command("Stop stepping", "Esc", _stop_stepping, _can_stop),
     ],
     "R&epair": [
-        Command("Write a repair", "Ctrl+R", lambda w: w.prompts.write_repair(), _has_case),
-        Command("Edit a copy of the left side", "Alt+1", lambda w: w.prompts.edit_copy(LEFT), _has_case),
-        Command("Edit a copy of the right side", "Alt+2", lambda w: w.prompts.edit_copy(RIGHT), _has_case),
+        *_with_sides(
+            Command("Write a repair", "Ctrl+R", lambda w: w.prompts.write_repair(), _has_case),
+            Command("Edit a copy of the left side", "Alt+1", lambda w: w.prompts.edit_copy(LEFT), _has_case),
+            Command(
+                "Edit a copy of the right side", "Alt+2", lambda w: w.prompts.edit_copy(RIGHT), _has_case
+            ),
+        ),
         Command(
             "Stop editing",
             "Ctrl+W",
@@ -282,12 +379,14 @@ MENUS: MenuTable[Window] = {
         ),
     ],
     "&Picture": [
-        Command(
-            "Overlay the sides",
-            "Ctrl+T",
-            lambda w: w.session.pictures.set_overlaying(not w.session.pictures.overlaying),
-            _has_case,
-            lambda w: w.session.pictures.overlaying,
+        *_with_sides(
+            Command(
+                "Overlay the sides",
+                "Ctrl+T",
+                lambda w: w.session.pictures.set_overlaying(not w.session.pictures.overlaying),
+                _has_case,
+                lambda w: w.session.pictures.overlaying,
+            )
         ),
         Command(
             "Flip the y axis",
@@ -311,13 +410,24 @@ MENUS: MenuTable[Window] = {
         Command(
             "Export the picture…",
             "Ctrl+Shift+E",
-            lambda w: w.files.export_picture(w.pictures.sheet),
+            _export_picture,
             _has_picture,
         ),
     ],
     "&View": [
-        Command("Fixture and contract", "Ctrl+1", lambda w: w.details.setCurrentIndex(0)),
-        Command("About the case", "Ctrl+2", lambda w: w.details.setCurrentIndex(1)),
+        _view(OVERVIEW, "F10", "Every fixture in every version, as pictures"),
+        _view(COMPARE, "F11", "Two versions side by side, on one fixture"),
+        _view(STEP, "F12", "Step through the two runs together"),
+        None,
+        Command(
+            "Case list",
+            "Ctrl+\\",
+            lambda w: w.list_cases(not w.lists_cases),
+            checked=lambda w: w.lists_cases,
+            tip="Show the list of cases, or fold it away",
+        ),
+        Command("Fixture and contract", "Ctrl+1", lambda w: w.show_tab(w.fixture)),
+        Command("About the case", "Ctrl+2", lambda w: w.show_tab(w.about)),
         Command(
             "Maximise this pane",
             "Ctrl+M",

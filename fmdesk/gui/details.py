@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from fmdesk.diff.values import marked_text
 from fmdesk.formats.arguments import arguments_text, parse_arguments
+from fmdesk.gui.header import LONGEST_CONTRACT
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.theme import GAP, Theme, version_colour
 from fmdesk.gui.widgets import Document, Message, column, row
@@ -22,7 +23,7 @@ from fmdesk.values.text import value_text
 
 class FixturePane(Document):
     def __init__(self, session: Session, theme: Theme) -> None:
-        super().__init__(theme, "Fixture values and contract")
+        super().__init__(theme, "Fixture values")
         self._session = session
         self._shown: list[object] = []
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
@@ -67,7 +68,8 @@ class FixturePane(Document):
             self._version(selection.case, version, states.outcome(version.name))
         if outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
-        self.section("Contract", selection.case.contract)
+        if len(selection.case.contract) > LONGEST_CONTRACT:
+            self.section("Contract", selection.case.contract)
         self.rewind()
 
     def _dispute(self) -> str:

@@ -126,3 +126,14 @@ def keep_repair(session: Session, parent: QWidget, side: int) -> None:
 def may_run(session: Session, parent: QWidget, what: str) -> bool:
     """For code that is not the selected case's. The answer holds for this once."""
     return not session.permission.needed or confirm(parent, f"Run {what}?\n\n{RISK}", "Trust and run")
+
+
+def show_page(window: QWidget, title: str, content: QWidget, width: int, height: int) -> None:
+    dialog = QDialog(window)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    buttons = dialog_buttons(dialog)
+    dialog.setLayout(column((content, 1), buttons, margin=2 * GAP))
+    wanted = buttons.sizeHint().height() + height + 6 * GAP
+    dialog.resize(min(window.width(), width + 8 * GAP), min(window.height(), wanted))
+    dialog.open()

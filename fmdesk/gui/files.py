@@ -9,13 +9,14 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from fmdesk.api.engine import Context
-from fmdesk.formats.write import write_file
+from fmdesk.api.overview import contact_sheet
+from fmdesk.formats.write import picture_kind, write_file
 from fmdesk.gui.canvas.export import Sheet
 from fmdesk.gui.dialogs import ask_files, ask_folder, file_stem, save_as, usual_folder
 from fmdesk.gui.theme import Theme
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.selection import RIGHT
-from fmdesk.session.session import FINDINGS, Session
+from fmdesk.session.session import FINDINGS, SHEET, Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
 _PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
@@ -88,6 +89,21 @@ class Files:
             return partial(write_file, path, page(gather(context, subject, (), flipped, hidden)))
 
         session.jobs.call((FINDINGS, path), work, partial(session.save_file, path))
+
+    def export_overview(self) -> None:
+        from fmdesk.api.rendering import render_sheet
+
+        session, theme = self._session, self._theme.name
+        path = self._save_as("Export the overview", _PICTURE_KINDS, "-overview")
+        if not (path and (sheet := session.contacts.sheet)):
+            return
+        choices = dict(session.pictures.choices)
+
+        def work(context: Context) -> Callable[[], None]:
+            name = theme + picture_kind(path)
+            return partial(write_file, path, *render_sheet(contact_sheet(context, sheet, choices), [name]))
+
+        session.jobs.call((SHEET, path), work, partial(session.save_file, path))
 
     def open_rings(self) -> None:
         kinds = "Rings (*.json *.geojson *.wkt *.txt);;All files (*)"

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
-    QDialog,
     QFrame,
     QGridLayout,
     QHeaderView,
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from fmdesk import __version__
 from fmdesk.api.engine import Protection
-from fmdesk.gui.dialogs import dialog_buttons
+from fmdesk.gui.dialogs import show_page
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Document, Label, SearchField, column, panel, row
 from fmdesk.storage.store import home
@@ -120,7 +119,7 @@ def show_shortcuts(window: QWidget, theme: Theme, by_menu: Mapping[str, Sequence
     scroll.setWidget(sheet)
     scroll.setFrameShape(QFrame.Shape.NoFrame)
     scroll.setAccessibleName("Keyboard shortcuts")
-    _show(window, "Keyboard shortcuts", scroll, sheet.sizeHint().width(), sheet.sizeHint().height())
+    show_page(window, "Keyboard shortcuts", scroll, sheet.sizeHint().width(), sheet.sizeHint().height())
 
 
 def show_about(window: QWidget, theme: Theme, protection: Protection | None) -> None:
@@ -132,15 +131,4 @@ def show_about(window: QWidget, theme: Theme, protection: Protection | None) -> 
     text.section("Your work is kept in", str(home()))
     text.rewind()
     metrics = text.fontMetrics()
-    _show(window, "About fmdesk", text, 70 * metrics.horizontalAdvance("n"), 18 * metrics.height())
-
-
-def _show(window: QWidget, title: str, content: QWidget, width: int, height: int) -> None:
-    dialog = QDialog(window)
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    buttons = dialog_buttons(dialog)
-    dialog.setLayout(column((content, 1), buttons, margin=2 * GAP))
-    wanted = buttons.sizeHint().height() + height + 6 * GAP
-    dialog.resize(min(window.width(), width + 8 * GAP), min(window.height(), wanted))
-    dialog.open()
+    show_page(window, "About fmdesk", text, 70 * metrics.horizontalAdvance("n"), 18 * metrics.height())

@@ -22,6 +22,8 @@ class Command(NamedTuple, Generic[W]):
     run: Callable[[W], object]
     enabled: Callable[[W], bool] | None = None
     checked: Callable[[W], bool] | None = None
+    tip: str = ""
+    """For a button, where the text alone does not say what it does."""
 
 
 MenuTable = dict[str, list[Command[W] | str | None]]
@@ -62,7 +64,8 @@ class Menus(QObject, Generic[W]):
     def _add(self, menu: QMenu, command: Command[W]) -> None:
         action = self.actions[command.text] = menu.addAction(command.text)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split(", ") if keys])
-        action.setToolTip(f"{command.text} ({command.keys})" if command.keys else command.text)
+        tip = command.tip or command.text
+        action.setToolTip(f"{tip} ({command.keys})" if command.keys else tip)
         action.setCheckable(command.checked is not None)
         action.triggered.connect(partial(self._run, command))
         for test, setter in ((command.enabled, action.setEnabled), (command.checked, action.setChecked)):

@@ -5,6 +5,7 @@ import pickle
 import sys
 from pathlib import Path
 
+from fmdesk.api.overview import ContactSheet
 from fmdesk.api.rendering import CANNOT_START
 from fmdesk.gui.display import prepare_display
 from fmdesk.model.errors import FmdeskError
@@ -19,11 +20,15 @@ def main(folder: Path) -> None:
 
     from fmdesk.gui.canvas.export import Panel, Sheet
     from fmdesk.gui.canvas.ink import Ink
+    from fmdesk.gui.overview.painting import save_sheet
     from fmdesk.gui.theme import Theme
 
     QApplication(["fmdesk"])
     for name in names:
         theme = Theme(Path(name).stem)
+        if isinstance(figures, ContactSheet):
+            save_sheet(figures, theme, folder / name)
+            continue
         panels = [
             Panel(picture, caption, Ink(theme, colour), picture.y_down != flipped)
             for picture, caption, colour, flipped in figures

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractSlider, QComboBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QComboBox, QGridLayout, QSizePolicy, QWidget
 
-from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import CommandButton, Label, Message, column, row, tooltip
-from fmdesk.session.selection import SIDES
+from fmdesk.gui.theme import GAP, Theme, version_colour
+from fmdesk.gui.widgets import CommandButton, Label, Message, panel, row, tooltip
+from fmdesk.session.selection import SIDES, STEP
 from fmdesk.session.session import Session
 from fmdesk.trace.comparison import RunComparison
 
@@ -17,6 +17,7 @@ SPEEDS = (1, 3, 10, 30, 100, 1000)
 """Steps a second."""
 
 _FRAMES_A_SECOND = 30
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _NO_STEPS = "There are no steps to show until both sides have a result on this fixture."
 _BUTTONS = {
     "To the start": "start",
@@ -44,26 +45,29 @@ class StepBar(QWidget):
         self.timeline, self.counter, self.sentence = Timeline(session, theme), Label(), Message()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        controls = row(
-            row(*self.buttons.values(), spacing=0),
-            self.speed,
-            (self.timeline, 1),
-            self.counter,
-            CommandButton(actions["First difference"], theme),
-            CommandButton(actions["First lasting difference"], theme, text="Lasting"),
-            CommandButton(actions["Stop stepping"], theme, "stop"),
+        self._controls = panel(row(row(*self.buttons.values(), spacing=0), self.speed, (self.timeline, 1)))
+        self._stop = CommandButton(actions["Stop stepping"], theme, "stop")
+        self._lasting = CommandButton(actions["First lasting difference"], theme)
+        jumps = row(
+            self.counter, CommandButton(actions["First difference"], theme), self._lasting, self._stop
         )
-        self.setLayout(column(controls, self.sentence, spacing=3))
-
+        self._grid = QGridLayout(horizontalSpacing=GAP, verticalSpacing=3)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.addWidget(self._controls, 0, 0)
+        self._grid.addLayout(jumps, 0, 1)
+        self.setLayout(self._grid)
         self._player = QTimer(self)
         self._player.timeout.connect(self._tick)
         self.speed.currentIndexChanged.connect(self._pace)
         session.selection.changed.connect(self._pause)
+        session.selection.view_changed.connect(self._arrange)
         session.stepper.changed.connect(self._refresh)
         session.jobs.changed.connect(self._refresh)
         theme.changed.connect(self._restyle)
         self._pace()
         self._restyle()
+        self._arrange()
 
     @property
     def playing(self) -> bool:
@@ -99,20 +103,33 @@ class StepBar(QWidget):
             self._player.stop()
             self._session.stepper.changed.emit()
 
+    def _arrange(self) -> None:
+        """Compare has only the sentence, and the way from it into Step."""
+        stepping = self._session.selection.view == STEP
+        self._controls.setVisible(stepping)
+        self._lasting.setVisible(stepping)
+        self._grid.removeWidget(self.sentence)
+        self._grid.addWidget(self.sentence, int(stepping), 0, 1, 1 + stepping)
+        self._refresh()
+
     def _restyle(self) -> None:
         metrics = QFontMetrics(self._theme.font())  # The widget gets the new font only later.
         self.sentence.setFixedHeight(2 * metrics.lineSpacing() + 2)
-        self.counter.setMinimumWidth(metrics.horizontalAdvance("0000 / 0000"))
 
     def _refresh(self) -> None:
         stepper, recordings = self._session.stepper, self._session.recordings
         recorded = recordings.recorded
         if not stepper.active:
             self._player.stop()
+        self._stop.setVisible(stepper.active or self._session.selection.view == STEP)
         self.buttons["Play"].set_icon("pause" if self.playing else "play")
         if stepper.comparison:
             text = stepper.message
-            self.counter.setText(f"{stepper.position + 1:,} / {len(stepper.comparison.alignment):,}")
+            total = f"{len(stepper.comparison.alignment):,}"
+            # As wide as it will get, or the timeline would shrink as the number grows.
+            widest = f"step {total} of {total}".translate(_ZEROS)
+            self.counter.setMinimumWidth(self.counter.fontMetrics().horizontalAdvance(widest) + GAP)
+            self.counter.setText(f"step {stepper.position + 1:,} of {total}")
         else:
             awaited = "Recording…" if self._session.jobs.busy() else _NO_STEPS
             text = awaited if stepper.active else recordings.summary

@@ -31,6 +31,8 @@ class Theme(QObject):
         """One that is not `applied` leaves the application's own look alone."""
         super().__init__()
         self.mode = mode if mode in (LIGHT, DARK) else SYSTEM
+        self.name = mode
+        """Light or dark, as it is on show."""
         self.zoom = zoom if zoom in ZOOMS else 0
         self._colours: dict[str, str] = {}
         self._made: dict[tuple[str, float], QColor] = {}
@@ -94,8 +96,8 @@ class Theme(QObject):
 
     def _apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
-        self._colours, self._made = shipped.theme_colours(name), {}
+        self.name = self.mode if self.mode != SYSTEM else DARK if system_is_dark else LIGHT
+        self._colours, self._made = shipped.theme_colours(self.name), {}
         palette = self.palette()
         QApplication.setPalette(palette)
         QToolTip.setPalette(palette)

@@ -249,7 +249,7 @@ class Document(QTextEdit):
     def prose(self, text: str, colour: str = "ink") -> None:
         self._paragraph().insertText(literal(shorten(text, _LONGEST_PARAGRAPH)), self._style(colour))
 
-    def code(self, pieces: Iterable[Marked] | str) -> None:
+    def code(self, pieces: Iterable[Marked] | str, longest: int = _LONGEST_PARAGRAPH) -> None:
         cursor = self._paragraph()
         plain = self._style("ink")
         plain.setFont(self._theme.code_font())
@@ -257,7 +257,7 @@ class Document(QTextEdit):
         marked.setBackground(self._theme.tint("differs", 0.25))
         marked.setFontWeight(700)
         pieces = [
-            Marked(literal(shorten(text, _LONGEST_PARAGRAPH)), differs)
+            Marked(literal(shorten(text, longest)), differs)
             for text, differs in ([(pieces, False)] if isinstance(pieces, str) else pieces)
         ]
         # Lines break between small lists, not inside them. Qt copies a no-break space as a plain one.

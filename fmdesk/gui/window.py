@@ -1,27 +1,31 @@
 """The window: where the panes go."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
 from fmdesk.api.engine import Context
-from fmdesk.gui.bars import Header, ProblemBar, StatusBar, TrustBar
+from fmdesk.gui.bars import ProblemBar, StatusBar, TrustBar
 from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
 from fmdesk.gui.files import Files, dropped_paths
+from fmdesk.gui.header import Header
+from fmdesk.gui.layout import USUAL_SIZE, PaneLayout
 from fmdesk.gui.library.pane import CasesPane
 from fmdesk.gui.menus import Menus, MenuTable
+from fmdesk.gui.overview.pane import OverviewPane
 from fmdesk.gui.repairs import Prompts, RepairsPane
 from fmdesk.gui.results import Matrix, Scores
 from fmdesk.gui.scheduling import TIME_SLICE, Debouncer
 from fmdesk.gui.source.pane import SourcePane
 from fmdesk.gui.step_bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
+from fmdesk.gui.variables import VariablesPane
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
 from fmdesk.session.browser import LIBRARY
+from fmdesk.session.selection import COMPARE, OVERVIEW, STEP, VIEWS
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
 
@@ -45,13 +49,15 @@ class Window(QMainWindow):
         self.files, self.prompts = Files(session, self, theme), Prompts(session, self)
         self.menus = Menus(self, commands, session)
         actions = self.menus.actions
-        self.header, self.problems = Header(session, theme), ProblemBar(session, theme)
+        self.header, self.problems = Header(session, theme, actions), ProblemBar(session, theme)
         self.cases, self.trust = CasesPane(session, theme, actions), TrustBar(session, theme)
         self.scores, self.matrix = Scores(session, theme), Matrix(session, theme)
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
         self.sources, self.pictures = SourcePane(session, theme, actions), CanvasPane(session, theme, actions)
         self.steps, self.editor = StepBar(session, theme, actions), InputEditor(session, theme)
         self.repairs, self.notes = RepairsPane(session, theme, actions), NotesPane(session)
+        self.overview = OverviewPane(session, theme, actions)
+        self.variables = VariablesPane(session, theme, actions)
         self.details = QTabWidget(usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight)
         # Standing in for its tab bar, it would be a second stop for Tab, in the wrong place.
         self.details.setFocusProxy(None)  # type: ignore[arg-type]
@@ -62,15 +68,19 @@ class Window(QMainWindow):
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 
-        results = panel(column(self.scores, (self.matrix, 1)))
-        sidebar = splitter(_DOWN, (self.cases, 19), (results, 37), (self.details, 44))
-        work = splitter(_DOWN, (self.sources, 34), (self.pictures, 66))
-        main = panel(column(self.header, self.trust, (work, 1), self.steps, spacing=GAP // 2))
+        self._results = panel(column(self.scores, (self.matrix, 1)))
+        sidebar = splitter(_DOWN, (self.cases, 19), (self._results, 41), (self.details, 40))
+        lower = splitter(_ACROSS, (self.pictures, 56), (self.variables, 44))
+        work = splitter(_DOWN, (self.sources, 38), (lower, 62))
+        main = panel(column(self.trust, (self.overview, 1), (work, 1), self.steps, spacing=GAP // 2))
         body = splitter(_ACROSS, (sidebar, 25), (main, 75))
-        self.setCentralWidget(panel(column(self.problems, (body, 1), margin=GAP)))
-        panes = [self.cases, results, self.details, self.sources, self.pictures]
-        self.panes = PaneLayout(self, {"body": body, "sidebar": sidebar, "work": work}, panes, theme)
-        chain_focus(self.problems, body)
+        self.setCentralWidget(panel(column(self.problems, self.header, (body, 1), margin=GAP)))
+        splitters = {"body": body, "sidebar": sidebar, "work": work, "lower": lower}
+        panes = [self.cases, self._results, self.details, self.overview]
+        self.panes = PaneLayout(self, splitters, [*panes, self.sources, self.pictures, self.variables], theme)
+        chain_focus(self.problems, self.header, body)
+        self._listing = {COMPARE}
+        """The views in which the case list is on show."""
         self._restored = False
         self.may_lose_work = False
         """The user has been warned, and has begun nothing since."""
@@ -88,6 +98,7 @@ class Window(QMainWindow):
             session.browser,
         ):
             part.changed.connect(self.menus.refresh)
+        session.selection.view_changed.connect(self._follow_view)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
         for signal in (session.saver.saved, session.tasks.queued):
@@ -97,7 +108,7 @@ class Window(QMainWindow):
         self.cases.opened.connect(lambda: self.browse(False))
         theme.changed.connect(self._remember_theme)
         self._retitle()
-        self.menus.refresh()
+        self._arrange()
         self.resize(*USUAL_SIZE)
         self.matrix.setFocus()
 
@@ -105,22 +116,45 @@ class Window(QMainWindow):
         """As it was when last closed. From now on, closing keeps the layout and the case."""
         self._restored = True
         self.panes.fit_screen()
-        self.panes.restore(self.session.settings.get("layout", {}))
+        layout = self.session.settings.get("layout", {})
+        self.panes.restore(layout)
+        if isinstance(listing := layout.get("listing"), list):
+            self._listing = {view for view in VIEWS if view in listing}
+            self._arrange()
 
     def reset_layout(self) -> None:
-        self._maximise(None)
+        self._listing = {COMPARE}
+        self._arrange()
         self.panes.reset()
         self.details.setCurrentIndex(0)
         if not (self.isMaximized() or self.isFullScreen()):
             self.resize(*USUAL_SIZE)
             self.panes.fit_screen()
 
-    def type_in(self, tab: InputEditor | NotesPane) -> None:
+    @property
+    def lists_cases(self) -> bool:
+        return self.session.selection.view in self._listing
+
+    def list_cases(self, wanted: bool) -> None:
+        """Show the case list in this view, or fold it away."""
+        if wanted != self.lists_cases:
+            self._listing ^= {self.session.selection.view}
+            self._arrange()
+
+    def show_view(self, view: str) -> None:
+        self.browse(False)
+        self.session.selection.select_view(view)
+
+    def show_tab(self, tab: QWidget) -> None:
+        self.show_view(COMPARE)
         self.details.setCurrentWidget(tab)
+
+    def type_in(self, tab: InputEditor | NotesPane) -> None:
+        self.show_tab(tab)
         tab.text.setFocus()
 
     def search(self, start: Callable[[], None]) -> None:
-        self.details.setCurrentWidget(self.repairs)
+        self.show_tab(self.repairs)
         start()
 
     def browse(self, wanted: bool) -> None:
@@ -136,10 +170,30 @@ class Window(QMainWindow):
 
     def toggle_maximised(self) -> None:
         """Give the pane with the keyboard focus the whole window, or put the others back."""
-        self._maximise(None if self.panes.maximised else self.panes.focused_pane())
+        usual = self.overview if self.session.selection.view == OVERVIEW else self.pictures
+        self._maximise(None if self.panes.maximised else self.panes.focused_pane() or usual)
+
+    def _follow_view(self) -> None:
+        focus = QApplication.focusWidget()
+        self._arrange()
+        view = self.session.selection.view
+        if view == OVERVIEW or not (focus and focus.isVisible()) or self.header.isAncestorOf(focus):
+            {OVERVIEW: self.overview, COMPARE: self.matrix, STEP: self.steps.timeline}[view].setFocus()
+
+    def _arrange(self) -> None:
+        view = self.session.selection.view
+        hidden: list[QWidget] = [] if self.lists_cases else [self.cases]
+        hidden += [] if view == COMPARE else [self._results, self.details]
+        hidden += [] if view == STEP else [self.variables]
+        hidden += [self.sources, self.pictures] if view == OVERVIEW else [self.overview]
+        self.steps.setVisible(view != OVERVIEW)
+        self.panes.arrange(hidden, stepping=view == STEP)
+        self._maximise(None)
+        self.menus.refresh()
 
     def _maximise(self, pane: QWidget | None) -> None:
         self.panes.maximise(pane)
+        self.header.setVisible(pane is not self.cases)
         self.cases.set_wide(pane is self.cases)
         self.status.show_groups(pane is not self.cases)
 
@@ -168,7 +222,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         if self._restored:
-            self.session.remember("layout", self.panes.state())
+            self.session.remember("layout", self.panes.state() | {"listing": sorted(self._listing)})
             self.session.remember_place()
             self._restored = False
         self.session.close()
@@ -194,78 +248,3 @@ class Window(QMainWindow):
     def _remember_theme(self) -> None:
         self.session.remember("theme", self.theme.mode)
         self.session.remember("zoom", self.theme.zoom)
-
-
-USUAL_SIZE = (1366, 768)
-_MOST_SIDEBAR = 1 / 3
-
-
-class PaneLayout:
-    def __init__(
-        self, window: QWidget, splitters: Mapping[str, QSplitter], panes: Sequence[QWidget], theme: Theme
-    ) -> None:
-        """The last pane is the one to maximise when none has the keyboard. "body" holds the sidebar."""
-        self.maximised: QWidget | None = None
-        self._window, self._splitters, self._panes = window, splitters, panes
-        self._usual = {name: splitter.saveState() for name, splitter in splitters.items()}
-        self._before_maximising: dict[str, Any] = {}
-        self._scale, self._scaled = theme.scale, (0, 0.0)
-        """The sidebar's width as last scaled, and what it would be with text of the usual size."""
-        theme.changed.connect(lambda: self._follow_text(theme.scale))
-
-    def focused_pane(self) -> QWidget:
-        focus = QApplication.focusWidget()
-        holding = (pane for pane in self._panes if focus and (pane is focus or pane.isAncestorOf(focus)))
-        return next(holding, self._panes[-1])
-
-    def maximise(self, pane: QWidget | None) -> None:
-        """None puts the others back."""
-        if not self.maximised:
-            self._before_maximising = self._sizes()
-        self.maximised = pane
-        for divider in self._splitters.values():
-            for part in filter(None, map(divider.widget, range(divider.count()))):
-                part.setVisible(not pane or part is pane or part.isAncestorOf(pane))
-
-    def state(self) -> dict[str, Any]:
-        sizes = self._before_maximising if self.maximised else self._sizes()
-        return sizes | {"window": self._window.saveGeometry().toBase64().toStdString()}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Anything that does not fit is left as it is."""
-        if isinstance(geometry := state.get("window"), str):
-            self._window.restoreGeometry(QByteArray.fromBase64(geometry.encode("ascii", "ignore")))
-        for name, divider in self._splitters.items():
-            sizes = state.get(name)
-            fits = isinstance(sizes, list) and len(sizes) == divider.count()
-            if fits and sizes and all(type(size) is int and 0 < size < 100_000 for size in sizes):
-                divider.setSizes(sizes)
-
-    def fit_screen(self) -> None:
-        """Shrink and move the window, as far as it takes to have all of it on its screen."""
-        window, room = self._window, self._window.screen().availableGeometry()
-        frame = window.frameSize() - window.size()
-        window.resize(window.size().boundedTo(room.size() - frame))
-        if not room.contains(window.frameGeometry()):
-            window.move(room.topLeft())
-
-    def _follow_text(self, scale: float) -> None:
-        """The sidebar holds nothing but text, so it grows and shrinks with it."""
-        body = self._splitters["body"]
-        sidebar, rest = body.sizes()
-        if sidebar and rest and scale != self._scale:
-            # The rest may have refused to give up the room, which must not be lost on the way back.
-            usual = self._scaled[1] if sidebar == self._scaled[0] else sidebar / self._scale
-            wanted = min(round(usual * scale), max(sidebar, int(_MOST_SIDEBAR * (sidebar + rest))))
-            body.setSizes([wanted, sidebar + rest - wanted])
-            self._scaled = body.sizes()[0], usual
-        self._scale = scale
-
-    def reset(self) -> None:
-        for name, divider in self._splitters.items():
-            divider.restoreState(self._usual[name])
-        scale, self._scale = self._scale, 1
-        self._follow_text(scale)
-
-    def _sizes(self) -> dict[str, Any]:
-        return {name: divider.sizes() for name, divider in self._splitters.items()}

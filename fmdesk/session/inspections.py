@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fmdesk.api.engine import Context, Priority
 from fmdesk.api.inspection import Divergence, Inspection, State, compare
+from fmdesk.api.overview import is_refuted
 from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
 from fmdesk.repair.groups import same_behaviour
@@ -52,6 +53,8 @@ class States:
 
     def __init__(self, selection: Selection, results: Results, own: OwnFixtures, jobs: Jobs) -> None:
         self.changed = Signal()
+        self.inputs_ran = Signal()
+        """There are more results on the user's fixtures, whether or not they are on show."""
         self._selection, self._results, self._own, self._jobs = selection, results, own, jobs
         self._of_fixture: dict[str, tuple[Outcome, Inspected | None]] = {}
         """By version: the outcome that was last asked about, and what has come of that."""
@@ -105,6 +108,16 @@ class States:
         """During a drag, these may be for a position a moment old."""
         known = self._of_inputs.get(fixture.key) if fixture else None
         return known if known and known.variant == self._selection.variant else None
+
+    def on_input(self, fixture: OwnFixture) -> dict[str, State]:
+        """By version, for those that have run."""
+        latest = self.latest(fixture)
+        return {name: found.state for name, found in latest.versions.items()} if latest else {}
+
+    def refuting(self, version: str) -> list[OwnFixture]:
+        """The user's fixtures on which this version does not return what is expected."""
+        states = ((fixture, self.on_input(fixture).get(version)) for fixture in self._own.fixtures)
+        return [fixture for fixture, state in states if state and is_refuted(state.outcome)]
 
     def run_again(self) -> None:
         self._forget_inputs()
@@ -187,6 +200,7 @@ class States:
             results = results._replace(versions=known.versions | results.versions)
         before = self._on_show()
         self._of_inputs[results.fixture.key] = results
+        self._jobs.emit_afterwards(self.inputs_ran)
         # Results for another fixture or version are no reason to draw again.
         if list(map(id, before)) != list(map(id, self._on_show())):
             self.changed.emit()

@@ -24,6 +24,8 @@ class Results:
         """An index or label to select once it is known, in place of the first failing fixture."""
         self.alike = ""
         """Says which versions return the same results."""
+        self.groups: list[list[str]] = []
+        """Of two or more versions that do."""
         self._selection, self._jobs, self._report = selection, jobs, report
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
@@ -84,7 +86,7 @@ class Results:
 
     def run_all(self) -> None:
         self.cancel()
-        self._runs, self._mismatches, self._versions, self.alike = {}, {}, {}, ""
+        self._runs, self._mismatches, self._versions, self.alike, self.groups = {}, {}, {}, "", []
         self._run_what_is_new()
 
     def cancel(self) -> None:
@@ -110,6 +112,9 @@ class Results:
             self._jobs.drop((GROUP, name))
         if stale:
             self.alike = ""
+            self.groups = [
+                rest for group in self.groups if (rest := [one for one in group if one not in stale])
+            ]
             self._jobs.cancel(_ALIKE)
             self._find_alike()
         for version in (version for version in case.versions if version.name not in self._versions):
@@ -173,13 +178,15 @@ class Results:
         titles = {one.name: one.title for one in case.versions if self._is_finished(one.name)}
         runs = [run for name in titles for run in self.runs_of(name)]
 
-        def work(context: Context) -> Iterator[str]:
-            groups = [group_sentence(*group, titles) for group in same_behaviour(context, case, runs)]
+        def work(context: Context) -> Iterator[tuple[list[list[str]], str]]:
+            groups = same_behaviour(context, case, runs)
+            sentences = [group_sentence(*group, titles) for group in groups]
             shared = list(dict.fromkeys(titles[run.version] for run in runs if run.isolated is False))
-            yield " ".join(groups + [f"{listed(shared)} {SHARED_PROCESS}"] * bool(shared))
+            sentences += [f"{listed(shared)} {SHARED_PROCESS}"] * bool(shared)
+            yield [names for names, _ in groups], " ".join(sentences)
 
-        def arrived(sentence: str) -> None:
-            self.alike = sentence
+        def arrived(found: tuple[list[list[str]], str]) -> None:
+            self.groups, self.alike = found
             self.changed.emit()
 
         self._jobs.stream((_ALIKE,), work, arrived, Priority.BACKGROUND, math.inf)

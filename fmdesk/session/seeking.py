@@ -10,23 +10,59 @@ from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
-from fmdesk.session.selection import SIDES
+from fmdesk.session.selection import SIDES, Selection
 from fmdesk.session.stepper import SEEK, Stepper
 from fmdesk.session.variables import VariableRow
 from fmdesk.trace import navigate, origin
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.recording import Recording
+from fmdesk.trace.watch import Watch, WatchError
 from fmdesk.values.nodes import Node, Value, same
-from fmdesk.values.text import shorten, value_text
+from fmdesk.values.text import listed, shorten, value_text
 
 _MOST_SEARCHED, _MOST_HOLDERS = 20_000, 20
 
 
 class Seeking:
-    def __init__(self, stepper: Stepper, pictures: Pictures, jobs: Jobs) -> None:
+    def __init__(self, selection: Selection, stepper: Stepper, pictures: Pictures, jobs: Jobs) -> None:
         self.pictures_only = False
-        self._stepper, self._pictures, self._jobs = stepper, pictures, jobs
+        self._selection, self._stepper, self._pictures, self._jobs = selection, stepper, pictures, jobs
+        self._watches: dict[str, list[Watch]] = {}
+
+    @property
+    def watches(self) -> list[Watch]:
+        """Of the selected case."""
+        return self._watches.setdefault(self._selection.case.id if self._selection.case else "", [])
+
+    def watch(self, text: str) -> str:
+        """Add a watch, or give the reason why this cannot be one."""
+        try:
+            watch = Watch(text)
+        except WatchError as error:
+            return str(error)
+        self.watches[:] = [*(one for one in self.watches if one.text != watch.text), watch]
+        self._stepper.changed.emit()
+        return ""
+
+    def unwatch(self, watch: Watch) -> None:
+        self.watches[:] = [one for one in self.watches if one is not watch]
+        self._stepper.changed.emit()
+
+    def until(self, watch: Watch, direction: int) -> None:
+        """To the nearest step that way at which it turns true, on any side that moves."""
+        stepper = self._stepper
+
+        def move(comparison: RunComparison, fresh: bool = False) -> None:
+            ends = [-1 if direction > 0 else len(one) for one in comparison.alignment.recordings]
+            steps = ends if fresh else list(stepper.steps)
+            starts = {side: steps[side] for side in (SIDES if stepper.locked else (stepper.leader,))}
+            self._jobs.call(SEEK, lambda _: _turning_true(comparison, watch, starts, direction), arrive)
+
+        def arrive(found: tuple[tuple[int, int] | None, str]) -> None:
+            stepper.go_to_step(*found[0], found[1]) if found[0] else stepper.say(found[1])
+
+        stepper.when_recorded(move, partial(move, fresh=True))
 
     @property
     def busy(self) -> bool:
@@ -94,6 +130,25 @@ class Seeking:
             line = recording.line(step)
             code = shorten(source_lines(recording.version.source)[line - 1].strip(), 90)
             self._stepper.go_to_step(side, step, f"{text} comes from line {line} of {name}: {code}")
+
+
+def _turning_true(
+    comparison: RunComparison, watch: Watch, starts: dict[int, int], direction: int
+) -> tuple[tuple[int, int] | None, str]:
+    """The side and the step, if there is one, and a sentence about that."""
+    alignment, found, problems = comparison.alignment, [], []
+    for side, start in starts.items():
+        try:
+            if (step := watch.until(alignment.recordings[side], start, direction)) is not None:
+                found.append((direction * alignment.position_of(side, step), side, step))
+        except WatchError as error:
+            problems.append(str(error))
+    text = shorten(watch.text, 100)
+    if not found:
+        never = f"{text} does not turn true at any {'later' if direction > 0 else 'earlier'} step."
+        return None, f"{never} {problems[0]}" if len(problems) == len(starts) else never
+    names = [comparison.names[side] for position, side, _ in found if position == min(found)[0]]
+    return min(found)[1:], f"{text} has just turned true in {listed(names)}."
 
 
 def _origin(recording: Recording, row: VariableRow, step: int) -> int | None:

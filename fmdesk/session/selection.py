@@ -10,6 +10,7 @@ from fmdesk.storage.case_store import OwnFixture
 
 LEFT, RIGHT, THIRD = 0, 1, 2
 SIDES = (LEFT, RIGHT)
+OVERVIEW, COMPARE, STEP = VIEWS = ("overview", "compare", "step")
 
 
 class Selection:
@@ -21,6 +22,9 @@ class Selection:
         """Anything at all. It follows the two above."""
         self.input_changed = Signal()
         """The user's own fixture was edited. It is still the selected one, so `changed` is not emitted."""
+        self.view_changed = Signal()
+        """Another view of the same selection, so `changed` is not emitted."""
+        self.view = COMPARE
         self.case: Case | None = None
         self.variant = 1
         self.fixture: int | None = None
@@ -33,9 +37,14 @@ class Selection:
     def versions(self) -> list[Version]:
         return [self.case.version(name) for name in self.sides] if self.case else []
 
-    def select_case(self, case: Case, variant: int | None = None) -> None:
+    def select_view(self, view: str) -> None:
+        if view != self.view:
+            self.view = view
+            self.view_changed.emit()
+
+    def select_case(self, case: Case, variant: int | None = None, sides: Sequence[str] = ()) -> None:
         self.case, self.variant, self.fixture = case, variant or case.variant, None
-        self.own, self.sides = None, (BROKEN, case.best.name)
+        self.own, self.sides = None, tuple(sides) or (BROKEN, case.best.name)
         self.case_changed.emit()
         self.changed.emit()
 
@@ -63,9 +72,9 @@ class Selection:
             self.variant, self.fixture, self.own = variant, None, None
             self.changed.emit()
 
-    def select_fixture(self, fixture: int) -> None:
-        if fixture != self.fixture or self.own:
-            self.fixture, self.own = fixture, None
+    def select_fixture(self, fixture: int, variant: int | None = None) -> None:
+        if fixture != self.fixture or self.own or variant not in (None, self.variant):
+            self.fixture, self.own, self.variant = fixture, None, variant or self.variant
             self.changed.emit()
 
     def select_own(self, own: OwnFixture | None) -> None:

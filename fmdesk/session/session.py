@@ -21,19 +21,20 @@ from fmdesk.session.browser import Browser
 from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.library_tasks import LibraryTasks
+from fmdesk.session.overview import Contacts
 from fmdesk.session.permission import Permission
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.repairs import Candidates, RepairEditor
 from fmdesk.session.results import Results
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
-from fmdesk.session.selection import Selection
+from fmdesk.session.selection import OVERVIEW, Selection
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.settings import LAST_PLACE, Settings
 
-FINDINGS = "findings"
-"""The group of the jobs that prepare a page of findings."""
+FINDINGS, SHEET = "findings", "sheet"
+"""The groups of the jobs that prepare a page of findings, and a picture of the overview."""
 
 
 class Session:
@@ -55,7 +56,10 @@ class Session:
         self.pictures = Pictures(
             self.selection, self.results, self.states, self.recordings, self.stepper, self.own, self.jobs
         )
-        self.seeking = Seeking(self.stepper, self.pictures, self.jobs)
+        self.seeking = Seeking(self.selection, self.stepper, self.pictures, self.jobs)
+        self.contacts = Contacts(
+            self.selection, self.results, self.states, self.pictures, self.own, self.jobs
+        )
         self.candidates = Candidates(self.selection, self.jobs, self.report)
         self.repair = RepairEditor(self.selection, self.results, self.own, self.jobs, self.report)
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
@@ -66,6 +70,8 @@ class Session:
     @property
     def urgent(self) -> bool:
         """Whether the user is waiting on a drag, a draft or a picture, which tables should not hold up."""
+        if self.selection.view == OVERVIEW:
+            return False
         drafting = self.repair.editing_side is not None and self.results.running
         return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
 
@@ -146,12 +152,14 @@ class Session:
             self.stepper.stop()
         self.tasks.cancel()
         self.results.cancel()
-        self.jobs.cancel("state", "own", "record", "seek", "search")
+        self.jobs.cancel("state", "own", "record", "seek", "search", "overview")
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
         self.own.finish()
         lost = [f"{title} is not finished." for title in self.tasks.unwritten]
+        if self.jobs.busy(SHEET):
+            lost.append("Exporting the overview is not finished.")
         if self.jobs.busy(FINDINGS):
             lost.append("Exporting the findings is not finished.")
         if problem := self.saver.flush():

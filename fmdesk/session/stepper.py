@@ -5,7 +5,7 @@ from functools import partial
 
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
-from fmdesk.session.selection import LEFT, SIDES, Selection
+from fmdesk.session.selection import LEFT, SIDES, STEP, Selection
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
 from fmdesk.trace.comparison import RunComparison, narrate
@@ -32,9 +32,12 @@ class Stepper:
         self._breakpoints: dict[str, set[int]] = {}
         self._waiting: Move | None = None
         self._difference: int | None = None
-        recordings.changed.connect(self._recorded)
+        self._left_at: int | None = None
+        """Where the user was in these recordings when they went to another view."""
+        recordings.changed.connect(self._start_afresh)
         selection.case_changed.connect(self._start_over)
         selection.input_changed.connect(self.stop)
+        selection.view_changed.connect(self._follow_view)
 
     @property
     def comparison(self) -> RunComparison | None:
@@ -217,6 +220,21 @@ class Stepper:
             self._moved("")
             move(comparison) if move else self.first_difference()
         self.changed.emit()
+
+    def _start_afresh(self) -> None:
+        """There are other recordings. The Step view goes on with them, as after an edit or on a new case."""
+        self._left_at = None
+        if self._selection.view == STEP and self._recordings.recorded and not self.active:
+            self.first_difference()
+        else:
+            self._recorded()
+
+    def _follow_view(self) -> None:
+        if self._selection.view != STEP:
+            self._left_at = self.position if self.comparison else self._left_at
+            self.stop()
+        elif not self.active:
+            self.first_difference() if self._left_at is None else self.go_to(self._left_at)
 
     def _start_over(self) -> None:
         self._breakpoints.clear()

@@ -1,7 +1,7 @@
 """The call stack and variables at a step, as rows that open lazily."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,21 +9,20 @@ from fmdesk.child.recording.codes import EXCEPTION, RETURN
 from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.recording import Recording
+from fmdesk.trace.watch import Watch, WatchError
 from fmdesk.values.nodes import ABSENT, DICT, LIST, SET, TUPLE, Node, Opaque, Value, same
 from fmdesk.values.text import value_text
 
 _PAGE, _FRAMES_A_PAGE = 100, 12
 _COMPARED_ITEMS = 400
-_TEXT_LENGTH = 120
-
-Path = tuple[str, ...]
-"""The keys of a row and of those above it."""
+_MORE = "… more"
 
 
 @dataclass(frozen=True)
 class VariableRow:
     name: str
     text: str = ""
+    """What it says in place of a value."""
     value: Value = ABSENT
     children: "Callable[[], list[VariableRow]] | None" = None
     key: str = ""
@@ -38,25 +37,45 @@ class VariableRow:
     place: tuple[int, int] | None = None
     """Its container, and its position there."""
     is_result: bool = False
+    earlier: Value = ABSENT
+    """What it was a step ago, if it has just changed."""
+    depth: int = 0
+    """Of a call."""
+
+    @property
+    def is_the_rest(self) -> bool:
+        """Whether it stands for the rows that are not listed yet."""
+        return self.key == _MORE
 
 
 class Variables:
     def __init__(self, recording: Recording, step: int, other: Recording, other_step: int) -> None:
         self._recording, self._step = recording, step
         self._now, self._before = recording.moment(step), recording.moment(step - 1)
-        self._other, self._theirs = other, other.moment(other_step)
+        self._other, self._other_step, self._theirs = other, other_step, other.moment(other_step)
         self._stack, self._their_stack = recording.stack(step), other.stack(other_step)
         heap = recording.heap
         self._touched = set(heap.oids[bisect_left(heap.steps, step) : bisect_right(heap.steps, step)])
         self._names: dict[int, str] = {}
 
-    def rows(self, opened: Mapping[Path, bool]) -> list[VariableRow]:
-        """The rows that are open already have their children, so that showing them takes no time."""
+    def rows(self) -> list[VariableRow]:
         mine, theirs = self._now.node(GLOBALS), self._theirs.node(GLOBALS)
-        shared = VariableRow(
-            "globals", children=partial(self._globals, mine, theirs), key="globals", heading=True
-        )
-        return _read_ahead([*self._frames(len(self._stack) - 1), shared], opened, ())
+        inside = partial(self._globals, mine, theirs)
+        shared = VariableRow("globals", children=inside, key="globals", heading=True, depth=-2)
+        return [*self._frames(len(self._stack) - 1), shared]
+
+    def watched(self, watch: Watch) -> VariableRow:
+        key = f"watch {watch.text}"
+        try:
+            value = watch.value(self._recording, self._step)
+        except WatchError as error:
+            return VariableRow(watch.text, str(error), key=key)
+        earlier = _value_of(watch, self._recording, self._step - 1) if self._step else value
+        theirs = _value_of(watch, self._other, self._other_step)
+        # What an expression builds belongs to no recording, so nothing inside it is compared or traced.
+        differs = theirs is not ABSENT and _visibly_differ(value, theirs)
+        changed = _visibly_differ(value, earlier)
+        return VariableRow(watch.text, "", value, key=key, changed=changed, differs=differs, earlier=earlier)
 
     def _frames(self, deepest: int) -> list[VariableRow]:
         rows = []
@@ -65,13 +84,19 @@ class Variables:
             name = self._recording.function(self._recording.frame(at)).name
             running = depth == len(self._stack) - 1
             text, children = f"line {self._recording.line(at)}", partial(self._variables, depth)
-            key = "running" if running else f"{depth}:{name}"
+            key = f"{depth}:{name}"
             rows.append(
-                VariableRow(f"{name}()", text, children=children, key=key, heading=True, opened=running)
+                VariableRow(
+                    f"{name}()", text, children=children, key=key, heading=True, opened=running, depth=depth
+                )
             )
         rest = deepest - _FRAMES_A_PAGE
         more = VariableRow(
-            f"{rest + 1:,} more calls", children=partial(self._frames, rest), key="more", heading=True
+            f"{rest + 1:,} more calls",
+            children=partial(self._frames, rest),
+            key=_MORE,
+            heading=True,
+            depth=-1,
         )
         return [*rows, more] if rest >= 0 else rows
 
@@ -85,12 +110,13 @@ class Variables:
         theirs = self._other.variables(paired[0], self._theirs) if paired else {}
         rows = self._outcome(bool(paired)) if depth == len(self._stack) - 1 else []
         values = recording.variables(frame, self._now)
+        before = recording.variables(frame, self._before) if step else {}
         for name, variable in recording.variable_ids(frame).items():
             # Helpers defined on the spot are variables too, and would crowd out the data.
             if name in values and not _is_code(values[name]):
                 assigned = recording.last_store(variable, step) != recording.last_store(variable, step - 1)
                 row = self._row(name, name, values[name], theirs.get(name), name in theirs, assigned)
-                rows.append(replace(row, variable=variable))
+                rows.append(replace(row, variable=variable, earlier=before.get(name, ABSENT)))
         return rows
 
     def _outcome(self, paired: bool) -> list[VariableRow]:
@@ -122,13 +148,12 @@ class Variables:
             alias = (
                 first_name if first_name != path and (value.kind != TUPLE or value.oid in ancestors) else ""
             )
-            if value.items and value.oid not in ancestors:
+            if (value.items or value.attributes) and value.oid not in ancestors:
                 other = counterpart if compared and isinstance(counterpart, Node) else None
                 children = partial(self._items, path, value, other, (*ancestors, value.oid), 0)
         changed = written or self._holds_a_change(value)
         differs = compared and _visibly_differ(value, counterpart)
-        text = value_text(value, _TEXT_LENGTH)
-        return VariableRow(name, text, value, children, name, changed=changed, differs=differs, alias=alias)
+        return VariableRow(name, "", value, children, name, changed=changed, differs=differs, alias=alias)
 
     def _items(
         self, path: str, node: Node, other: Node | None, ancestors: tuple[int, ...], start: int
@@ -145,10 +170,15 @@ class Variables:
             theirs = _opposite(other, key, item) if other else ABSENT
             compared = other is not None and (theirs is not ABSENT or node.oid != GLOBALS)
             row = self._row(name, inner, item, theirs, compared, written, ancestors)
-            rows.append(replace(row, place=(node.oid, position)))
+            was = _opposite(earlier, key, item) if earlier and written else ABSENT
+            if row.changed and not written and isinstance(item, Node):
+                was = self._before.node(item.oid)
+            rows.append(replace(row, place=(node.oid, position), earlier=was))
+        if node.attributes and not start:
+            rows[:0] = self._items(path, node.attributes, other.attributes if other else None, ancestors, 0)
         left = len(node.items) - start - _PAGE
         more = partial(self._items, path, node, other, ancestors, start + _PAGE)
-        return [*rows, VariableRow(f"{left:,} more", children=more, key="more")] if left > 0 else rows
+        return [*rows, VariableRow(f"{left:,} more", children=more, key=_MORE)] if left > 0 else rows
 
     def _holds_a_change(self, value: Value) -> bool:
         pending, seen = [value] if self._touched else [], set[int]()
@@ -162,13 +192,11 @@ class Variables:
         return False
 
 
-def _read_ahead(rows: list[VariableRow], opened: Mapping[Path, bool], path: Path) -> list[VariableRow]:
-    return [
-        replace(row, children=_read_ahead(row.children(), opened, (*path, row.key)).copy)
-        if row.children and opened.get((*path, row.key), row.opened)
-        else row
-        for row in rows
-    ]
+def _value_of(watch: Watch, recording: Recording, step: int) -> Value:
+    try:
+        return watch.value(recording, step)
+    except WatchError:
+        return ABSENT
 
 
 def _is_code(value: Value) -> bool:

@@ -1,4 +1,4 @@
-"""The pictures, side by side or overlaid, with their captions, variables and one legend."""
+"""The pictures, side by side or overlaid, with their captions and one legend."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -17,8 +17,7 @@ from fmdesk.gui.canvas.link import Link
 from fmdesk.gui.canvas.picking import Hit
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.variable_tree import VariableTree
-from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, panel, row, splitter
+from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, panel, row
 from fmdesk.model.shape import Form, Picture, Tone
 from fmdesk.session.selection import LEFT, RIGHT, THIRD
 from fmdesk.session.session import Session
@@ -33,11 +32,6 @@ _GIVEN_ROLES = ("input", "expected", "query")
 """No step makes these."""
 _BUTTONS = {"Overlay the sides": "overlay", "Fit to view": "fit", "Flip the y axis": "flip"}
 _CANVAS_COMMANDS = (*_BUTTONS, "Paste a ring", "Copy the picture", "Export the picture…")
-_TREE_COMMANDS = (
-    "Where did this come from?",
-    "Next change of the variable",
-    "Previous change of the variable",
-)
 
 
 class CanvasPane(QWidget):
@@ -46,7 +40,6 @@ class CanvasPane(QWidget):
         self._session, self._theme = session, theme
         self.flipped = False
         self.canvases = [Canvas(theme) for _ in _SIDES]
-        self.trees = [VariableTree(session, theme, side) for side in (LEFT, RIGHT)]
         self.titles, self.captions = [Label() for _ in _SIDES], [ElidedLabel() for _ in _SIDES]
         self.legend, self.chooser, self.link = Legend(theme), Chooser(session), Link(self.canvases, self)
         self._panels = [self._panel(side, actions) for side in _SIDES]
@@ -91,12 +84,8 @@ class CanvasPane(QWidget):
         canvas.clicked.connect(partial(self._pick, side))
         canvas.addActions([actions[name] for name in _CANVAS_COMMANDS])
         Editing(self._session, canvas, side, self._hold_view)
-        parts: list[tuple[QWidget, int]] = [(canvas, 62)]
-        for tree in self.trees[side : side + 1]:
-            tree.addActions([actions[name] for name in _TREE_COMMANDS])
-            parts.append((tree, 38))
         heading = row(self.titles[side], (self.captions[side], 1))
-        return panel(column(heading, (splitter(Qt.Orientation.Horizontal, *parts), 1), spacing=2))
+        return panel(column(heading, (canvas, 1), spacing=2))
 
     def _pictures_changed(self) -> None:
         # The next pictures are usually a few frames away, and blanking in between would flicker.
@@ -111,7 +100,7 @@ class CanvasPane(QWidget):
         pictures = self._session.pictures
         overlaid = pictures.overlaying and (pictures.overlay is not None or not any(pictures.drawn))
         self.canvases[RIGHT].setVisible(not overlaid)
-        self._panels[RIGHT].setVisible(not overlaid or self._session.stepper.active)
+        self._panels[RIGHT].setVisible(not overlaid)
         self._panels[THIRD].setVisible(len(pictures.drawn) > THIRD)
         self._row.setStretch(LEFT, 3 if overlaid else 1)
 

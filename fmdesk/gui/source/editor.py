@@ -172,9 +172,8 @@ class DraftEditor(CodeEdit):
                 self._marked(self.gutter.current - 1, "muted" if self.gutter.waiting else "focus", 0.25)
             )
             if tuple(stepper.steps) != self._step and not self.hasFocus():
-                self.verticalScrollBar().setValue(
-                    self.gutter.current - self.verticalScrollBar().pageStep() // 2
-                )
+                line = self.lines_of(self.gutter.current - 1).start
+                self.verticalScrollBar().setValue(line - self.room()[1] // 2)
         self._step = tuple(stepper.steps)
         if flaw:
             wavy = self._marked(flaw.line - 1, "bad", 0.3, (max(0, flaw.column - 2), flaw.column + 1))

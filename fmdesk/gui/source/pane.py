@@ -1,25 +1,26 @@
 """The comparison: two views that fold, scroll and search as one."""
 
-from collections.abc import Mapping
+import bisect
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QScrollBar, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from fmdesk.diff.lines import unified_diff
 from fmdesk.gui.scheduling import Debouncer
+from fmdesk.gui.source.bands import Band, BandEnd, Bands
 from fmdesk.gui.source.editor import DraftEditor
 from fmdesk.gui.source.rows import FoldedDiff, ShownRow
 from fmdesk.gui.source.sides import SideButtons, VersionPicker
-from fmdesk.gui.source.view import SourceView
+from fmdesk.gui.source.view import CodeView, SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, column, panel, row
 from fmdesk.session.selection import LEFT, RIGHT, SIDES
 from fmdesk.session.session import Session
 
-_LETTERS_OF_A_CHANGE = 12
-"""So many are brought into view."""
+_MOST_BANDS = 200
 
 
 class SourcePane(QWidget):
@@ -39,23 +40,32 @@ class SourcePane(QWidget):
         for side_panel, _ in sides:
             # The halves stay equal, whatever buttons each one shows.
             side_panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.setLayout(column(row(*sides), self.find_bar, spacing=3))
+        self.bands = Bands(theme, self._bands)
+        self.setLayout(
+            column(row(sides[LEFT], self.bands, sides[RIGHT], spacing=0), self.find_bar, spacing=3)
+        )
 
         self.folded = True
         self._shown: list[object] = []
         self._rows = FoldedDiff("", "")
+        self._starts: list[int] = []
+        """The first row of the comparison in each row on show."""
         self._change = 0
         self._edited: int | None = None
         self._scrolling = False
         self._stepped: object = None
         self._scrolled_for: object = None
-        self._recentre = Debouncer(self, self._show_change)
+        self._room = (1, 0)
+        self._moved_by_user = False
+        self._recentre = Debouncer(self, self._refit)
 
         for side, view in enumerate(self.views):
             view.gutter.clicked.connect(partial(self._gutter_clicked, side))
-            view.verticalScrollBar().valueChanged.connect(self._scroll_down)
-            view.horizontalScrollBar().valueChanged.connect(self._scroll_across)
-            self.editors[side].verticalScrollBar().valueChanged.connect(self._follow_the_editor)
+            for code in (view, self.editors[side]):
+                code.verticalScrollBar().valueChanged.connect(partial(self._scrolled, side))
+                code.verticalScrollBar().actionTriggered.connect(self._note_scrolling)
+                code.updateRequest.connect(lambda: self.bands.update())
+            view.viewport().installEventFilter(self)
             view.unfold_requested.connect(self._unfold)
         self.find_bar.field.textChanged.connect(self._search)
         self.find_bar.step_requested.connect(self.step_match)
@@ -67,6 +77,7 @@ class SourcePane(QWidget):
 
     def set_folded(self, folded: bool) -> None:
         self.folded, self._rows.opened, self._rows.spelled_out = folded, set(), set()
+        self._rows.fill(*self._room)
         self._rebuild()
         self._show_change()
 
@@ -80,8 +91,9 @@ class SourcePane(QWidget):
         if rows.matches:
             match = rows.step_match(by)
             self._rebuild()
-            self._centre(match.row)
+            self._centre(range(match.row, match.row + 1))
             self.views[match.side].select(self._position(match.row), match.start, match.end)
+            self._moved_by_user = True
         told = f"{rows.match + 1} of {len(rows.matches)}" if rows.matches else "no match"
         self.find_bar.count.setText(told if self.find_bar.field.text() else "")
 
@@ -99,21 +111,55 @@ class SourcePane(QWidget):
         left, right = self._session.selection.versions[:2]
         QGuiApplication.clipboard().setText(unified_diff(left.source, right.source, left.entry, right.entry))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if not event.oldSize().isValid():
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
             self._recentre.request()
+        return False
 
-    def _follow_the_editor(self) -> None:
-        if self._edited is not None:
-            top = self.editors[self._edited].verticalScrollBar().value()
-            self._scroll_down(self._position(self._rows.comparison.row_of[self._edited].get(top, 0)))
+    def _code(self, side: int) -> CodeView:
+        return self.editors[side] if side == self._edited else self.views[side]
+
+    def _bands(self) -> Iterator[Band]:
+        if not self._session.selection.case:
+            return
+        for change in self._rows.comparison.changes[:_MOST_BANDS]:
+            ends = []
+            for side in SIDES:
+                code = self._code(side)
+                top = self.bands.mapFromGlobal(code.mapToGlobal(QPoint())).y()
+                edges = [top + code.edge(self._place(side, index)) for index in (change.start, change.stop)]
+                ends.append(BandEnd(*edges, code.gutter.colour))
+            yield Band(*ends, range(top, top + code.height()))
+
+    def _place(self, side: int, index: int) -> int:
+        """Where a row of the comparison is, in the view or the editor that a side has on show."""
+        if side != self._edited:
+            return self._position(index)
+        rows = self._rows.comparison.rows
+        lines = (rows[at].line(side) for at in range(index, len(rows)))
+        return next((line for line in lines if line is not None), self.editors[side].blockCount())
+
+    def _refit(self) -> None:
+        """The pane has another size, or the text has. Someone who has scrolled or unfolded is reading elsewhere."""
+        room = self._lead().room()
+        if room != self._room and self._shown:
+            self._rows.fill(*room)
+            self._rebuild()
+        self._room = room
+        for view in self.views:
+            view.wrap()
+        if self._session.stepper.comparison:
+            self._mark_steps()
+            self._show_current_lines()
+        elif not self._moved_by_user:
+            self._show_change()
+
+    def _note_scrolling(self) -> None:
+        self._moved_by_user = True
 
     def _restyle(self) -> None:
         self._rebuild()
-        # Larger text can push the change out of view. Someone who has unfolded lines is reading elsewhere.
-        if self.folded and not self._rows.opened:
-            self._recentre.request()
+        self._recentre.request()
 
     def _follow(self) -> None:
         versions = self._session.selection.versions[:2]
@@ -143,6 +189,7 @@ class SourcePane(QWidget):
             for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
                 for site in (recording.sites[function.site] for function in recording.functions):
                     self._rows.open_lines(side, range(site.line - 1, site.body_end))
+            self._rows.fill(*self._room)
             self._rebuild()
             self._show_change()
         self._mark_steps()
@@ -167,17 +214,17 @@ class SourcePane(QWidget):
             for side, view in enumerate(self.views)
         ]
         positions = list(map(self._position, rows))
-        bars = [view.verticalScrollBar() for view in self.views]
-        height = self._bar().pageStep()
-        together = max(positions) - min(positions) < height - 1
         self._scrolling = True
-        for side, bar in enumerate(bars):
-            wanted = positions if together else positions[side : side + 1]
-            top = (self._bar() if together else bar).value()
-            if not top < min(wanted) <= max(wanted) < top + height - 1:
-                top = (min(wanted) + max(wanted) - height + 2) // 2
+        for side, view in enumerate(self.views):
+            bar, height = view.verticalScrollBar(), view.room()[1]
+            wanted = range(view.lines_of(min(positions)).start, view.lines_of(max(positions)).stop)
+            if len(wanted) > height - 2:
+                wanted = view.lines_of(positions[side])
+            top = bar.value()
+            if not top < wanted.start <= wanted.stop < top + height:
+                top = wanted.start - max(0, height - len(wanted)) // 2
             # The cursor follows, so that a breakpoint from the keyboard lands on the line that is marked.
-            self.views[side].select(positions[side])
+            view.select(positions[side])
             bar.setValue(top)
         self._scrolling = False
 
@@ -190,6 +237,7 @@ class SourcePane(QWidget):
     def _unfold(self, shown: ShownRow) -> None:
         (self._rows.opened if shown.fold else self._rows.spelled_out).update(shown.rows)
         self._rebuild()
+        self._moved_by_user = True
         for view in self.views:
             view.select(self._position(shown.rows.start))
 
@@ -200,48 +248,61 @@ class SourcePane(QWidget):
         if self._edited is not None:
             # The editor folds nothing, so neither does the side that scrolls with it.
             self._rows.open_lines(self._edited, range(self.editors[self._edited].blockCount()))
-        top = self._bar().value()
+        top, self._scrolling = self._lead().top(), True
         for side, view in enumerate(self.views):
             colour = version_colour(selection.case, selection.sides[side])
             view.show_rows(self._rows.shown(side, self.folded), self._rows.comparison.lines[side], colour)
-        self._scroll_down(top)
+        for view in self.views:
+            view.scroll_to(*top)
+        self._scrolling = False
+        self._starts = [shown.rows.start for shown in self.views[LEFT].rows]
         self._mark_steps()
 
-    def _bar(self) -> QScrollBar:
-        """Of a view that is on show."""
-        return self.views[RIGHT if self._edited == LEFT else LEFT].verticalScrollBar()
+    def _lead(self) -> SourceView:
+        """A view that is on show."""
+        return self.views[RIGHT if self._edited == LEFT else LEFT]
 
     def _position(self, index: int) -> int:
-        return next(position for position, shown in enumerate(self.views[LEFT].rows) if index in shown.rows)
+        past_the_end = index >= len(self._rows.comparison.rows)
+        return len(self._starts) if past_the_end else bisect.bisect_right(self._starts, index) - 1
 
     def _show_change(self) -> None:
+        self._moved_by_user = False
         if self._edited is not None:
-            self._follow_the_editor()
+            self._scrolled(self._edited)
             return
         for change in self._rows.comparison.changes[self._change :][:1]:
-            self._centre(change.start)
-            for view in self.views:
-                # Moving the cursor to the change scrolls sideways to it, if the line is that long.
-                position = self._position(change.start)
-                start, end = next(iter(view.rows[position].marks), (0, 0))
-                view.select(position, *(2 * [min(end, start + _LETTERS_OF_A_CHANGE)]))
-
-    def _centre(self, index: int) -> None:
-        self._scroll_down(self._position(index) - (self._bar().pageStep() - 1) // 2)
-
-    def _scroll_down(self, value: int) -> None:
-        self._scroll([view.verticalScrollBar() for view in self.views], value)
-
-    def _scroll_across(self, value: int) -> None:
-        self._scroll([view.horizontalScrollBar() for view in self.views], value)
-
-    def _scroll(self, bars: list[QScrollBar], value: int) -> None:
-        """A side with shorter lines stops at its end, without pulling the other back."""
-        if not self._scrolling:
+            self._centre(change)
             self._scrolling = True
-            for bar in bars:
-                bar.setValue(value)
+            for view in self.views:
+                # The cursor brings the changed part into view, even of a line that is taller than the pane.
+                position = self._position(change.start)
+                start = next(iter(view.rows[position].marks), (0, 0))[0]
+                view.select(position, start, start)
             self._scrolling = False
+
+    def _centre(self, rows: range) -> None:
+        self._scrolling = True
+        for view in self.views:
+            start, stop = (view.lines_of(self._position(index)) for index in (rows[0], rows[-1]))
+            spare = max(0, view.room()[1] - (stop.stop - start.start))
+            view.verticalScrollBar().setValue(start.start - spare // 2)
+        self._scrolling = False
+
+    def _scrolled(self, side: int, _: int = 0) -> None:
+        """The other side keeps the same row at its top. It waits while lines that it lacks go by."""
+        other = 1 - side
+        if self._scrolling or not self._starts or other == self._edited:
+            return
+        code, bar = self._code(side), self._code(side).verticalScrollBar()
+        position, past = code.top()
+        if side == self._edited:
+            position = self._position(self._rows.comparison.row_of[side].get(position, 0))
+        self._scrolling = True
+        if side != self._edited and bar.value() == bar.maximum() > 0:
+            position = len(self._starts)
+        self.views[other].scroll_to(position, past)
+        self._scrolling = False
 
 
 class FindBar(QWidget):

@@ -1,6 +1,7 @@
 """What the two views show of a comparison: its folds, its long lines and the matches of a search."""
 
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -76,6 +77,8 @@ class FoldedDiff:
     def __init__(self, left: str, right: str) -> None:
         self.comparison = Comparison(left, right)
         self.opened: set[int] = set()
+        self.filling: set[int] = set()
+        """Unchanged rows that are on show only because there is room for them."""
         self.spelled_out: set[int] = set()
         self.matches: list[Match] = []
         self.match = 0
@@ -83,6 +86,45 @@ class FoldedDiff:
     def open_lines(self, side: int, lines: range) -> None:
         row_of = self.comparison.row_of[side]
         self.opened |= {row_of[line] for line in lines if line in row_of}
+
+    def fill(self, letters: int, lines: int) -> None:
+        """Unfold as much as fits in a pane of that size: the changed functions first, from the changes out."""
+        comparison, self.filling = self.comparison, set()
+
+        def height(index: int) -> int:
+            rows = (self._row(index, side, folded=True) for side in (0, 1))
+            return max(_wrapped(sum(len(text) for _, text in row.parts()), letters) for row in rows)
+
+        items = comparison.shown(self.opened)
+        if len(items) >= lines:
+            return
+        room = lines - sum(height(item) if isinstance(item, int) else 1 for item in items)
+        changed = [index for change in comparison.changes for index in change]
+        functions = [self._definition(index) for index in changed]
+        near = {row for index in changed for row in range(index - lines, index + lines + 1)}
+        hidden = [index for item in items if isinstance(item, range) for index in item if index in near]
+        hidden.sort(
+            key=lambda index: (
+                not any(index in function for function in functions),
+                min(abs(index - other) for other in changed),
+            )
+        )
+        for index in hidden:
+            if room <= 0:
+                break
+            self.filling.add(index)
+            room -= height(index)
+
+    def _definition(self, index: int) -> range:
+        """The rows of the top-level statement that a row is in."""
+        rows, lines = self.comparison.rows, self.comparison.lines[0]
+
+        def begins_one(at: int) -> bool:
+            line = rows[at].left
+            return line is not None and lines[line][:1] not in ("", " ", "\t", "#", ")")
+
+        start = next(filter(begins_one, range(index, -1, -1)), 0)
+        return range(start, next(filter(begins_one, range(index + 1, len(rows))), len(rows)))
 
     def search(self, text: str) -> None:
         pattern = re.compile(re.escape(text), re.IGNORECASE)
@@ -101,7 +143,9 @@ class FoldedDiff:
         return self.matches[self.match]
 
     def shown(self, side: int, folded: bool) -> list[ShownRow]:
-        items = self.comparison.shown(self.opened if folded else range(len(self.comparison.rows)))
+        items = self.comparison.shown(
+            self.opened | self.filling if folded else range(len(self.comparison.rows))
+        )
         return [
             self._fold(item, side) if isinstance(item, range) else self._row(item, side, folded)
             for item in items
@@ -123,3 +167,8 @@ class FoldedDiff:
         whole = index in self.spelled_out or (not folded and len(text) <= _LONGEST_UNFOLDED)
         parts = [Piece(0, len(text), False)] if whole else pieces(text, [*marks, *current])
         return ShownRow(rows, [line], text, parts, changed=pair.changed, marks=marks, matches=matches)
+
+
+def _wrapped(length: int, letters: int) -> int:
+    """About how many lines a text takes."""
+    return max(1, math.ceil(length / letters))

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
+    QFontMetricsF,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -24,6 +26,9 @@ from fmdesk.diff.lines import Piece, Span
 from fmdesk.gui.source.rows import ShownRow, units
 from fmdesk.gui.source.syntax import Colouring, colouring
 from fmdesk.gui.theme import GAP, Theme
+
+_MARGIN = 2
+_MOST_WRAPPED_AHEAD = 400
 
 
 class Gutter(QWidget):
@@ -46,7 +51,7 @@ class Gutter(QWidget):
             self.clicked.emit(hit[0])
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colour = self._theme.colour
+        colour, height = self._theme.colour, self._view.fontMetrics().height()
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), colour("window"))
             painter.setFont(self._view.font())
@@ -60,7 +65,7 @@ class Gutter(QWidget):
                     0, area.top(), self.width() - GAP - 2, area.height(), Qt.AlignmentFlag.AlignRight, text
                 )
                 if row.line is not None:
-                    self._marks(painter, row.line + 1, area.center().y() + 1, area.height() * 0.33)
+                    self._marks(painter, row.line + 1, area.top() + height / 2, height * 0.33)
 
     def _marks(self, painter: QPainter, line: int, y: float, size: float) -> None:
         colour = self._theme.colour
@@ -83,8 +88,10 @@ class CodeView(QPlainTextEdit):
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.document().setDocumentMargin(2)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Both sides keep the bar, or the same line would wrap in two ways.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.document().setDocumentMargin(_MARGIN)
         self.rows: Sequence[ShownRow] = ()
         self._theme, self._lines = theme, tuple[str, ...]()
         self.gutter = Gutter(self, theme)
@@ -99,8 +106,41 @@ class CodeView(QPlainTextEdit):
             area = self.blockBoundingGeometry(block).translated(self.contentOffset()).toRect()
             if area.top() > self.height():
                 return
-            yield row, area
+            if block.isVisible():
+                yield row, area
             block = block.next()
+
+    def room(self) -> tuple[int, int]:
+        """How many letters fit across, and how many lines down."""
+        metrics, size = QFontMetricsF(self._theme.code_font()), self.viewport().size()
+        across = (size.width() - 2 * _MARGIN) / metrics.horizontalAdvance("0")
+        return max(10, int(across)), max(1, int((size.height() - _MARGIN) / math.ceil(metrics.height())))
+
+    def lines_of(self, position: int) -> range:
+        """Where a row is among the lines on screen, which the scroll bar counts. A row that wraps has several."""
+        block = self.document().findBlockByNumber(max(0, min(position, self.blockCount() - 1)))
+        self.blockBoundingRect(block)  # Qt wraps a line only once it is asked about it.
+        return range(block.firstLineNumber(), block.firstLineNumber() + block.lineCount())
+
+    def top(self) -> tuple[int, int]:
+        """The first row in view, and how many of its lines have been scrolled past."""
+        line = self.verticalScrollBar().value()
+        block = self.document().findBlockByLineNumber(line)
+        return max(0, block.blockNumber()), line - block.firstLineNumber()
+
+    def scroll_to(self, position: int, past: int = 0) -> None:
+        lines = self.lines_of(position)
+        self.verticalScrollBar().setValue(lines.start + min(past, len(lines)))
+
+    def edge(self, position: int) -> float:
+        """The y of a row's top, or of a place just out of view if the row is."""
+        block, y = self.firstVisibleBlock(), self.contentOffset().y()
+        if position < block.blockNumber():
+            return -_MARGIN
+        while block.isValid() and block.blockNumber() < position and y <= self.height():
+            y += self.blockBoundingRect(block).height()
+            block = block.next()
+        return y + self.viewport().y()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -121,6 +161,8 @@ class CodeView(QPlainTextEdit):
             start, end = (block.position() + units(block.text()[:offset]) for offset in span)
             cursor.setPosition(start)
             cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        elif block.lineCount() > 1:
+            cursor.movePosition(QTextCursor.MoveOperation.NextBlock, QTextCursor.MoveMode.KeepAnchor)
         mark.cursor = cursor
         mark.format.setBackground(self._theme.tint(colour, strength))
         mark.format.setProperty(QTextFormat.Property.FullWidthSelection, span is None)
@@ -138,8 +180,6 @@ class SourceView(CodeView):
             self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self.setUndoRedoEnabled(False)
-        # Both sides keep the bar, or one would be a row shorter than the other.
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._style = functools.cache(self._char_format)
         self._built: object = None
 
@@ -166,6 +206,19 @@ class SourceView(CodeView):
                 else:
                     self._insert_code(cursor, row, piece, text, colours[row.line])
         cursor.endEditBlock()
+        # A line that only the other side has leaves no gap here. The band between the sides shows its place.
+        for position in (position for position, row in enumerate(rows) if not row.lines):
+            block = self.document().findBlockByNumber(position)
+            block.setVisible(False)
+            block.setLineCount(0)
+        self.document().markContentsDirty(0, self.document().characterCount())
+        self.wrap()
+
+    def wrap(self) -> None:
+        """Now, so that the rows that are scrolled to do not move when those above them are first painted."""
+        if len(self.rows) <= _MOST_WRAPPED_AHEAD:
+            for position in range(len(self.rows)):
+                self.blockBoundingRect(self.document().findBlockByNumber(position))
 
     def select(self, position: int, start: int = 0, end: int = 0) -> None:
         """Put the cursor on a shown row, over the given source offsets."""

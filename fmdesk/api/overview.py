@@ -1,0 +1,325 @@
+"""The contact sheet: a row for each fixture, a column for each group of versions, and what is in a cell."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.engine import Context
+from fmdesk.api.inspection import State, inspect_run
+from fmdesk.diff.values import Marked, marked_text
+from fmdesk.model.cancellation import cancellable
+from fmdesk.model.case import BROKEN, FIXED, Case
+from fmdesk.model.errors import FmdeskError
+from fmdesk.model.outcome import Change, Outcome, Run, change
+from fmdesk.model.shape import Picture
+from fmdesk.scenes.catalogue import SCENES
+from fmdesk.scenes.evidence import Evidence
+from fmdesk.scenes.gather import sibling_evidence
+from fmdesk.storage.shipped import version_colour
+from fmdesk.values.nodes import ABSENT, same
+from fmdesk.values.text import listed, value_text
+
+EVERY, FAILING, DIFFERING = "every", "failing", "differing"
+MOST_ROWS, MOST_CELLS = 150, 1200
+"""In a picture of the sheet."""
+_NO_PICTURE = "structure"
+_LONGEST_VALUE = 600
+_MOST_STATES = 20_000
+
+
+class Column(NamedTuple):
+    names: tuple[str, ...]
+    """Versions that behave alike. The first is the one that is drawn."""
+    title: str
+    colour: str
+    score: str = ""
+
+
+class Row(NamedTuple):
+    variant: int
+    number: int
+    """Among the variant's fixtures, or the user's."""
+    label: str
+    own: bool = False
+    also: tuple[int, ...] = ()
+    """Other variants that have the same input."""
+
+
+class OwnRow(NamedTuple):
+    """One of the user's fixtures, with the state of each version that has run on it."""
+
+    label: str
+    states: Mapping[str, State]
+
+
+class Verdict(NamedTuple):
+    text: str
+    colour: str
+
+
+class Cell(NamedTuple):
+    verdict: Verdict
+    value: Sequence[Marked] = ()
+    """The result, marked against what is expected, or else why there is none."""
+    picture: Picture | None = None
+
+
+class RowTitle(NamedTuple):
+    label: str
+    place: str
+    expected: str
+    given: str
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    case: Case
+    runs: Mapping[tuple[str, int], Run]
+    """By version and variant, finished or not."""
+    own: Sequence[OwnRow] = ()
+    columns: Sequence[Column] = ()
+    rows: Sequence[Row] = ()
+    total: int = 0
+    """Of rows, before they were filtered."""
+    many_variants: bool = False
+
+    def run(self, version: str, variant: int) -> Run:
+        return self.runs.get((version, variant)) or Run(version, variant)
+
+    def outcome(self, row: Row, version: str) -> Outcome | None:
+        if not row.own:
+            return self.run(version, row.variant).outcome(row.number)
+        return state.outcome if (state := self.own[row.number].states.get(version)) else None
+
+    def outcomes(self, row: Row) -> list[Outcome]:
+        return [found for column in self.columns if (found := self.outcome(row, column.names[0]))]
+
+    def reference(self, row: Row, version: str) -> str | None:
+        """What a failing version's picture is marked against: the repair, or else any version that passes."""
+        if (own := self.outcome(row, version)) is None or own.passed:
+            return None
+        names = (FIXED, *(column.names[0] for column in self.columns))
+        return next((name for name in names if (one := self.outcome(row, name)) and one.passed), None)
+
+    def verdict(self, row: Row, version: str) -> Verdict:
+        if (outcome := self.outcome(row, version)) is None:
+            run = self.run(version, row.variant)
+            return Verdict("no result" if run.finished and not row.own else "not run yet", "muted")
+        if outcome.failure:
+            return Verdict(f"✗ {outcome.status}", "bad")
+        if row.own and outcome.expected is ABSENT:
+            return Verdict("returns", "muted")
+        fate: Change = change(outcome, self.outcome(row, BROKEN))
+        return Verdict(f"✓ {fate}", "good") if outcome.passed else Verdict(f"✗ {fate}", "bad")
+
+    def title(self, row: Row) -> RowTitle:
+        outcomes = self.outcomes(row)
+        variants = [str(number) for number in (row.variant, *row.also)]
+        place = f"variant{'s' * bool(row.also)} {', '.join(variants)}" if self.many_variants else ""
+        known = next((one.expected for one in outcomes if one.expected is not ABSENT), ABSENT)
+        call = next((one.arguments for one in outcomes if one.calls), ())
+        return RowTitle(
+            row.label,
+            "your own fixture" if row.own else place,
+            "" if known is ABSENT else value_text(known, 200),
+            "\n".join(f"{one.name} = {value_text(one.value, 200)}" for one in call[:8]),
+        )
+
+
+def overview(
+    case: Case,
+    runs: Mapping[tuple[str, int], Run],
+    groups: Iterable[Sequence[str]],
+    variants: Sequence[int],
+    show: str = EVERY,
+    own: Sequence[OwnRow] = (),
+) -> Overview:
+    """Each of the `groups` shares a column, unless the user's own fixtures tell its versions apart."""
+    sheet = Overview(case, runs, own, many_variants=len(variants) > 1)
+    sheet = replace(sheet, columns=[_column(sheet, names, variants) for names in _groups(case, groups, own)])
+    rows = [
+        Row(variant, outcome.index, outcome.label)
+        for variant in variants
+        for outcome in max((sheet.run(name, variant).outcomes for name in case.names), key=len)
+    ]
+    rows = _without_repeats(sheet, rows) if sheet.many_variants else rows
+    rows += [Row(variants[0], number, one.label, own=True) for number, one in enumerate(own)]
+    test = {FAILING: _any_fails, DIFFERING: _any_differ}.get(show)
+    kept = [row for row in cancellable(rows) if test(sheet.outcomes(row))] if test else rows
+    return replace(sheet, rows=kept, total=len(rows))
+
+
+def _groups(case: Case, groups: Iterable[Sequence[str]], own: Sequence[OwnRow]) -> Iterable[list[str]]:
+    leaders = {name: group[0] for group in groups for name in group}
+    found: dict[object, list[str]] = {}
+    for name in case.names:
+        answers = tuple(_answer(state.outcome) if (state := one.states.get(name)) else None for one in own)
+        found.setdefault((leaders.get(name, name), answers), []).append(name)
+    return found.values()
+
+
+def _answer(outcome: Outcome) -> str:
+    if outcome.failure:
+        return outcome.failure.summary
+    return "" if outcome.passed and outcome.expected is not ABSENT else value_text(outcome.actual)
+
+
+def _column(sheet: Overview, names: Sequence[str], variants: Sequence[int]) -> Column:
+    titles = [sheet.case.version(name).title for name in names]
+    runs = [sheet.run(names[0], variant) for variant in variants]
+    score = f"passes {sum(run.passes for run in runs):,} of {sum(len(run.outcomes) for run in runs):,}"
+    states = [state for one in sheet.own if (state := one.states.get(names[0]))]
+    if refuted := sum(is_refuted(state.outcome) for state in states):
+        score += f", fails {refuted} of yours"
+    title = listed(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} that behave alike"
+    finished = all(run.finished for run in runs)
+    return Column(tuple(names), title, version_colour(sheet.case, names[0]), score if finished else "")
+
+
+def is_refuted(outcome: Outcome) -> bool:
+    """On one of the user's fixtures. With nothing expected, even an exception may be the right answer."""
+    return outcome.expected is not ABSENT and not outcome.passed
+
+
+def _without_repeats(sheet: Overview, rows: Sequence[Row]) -> list[Row]:
+    """A row repeats another if it has the same calls, and every version does the same with them."""
+    kept: list[Row] = []
+    places: dict[object, list[int]] = {}
+    for row in cancellable(rows):
+        outcomes = sheet.outcomes(row)
+        first = outcomes[0] if outcomes else None
+        values = [one.value for call in first.calls for one in call] if first else []
+        key = (tuple(value_text(value, 2000) for value in values), tuple(one.status for one in outcomes))
+        earlier = places.setdefault(key, []) if first and first.calls else []
+        for place in earlier:
+            if all(map(_same_fixture, outcomes, sheet.outcomes(twin := kept[place]))):
+                if row.variant not in (twin.variant, *twin.also):
+                    kept[place] = twin._replace(also=(*twin.also, row.variant))
+                break
+        else:
+            earlier.append(len(kept))
+            kept.append(row)
+    return kept
+
+
+def _same_fixture(one: Outcome, other: Outcome) -> bool:
+    given = [[argument.value for call in outcome.calls for argument in call] for outcome in (one, other)]
+    return all(map(same, (one.actual, one.expected, *given[0]), (other.actual, other.expected, *given[1])))
+
+
+def _any_fails(outcomes: Sequence[Outcome]) -> bool:
+    return not all(one.passed for one in outcomes)
+
+
+def _any_differ(outcomes: Sequence[Outcome]) -> bool:
+    def differs(one: Outcome, first: Outcome) -> bool:
+        if one.status is not first.status or one.failure or first.failure:
+            return one.status is not first.status or _answer(one) != _answer(first)
+        return not (one.passed and one.expected is not ABSENT) and not same(one.actual, first.actual)
+
+    return any(differs(one, outcomes[0]) for one in outcomes[1:])
+
+
+@dataclass
+class Cells:
+    """Draws cells on demand. One pass through a script gives the states for a whole column of a variant."""
+
+    choices: Mapping[str, str]
+    """The user's own choices for the case's pictures."""
+    _passes: OrderedDict[tuple[str, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
+    _siblings: dict[int, tuple[Run, list[Evidence]]] = field(default_factory=dict)
+
+    def prepare(self, context: Context, sheet: Overview, places: Iterable[tuple[Row, str]]) -> None:
+        """Make the passes for these cells side by side, and not each when it is first needed."""
+        wanted = {
+            (name, row.variant): row
+            for row, version in places
+            for name in filter(None, (version, sheet.reference(row, version)))
+            if not row.own
+        }
+        context.together(
+            *(partial(self._state, sheet=sheet, row=row, name=key[0]) for key, row in wanted.items())
+        )
+        while (
+            len(self._passes) > len(wanted)
+            and sum(len(one[1]) for one in self._passes.values()) > _MOST_STATES
+        ):
+            self._passes.popitem(last=False)
+
+    def draw(self, context: Context, sheet: Overview, row: Row, version: str) -> Cell:
+        """A version that is still running has its value, but no picture yet."""
+        verdict, outcome = sheet.verdict(row, version), sheet.outcome(row, version)
+        if outcome is None:
+            failure = sheet.run(version, row.variant).failure
+            return Cell(verdict, [Marked(failure.summary, False)] if failure else ())
+        state = self._state(context, sheet, row, version)
+        if outcome.failure:
+            value = [Marked(outcome.failure.summary[:_LONGEST_VALUE], False)]
+        else:
+            expected = state.expected if state else outcome.expected
+            compared = not outcome.passed and expected is not ABSENT
+            value = marked_text(outcome.actual, [expected] * compared, _LONGEST_VALUE)
+        if state is None:
+            return Cell(verdict, value)
+        other = sheet.reference(row, version)
+        against = self._state(context, sheet, row, other) if other else None
+        sides = [(sheet.case.version(version), state), (sheet.case.version(other or version), against)]
+        scene = self.choices.get("scene", "")
+        painter = Painter(
+            sheet.case, sides, scene if scene in SCENES else "", self.choices.get("variable", "")
+        )
+        drawing = draw_sides(painter, [None, None], self._voters(sheet, row.variant), False, Drawing())
+        picture = drawing.pictures[0]
+        return Cell(verdict, value, picture if picture and picture.scene != _NO_PICTURE else None)
+
+    def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:
+        if row.own:
+            return sheet.own[row.number].states.get(name)
+        run, key = sheet.run(name, row.variant), (name, row.variant)
+        if not run.finished or row.number >= len(run.outcomes):
+            return None
+        if self._passes.get(key, (None,))[0] is not run:
+            inspections = inspect_run(context, sheet.case, sheet.case.version(name), run)
+            with context.pool.reusing():
+                self._passes[key] = run, [one.state(context) for one in cancellable(inspections)]
+        self._passes.move_to_end(key)
+        return self._passes[key][1][row.number]
+
+    def _voters(self, sheet: Overview, variant: int) -> list[Evidence]:
+        run = sheet.run(BROKEN, variant)
+        if self._siblings.get(variant, (None,))[0] is not run:
+            self._siblings[variant] = run, sibling_evidence(sheet.case, run.outcomes)
+        return self._siblings[variant][1]
+
+
+class ContactSheet(NamedTuple):
+    """A whole sheet, drawn, to be painted in another process."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[tuple[RowTitle, Sequence[Cell]]]
+
+
+def contact_sheet(context: Context, sheet: Overview, choices: Mapping[str, str]) -> ContactSheet:
+    count = len(sheet.rows) * len(sheet.columns)
+    if not count:
+        raise FmdeskError("The overview has no fixtures to export.")
+    if len(sheet.rows) > MOST_ROWS or count > MOST_CELLS:
+        raise FmdeskError(
+            f"The overview has {len(sheet.rows):,} rows and {count:,} cells. A picture holds at most "
+            f"{MOST_ROWS} rows and {MOST_CELLS:,} cells, so choose one variant, or only the fixtures that fail."
+        )
+    cells, names = Cells(choices), [column.names[0] for column in sheet.columns]
+    cells.prepare(context, sheet, [(row, name) for row in sheet.rows for name in names])
+
+    def drawn(row: Row) -> Iterator[Cell]:
+        for name in cancellable(names):
+            cell = cells.draw(context, sheet, row, name)
+            # A copy of a picture has none of what was worked out from it and remembered.
+            yield cell._replace(picture=cell.picture and replace(cell.picture))
+
+    title = " · ".join(filter(None, (sheet.case.id, sheet.case.title)))
+    return ContactSheet(title, sheet.columns, [(sheet.title(row), list(drawn(row))) for row in sheet.rows])

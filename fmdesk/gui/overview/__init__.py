@@ -1,0 +1,1 @@
+"""The contact sheet: every fixture in every version."""

@@ -1,0 +1,169 @@
+"""The window's contact sheet: which rows it has, and the cells that have been in view."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from fmdesk.api.engine import Context, Priority
+from fmdesk.api.overview import EVERY, Cell, Cells, Column, Overview, OwnRow, Row, overview
+from fmdesk.model.case import BROKEN
+from fmdesk.model.shape import Picture
+from fmdesk.session.inspections import States
+from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.pictures import Pictures
+from fmdesk.session.results import Results
+from fmdesk.session.selection import COMPARE, LEFT, OVERVIEW, RIGHT, Selection
+from fmdesk.session.user_work import OwnFixtures
+
+GROUP = "overview"
+_MOST_CELLS = 600
+Place = tuple[Row, str]
+"""A row, and the version that is drawn in it."""
+
+
+class Contacts:
+    """It does nothing while another view is on show, and draws only the cells that it is asked for."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        results: Results,
+        states: States,
+        pictures: Pictures,
+        own: OwnFixtures,
+        jobs: Jobs,
+    ) -> None:
+        self.changed = Signal()
+        self.cells_changed = Signal()
+        self.sheet: Overview | None = None
+        self.show, self.all_variants = EVERY, False
+        self.has_pictures: bool | None = None
+        """None until a cell has been drawn."""
+        self.prepare: Callable[[Picture], object] = lambda picture: None
+        """Called on the worker with each new picture, for whoever will paint it."""
+        self._selection, self._results, self._states, self._pictures = selection, results, states, pictures
+        self._own, self._jobs = own, jobs
+        self._cells = Cells({})
+        self._drawn: OrderedDict[Place, tuple[list[object], Cell]] = OrderedDict()
+        """Each with what it was drawn from."""
+        self._wanted: Sequence[Place] = ()
+        selection.case_changed.connect(self._start_over)
+        for signal in (
+            selection.changed,
+            selection.view_changed,
+            results.changed,
+            states.inputs_ran,
+            own.changed,
+        ):
+            signal.connect(self._arrange)
+
+    def filter(self, show: str) -> None:
+        self.show = show
+        self._arrange()
+
+    def choose_variant(self, variant: int | None) -> None:
+        """None for all of them."""
+        self.all_variants = variant is None
+        self._selection.select_variant(variant or self._selection.variant)
+        self._arrange()
+
+    def cell(self, row: Row, version: str) -> Cell | None:
+        """None until it is drawn. While newer results are being drawn, it is the one from before."""
+        return found[1] if (found := self._drawn.get((row, version))) else None
+
+    def want(self, places: Sequence[Place]) -> None:
+        """These are in view. Any others that are waiting are no longer drawn."""
+        if places != self._wanted and (sheet := self.sheet):
+            self._wanted = places
+            for place in filter(self._drawn.__contains__, places):
+                self._drawn.move_to_end(place)
+            if stale := [place for place in places if not self._is_current(sheet, place)]:
+                work = partial(self._draw, self._cells, sheet, stale)
+                self._jobs.stream((GROUP, "cells"), work, self._keep, Priority.INTERACTIVE, math.inf)
+
+    def is_selected(self, row: Row) -> bool:
+        selection = self._selection
+        if row.own:
+            return selection.own in self._own.fixtures[row.number : row.number + 1]
+        return not selection.own and (row.variant, row.number) == (selection.variant, selection.fixture)
+
+    def select(self, row: Row) -> None:
+        if row.own:
+            for fixture in self._own.fixtures[row.number : row.number + 1]:
+                self._selection.select_own(fixture)
+        else:
+            self._selection.select_fixture(row.number, row.variant)
+
+    def compare(self, row: Row | None, column: Column | None) -> None:
+        """A version that is on neither side goes on the right, or on the left if it is the broken one."""
+        selection = self._selection
+        if row:
+            self.select(row)
+        known = (
+            [name for name in column.names if selection.case and name in selection.case.names]
+            if column
+            else []
+        )
+        if known and set(known).isdisjoint(selection.sides[:2]):
+            selection.select_version(LEFT if known[0] == BROKEN else RIGHT, known[0])
+        selection.select_view(COMPARE)
+
+    def _start_over(self) -> None:
+        self._jobs.cancel(GROUP)
+        self.sheet = None
+        self._forget_cells()
+        self.changed.emit()
+
+    def _forget_cells(self) -> None:
+        self._jobs.drop((GROUP, "cells"))
+        self._cells, self._wanted, self.has_pictures = Cells(dict(self._pictures.choices)), (), None
+        self._drawn.clear()
+
+    def _arrange(self) -> None:
+        selection = self._selection
+        if selection.view != OVERVIEW or not (case := selection.case):
+            return
+        if self._cells.choices != self._pictures.choices:
+            self._forget_cells()
+        runs = {(name, run.variant): run for name in case.names for run in self._results.runs_of(name)}
+        own = [OwnRow(one.label, self._states.on_input(one)) for one in self._own.fixtures]
+        variants = case.variants if self.all_variants else [selection.variant]
+        make = partial(overview, case, runs, self._results.groups, variants, self.show, own)
+        self._jobs.call((GROUP, "rows"), lambda _: make(), self._arranged, math.inf)
+
+    def _arranged(self, sheet: Overview) -> None:
+        self.sheet, self._wanted = sheet, ()
+        self.changed.emit()
+
+    def _is_current(self, sheet: Overview, place: Place) -> bool:
+        known = self._drawn.get(place)
+        return known is not None and list(map(id, known[0])) == list(map(id, _sources(sheet, place)))
+
+    def _draw(
+        self, cells: Cells, sheet: Overview, places: Sequence[Place], context: Context
+    ) -> Iterator[tuple[Place, list[object], Cell]]:
+        cells.prepare(context, sheet, places)
+        for place in places:
+            if (place in self._wanted or not self._wanted) and not self._is_current(sheet, place):
+                cell = cells.draw(context, sheet, *place)
+                if cell.picture:
+                    self.prepare(cell.picture)
+                yield place, _sources(sheet, place), cell
+
+    def _keep(self, drawn: tuple[Place, list[object], Cell]) -> None:
+        place, sources, cell = drawn
+        self._drawn[place] = sources, cell
+        while len(self._drawn) > _MOST_CELLS + len(self._wanted):
+            self._drawn.popitem(last=False)
+        if cell.picture or (self.has_pictures is None and sources[0] and sources[1]):
+            self.has_pictures = bool(cell.picture)
+        self._jobs.emit_afterwards(self.cells_changed)
+
+
+def _sources(sheet: Overview, place: Place) -> list[object]:
+    """For the cell's version and those that it is judged against: the outcome, and whether its run is over."""
+    row, version = place
+    names = filter(None, (version, sheet.reference(row, version)))
+    own = [(sheet.outcome(row, name), row.own or sheet.run(name, row.variant).finished) for name in names]
+    return [*(part for pair in own for part in pair), sheet.outcome(row, BROKEN)]
