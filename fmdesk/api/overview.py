@@ -284,7 +284,7 @@ class Cells:
         if self._passes.get(key, (None,))[0] is not run:
             inspections = inspect_run(context, sheet.case, sheet.case.version(name), run)
             with context.pool.reusing():
-                self._passes[key] = run, [one.state(context) for one in cancellable(inspections)]
+                self._passes[key] = run, [one.state(context) for one in inspections]
         self._passes.move_to_end(key)
         return self._passes[key][1][row.number]
 
@@ -310,7 +310,7 @@ def contact_sheet(context: Context, sheet: Overview, choices: Mapping[str, str])
     if len(sheet.rows) > MOST_ROWS or count > MOST_CELLS:
         raise FmdeskError(
             f"The overview has {len(sheet.rows):,} rows and {count:,} cells. A picture holds at most "
-            f"{MOST_ROWS} rows and {MOST_CELLS:,} cells, so choose one variant, or only the fixtures that fail."
+            f"{MOST_ROWS} rows and {MOST_CELLS:,} cells. Choose one variant, or only the fixtures that fail."
         )
     cells, names = Cells(choices), [column.names[0] for column in sheet.columns]
     cells.prepare(context, sheet, [(row, name) for row in sheet.rows for name in names])

@@ -3,15 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from fmdesk.gui.theme import Theme
 
 USUAL_SIZE = (1366, 768)
+_USUAL_FRAME = QSize(2, 28)
 _MOST_SIDEBAR = 1 / 3
 _STEPPING = "work, stepping"
-_USUAL_STEPPING = [5300, 4700]
+_USUAL_STEPPING = [5600, 4400]
 
 
 class PaneLayout:
@@ -75,7 +76,8 @@ class PaneLayout:
     def fit_screen(self) -> None:
         """Shrink and move the window, as far as it takes to have all of it on its screen."""
         window, room = self._window, self._window.screen().availableGeometry()
-        frame = window.frameSize() - window.size()
+        # Until the window is shown its frame is not known, and the status bar would end up off the screen.
+        frame = window.frameSize() - window.size() if window.isVisible() else _USUAL_FRAME
         window.resize(window.size().boundedTo(room.size() - frame))
         if not room.contains(window.frameGeometry()):
             window.move(room.topLeft())

@@ -162,7 +162,7 @@ class Contacts:
 
 
 def _sources(sheet: Overview, place: Place) -> list[object]:
-    """For the cell's version and those that it is judged against: the outcome, and whether its run is over."""
+    """For the cell's version and those that it is set against: the outcome, and whether the run is over."""
     row, version = place
     names = filter(None, (version, sheet.reference(row, version)))
     own = [(sheet.outcome(row, name), row.own or sheet.run(name, row.variant).finished) for name in names]

@@ -74,12 +74,13 @@ def walk(window):
     window.grab()
     trees = [
         row.text(column)
-        for tree in window.pictures.trees
-        for row in tree.findItems("", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive)
-        for column in (0, 1)
+        for row in window.variables.table.findItems(
+            "", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive
+        )
+        for column in (0, 1, 3)
     ]
     menus = [action.text() for action in window.findChildren(QAction)]
-    found = [("VariableTree", text, _LONGEST_LINE) for text in trees]
+    found = [("VariableTable", text, _LONGEST_LINE) for text in trees]
     found += [("QAction", text.replace("&&", "&"), _LONGEST_LINE) for text in menus]
     for widget in (window, *window.findChildren(QWidget)):
         kind = type(widget).__name__
@@ -122,10 +123,13 @@ def test_every_pane_shows_it_literally(user, window, case, tmp_path, text):
         user.settle()
         showing |= walk(window)
     user.press("First difference")
+    showing |= walk(window)
+    user.press("Overview")
+    showing |= walk(window)
     user.press("About the case")
     window.session.report(text)
     showing |= walk(window)
-    panes = {"FixturePane", "AboutPane", "Matrix", "Scores", "CaseTable", "VariableTree", "SourceView"}
+    panes = {"FixturePane", "AboutPane", "Matrix", "Scores", "CaseTable", "VariableTable", "SourceView"}
     assert showing >= panes | {"Window", "Label", "ElidedLabel", "QAction"}
     assert window.windowHandle().title().count("[*]") == 1
     user.in_dialog("Export the findings…", tmp_path / "page.html")

@@ -40,7 +40,7 @@ def play_fast(user, window):
 def test_into_over_and_out_go_both_ways(user):
     user.open(doubling())
     assert lines_after(user, *["Step into"] * 7) == [8, 9, 10, 11, 12, 5, 6]
-    assert list(user.variables(0))[::-1][:3] == ["double()", "n", "solve()"]
+    assert list(user.variables())[::-1][:3] == ["double()", "n", "solve()"]
     assert lines_after(user, "Back out", "Step over", "Back over", "Step back") == [12, 11, 12, 11]
     assert lines_after(user, "Step into", "Step into", "Step out", "To the end") == [12, 5, 11, 13]
     assert "[2, 4, 6]" in user.variable(0, "returns")
@@ -53,15 +53,18 @@ def test_variables_mark_changes_differences_and_aliases(user):
     user.press("First difference")
     assert user.sentence() == "Line 6: twice becomes 4 in Broken and 6 in Repair."
     user.press("Step into")
-    assert (user.variable(0, "twice"), user.variable(1, "twice")) == ("●≠ 4", "●≠ 6")
+    assert (user.variable(0, "twice"), user.variable(1, "twice")) == ("4", "6")
+    twice, n = user.variables()["twice"], user.variables()["n"]
+    assert (twice.text(2), twice.font(1).bold(), twice.font(3).bold()) == ("≠", True, True)
+    assert (n.text(2), n.font(1).bold()) == ("", False)
     assert user.variable(0, "n") == "2"
     user.press("To the end")
     assert "is returns" in user.variable(0, "same")
-    assert user.variables(0)["numbers"].childCount() == 0
+    assert user.variables()["numbers"].childCount() == 0
     user.select_variable(0, "numbers")
     user.key(Qt.Key.Key_Right)
     user.press("Step back")
-    assert user.variables(0)["numbers"].childCount() == 3
+    assert user.variables()["numbers"].childCount() == 3
 
 
 def test_a_variables_changes_are_followed_both_ways(user):
@@ -71,7 +74,7 @@ def test_a_variables_changes_are_followed_both_ways(user):
     seen = []
     for way in ("Previous", "Previous", "Previous", "Next"):
         user.press(f"{way} change of the variable")
-        seen.append(user.variable(0, "out").split(" ", 1)[1])
+        seen.append(user.variable(0, "out"))
     assert seen == ["[2, 4, 6]", "[2, 4]", "[2]", "[2, 4]"]
 
 
@@ -157,7 +160,7 @@ def test_an_element_of_the_result_leads_to_its_append(user):
     user.press("To the end")
     user.select_variable(0, "returns")
     user.key(Qt.Key.Key_Right)
-    user.select_variable(0, next(k for k, row in user.variables(0).items() if row.text(1).endswith("1-4'")))
+    user.select_variable(0, next(k for k, row in user.variables().items() if row.text(1).endswith("1-4'")))
     user.press("Where did this come from?")
     assert "'conflict:1-4' comes from line" in user.sentence() and ".append(" in user.sentence()
 
@@ -178,7 +181,7 @@ def test_a_version_that_raises_or_hangs_is_stepped_to_where_it_ends(user, window
     user.press("Step into")
     user.press("To the end")
     assert ending in user.sentence()
-    assert "numbers" in user.variables(0) or "n" in user.variables(0)
+    assert "numbers" in user.variables() or "n" in user.variables()
 
 
 @pytest.mark.parametrize("playing", [False, True])
@@ -194,8 +197,8 @@ def test_going_elsewhere_while_recording_or_playing_shows_nothing_stale(user, wi
     user.press(command)
     assert not window.steps.playing
     if command == "Next case":
-        assert user.lines() == [None, None] and not window.pictures.trees[0].isVisible()
-        assert "Line 19" in user.sentence() and user.shapes(0, "actual")
+        assert user.lines() == [19, 19] and "numbers" not in user.variables()
+        assert "Line 19" in user.sentence() and user.shapes(0, "input")
         return
     user.press("To the end")
     assert user.variable(0, "returns").endswith("[14]" if command == "Next fixture" else "[2, 6, 9]")

@@ -6,6 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QTreeWidgetItemIterator
 
+from fmdesk.gui.variables import COLUMNS
 from fmdesk.storage.shipped import shipped_folder
 from fmdesk.values.text import value_text
 from tests.support import write_record
@@ -158,18 +159,18 @@ class User:
     def sentence(self):
         return self.window.steps.sentence.text()
 
-    def variables(self, side):
+    def variables(self):
         """The rows on show, by name. Of two with one name, the upper."""
-        rows = [entry.value() for entry in QTreeWidgetItemIterator(self.window.pictures.trees[side])]
+        rows = [entry.value() for entry in QTreeWidgetItemIterator(self.window.variables.table)]
         return {row.text(0): row for row in reversed(rows)}
 
     def variable(self, side, name):
-        return self.variables(side)[name].text(1)
+        return self.variables()[name].text(COLUMNS[side])
 
     def select_variable(self, side, name):
-        tree, row = self.window.pictures.trees[side], self.variables(side)[name]
+        tree, row = self.window.variables.table, self.variables()[name]
         tree.scrollToItem(row)
-        self.click(tree.viewport(), tree.visualItemRect(row).center())
+        self.click(tree.viewport(), tree.visualRect(tree.indexFromItem(row, COLUMNS[side])).center())
 
     def click_gutter(self, side, line):
         view = self.window.sources.views[side]

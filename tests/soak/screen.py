@@ -2,17 +2,17 @@
 
 import re
 
-from PySide6.QtCore import Qt
-
 from fmdesk.diff.lines import source_lines
 from fmdesk.diff.values import marked_text
+from fmdesk.gui.variables import COLUMNS
 from fmdesk.model.outcome import Status
 from fmdesk.scenes.compare import overlaid, with_differences
 from fmdesk.session.inspections import PREVIEW_STEPS
-from fmdesk.session.variables import Variables
+from fmdesk.session.paired import paired_rows
+from fmdesk.session.selection import STEP
 from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.values.nodes import ABSENT
-from fmdesk.values.text import value_text
+from fmdesk.values.text import literal_line, value_text
 
 _NOT_RUN = "–"
 
@@ -139,13 +139,21 @@ class _Screen:
         if sentence not in self._accounts(comparison):
             quoted = _quoted_lines(sentence)
             yield f"the lines in {sentence!r}", quoted, quoted & set(lines)
-        for side, tree in enumerate(self._window.pictures.trees):
-            here, there = ((recordings[one], stepper.steps[one]) for one in (side, 1 - side))
-            running, item = Variables(*here, *there).rows({})[0], tree.topLevelItem(0)
-            yield f"the call on side {side}", item and item.text(1), running.text
-            for at, row in enumerate(running.children() if item and item.isExpanded() else ()):
-                shown = item.child(at).data(1, Qt.ItemDataRole.DisplayRole) if item.child(at) else ""
-                yield f"{row.name} on side {side}", shown[-len(row.text) :], row.text
+        if self._selection.view == STEP:
+            yield from self._variables()
+
+    def _variables(self):
+        table, stepper = self._window.variables.table, self._session.stepper
+        watches = self._session.seeking.watches
+        for at, row in enumerate(paired_rows(self._recordings, stepper.steps, watches, {}, 10_000)):
+            item = table.topLevelItem(at)
+            yield f"row {at} of the variables", item and item.text(0), literal_line(row.either.name)
+            inside = row.children if row.children and item and item.isExpanded() else ()
+            for child, wanted in [(item, row), *((item.child(k), one) for k, one in enumerate(inside))]:
+                for side, column in COLUMNS.items():
+                    shown = child.text(column) if child else ""
+                    if "…" not in shown:
+                        yield f"{wanted.either.name} on side {side}", shown, literal_line(wanted.texts[side])
 
     def _accounts(self, comparison):
         stepper = self._session.stepper

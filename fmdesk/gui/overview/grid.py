@@ -162,7 +162,7 @@ class Grid(QAbstractScrollArea):
     def _tiles_of(
         self, sheet: Overview, row: Row, columns: range
     ) -> Iterator[tuple[int, Hashable, object, Callable[[QPainter, QRect], None]]]:
-        """Each one's column, its key, all that its looks depend on, and how to paint it. The title comes last."""
+        """Each one's column, its key, what its looks depend on, and its painter. The title is last."""
         drawn = [self._contacts.cell(row, column.names[0]) for column in sheet.columns]
         pictures = [cell.picture for cell in drawn if cell and cell.picture]
         if self._extents.get(row, (None,))[0] != (ids := list(map(id, pictures))):

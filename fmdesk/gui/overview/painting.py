@@ -19,7 +19,7 @@ from fmdesk.gui.canvas.labels import Labels
 from fmdesk.gui.canvas.painting import paint_batch
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.model.shape import Picture
-from fmdesk.values.text import ELLIPSIS, literal_line
+from fmdesk.values.text import ELLIPSIS, literal, literal_line
 
 Extent = tuple[float, float, float, float]
 _SHRINK, _MARGIN = 0.72, 16
@@ -117,7 +117,8 @@ class SheetPainter:
         for batch in batches:
             paint_batch(painter, batch, view, ink)
         labels = Labels(painter, view, ink)
-        labels.paint(batches)
+        # In a small cell, the numbers of the vertices would hide the marks.
+        labels.paint([batch for batch in batches if shrink == 1 or not batch.layer.numbered])
         if picture.banner:
             labels.banner(picture.banner)
         painter.restore()
@@ -148,20 +149,22 @@ class SheetPainter:
 
 def wrapped(pieces: Sequence[Marked], width: int, most_lines: int) -> list[list[Marked]]:
     """What is before the first difference gives way, so that the difference is never what is cut."""
-    letters = [(letter, differs) for text, differs in pieces for letter in literal_line(text, 2000)]
-    room = width * most_lines
+    letters = [
+        (letter, differs) for text, differs in pieces for letter in literal(text[:2000]).replace("\n", " ")
+    ]
+    room = width * (most_lines + 1) // 2  # At the least, since lines end between items.
     first = next((place for place, (_, differs) in enumerate(letters) if differs), 0)
-    if len(letters) > room and first > room // 2:
+    if len(letters) > room and first > room * 2 // 3:
         letters = [(ELLIPSIS, False), *letters[min(first - room // 3, len(letters) - room + 1) :]]
     lines: list[list[Marked]] = []
     while letters and len(lines) < most_lines:
-        line, spare = letters[:width], width * (most_lines - len(lines)) - len(letters)
+        line = letters[:width]
         if len(letters) > width and len(lines) == most_lines - 1:
             line[-1] = (ELLIPSIS, False)
         elif len(letters) > width:
-            # A line ends at a space, if that leaves room for the rest.
-            end = "".join(letter for letter, _ in line).rfind(" ") + 1
-            line = line[:end] if width - end <= min(spare, width // 2) else line
+            text = "".join(letter for letter, _ in letters[: width + 1])
+            ends = (text.rfind(mark) + len(mark) for mark in ("], ", "), ", " "))
+            line = letters[: next((end for end in ends if end > max(2, width // 2)), width)]
         letters = letters[len(line) :]
         runs = itertools.groupby(line, key=lambda one: one[1])
         lines.append([Marked("".join(letter for letter, _ in run), differs) for differs, run in runs])

@@ -140,7 +140,7 @@ class SourcePane(QWidget):
         return next((line for line in lines if line is not None), self.editors[side].blockCount())
 
     def _refit(self) -> None:
-        """The pane has another size, or the text has. Someone who has scrolled or unfolded is reading elsewhere."""
+        """After a change of size. Someone who has scrolled or unfolded is reading elsewhere."""
         room = self._lead().room()
         if room != self._room and self._shown:
             self._rows.fill(*room)

@@ -88,7 +88,7 @@ class FoldedDiff:
         self.opened |= {row_of[line] for line in lines if line in row_of}
 
     def fill(self, letters: int, lines: int) -> None:
-        """Unfold as much as fits in a pane of that size: the changed functions first, from the changes out."""
+        """Unfold as much as fits in a pane of that size, the changed functions first."""
         comparison, self.filling = self.comparison, set()
 
         def height(index: int) -> int:

@@ -117,7 +117,7 @@ class CodeView(QPlainTextEdit):
         return max(10, int(across)), max(1, int((size.height() - _MARGIN) / math.ceil(metrics.height())))
 
     def lines_of(self, position: int) -> range:
-        """Where a row is among the lines on screen, which the scroll bar counts. A row that wraps has several."""
+        """Where a row is among the lines on screen, which the scroll bar counts."""
         block = self.document().findBlockByNumber(max(0, min(position, self.blockCount() - 1)))
         self.blockBoundingRect(block)  # Qt wraps a line only once it is asked about it.
         return range(block.firstLineNumber(), block.firstLineNumber() + block.lineCount())
