@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.api.drawing import Drawing, Painter, draw_sides
+from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State, inspect_run
 from fmdesk.diff.values import Marked, marked_text
@@ -15,9 +15,6 @@ from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Change, Outcome, Run, change
 from fmdesk.model.shape import Picture
-from fmdesk.scenes.catalogue import SCENES
-from fmdesk.scenes.evidence import Evidence
-from fmdesk.scenes.gather import sibling_evidence
 from fmdesk.storage.shipped import version_colour
 from fmdesk.values.nodes import ABSENT, same
 from fmdesk.values.text import listed, value_text
@@ -230,7 +227,6 @@ class Cells:
     choices: Mapping[str, str]
     """The user's own choices for the case's pictures."""
     _passes: OrderedDict[tuple[str, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
-    _siblings: dict[int, tuple[Run, list[Evidence]]] = field(default_factory=dict)
 
     def prepare(self, context: Context, sheet: Overview, places: Iterable[tuple[Row, str]]) -> None:
         """Make the passes for these cells side by side, and not each when it is first needed."""
@@ -267,12 +263,10 @@ class Cells:
         other = sheet.reference(row, version)
         against = self._state(context, sheet, row, other) if other else None
         sides = [(sheet.case.version(version), state), (sheet.case.version(other or version), against)]
-        scene = self.choices.get("scene", "")
         painter = Painter(
-            sheet.case, sides, scene if scene in SCENES else "", self.choices.get("variable", "")
+            sheet.case, sides, sheet.run(BROKEN, row.variant).outcomes, self.choices, row.variant
         )
-        drawing = draw_sides(painter, [None, None], self._voters(sheet, row.variant), False, Drawing())
-        picture = drawing.pictures[0]
+        picture = draw_sides(context, painter).pictures[0]
         return Cell(verdict, value, picture if picture and picture.scene != _NO_PICTURE else None)
 
     def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:
@@ -287,12 +281,6 @@ class Cells:
                 self._passes[key] = run, [one.state(context) for one in inspections]
         self._passes.move_to_end(key)
         return self._passes[key][1][row.number]
-
-    def _voters(self, sheet: Overview, variant: int) -> list[Evidence]:
-        run = sheet.run(BROKEN, variant)
-        if self._siblings.get(variant, (None,))[0] is not run:
-            self._siblings[variant] = run, sibling_evidence(sheet.case, run.outcomes)
-        return self._siblings[variant][1]
 
 
 class ContactSheet(NamedTuple):

@@ -11,15 +11,19 @@ from fmdesk.api.engine import DEFAULT_SECONDS, Context
 from fmdesk.api.inspection import Inspection, State, compare, default_fixture, fixture_index
 from fmdesk.api.keywords import Arguments, CaseLike, PathLike, Paths, Seconds, operation
 from fmdesk.api.outputs import check_output, save
-from fmdesk.api.rendering import Figure, render
+from fmdesk.api.overview import Overview, contact_sheet, overview
+from fmdesk.api.rendering import Figure, render, render_sheet
 from fmdesk.api.result import Line, Result
 from fmdesk.api.running import inspect, run_versions
 from fmdesk.findings.page import check_page_name, may_be_page, page
 from fmdesk.findings.sections import Findings, Place, Side, Subject
 from fmdesk.model.case import BROKEN, Version
 from fmdesk.model.outcome import Status
+from fmdesk.repair.groups import same_behaviour
 from fmdesk.storage.case_store import NOTES, PICTURE, CaseStore
 from fmdesk.storage.shipped import DARK, LIGHT, version_colour
+
+_SHEET_ROWS, _SHEET_COLUMNS = 16, 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,8 +130,30 @@ def gather(
     figures = _figures(
         context, subject, [_last_state(context, side) if side else None for side in sides], flipped
     )
-    images = render(figures, [f"{LIGHT}.png", f"{DARK}.png"], hidden) if figures else []
-    return findings._replace(images=dict(zip((LIGHT, DARK), images, strict=False)))
+    files, (sheet, note) = [f"{LIGHT}.png", f"{DARK}.png"], _overview(context, subject)
+    made = context.together(
+        lambda _: render(figures, files, hidden) if figures else [],
+        lambda own: render_sheet(contact_sheet(own, sheet, subject.choices), files) if sheet.rows else [],
+    )
+    images, sheets = (dict(zip((LIGHT, DARK), one, strict=False)) for one in made)
+    return findings._replace(images=images, overview=sheets, overview_note=note)
+
+
+def _overview(context: Context, subject: Subject) -> tuple[Overview, str]:
+    """As much of the variant's contact sheet as a page has room for, and what that leaves out."""
+    case, variant = subject.case, subject.variant
+    runs = [run for name in case.names if (run := subject.run(name)).finished]
+    groups = [names for names, _ in same_behaviour(context, case, runs)]
+    sheet = overview(case, subject.runs, groups, [variant])
+    shown = {side.version.name for side in subject.sides}
+    rows = sorted(sheet.rows, key=lambda row: all(one.passed for one in sheet.outcomes(row)))[:_SHEET_ROWS]
+    columns = sorted(sheet.columns, key=lambda column: shown.isdisjoint(column.names))[:_SHEET_COLUMNS]
+    cut = [f"{len(rows)} of the {sheet.total:,} fixtures, the failing ones first"] * (len(rows) < sheet.total)
+    cut += [f"{len(columns)} of the {len(sheet.columns)} ways to behave"] * (
+        len(columns) < len(sheet.columns)
+    )
+    kept = replace(sheet, rows=sorted(rows), columns=[one for one in sheet.columns if one in columns])
+    return kept, f"It has {', and '.join(cut)}." if cut else ""
 
 
 def _inspection(context: Context, subject: Subject, side: Side) -> Inspection | None:

@@ -25,7 +25,6 @@ from fmdesk.library.adding import Source
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
-from fmdesk.storage.settings import LAST_PLACE, Settings
 from fmdesk.storage.shipped import shipped_cases, shipped_folder, shipped_paths
 
 if TYPE_CHECKING:
@@ -78,13 +77,18 @@ def window(
             if screenshot or with_:
                 raise
             collections.append(Source(Path(reference)))
-    if not (references or screenshot or variant or fixture or input) and (last := last_place()):
-        named, variant, fixture = [last[0]], last[1], last[2]
+    last = None
+    if not (references or screenshot or variant or fixture or input):
+        from fmdesk.session.places import last_place
+
+        if last := last_place():
+            named, variant, fixture, view = [last.case], last.variant, last.fixture, view or last.view
     shipped = list(map(with_local_repair, shipped_cases()))
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
 
     sides = [one.name for one in two_sides(first, left, right, may_be_alone=True)] if left or right else []
+    sides = sides or list(last.sides if last else ())
     postponed: list[int] = []
 
     def prepare(session: "Session") -> None:
@@ -95,9 +99,14 @@ def window(
         session.selection.select_case(first, chosen_variant, sides)
         session.selection.select_view(view or session.selection.view)
         session.results.wanted_fixture = fixture
+        for own in (one for one in session.own.fixtures if last and one.key == last.own):
+            session.results.wanted_fixture = None
+            session.selection.select_own(own)
+        if not screenshot:
+            session.reopen_cases(named)
         if input:
             session.own.add(arguments, input.name)
-        for case in () if screenshot else named:
+        for case in () if screenshot or last else named:
             if Path(case.origin) not in shipped_paths():
                 session.remember_file(case)
         if collections:
@@ -128,17 +137,6 @@ def window(
     with tempfile.TemporaryDirectory(prefix="fmdesk-") as folder:
         run_window(context, prepare, taken := Path(folder, "window.png"))
         save(screenshot, sealed(taken.read_bytes(), _SEAL), force, has_seal(_SEAL))
-
-
-def last_place() -> tuple[Case, str, str | None] | None:
-    """The case, variant and fixture on show when the window was last closed, if they can still be had."""
-    last = Settings().get(LAST_PLACE, {})
-    try:
-        case = open_case(new_context(), str(last["case"]))
-        variant = str(case.one_variant(str(last["variant"])))
-    except (KeyError, FmdeskError):
-        return None
-    return case, variant, None if last.get("fixture") is None else str(last["fixture"])
 
 
 @click.command()

@@ -62,9 +62,10 @@ def page(findings: Findings) -> bytes:
         tag("dl", _lead(findings), kind="lead"),
         diff_section(subject),
         values_section(subject),
-        _figure(subject, images) if images else None,
+        _figure(f"The values of each version, drawn. {fixture_name(subject)}", images),
         parting_section(findings),
         section("Contract", tag("p", contract)) if contract else None,
+        _overview(findings),
         tag("div", matrix_section(subject), scores_section(subject), kind="results"),
         _footer(subject),
     )
@@ -113,9 +114,16 @@ def _lead(findings: Findings) -> Iterator[list[Html]]:
     return ([tag("dt", title), tag("dd", text)] for title, text in rows.items() if text)
 
 
-def _figure(subject: Subject, images: Mapping[str, bytes]) -> Html:
+def _overview(findings: Findings) -> Html | None:
+    alt = "Each fixture in each version, drawn. The table of fixtures below has the same verdicts."
+    note = tag("p", findings.overview_note, kind="muted") if findings.overview_note else None
+    return section("Overview", note, _figure(alt, findings.overview)) if findings.overview else None
+
+
+def _figure(alt: str, images: Mapping[str, bytes]) -> Html | None:
     """The style picks one. A browser would print a `picture` element as it was on the dark screen."""
-    alt = f"The values of each version, drawn. {fixture_name(subject)}"
+    if not images:
+        return None
     sources = {
         theme: f"data:image/png;base64,{base64.b64encode(png).decode()}" for theme, png in images.items()
     }

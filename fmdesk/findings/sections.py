@@ -65,6 +65,10 @@ class Findings(NamedTuple):
     """Where a side that timed out is caught."""
     images: Mapping[str, bytes] = {}
     """The pictures as one PNG for each theme, if there are any."""
+    overview: Mapping[str, bytes] = {}
+    """The contact sheet, in the same way."""
+    overview_note: str = ""
+    """What the sheet leaves out."""
 
 
 _MOST_ROWS = 400

@@ -166,6 +166,12 @@ MENUS: MenuTable[Window] = {
         RECENT,
         Command("Paste a case", "Ctrl+Shift+V", lambda w: w.files.paste_case()),
         Command("Add a version…", "Ctrl+D", lambda w: w.files.add_versions(), _has_case),
+        Command(
+            "Close this case",
+            "Ctrl+F4",
+            lambda w: w.session.browser.close_selected(),
+            lambda w: w.session.browser.can_close,
+        ),
         None,
         Command("Export the case…", "Ctrl+Shift+S", lambda w: w.files.export_case(), _has_case),
         Command(
@@ -306,7 +312,7 @@ MENUS: MenuTable[Window] = {
             _stepping,
         ),
         Command("Where did this come from?", "Ctrl+G", lambda w: w.variables.table.to_origin(), _stepping),
-        Command("Show the whole value", "Ctrl+Shift+J", lambda w: w.variables.table.show_whole(), _stepping),
+        Command("Show the whole value", "Ctrl+Alt+J", lambda w: w.variables.table.show_whole(), _stepping),
         None,
         Command("Watch an expression", "Ctrl+Shift+K", _watch, _has_case),
         *_in_step(

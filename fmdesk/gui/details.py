@@ -56,7 +56,9 @@ class FixturePane(Document):
         if outcomes:
             self.heading("Expected", "expected")
         if outcomes and selection.own:
-            self.aside("what the repair returns" if known else "there is no result from a repair")
+            chosen = selection.own.expected is not ABSENT
+            source = "what you chose" if chosen else "what the repair returns"
+            self.aside(source if known else "there is no result from a repair")
         if known:
             wrong = [outcome.actual for outcome in outcomes if not outcome.passed and not outcome.failure]
             self.code(marked_text(known.expected, wrong))
@@ -188,7 +190,11 @@ class InputEditor(QWidget):
         self.setLayout(column((self.text, 1), self.note, margin=GAP))
         self._shown: Call | None = None
         self._pause = Debouncer(self, self._apply, _PAUSE_MS)
+        self._unfinished: dict[object, str] = {}
+        """Text that could not be read when the user left, by the fixture that it was typed in."""
+        self._is_unreadable = False
         self.text.textChanged.connect(self._pause.postpone)
+        session.selection.leaving.connect(self._keep_what_is_typed)
         for signal in (session.selection.changed, session.selection.input_changed, session.results.changed):
             signal.connect(self._follow)
         theme.changed.connect(self._restyle)
@@ -203,6 +209,7 @@ class InputEditor(QWidget):
         if call is self._shown:
             return
         self._pause.stop()
+        self._is_unreadable = False
         if not self.isVisible():
             return
         self._shown, text, problem = call, "", ""
@@ -214,11 +221,30 @@ class InputEditor(QWidget):
             self.text.setPlainText(text)
         self.text.setReadOnly(bool(problem))
         self._say(problem)
+        if call and (typed := self._unfinished.pop(self._place(), None)) is not None:
+            with QSignalBlocker(self.text):
+                self.text.setPlainText(typed)
+            self._apply()
+
+    def _place(self) -> object:
+        selection = self._session.selection
+        where = selection.case.where if selection.case else ""
+        return selection.own.key if selection.own else (where, selection.variant, selection.fixture)
+
+    def _keep_what_is_typed(self) -> None:
+        if self._pause.isActive():
+            self._pause.stop()
+            self._apply()
+        if self._is_unreadable:
+            self._unfinished[self._place()], self._is_unreadable = self.text.toPlainText(), False
+            self._shown = None
 
     def _apply(self) -> None:
+        self._is_unreadable = False
         try:
             self._shown = parse_arguments(self.text.toPlainText(), self._shown or ())
         except FormatError as error:
+            self._is_unreadable = True
             self._say(str(error))
             return
         self._say("")

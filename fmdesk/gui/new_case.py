@@ -10,6 +10,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDialog,
     QFileDialog,
@@ -74,6 +75,9 @@ class NewCaseDialog(QDialog):
         hint = Label(_INPUTS_HINT)
         hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         form.addRow("", hint)
+        self.any_order = QCheckBox("The items of a result may come in any or&der")
+        self.any_order.setToolTip("For a function that returns a collection whose order does not matter")
+        form.addRow("", self.any_order)
         self.words = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _WORDS.items()}
         for name, field in self.words.items():
             form.addRow(_WORDS[name][0], field)
@@ -135,7 +139,9 @@ class NewCaseDialog(QDialog):
         if not may_run(self._session, self, "these files"):
             return
         words = {name: field.text().strip() for name, field in self.words.items()}
-        recipe = Recipe(files, (), self.function.currentText().strip(), any_order=False, **words)
+        recipe = Recipe(
+            files, (), self.function.currentText().strip(), any_order=self.any_order.isChecked(), **words
+        )
         self._set_busy("Running each version on the inputs…")
         self._call(
             "make",

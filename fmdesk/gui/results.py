@@ -1,28 +1,18 @@
 """The two tables of results: scores by variant, and fixtures by version."""
 
 from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.table import Cell, Table
-from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.model.case import BROKEN, Case
-from fmdesk.model.outcome import Change, Outcome, Status, change
+from fmdesk.gui.theme import GAP, Theme, version_colour
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Change, Outcome, change
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT
-
-_MOST_SPELLED_OUT = 4
-
-
-def short_names(case: Case) -> dict[str, str]:
-    """An initial for each of the case's versions and a number for each other. Empty if the titles fit."""
-    if len(case.versions) <= _MOST_SPELLED_OUT:
-        return {}
-    others = [version.name for version in case.versions if version.candidate]
-    initials = {version.name: version.title[0] for version in case.own_versions}
-    return initials | {name: str(number) for number, name in enumerate(others, 1)}
-
+from fmdesk.values.text import listed, plural, value_text
 
 _MOST_ROWS_SHOWN = 7
 
@@ -38,6 +28,9 @@ class Scores(Table):
         session.selection.changed.connect(self._refresh)
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         session.results.changed.connect(self._refresher.request)
+        for signal in (session.states.inputs_ran, session.own.changed):
+            signal.connect(self._refresher.request)
+        self.doubleClicked.connect(self._compare)
         session.jobs.changed.connect(self._follow_jobs)
         theme.changed.connect(self._refresh)
 
@@ -49,24 +42,46 @@ class Scores(Table):
 
     def cell(self, row: int, column: int) -> Cell:
         case, results = self._session.selection.case, self._session.results
-        if not case or row >= len(case.versions) or column > len(case.variants):
+        if not case or row >= len(case.versions):
             return Cell()
         version = case.versions[row]
         if column == 0:
-            number = short_names(case).get(version.name, "") if version.candidate else ""
-            title = f"{number} {version.title}".strip()
-            return Cell(title, version_colour(case, version.name), version.title, bold=True)
+            tip = f"{version.title}. Double-click to put it on the right."
+            return Cell(version.title, version_colour(case, version.name), tip, bold=True)
+        if column > len(case.variants):
+            return self._on_own_fixtures(version)
         run = results.run(version.name, case.variants[column - 1])
         if not run.finished:
             return Cell("…" if results.running else "–", "muted")
         if run.failure and not run.outcomes:
             return Cell("error", "bad", run.failure.summary)
         tip = f"{version.title} passes {run.passes} of {len(run.outcomes)} checks in variant {run.variant}"
-        return Cell(run.score.replace(" ", ""), "good" if run.passed else "ink", tip, bold=run.passed)
+        clean = run.passed and not self._session.states.refuting(version.name)
+        return Cell(run.score.replace(" ", ""), "good" if clean else "ink", tip, bold=clean)
+
+    def _judged(self, name: str) -> list[Outcome]:
+        """On those of the user's fixtures of which something is expected."""
+        states = (self._session.states.on_input(one).get(name) for one in self._session.own.fixtures)
+        return [state.outcome for state in states if state and state.outcome.expected is not ABSENT]
+
+    def _on_own_fixtures(self, version: Version) -> Cell:
+        judged, failed = self._judged(version.name), self._session.states.refuting(version.name)
+        if not judged:
+            return Cell("–", "muted")
+        score = f"{len(judged) - len(failed)}/{len(judged)}"
+        if failed:
+            tip = f"{version.title} fails {listed([one.label for one in failed])}"
+            return Cell(score, "bad", tip, tinted=True, bold=True)
+        return Cell(score, "good", f"{version.title} passes your own fixtures")
+
+    def _compare(self, index: QModelIndex) -> None:
+        if case := self._session.selection.case:
+            self._session.selection.select_version(RIGHT, case.names[index.row()])
 
     def choose(self, row: int, column: int) -> None:
         if case := self._session.selection.case:
-            self._session.selection.select_variant(case.variants[max(0, column - 1)])
+            if 0 < column <= len(case.variants):
+                self._session.selection.select_variant(case.variants[column - 1])
             self._refresh()
 
     def _follow_jobs(self) -> None:
@@ -83,6 +98,8 @@ class Scores(Table):
             Cell("Variant"),
             *(Cell(str(variant), tip=f"Variant {variant}") for variant in case.variants),
         ]
+        if self._judged(BROKEN):
+            headers.append(Cell("Yours", tip="Your own fixtures. They never change the case's scores."))
         current = (
             max(0, min(self.currentIndex().row(), len(case.versions) - 1)),
             case.variants.index(selection.variant) + 1,
@@ -104,10 +121,8 @@ _TEXTS = {
     Change.STILL_FAILING: "✗ still",
     Change.NEWLY_BROKEN: "✗ new",
 }
-_NARROW = {"✓ fixed": "✓+", "✗ new": "✗!"} | {status.value: "✗?" for status in Status}
-_ROWS_KEPT_IN_VIEW = 8
-_RESULT_LETTERS = "αβγδεζηθικλμ"
-"""Latin letters and numbers already stand for versions."""
+_ROWS_KEPT_IN_VIEW, _ALWAYS_FITTING = 8, 4
+_WIDEST, _LABEL = "✓ fixed ", "regression #0"
 
 
 class Matrix(Table):
@@ -116,13 +131,13 @@ class Matrix(Table):
         self.setSelectionBehavior(Table.SelectionBehavior.SelectRows)
         self._session = session
         self._labels: list[str] = []
-        self._names: tuple[str, ...] = ()
-        self._narrow = False
+        self.names: tuple[str, ...] = ()
         self._own: list[OwnFixture] = []
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._refresher.request)
         session.own.changed.connect(self._own_changed)
+        session.states.inputs_ran.connect(self._refresher.request)
         session.repair.changed.connect(self._refresher.request)
         session.jobs.changed.connect(self._refresher.request)
         theme.changed.connect(self._refresh)
@@ -134,20 +149,18 @@ class Matrix(Table):
             row = self._selected_row()
             self.choose(0 if row is None else (row + by) % count, 0)
 
-    def cell(self, row: int, column: int) -> Cell:
-        cell = self._cell(row, column)
-        if column and self._narrow:
-            return cell._replace(text=_NARROW.get(cell.text, cell.text[:1]))
-        return cell
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._refresher.request()
 
-    def _cell(self, row: int, column: int) -> Cell:
+    def cell(self, row: int, column: int) -> Cell:
         if row >= len(self._labels):
             return self._own_cell(self._own[row - len(self._labels)], column)
         if column == 0:
             label, note = self._labels[row], self._session.repair.dispute(row)
             tip = f"Fixture {row}: {self._labels[row]}" + (f"\nDisputed: {note}" if note else "")
             return Cell(f"⚑ {label}" if note else label, tip=tip)
-        results, name = self._session.results, self._names[column - 1]
+        results, name = self._session.results, self.names[column - 1]
         run = results.run(name)
         outcome = run.outcome(row)
         if not outcome:
@@ -163,18 +176,16 @@ class Matrix(Table):
 
     def _own_cell(self, fixture: OwnFixture, column: int) -> Cell:
         if column == 0:
-            return Cell(f"✎ {fixture.label}", tip="Your own fixture. It does not count towards the scores.")
+            return Cell(f"✎ {fixture.label}", tip="Your own fixture. It is scored apart from the case's.")
         latest = self._session.states.latest(fixture)
         states = {name: found.state for name, found in latest.versions.items()} if latest else {}
-        state, baseline = states.get(self._names[column - 1]), states.get(BROKEN)
+        state, baseline = states.get(self.names[column - 1]), states.get(BROKEN)
         if not state:
             return Cell("…" if self._session.jobs.busy("own") else "–", "muted")
         if state.outcome.expected is ABSENT and not state.outcome.failure:
             found = latest.versions if latest else {}
-            likes = [
-                found[name].like for name in self._names if name in found and not states[name].outcome.failure
-            ]
-            return _unjudged(found[self._names[column - 1]].like, list(dict.fromkeys(likes)))
+            likes = [found[name].like for name in found if not states[name].outcome.failure]
+            return _unjudged(state.outcome, found[self.names[column - 1]].like, list(dict.fromkeys(likes)))
         return _result(state.outcome, baseline.outcome if baseline else None)
 
     def _selected_row(self) -> int | None:
@@ -185,43 +196,55 @@ class Matrix(Table):
             else self._session.selection.fixture
         )
 
+    def _fitting(self, case: Case) -> tuple[str, ...]:
+        """The broken version and those on show, and then as many others as there is room for."""
+        width = QFontMetrics(self._theme.font()).horizontalAdvance
+        needed = dict.fromkeys((BROKEN, *self._session.selection.sides))
+        room, chosen = self.width() - width(_LABEL) - 2 * GAP, set()
+        for name in needed | dict.fromkeys(case.names):
+            room -= self.column_width(Cell(case.version(name).title, bold=True), _WIDEST)
+            if room >= 0 or name in needed or len(case.names) <= _ALWAYS_FITTING:
+                chosen.add(name)
+        return tuple(name for name in case.names if name in chosen)
+
     def _own_changed(self) -> None:
         (self._refresher.request if self._session.own.editing else self._refresh)()
 
     def _compare(self, index: QModelIndex) -> None:
         if index.column():
-            self._session.selection.select_version(RIGHT, self._names[index.column() - 1])
+            self._session.selection.select_version(RIGHT, self.names[index.column() - 1])
 
     def _refresh(self) -> None:
         selection = self._session.selection
         case = selection.case
         if not case:
             return
-        self._labels, self._names = self._session.results.labels(), case.names
+        self._labels, self.names = self._session.results.labels(), self._fitting(case)
         headers = [Cell(f"Variant {selection.variant}")]
-        short = short_names(case)
-        self._narrow = bool(short)
-        headers += [
-            Cell(short.get(one.name, one.title), version_colour(case, one.name), one.title, bold=True)
-            for one in case.versions
-        ]
+        if others := len(case.names) - len(self.names):
+            headers[0] = headers[0]._replace(
+                tip=f"The Overview has the other {plural(others, 'version')} too"
+            )
+        for one in map(case.version, self.names):
+            tip = f"{one.title}. Double-click a cell to put this version on the right."
+            headers.append(Cell(one.title, version_colour(case, one.name), tip, bold=True))
         column = max(0, self.currentIndex().column())
         self._own = self._session.own.fixtures
         row = self._selected_row()
-        current = None if row is None else (row, min(column, len(case.names)))
-        self.fill(headers, len(self._labels) + len(self._own), current, "✓+" if short else "✓ fixed ")
+        current = None if row is None else (row, min(column, len(self.names)))
+        self.fill(headers, len(self._labels) + len(self._own), current, _WIDEST)
         rows = min(_ROWS_KEPT_IN_VIEW, len(self._labels)) * self.verticalHeader().defaultSectionSize()
         self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
 
 
-def _unjudged(like: str, results: list[str]) -> Cell:
-    """With nothing to expect, a letter shows which versions return the same."""
-    tip = "It returned. With no result from a repair, what to expect is unknown."
+def _unjudged(outcome: Outcome, like: str, results: list[str]) -> Cell:
+    """With nothing to expect, a number shows which versions return the same."""
+    tip = f"It returns {value_text(outcome.actual, 200)}\nWith no result from a repair, what to expect is unknown."
     if len(results) < 2:
-        return Cell("?", "muted", tip)
-    position = results.index(like)
-    letter = _RESULT_LETTERS[position] if position < len(_RESULT_LETTERS) else "?"
-    return Cell(letter, "ink", f"{tip} Versions with one letter return the same.")
+        return Cell("returns", "muted", tip)
+    return Cell(
+        f"result {results.index(like) + 1}", "ink", f"{tip} Versions with one number return the same."
+    )
 
 
 def _result(outcome: Outcome, baseline: Outcome | None, mismatch: str = "") -> Cell:

@@ -39,6 +39,7 @@ class CellView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.horizontalHeader().setSectionsClickable(False)
         theme.changed.connect(self.viewport().update)
 
@@ -276,11 +277,13 @@ class Table(CellView):
         header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         for column, title in enumerate(self._cells.headers[1:], 1):
-            wanted = max(
-                metrics.horizontalAdvance(widest), min(100, metrics.horizontalAdvance(title.text) * 1.2)
-            )
-            header.resizeSection(column, int(wanted) + 12)
+            header.resizeSection(column, self.column_width(title, widest))
         self._fit_first_column()
+
+    def column_width(self, title: Cell, widest: str) -> int:
+        cells, titles = (QFontMetrics(self._theme.font(bold=bold)) for bold in (False, title.bold))
+        heading = min(round(110 * self._theme.scale), titles.horizontalAdvance(title.text))
+        return max(cells.horizontalAdvance(widest), heading) + GAP + 4
 
     def _fit_first_column(self) -> None:
         """A column that Qt stretches keeps its old width once the others fill the room."""

@@ -187,7 +187,7 @@ class VariableTable(QTreeWidget):
         values = (width - names - mark) // 2
         for place, size in enumerate((names, values, mark, values)):
             self.setColumnWidth(place, size)
-        self._letters = max(8, int((values - 2 * GAP) / letter))
+        self._letters = max(12, int((values - 2 * GAP) / letter))
         self._follow()
 
     def _chosen_side(self) -> tuple[int, VariableRow] | None:

@@ -69,11 +69,32 @@ class Browser:
             number = self._chosen[0] if self._chosen else None
         return self.listing.numbers.index(number) if number and number in self.listing.numbers else None
 
-    def add_open(self, cases: Sequence[Case]) -> None:
+    @property
+    def open_cases(self) -> list[Case]:
+        return list(self._open.values())
+
+    @property
+    def can_close(self) -> bool:
+        case = self._selection.case
+        return case is not None and len(self._open) > 1 and self._open_number(case) is not None
+
+    def close_selected(self) -> None:
+        """Take it off the list of open cases, and select its neighbour."""
+        if self.can_close and self._selection.case and (number := self._open_number(self._selection.case)):
+            position = list(self._open).index(number)
+            others = [case for other, case in self._open.items() if other != number]
+            self._selection.select_case(others[min(position, len(others) - 1)])
+            self._catalogue.delete(number)
+            del self._open[number]
+            self._list_open()
+
+    def add_open(self, cases: Sequence[Case], replacing_selected: bool = True) -> None:
         """A case from a file that is already open takes the old one's place."""
         listed = list(self._open)
         for case in cases:
-            old = self._open_number(case)
+            old, selected = self._open_number(case), self._selection.case
+            if old and selected and not replacing_selected and _home(selected) == _home(case):
+                continue
             if old and (self._open[old].own_versions, self._open[old].title) == (
                 case.own_versions,
                 case.title,

@@ -215,7 +215,7 @@ class States:
 def _run_inputs(
     case: Case, so_far: Sequence[InputResults], names: Sequence[str], context: Context
 ) -> Iterator[InputResults]:
-    """Runs only the versions that each of those lacks. What is expected is what the repair returns."""
+    """Runs only the versions that each of those lacks. What the user expects comes before the repair's result."""
 
     def run(inspection: Inspection) -> Inspection:
         with context.cancel.in_force():
@@ -234,9 +234,9 @@ def _run_inputs(
             ready, late = wait(late, _SIDE_PATIENCE)
             while True:
                 done |= {future.result().version.name: future.result() for future in ready}
-                expected = (
-                    done[FIXED].outcome(context).actual if case.has_repair and FIXED in done else ABSENT
-                )
+                expected = fixture.expected
+                if expected is ABSENT and case.has_repair and FIXED in done:
+                    expected = done[FIXED].outcome(context).actual
                 states = {name: done[name].expect(context, expected) for name in case.names if name in done}
                 runs = [Run(name, variant, (state.outcome,)) for name, state in states.items()]
                 alike = same_behaviour(context, case, runs, own_input=True) if expected is ABSENT else []

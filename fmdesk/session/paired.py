@@ -10,7 +10,7 @@ from fmdesk.session.variables import VariableRow, Variables
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.watch import Watch
 from fmdesk.values.nodes import ABSENT
-from fmdesk.values.text import value_text
+from fmdesk.values.text import shorten, value_text
 
 Path = tuple[str, ...]
 """The keys of a row and of those above it."""
@@ -90,16 +90,17 @@ def _paired(left: Sequence[VariableRow], right: Sequence[VariableRow]) -> list[P
 
 def _texts(pair: Pair, letters: int) -> tuple[str, str]:
     left, right = pair
+    ours, theirs = (f"is {shorten(row.alias, letters // 3)}: " if row and row.alias else "" for row in pair)
+    letters -= max(len(ours), len(theirs))
+    texts = _text(left, letters), _text(right, letters)
     if left and right and (left.differs or right.differs) and not (left.text or right.text):
-        return contrast(left.value, right.value, letters)
-    return _text(left, letters), _text(right, letters)
+        texts = contrast(left.value, right.value, letters)
+    return ours + texts[0], theirs + texts[1]
 
 
 def _text(row: VariableRow | None, letters: int) -> str:
     if row is None or row.text or row.value is ABSENT:
         return row.text if row else ""
-    if row.alias:
-        return f"is {row.alias}"
     if row.changed and row.earlier is not ABSENT:
         return contrast(row.value, row.earlier, letters)[0]
     return value_text(row.value, letters)

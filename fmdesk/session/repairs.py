@@ -11,6 +11,7 @@ from fmdesk.model.case import DRAFT, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.candidate import Flaw, candidate_from_file, draft_script, head_and_tail
 from fmdesk.repair.local import dispute_key, local_version, standing
+from fmdesk.session.inspections import States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
@@ -28,6 +29,7 @@ class RepairEditor:
         self,
         selection: Selection,
         results: Results,
+        states: States,
         own: OwnFixtures,
         jobs: Jobs,
         report: Callable[[str], None],
@@ -37,7 +39,7 @@ class RepairEditor:
         self.flaw: Flaw | None = None
         self.disputes: dict[str, str] = {}
         self._editing = self._has_spares = False
-        self._jobs, self._context = jobs, jobs.context
+        self._states, self._jobs, self._context = states, jobs, jobs.context
         self._selection, self._results, self._own, self._report = selection, results, own, report
         selection.case_changed.connect(self._load)
         for signal in (self.changed, selection.changed):
@@ -92,7 +94,16 @@ class RepairEditor:
     def standing(self, version: Version) -> tuple[bool, str]:
         if version.name == DRAFT and self.flaw:
             return False, f"line {self.flaw.line}: {self.flaw.message}"
-        return standing(self._results.runs_of(version.name), self.disputes)
+        keepable, note = standing(self._results.runs_of(version.name), self.disputes)
+        refutation = self.refutation(version)
+        return (False, refutation) if refutation and keepable else (keepable, note)
+
+    def refutation(self, version: Version) -> str:
+        """Says which of the user's fixtures it fails, if any."""
+        labels = [fixture.label for fixture in self._states.refuting(version.name)]
+        if len(labels) > 1:
+            return f"fails {len(labels)} of your fixtures"
+        return f"fails your fixture “{labels[0]}”" if labels else ""
 
     def keepable_side(self) -> int | None:
         """The side whose version could be kept as the local repair, if it passed."""
@@ -117,7 +128,7 @@ class RepairEditor:
         allowed, note = self.standing(version)
         if not allowed:
             self._report(
-                f"{version.title} cannot be kept: {note}. Mend it, or dispute the fixtures that it fails."
+                f"{version.title} cannot be kept: {note}. Mend it, or dispute or delete what it fails."
             )
             return
         self._own.save_texts(REPAIR, {LOCAL: version.source, "note": note})

@@ -22,6 +22,8 @@ class Selection:
         """Anything at all. It follows the two above."""
         self.input_changed = Signal()
         """The user's own fixture was edited. It is still the selected one, so `changed` is not emitted."""
+        self.leaving = Signal()
+        """Another fixture is about to be selected. It is the last chance to edit this one."""
         self.view_changed = Signal()
         """Another view of the same selection, so `changed` is not emitted."""
         self.view = COMPARE
@@ -43,6 +45,7 @@ class Selection:
             self.view_changed.emit()
 
     def select_case(self, case: Case, variant: int | None = None, sides: Sequence[str] = ()) -> None:
+        self.leaving.emit()
         self.case, self.variant, self.fixture = case, variant or case.variant, None
         self.own, self.sides = None, tuple(sides) or (BROKEN, case.best.name)
         self.case_changed.emit()
@@ -69,15 +72,19 @@ class Selection:
 
     def select_variant(self, variant: int) -> None:
         if self.case and variant in self.case.variants and variant != self.variant:
+            self.leaving.emit()
             self.variant, self.fixture, self.own = variant, None, None
             self.changed.emit()
 
     def select_fixture(self, fixture: int, variant: int | None = None) -> None:
         if fixture != self.fixture or self.own or variant not in (None, self.variant):
+            self.leaving.emit()
             self.fixture, self.own, self.variant = fixture, None, variant or self.variant
             self.changed.emit()
 
     def select_own(self, own: OwnFixture | None) -> None:
+        if not (own and self.own and own.key == self.own.key):
+            self.leaving.emit()
         before, self.own = self.own, own
         if own is not before:
             (self.input_changed if own and before and own.key == before.key else self.changed).emit()

@@ -1,7 +1,8 @@
 """Everything that one window holds. Panes talk to this, never to one another."""
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from fmdesk.model.errors import FmdeskError, FormatError, InputError, ManyCases
 from fmdesk.model.outcome import Call
 from fmdesk.repair.local import with_local_repair
 from fmdesk.scenes.ring_text import ring_handles, with_rings
+from fmdesk.session import places
 from fmdesk.session.browser import Browser
 from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
@@ -44,6 +46,8 @@ class Session:
         self.wrote = Signal()
         self.last_written = Path()
         self.settings = Settings()
+        self._pasted: set[str] = set()
+        self._reopening: list[places.Entry] = []
         self.jobs = Jobs(context, wake, self.report)
         self.saver = Saver(self.jobs, self.report)
         self.selection = Selection()
@@ -61,7 +65,9 @@ class Session:
             self.selection, self.results, self.states, self.pictures, self.own, self.jobs
         )
         self.candidates = Candidates(self.selection, self.jobs, self.report)
-        self.repair = RepairEditor(self.selection, self.results, self.own, self.jobs, self.report)
+        self.repair = RepairEditor(
+            self.selection, self.results, self.states, self.own, self.jobs, self.report
+        )
         self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
@@ -91,10 +97,14 @@ class Session:
         )
 
     def open_pasted(self, text: str, html: str) -> None:
+        def opened(case: Case) -> None:
+            self._pasted.add(case.id)
+            self._opened([case])
+
         self.jobs.call(
             ("open", "pasted"),
             lambda _: with_local_repair(read_pasted(text, html)),
-            lambda case: self._opened([case]),
+            opened,
         )
 
     def save_file(self, path: Path, write: Callable[[], object]) -> None:
@@ -110,10 +120,41 @@ class Session:
         self.saver.save(self.settings)
 
     def remember_place(self) -> None:
-        if case := self.selection.case:
-            reference = os.path.abspath(case.origin) if case.origin else case.id
-            place = {"case": reference, "variant": self.selection.variant, "fixture": self.selection.fixture}
-            self.remember(LAST_PLACE, place)
+        def entry(case: Case) -> places.Entry:
+            return places.entry_of(case, pasted=not case.origin and case.id in self._pasted)
+
+        entries = list(self._reopening)
+        for case in self.browser.open_cases:
+            with contextlib.suppress(FmdeskError):  # A data folder that cannot be written has been reported.
+                entries.append(entry(case))
+        self.remember(places.OPEN_CASES, places.worth_keeping(entries))
+        with contextlib.suppress(FmdeskError):
+            if self.selection.case:
+                self.remember(LAST_PLACE, places.place_of(self.selection, entry(self.selection.case)))
+
+    def reopen_cases(self, opened: Sequence[Case]) -> None:
+        """Those that were open at the last close. Any that is `opened` already stays as it is."""
+        self._reopening = places.stored_entries(self.settings)
+        references = {places.entry_of(case, pasted=False)["case"] for case in opened}
+
+        def arrived(found: tuple[places.Entry, Case | None, list[str]]) -> None:
+            entry, case, problems = found
+            self._reopening.remove(entry)
+            if case and entry["case"] not in references:
+                self.browser.add_open([case], replacing_selected=False)
+            if problems:
+                self.report(
+                    "\n".join(filter(None, [self.problem, *(f"Not reopened: {one}" for one in problems)]))
+                )
+
+        def work(
+            context: Context, entries: list[places.Entry]
+        ) -> Iterator[tuple[places.Entry, Case | None, list[str]]]:
+            self.jobs.pictures_first.give_way()
+            return places.reopen_all(entries)
+
+        if self._reopening:
+            self.jobs.stream(("reopen",), partial(work, entries=list(self._reopening)), arrived)
 
     def remember_file(self, case: Case) -> None:
         if os.path.exists(case.origin):
@@ -156,6 +197,7 @@ class Session:
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
+        self.selection.leaving.emit()
         self.own.finish()
         lost = [f"{title} is not finished." for title in self.tasks.unwritten]
         if self.jobs.busy(SHEET):

@@ -14,6 +14,7 @@ from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
 from fmdesk.storage.case_store import DONE, NOTES, CaseStore, OwnFixture
 from fmdesk.storage.settings import Settings
+from fmdesk.values.nodes import ABSENT, Value
 
 
 class Saver:
@@ -101,16 +102,21 @@ class OwnFixtures:
     def edit(self, call: Call, finished: bool = True) -> None:
         """Change the selected fixture, or a copy of the case's. Unfinished edits undo as one."""
         own = self._selection.own
-        after = replace(own, call=call) if own else self._new(call)
+        after = replace(own, call=call, expected=ABSENT) if own else self._new(call)
         self._under_way = _Edit(self._under_way.before if self._under_way else own, after)
         self._show(after.key, after)
         if finished:
             self.finish()
 
-    def add(self, call: Call, label: str) -> None:
+    def add(self, call: Call, label: str, expected: Value = ABSENT) -> None:
         """It takes the place of any with that label."""
         old = next((fixture for fixture in self.fixtures if fixture.label == label), None)
-        self._commit(_Edit(old, replace(old or self._new(call), label=label, call=call)))
+        self._commit(_Edit(old, replace(old or self._new(call), label=label, call=call, expected=expected)))
+
+    def expect(self, expected: Value) -> None:
+        """Say what is right on the selected fixture of the user's. Editing its input withdraws that."""
+        if (own := self._selection.own) and not self.editing:
+            self._commit(_Edit(own, replace(own, expected=expected)))
 
     def finish(self) -> None:
         edit, self._under_way = self._under_way, None

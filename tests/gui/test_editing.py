@@ -191,9 +191,11 @@ def test_a_drag_ends_stepping_and_outlives_a_change_of_version(user, window):
     user.move(8, 2)
     user.press("Swap sides")
     user.move(7, 3)
+    assert user.lines() == [None, None]
     user.release()
     user.settle()
-    assert user.lines() == [None, None]
+    assert user.selection.view == "step" and None not in user.lines()
+    user.press("Compare")
     assert user.points(0, "actual")[1] == user.points(1, "actual")[0] == [7, 3]
 
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QAccessible
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
 
-from fmdesk.cli.window import last_place
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.theme import version_colour
 from fmdesk.gui.window import Window
+from fmdesk.session.places import last_place
 from tests.support import make_case, script
 
 
@@ -24,25 +24,32 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
     user.open("FD-002")
     first.resize(780, 740)
     user.settle()
-    first.pictures.parentWidget().setSizes([300, 100])
+    first.sources.parentWidget().setSizes([300, 100])
     user.press("Next variant")
     user.press("Next fixture")
-    moved, fixture = first.pictures.parentWidget().sizes(), user.selection.fixture
+    moved, fixture = first.sources.parentWidget().sizes(), user.selection.fixture
     user.press("Maximise this pane")
     first.close()
 
     case, *place = last_place()
-    assert (case.id, place) == ("FD-002", ["2", str(fixture)])
+    assert (case.id, place[:2]) == ("FD-002", ["2", str(fixture)])
     second = Window(window_context, MENUS)
     qtbot.addWidget(second)
     second.restore_layout()
     second.show()
-    sources, pictures = second.pictures.parentWidget().sizes()
+    sources, pictures = second.sources.parentWidget().sizes()
     assert abs(sources / pictures - moved[0] / moved[1]) < 0.3
     second.menus.actions["Reset layout"].trigger()
-    sources, pictures = second.pictures.parentWidget().sizes()
+    sources, pictures = second.sources.parentWidget().sizes()
     assert sources < pictures
-    assert second.width() == max(second.minimumWidth(), second.screen().availableGeometry().width()) < 1366
+    assert (
+        second.width()
+        == max(
+            second.minimumWidth(),
+            second.screen().availableGeometry().width() - (second.frameSize() - second.size()).width(),
+        )
+        < 1366
+    )
     second.close()
 
 
@@ -90,7 +97,7 @@ def test_tab_goes_down_the_sidebar_and_then_down_the_work(user):
         QTest.keyClick(stops[-1], Qt.Key.Key_Tab)
         assert len(stops) < 80, " ".join(type(stop).__name__ for stop in stops)
     landmarks = [window.cases.table, window.scores, window.matrix, window.fixture]
-    landmarks += [*window.sources.views, *window.pictures.canvases[:2], window.steps.timeline]
+    landmarks += [*window.sources.views, *window.pictures.canvases[:2]]
     assert [stop for stop in stops if stop in landmarks] == landmarks
 
 
@@ -145,11 +152,11 @@ def test_five_candidates_leave_the_labels_and_the_selected_case_in_view(user, wi
     assert cases.viewport().rect().contains(cases.visualRect(cases.currentIndex()))
 
 
-def test_fixtures_keep_their_names_while_many_candidates_scroll(user, window, tmp_path):
+def test_fixtures_keep_their_names_while_the_columns_scroll(user, window, tmp_path):
     user.open("FD-002")
-    for number in range(10):
-        (tmp_path / f"fix{number}.py").write_text(f"def solve(*given):\n    return {number}\n")
-        user.open(tmp_path / f"fix{number}.py", settle=False)
+    (tmp_path / "mine.py").write_text("def solve(*given):\n    return 0\n")
+    user.open(tmp_path / "mine.py")
+    window.matrix.setFixedWidth(240)
     user.settle()
     matrix, bar = window.matrix, window.matrix.horizontalScrollBar()
     user.click_cell(matrix, 0, 1)
@@ -169,7 +176,6 @@ def test_fixtures_keep_their_names_while_many_candidates_scroll(user, window, tm
 
 def test_larger_text_takes_the_sidebar_and_icons_along_and_gives_the_room_back(user, window):
     user.open("FD-002")
-    user.press("First difference")
 
     def measures():
         steps = window.steps
@@ -188,4 +194,4 @@ def test_the_counter_ends_on_the_number_of_steps(user, window):
     user.open("FD-002")
     count = window.steps.counter.text().removesuffix(" steps")
     user.press("To the end")
-    assert window.steps.counter.text() == f"{count} / {count}"
+    assert window.steps.counter.text() == f"step {count} of {count}"

@@ -211,7 +211,7 @@ def test_candidates_are_grouped_and_reloaded_and_a_bad_one_costs_only_itself(use
     assert user.selection.case.names == ("broken", "attempt", "a", "b", "c", "e")
     assert "d.py: line" in user.window.problems.message.text()
     assert "b behaves like a on all 40 checks" in user.window.status.groups.text()
-    assert user.column(user.window.matrix, 3)[2] == "✓+"
+    assert user.column(user.window.matrix, 1 + user.window.matrix.names.index("a"))[2] == "✓ fixed"
     assert not user.window.matrix.horizontalScrollBar().isVisible()
 
     (tmp_path / "c.py").write_text(source.replace("not en and not col", "not en or 0"))
@@ -228,7 +228,8 @@ def test_a_found_repair_is_shown_kept_and_exported(user, tmp_path):
     user.wait(lambda: user.selection.sides[1] == "found 1")
     click(user, pane.cancel)
     assert "passes 40 checks (40 distinct inputs)" in pane.status.text()
-    assert "> cap" in pane.repairs.item(0).text().split("\n")[1]
+    title, removed, added = pane.repairs.item(0).text().split("\n")[:3]
+    assert title.startswith("Found repair  ") and ">= cap" in removed and "> cap" in added
     assert (len(user.shapes(0, "node")), len(user.shapes(1, "node"))) == (21, 9)
     user.press("Keep as the local repair")
     user.in_dialog("Export the right side…", tmp_path / "mine.patch")
@@ -244,7 +245,7 @@ def test_repairs_that_disagree_show_the_input_that_separates_them(user):
     user.wait(lambda: searches.apart)
     searches.cancel()
     position = min(searches.apart)
-    assert "disagrees with 1" in pane.repairs.item(position).text()
+    assert "Disagrees with the first" in pane.repairs.item(position).text()
     pane.repairs.setCurrentRow(position)
     click(user, pane.separate)
     assert user.selection.sides == ("found 1", f"found {position + 1}")
@@ -279,28 +280,29 @@ def test_a_search_can_be_cancelled_and_ends_with_its_case(user):
     assert user.selection.case.names == ("broken", "attempt", "fixed")
 
 
-def test_with_no_repair_letters_show_who_disagrees_and_an_input_is_added_once(user):
+def test_with_no_repair_numbers_show_who_disagrees_and_an_input_is_added_once(user):
     checks = "\n".join(f"check('{n}', solve({n}), {n})" for n in (1, 5, 9))
     user.open(make_case(*(script(f"def solve(x):\n    return x + {n}", checks) for n in (1, 2))))
     for _ in range(2):
         user.press(BREAK)
     assert [fixture.label for fixture in user.window.session.own.fixtures] == ["counterexample 1"]
-    assert "".join(user.column(user.window.matrix, column)[-1] for column in (1, 2)) == "αβ"
+    assert [user.column(user.window.matrix, column)[-1] for column in (1, 2)] == ["result 1", "result 2"]
 
 
-def test_the_names_give_their_room_back_to_many_candidates(user, tmp_path):
+def test_the_table_has_the_sides_and_as_many_other_versions_as_fit(user, tmp_path):
     user.open("FD-002")
     for number in range(10):
         (path := tmp_path / f"fix{number}.py").write_text(user.selection.versions[1].source)
         user.drop(path)
         user.settle()
     matrix = user.window.matrix
-    usual = matrix.columnWidth(0)
+    usual = matrix.names
+    assert {"broken", "fix9"} <= set(usual) and not matrix.horizontalScrollBar().maximum()
     matrix.setFocus()
     user.press("Maximise this pane")
-    user.wait(lambda: matrix.columnWidth(0) > usual)
+    user.wait(lambda: matrix.names == user.selection.case.names)
     user.press("Maximise this pane")
-    user.wait(lambda: matrix.columnWidth(0) == usual)
+    user.wait(lambda: matrix.names == usual)
 
 
 def test_the_users_repair_is_exported_only_when_it_is_asked_for(user, tmp_path):

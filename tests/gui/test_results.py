@@ -36,7 +36,8 @@ def test_keys_and_clicks_step_through_fixtures(user, window):
     user.open(make_case(returning([0, 91, 92, 3]), returning([0, 1, 2, 93]), contract="Give x back."))
     assert user.selection.fixture == 1
     user.key(Qt.Key.Key_Down)
-    assert all(text in user.values() for text in ("x = 2", "92", "Give x back."))
+    assert all(text in user.values() for text in ("x = 2", "92"))
+    assert window.header.contract.text() == "Contract: Give x back."
     user.click_cell(window.matrix, 3, 0)
     assert "newly broken\n93" in user.values()
     user.press("Next fixture")

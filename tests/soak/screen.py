@@ -74,7 +74,8 @@ class _Screen:
         if not selection.own and selection.fixture is not None:
             yield "the selected row", matrix.currentIndex().row(), selection.fixture
         for column, (name, run) in enumerate(self._runs.items(), 1):
-            for row, text in enumerate(self._user.column(matrix, column)[: len(shown)]):
+            cells = self._user.column(matrix, matrix.names.index(name) + 1) if name in matrix.names else []
+            for row, text in enumerate(cells[: len(shown)]):
                 outcome = run.outcome(row)
                 mark = _NOT_RUN if text == _NOT_RUN else "✓" in text
                 if text != "≠" and not (self._cancelled and text == _NOT_RUN):

@@ -22,7 +22,9 @@ class VersionPicker(QWidget):
         self.box.setAccessibleName(("Left", "Right", "Third")[side] + " version")
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.box.setMaximumWidth(180)
+        self.box.setToolTip("The version on this side")
         self.score = Label()
+        self.score.setToolTip("How many of the case's own checks it passes in this variant")
         self.setLayout(row(self.box, self.score))
         self.box.activated.connect(self._choose)
         session.selection.changed.connect(self._refill)
@@ -81,7 +83,13 @@ class SideButtons(QWidget):
         self.setLayout(
             row((self.note, 1), self.write, self.find_repair, self.keep, self.edit, self.done, spacing=3)
         )
-        for signal in (session.selection.changed, session.results.changed, session.repair.changed):
+        for signal in (
+            session.selection.changed,
+            session.results.changed,
+            session.repair.changed,
+            session.states.inputs_ran,
+            session.own.changed,
+        ):
             signal.connect(self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
@@ -102,6 +110,15 @@ class SideButtons(QWidget):
             colour = "good" if keepable else "bad" if version.name == DRAFT and repair.flaw else "muted"
         elif case and version and case.withheld and version.name == ATTEMPT:
             note = "repair withheld"
+        if (
+            version
+            and (refutation := repair.refutation(version))
+            and (
+                version.name == LOCAL
+                or all(run.passed for run in self._session.results.runs_of(version.name))
+            )
+        ):
+            note, colour = f"✗ {refutation}", "bad"
         self.note.setText(note)
         self.note.set_colour(self._theme.colour(colour))
         shown = {self.write: offers, self.find_repair: offers, self.keep: keepable, self.done: editing}
