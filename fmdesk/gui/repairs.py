@@ -203,6 +203,7 @@ class Choice(QWidget):
         self.question.setText("They disagree on this input. Which result is right?")
         for side, button in enumerate(self.buttons):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            button.setAccessibleName(f"The result on the {('left', 'right')[side]} is right")
             button.clicked.connect(partial(self._choose, side))
         self.setLayout(column(self.question, *self.buttons, spacing=3))
         self._asked: object = None

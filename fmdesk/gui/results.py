@@ -239,7 +239,7 @@ class Matrix(Table):
 
 def _unjudged(outcome: Outcome, like: str, results: list[str]) -> Cell:
     """With nothing to expect, a number shows which versions return the same."""
-    tip = f"It returns {value_text(outcome.actual, 200)}\nWith no result from a repair, what to expect is unknown."
+    tip = f"It returns {value_text(outcome.actual, 200)}\nWhat to expect is unknown."
     if len(results) < 2:
         return Cell("returns", "muted", tip)
     return Cell(

@@ -51,7 +51,9 @@ class StepBar(QWidget):
         jumps = row(
             self.counter, CommandButton(actions["First difference"], theme), self._lasting, self._stop
         )
-        self._grid = QGridLayout(horizontalSpacing=GAP, verticalSpacing=3)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(GAP)
+        self._grid.setVerticalSpacing(3)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setColumnStretch(0, 1)
         self._grid.addWidget(self._controls, 0, 0)

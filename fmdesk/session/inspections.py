@@ -215,7 +215,7 @@ class States:
 def _run_inputs(
     case: Case, so_far: Sequence[InputResults], names: Sequence[str], context: Context
 ) -> Iterator[InputResults]:
-    """Runs only the versions that each of those lacks. What the user expects comes before the repair's result."""
+    """Runs only the versions that each of those lacks. The user's expected value goes before the repair's."""
 
     def run(inspection: Inspection) -> Inspection:
         with context.cancel.in_force():

@@ -146,7 +146,7 @@ def test_what_to_expect_is_the_repairs_result_or_unknown(user, window, fixed):
         assert user.column(window.matrix, 1)[-1] == "✗"
     else:
         assert "unknown" in user.values() and not user.shapes(0, "expected")
-        assert user.column(window.matrix, 1)[-1] == "?"
+        assert user.column(window.matrix, 1)[-1] == "returns"
 
 
 @pytest.mark.parametrize(("fault", "said"), [("1 // 0", "ZeroDivisionError"), ("pass", "running…")])

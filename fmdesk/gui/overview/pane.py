@@ -24,7 +24,9 @@ class OverviewPane(QWidget):
         self.filter, self.variants = QComboBox(), QComboBox()
         self.filter.addItems(list(_FILTERS.values()))
         self.variants.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.zoom = QSlider(Qt.Orientation.Horizontal, minimum=6, maximum=25, value=10, pageStep=3)
+        self.zoom = QSlider(Qt.Orientation.Horizontal)
+        self.zoom.setRange(6, 25)
+        self.zoom.setValue(10)
         self.zoom.setFixedWidth(110)
         for control, name, tip in (
             (self.filter, "Fixtures to show", "Which fixtures to show"),

@@ -128,8 +128,8 @@ class SourcePane(QWidget):
                 code = self._code(side)
                 top = self.bands.mapFromGlobal(code.mapToGlobal(QPoint())).y()
                 edges = [top + code.edge(self._place(side, index)) for index in (change.start, change.stop)]
-                ends.append(BandEnd(*edges, code.gutter.colour))
-            yield Band(*ends, range(top, top + code.height()))
+                ends.append(BandEnd(edges[0], edges[1], code.gutter.colour))
+            yield Band(ends[LEFT], ends[RIGHT], range(top, top + code.height()))
 
     def _place(self, side: int, index: int) -> int:
         """Where a row of the comparison is, in the view or the editor that a side has on show."""
