@@ -1,29 +1,39 @@
 """Live values as flat JSON that keeps identity.
 
 A value is a JSON atom, `[n]` for node n, or `[tag, ...]` for an atom that JSON lacks. A node is
-`[kind, type name, items, keys]`, followed by a deque's bound or a default dict's factory.
+`[kind, type name, items, keys]`, followed by a deque's bound or a default dict's factory. In an
+instance of a subclass that place is always filled, and a reference to a node of its attributes may follow.
 
 A long list of numeric rows, such as a ring, may be packed. Its rows are then one entry, `[ROWS, kind, width,
 numbers]`, which stands for as many nodes as it has rows, and the list's items are `{"nodes": [n, ...]}`.
 """
 
 import functools
+import gc
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .layout import ATOM, LIST, SET, SMALL, TUPLE, Layout, layout_of
+from .layout import ATOM, LIST, OBJECT, SET, SMALL, TUPLE, VIEWS, Layout, layout_of
 from .wire import Message
 
 MOST_ITEMS = 2_000_000
 ROWS, FEWEST_PACKED = "rows", 64
-_SHORT_ROW = 16
+LONG_TEXT, _SHORT_ROW = 200, 16
 _NO_KEYS: list[Any] = []
 _CUT = ["opaque", "cut", "<too large to show>"]
 
 
+def attributes_key(value: Any) -> int:
+    """What `Freezer.oids` knows the node of a value's attributes by. No id is negative."""
+    return -id(value)
+
+
 class Freezer:
+    follows_changes = False
+    """Then attributes get a node even while there are none, and a dict view is followed by its dict."""
+
     def __init__(self, room: int = MOST_ITEMS, packs: bool = False) -> None:
         self._packs = packs
         self.nodes: list[list[Any]] = []
@@ -52,10 +62,27 @@ class Freezer:
                 node += [list(map(refer, items)), list(map(refer, keys)) if keys else keys]
             if layout.setting:
                 node.append(refer(layout.setting(value)))
+            elif self.follows_changes and layout.name in VIEWS and not layout.attributes:
+                node += map(refer, gc.get_referents(value))  # The dict, which the view changes with.
+            if layout.attributes and (self.follows_changes or layout.attributes(value)[0]):
+                node[4:] = [node[4] if layout.setting else None, self._attributes(value, layout)]
         return frozen
+
+    def _attributes(self, value: Any, layout: Layout) -> list[int]:
+        assert layout.attributes
+        oid = self.oids[attributes_key(value)] = len(self.objects)
+        node: list[Any] = [OBJECT, layout.name]
+        self.objects.append(None)
+        self.nodes.append(node)
+        node += [list(map(self._refer, parts)) for parts in layout.attributes(value)]
+        return [oid]
 
     def check_keys(self, oid: int, layout: Layout, items: list[Any], keys: list[Any]) -> None:
         """A subclass's chance to look at the keys of a dict or the members of a set."""
+
+    def long_text(self, text: str) -> Any:
+        """A subclass's chance to send less of it."""
+        return text
 
     def _packed(self, items: list[Any]) -> Message | None:
         """Every loop here runs in C, which makes it ten times faster than taking the rows one by one."""
@@ -79,14 +106,10 @@ class Freezer:
 
     def _refer(self, value: Any) -> Any:
         cls = type(value)
-        if (
-            (cls is int and -SMALL < value < SMALL)
-            or cls is str
-            or cls is float
-            or cls is bool
-            or value is None
-        ):
+        if (cls is int and -SMALL < value < SMALL) or cls is float or cls is bool or value is None:
             return value
+        if cls is str:
+            return value if len(value) <= LONG_TEXT else self.long_text(value)
         oid = self.oids.get(id(value))
         if oid is None:
             if (cls is list or cls is tuple) and len(value) <= _SHORT_ROW and self.room >= _SHORT_ROW:

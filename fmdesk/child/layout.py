@@ -24,10 +24,12 @@ _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 Parts = tuple[list[Any], list[Any]]
 """Items, and their keys where there are any."""
 
+VIEWS = ("dict_keys", "dict_values", "dict_items")
 _SETTINGS = {
     id(collections.deque): collections.deque.__dict__["maxlen"],
     id(collections.defaultdict): collections.defaultdict.__dict__["default_factory"],
 }
+_CLASS_MACHINERY = ("_abc_impl", "_fields", "_field_defaults", "_is_protocol", "_is_runtime_protocol")
 
 
 class Layout:
@@ -42,6 +44,10 @@ class Layout:
             (_SETTINGS[id(base)].__get__ for base in _mro_of(cls) if id(base) in _SETTINGS), None
         )
         """Reads what shapes a container's behaviour, and is not among its items."""
+        extends = kind not in (ATOM, OBJECT) or read is _exception_parts
+        has_room = class_member(cls, "__dict__") is not None or class_member(cls, "__slots__")
+        self.attributes = _instance_reader(cls) if extends and has_room and _is_written(cls) else None
+        """Reads what an instance of a subclass of a built-in type holds beside its items."""
 
 
 _layouts: dict[int, Layout] = {}
@@ -61,6 +67,30 @@ def class_member(cls: type, name: str) -> Any:
         if name in members:
             return members[name]
     return None
+
+
+def static_variables(owner: Any) -> tuple[str, dict[str, Any]]:
+    """The name of one of the script's classes or functions, and its data under names such as `Cart.items`."""
+    if type(owner) is types.FunctionType:
+        name, members, module = owner.__name__, owner.__dict__, owner.__module__
+    elif issubclass(type(owner), type) and not issubclass(type(owner), enum.EnumType):
+        name, members = name_of(owner), _members_of(owner)
+        module = members.get("__module__")
+    else:
+        return "", {}
+    if type(module) is not str or module != "__main__":
+        return "", {}
+    return name, {
+        f"{name}.{key}": member
+        for key, member in list(members.items())
+        if type(key) is str and not (key.startswith("__") or key in _CLASS_MACHINERY)
+        if class_member(type(member), "__get__") is None and not issubclass(type(member), type)
+    }
+
+
+def _is_written(cls: type) -> bool:
+    """In Python, and not in C."""
+    return _flags_of(cls) & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE
 
 
 def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
@@ -83,7 +113,7 @@ def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
             return kind, lambda value, walk=container.__iter__: (list(walk(value)), [])
     if id(BaseException) in bases:
         return OBJECT, _exception_parts
-    if _flags_of(cls) & (_HEAP_TYPE | _IMMUTABLE_TYPE) == _HEAP_TYPE or cls is types.SimpleNamespace:
+    if _is_written(cls) or cls is types.SimpleNamespace:
         return OBJECT, _instance_reader(cls)
     return ATOM, _builtin
 
@@ -121,6 +151,7 @@ def _instance_reader(cls: type) -> Callable[[Any], Parts]:
         for base in reversed(_mro_of(cls))
         for name, member in _in_declared_order(_members_of(base))
         if type(member) is types.MemberDescriptorType and name not in ("__dict__", "__weakref__")
+        if _is_written(base)
     }
     attributes = class_member(cls, "__dict__")
     has_attributes = type(attributes) in (types.GetSetDescriptorType, types.MemberDescriptorType)

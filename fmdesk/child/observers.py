@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .freeze import Freezer, frozen_call
 from .harness import Fixture, Observer
 from .hooks import MISSING
+from .layout import static_variables
 from .output import Output
 from .program import Namespace
 from .wire import Channel, Message
@@ -99,7 +100,10 @@ class Watcher(Observer):
 
     def subjects_globals(self) -> Namespace:
         items = list(self.namespace.items())
-        return {name: one for name, one in items if not (name in self._hidden or str(name).startswith("__"))}
+        shown = {name: one for name, one in items if not (name in self._hidden or str(name).startswith("__"))}
+        for owner in list(shown.values()):
+            shown |= static_variables(owner)[1]
+        return shown
 
     def begin(self, index: int) -> None:
         if self._call is None and self._fixture in (None, index):

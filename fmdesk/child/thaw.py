@@ -66,6 +66,8 @@ class Thawer:
         self._reuse = reuse
         self.objects: dict[int, Any] = {}
         self._unfilled: list[int] = []
+        self._unadorned: list[int] = []
+        """Those whose attributes are yet to be set."""
         self.is_exact = True
         """No Foreign has had to stand in for anything."""
         for node in nodes:
@@ -78,8 +80,11 @@ class Thawer:
 
     def thaw(self, frozen: Any) -> Any:
         value = self._value(frozen)
-        while self._unfilled:
-            self._fill(self._unfilled.pop())
+        while self._unfilled or self._unadorned:
+            if self._unfilled:
+                self._fill(self._unfilled.pop())
+            else:
+                self._adorn(self._unadorned.pop())
         return value
 
     def _value(self, frozen: Any, for_hashing: bool = False) -> Any:
@@ -92,6 +97,8 @@ class Thawer:
         oid = frozen[0]
         if oid not in self.objects:
             self.objects[oid] = self._create(oid, for_hashing)
+            if len(self._nodes[oid]) > 5:
+                self._unadorned.append(oid)
         if for_hashing and oid in self._unfilled:
             self._unfilled.remove(oid)
             self._fill(oid, for_hashing)
@@ -150,6 +157,13 @@ class Thawer:
                 target[self._value(key, True)] = item
         else:
             (target.update if kind == SET else target.extend)(items)
+
+    def _adorn(self, oid: int) -> None:
+        target, (_, _, items, names) = self.objects[oid], self._nodes[self._nodes[oid][5][0]]
+        if layout_of(type(target)).attributes:
+            for name, item in zip(names, items, strict=True):
+                if not name.startswith("__"):
+                    object.__setattr__(target, name, self._value(item))
 
     def _opaque(self, name: str, text: str) -> Any:
         if name == "builtin" and text in _PURE_FUNCTIONS:

@@ -79,7 +79,9 @@ class Heap:
                 self._nodes.append(Node(len(self._nodes), KINDS[KINDS.index(row[0])], text(row[1])))
                 unfilled.append((self._nodes[-1], row))
         value = self.value
-        for node, (_, _, items, keys, *_) in cancellable(unfilled):
+        for node, (_, _, items, keys, *more) in cancellable(unfilled):
+            if len(more) > 1 and isinstance(holder := value(more[1]), Node) and holder.kind == OBJECT:
+                node.set_attributes(holder)
             if type(items) is dict and node.kind in (LIST, TUPLE, SET):
                 node.fill(list(map(self._nodes.__getitem__, map(operator.index, items["nodes"]))))
                 continue

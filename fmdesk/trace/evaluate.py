@@ -50,14 +50,14 @@ def names_in_reach(recording: Recording, step: int, frame_at: int | None = None)
     return moment.globals() | recording.variables(frame, moment)
 
 
-def operands(node: ast.AST, names: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
+def operands(node: ast.AST, names: Mapping[str, Value]) -> Iterator[tuple[ast.AST, Value]]:
     """The largest plain look-ups in an expression, such as `len(n['objs'])`, with their values."""
     is_length = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "len"
     is_read = isinstance(getattr(node, "ctx", None), ast.Load) and not isinstance(node, ast.Tuple | ast.List)
     is_slice = isinstance(getattr(node, "slice", None), ast.Slice)
     value = look_up(node, names) if is_length or (is_read and not is_slice) else ABSENT
     if value is not ABSENT:
-        yield ast.unparse(node), value
+        yield node, value
     elif not isinstance(node, ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
         for child in ast.iter_child_nodes(node):
             yield from operands(child, names)

@@ -3,16 +3,19 @@
 import ast
 from collections.abc import Sequence
 
-from fmdesk.child.recording.codes import EXCEPTION, LOOP, YIELD
-from fmdesk.diff.values import counterparts
+from fmdesk.child.recording.codes import CALL, EXCEPTION, KINDS, LINE, LOOP, YIELD
+from fmdesk.diff.lines import source_lines
+from fmdesk.diff.values import contrast, counterparts
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.evaluate import exception_text, header, names_in_reach, operands, statement_at
 from fmdesk.trace.expressions import look_up
+from fmdesk.trace.heap import Moment
+from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Difference
-from fmdesk.values.nodes import ABSENT, Node, Opaque, Value, same
-from fmdesk.values.text import accessor, listed, shown_entries, value_text
+from fmdesk.values.nodes import ABSENT, LIST, OBJECT, TUPLE, Node, Opaque, Value, same
+from fmdesk.values.text import accessor, listed, shorten, shown_entries, value_text
 
-_MOST_OPERANDS, _VALUE_LENGTH = 4, 60
+_MOST_OPERANDS, _VALUE_LENGTH, _LONG_VALUE = 4, 60, 90
 
 
 def explain(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
@@ -48,19 +51,22 @@ def _given(alignment: Alignment, difference: Difference, names: Sequence[str]) -
         if len(parts) == 2
         else set()
     )
-    values: dict[str, dict[int, Value]] = {}
+    reaches = [names_in_reach(alignment.recordings[side], difference.steps[side]) for side in sides]
+    values: dict[str, list[Value]] = {}
     changed: set[str] = set()
-    for side, own in parts.items():
-        reach = names_in_reach(alignment.recordings[side], difference.steps[side])
-        for part in own:
-            for text, value in operands(part, reach):
+    for reach, side in zip(reaches, sides, strict=True):
+        for part in parts.get(side, ()):
+            for operand, value in operands(part, reach):
                 if not isinstance(value, Opaque):
-                    values.setdefault(text, {})[side] = value
+                    values[text := ast.unparse(operand)] = [look_up(operand, one) for one in reaches]
                     changed |= set() if ast.dump(part) in shared else {text}
-    unequal = {text for text, found in values.items() if len(found) == 2 and not same(found[0], found[1])}
+    unequal = {
+        text for text, found in values.items() if ABSENT not in found and not same(found[0], found[-1])
+    }
     said = []
     for text in [text for text in values if text in changed | unequal] or list(values):
-        shown = [value_text(value, _VALUE_LENGTH) for value in values[text].values()]
+        known = [value for value in values[text] if value is not ABSENT]
+        shown = contrast(known[0], known[-1], _VALUE_LENGTH)
         said.append(f"{text} = {shown[0]}" + (f" ({shown[1]} in {names[1]})" if text in unequal else ""))
     return f"with {listed(said[:_MOST_OPERANDS])}, " if said else ""
 
@@ -82,84 +88,128 @@ def _branch(alignment: Alignment, difference: Difference, names: Sequence[str]) 
         actor, other = names[difference.side], names[1 - difference.side]
         return f"{given}{actor} {action(difference.side)}, and {other} has no such test"
     actions = [action(0), action(1)]
+    if actions[0] == actions[1]:
+        # The test comes out alike, and only one side has an `else` for it.
+        alike = "neither takes the branch" if "branch" in actions[0] else f"each {actions[0]}"
+        onward = [f"{names[side]} {_onward(alignment, side, difference.steps[side])}" for side in (0, 1)]
+        return f"{given}{alike}, but then {onward[0]} and {onward[1]}"
     if sorted(actions) == ["does not take the branch", "takes the branch"]:
         taker = actions.index("takes the branch")
         return f"{given}{names[taker]} takes the branch and {names[1 - taker]} does not"
     return f"{given}{names[0]} {actions[0]} and {names[1]} {actions[1]}"
 
 
+def _onward(alignment: Alignment, side: int, step: int) -> str:
+    recording, after = alignment.recordings[side], alignment.sides[side].following[step]
+    if recording.kind(after) != LINE:
+        return "returns"
+    site = recording.site(after)
+    text = source_lines(recording.version.files[site.file])[site.line - 1].strip()
+    return f"goes to line {site.line} (`{shorten(text, _VALUE_LENGTH)}`)"
+
+
 def _value(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
-    recordings, steps = alignment.recordings, difference.seen_at
+    recordings, steps, side = alignment.recordings, difference.seen_at, difference.side
+    moments = [one.moment(at) for one, at in zip(recordings, steps, strict=True)]
+    function = recordings[0].function(recordings[0].frame(steps[0]))
     if not difference.name:
-        inner = recordings[0].function(recordings[0].frame(steps[0])).name
-        within = f"from {inner}, " if recordings[0].depth(steps[0]) else ""
+        texts = _outcome_texts(*map(Recording.outcome, recordings, moments))
+        within = f"from {function.name}, " if recordings[0].depth(steps[0]) else ""
         return within + " and ".join(
             f"{name} {'yields' if one.kind(at) == YIELD else 'returns'} {text}"
-            for name, one, at, text in zip(
-                names, recordings, steps, _outcome_texts(alignment, steps), strict=True
-            )
+            for name, one, at, text in zip(names, recordings, steps, texts, strict=True)
         )
-    values = []
-    for recording, step in zip(recordings, steps, strict=True):
-        found = (
-            _look_up(difference.name, names_in_reach(recording, step, at))
-            for at in recording.stack(step)[::-1]
+    whole = [moment.value(frozen) for moment, frozen in zip(moments, difference.frozen, strict=True)]
+    if side is not None and (said := _hides_shared(difference.name, whole, side, moments[1 - side], names)):
+        return said
+    name, first, second = _narrowed(difference.name, whole[0], whole[1])
+    shown = contrast(first, second, _LONG_VALUE)
+    if side is None and _is_argument(alignment, difference):
+        return (
+            f"{function.name} is called with {name} = {shown[0]} in {names[0]} and {shown[1]} in {names[1]}"
         )
-        values.append(next((value for value in found if value is not ABSENT), ABSENT))
-    name, first, second = _narrowed(difference.name, values[0], values[1])
-    shown = [value_text(value, 90) for value in (first, second)]
-    if difference.side is not None:
-        side = difference.side
+    if side is not None:
         return f"{name} becomes {shown[side]}, and stays {shown[1 - side]} in {names[1 - side]}"
     return f"{name} becomes {shown[0]} in {names[0]} and {shown[1]} in {names[1]}"
 
 
-def _outcome_texts(alignment: Alignment, steps: tuple[int, int]) -> list[str]:
-    """Long values are cut, so those that start alike are shown by the part that differs."""
-    values = [one.outcome(one.moment(at)) for one, at in zip(alignment.recordings, steps, strict=True)]
-    texts = [value_text(value, 90) for value in values]
-    if texts[0] != texts[1]:
-        return texts
-    name, *parts = _narrowed("r", values[0], values[1])
-    return [f"r with {name} = {value_text(part, 90)}" for part in parts]
+def _outcome_texts(first: Value, second: Value) -> Sequence[str]:
+    """Long values that start alike are shown by the part that differs."""
+    name, *parts = _narrowed("r", first, second)
+    if name == "r" or value_text(first, _LONG_VALUE) != value_text(second, _LONG_VALUE):
+        return contrast(first, second, _LONG_VALUE)
+    return [f"r with {name} = {text}" for text in contrast(parts[0], parts[1], _LONG_VALUE)]
 
 
-def _look_up(expression: str, names: dict[str, Value]) -> Value:
-    try:
-        return look_up(ast.parse(expression, mode="eval").body, names)
-    except SyntaxError:
-        return ABSENT
+def _is_argument(alignment: Alignment, difference: Difference) -> bool:
+    """The caller, whose line is named, may have a variable of the same name."""
+    recording, step = alignment.recordings[0], difference.seen_at[0]
+    if (
+        recording.kind(step) != CALL
+        or difference.name not in recording.function(recording.frame(step)).variables
+    ):
+        return False
+    variable = recording.variable_ids(recording.frame(step))[difference.name]
+    return bool(recording.frozen(variable, step) == difference.frozen[0])
+
+
+def shared_instead(holder: Value, field: Value, moment: Moment) -> str:
+    """The class variable that an instance reads for a field that it does not have, if there is one."""
+    if not (isinstance(holder, Node) and holder.kind == OBJECT and holder.get(field) is ABSENT):
+        return ""
+    name = f"{holder.type_name}.{field!s}"
+    return name if name in moment.globals() else ""
+
+
+def _hides_shared(name: str, whole: list[Value], side: int, other: Moment, names: Sequence[str]) -> str:
+    holder = whole[side]
+    for field, value in holder.entries() if isinstance(holder, Node) and holder.kind == OBJECT else ():
+        if shared := shared_instead(whole[1 - side], field, other):
+            return (
+                f"{name}.{field!s} becomes its own {value_text(value, _VALUE_LENGTH)}, "
+                f"and in {names[1 - side]} it is still the shared {shared}"
+            )
+    return ""
 
 
 def _narrowed(name: str, first: Value, second: Value) -> tuple[str, Value, Value]:
-    """Go down into long values until the texts would show the difference."""
+    """Goes down into long values, as far as both have a part under the same key or index."""
     for _ in range(8):
         if not (isinstance(first, Node) and isinstance(second, Node)) or first.kind != second.kind:
             break
-        if all(len(value_text(value, 90)) < 90 for value in (first, second)):
+        if all(len(value_text(value, _LONG_VALUE)) < _LONG_VALUE for value in (first, second)):
             break
-        if len(first.items) != len(second.items):
-            return f"len({name})", len(first.items), len(second.items)
-        pairs = zip(shown_entries(first), counterparts(first, second), strict=True)
+        if first.attributes and second.attributes and same(first, second):
+            first, second = first.attributes, second.attributes
+        if first.kind != OBJECT and first.size != second.size:
+            return f"len({name})", first.size, second.size
+        against = second.items if first.kind in (LIST, TUPLE) else counterparts(first, second)
+        pairs = zip(shown_entries(first), against, strict=True)
         found = next(((key, item, other) for (key, item), other in pairs if not same(item, other)), None)
-        if not found:
+        if not found or found[2] is ABSENT:
             break
         name, first, second = name + accessor(first, found[0]), found[1], found[2]
     return name, first, second
 
 
 def _exception(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
-    def raises(side: int) -> str:
-        recording = alignment.recordings[side]
-        error = recording.outcome(recording.moment(difference.steps[side]))
-        return f"{names[side]} raises {exception_text(error)}"
-
     side = difference.side
     if side is None:
-        return f"{raises(0)}, and {raises(1)}"
+        errors = [
+            one.outcome(one.moment(at))
+            for one, at in zip(alignment.recordings, difference.steps, strict=True)
+        ]
+        texts = list(map(exception_text, errors))
+        if texts[0] == texts[1]:
+            texts = list(contrast(errors[0], errors[1], _LONG_VALUE))
+        return f"{names[0]} raises {texts[0]}, and {names[1]} raises {texts[1]}"
     recording = alignment.recordings[side]
     if recording.kind(difference.steps[side]) != EXCEPTION:
         return (
             f"{names[1 - side]} finishes, and the recording of {names[side]} stops here. {recording.ending}"
         )
-    return f"{_given(alignment, difference, names)}{raises(side)}, and {names[1 - side]} does not"
+    error, other = recording.outcome(recording.moment(difference.steps[side])), alignment.recordings[1 - side]
+    # The other side may raise elsewhere.
+    here = " here" if any(code % KINDS == EXCEPTION for code in set(other.codes)) else ""
+    raises = f"{names[side]} raises {exception_text(error)}"
+    return f"{_given(alignment, difference, names)}{raises}, and {names[1 - side]} does not{here}"

@@ -221,7 +221,7 @@ class _Evaluation:
         if isinstance(owner, Node):
             shown, found = owner.type_name, owner.attribute(name)
         elif isinstance(owner, Opaque):
-            shown, found = owner.text.removeprefix("<class ").removesuffix(">").lstrip("<"), ABSENT
+            shown, found = owner.text.strip("<>").rpartition(" ")[2], ABSENT
         else:
             shown, found = type(owner).__name__, getattr(owner, name) if name in _ATOM_PARTS else ABSENT
         if found is ABSENT and (found := names(f"{shown}.{name}")) is ABSENT:

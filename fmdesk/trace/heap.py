@@ -5,12 +5,13 @@ import operator
 import weakref
 from array import array
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, MutableSequence, Sequence
 from typing import Any, NamedTuple, overload
 
-from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, STORE
+from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, ROTATE, SIFT, STORE
 from fmdesk.runner.decode import field_names, text
-from fmdesk.trace.pages import Pages, atom, is_row, require
+from fmdesk.trace.pages import Pages, is_row, require
 from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value
 
 GLOBALS = 0
@@ -34,15 +35,17 @@ class Checkpoint(NamedTuple):
 class History:
     """One node's changes, each as an operation on a list of frozen values."""
 
-    __slots__ = ("checkpoints", "has_gaps", "is_list", "live", "positions", "slots", "steps")
+    __slots__ = ("checkpoints", "has_gaps", "is_list", "like", "live", "positions", "slots", "steps")
 
-    def __init__(self, kind: str, items: list[Any], keys: list[Any]) -> None:
-        self.is_list = kind == LIST
+    def __init__(self, row: list[Any], items: list[Any], keys: list[Any]) -> None:
+        self.is_list = row[0] == LIST
+        self.like: Callable[[list[Any]], MutableSequence[Any]] = deque if row[1] == "deque" else list
+        """What its changes are cheap to replay on."""
         self.positions = array("i")
         """Of its changes, among all the heap's."""
         self.steps = array("i")
         self.checkpoints = [Checkpoint(0, items, list(keys))]
-        self.live = list(items)
+        self.live: MutableSequence[Any] = self.like(items)
         self.slots: dict[Hashable, int] | None = None
         self.has_gaps = False
 
@@ -74,7 +77,7 @@ class Heap:
         ):
             history = self.histories.get(oid)
             if history is None:
-                history = self.histories[oid] = History(self.row(oid)[0], *self._initial(oid))
+                history = self.histories[oid] = History(self.row(oid), *self._initial(oid))
             history.positions.append(len(self.values))
             history.steps.append(step)
             if operation == APPEND and history.is_list:
@@ -85,7 +88,7 @@ class Heap:
                 require(is_row([kind, "", value, key]))
                 keys = list(value if kind == SET else key)
                 history.checkpoints.append(Checkpoint(len(history.steps), value, keys))
-                history.live, history.slots, key = list(value), None, 0
+                history.live, history.slots, key = history.like(value), None, 0
             else:
                 if history.is_list == (operation in (PUT, REMOVE)):
                     raise ValueError("the change does not suit the container")
@@ -125,14 +128,14 @@ class Heap:
             return self._initial(oid)
         count = bisect_right(history.steps, step)
         start = history.checkpoints[bisect_right(history.checkpoints, count, key=operator.itemgetter(0)) - 1]
-        items = list(start.items)
+        items = history.like(start.items)
         operations, indexes, values = self.operations, self.indexes, self.values
         for position in history.positions[start.changes : count]:
             if operations[position] == APPEND:
                 items.append(values[position])
             else:
                 apply(items, operations[position], indexes[position], values[position])
-        return items, start.keys
+        return items if type(items) is list else list(items), start.keys
 
     def contents(self, oid: int, step: int) -> tuple[list[Any], list[Any]]:
         items, keys = self.slots(oid, step)
@@ -164,15 +167,34 @@ class Heap:
         return APPEND, 0, key if self.row(oid)[0] == SET else value
 
 
-def apply(items: list[Any], operation: int, index: int, value: Any) -> None:
+def apply(items: MutableSequence[Any], operation: int, index: int, value: Any) -> None:
     if operation == APPEND:
         items.append(value)
     elif operation == DELETE:
         del items[index]
     elif operation == INSERT:
         items.insert(index, value)
-    else:
+    elif operation == SIFT:
+        _sift(items, index, value)
+    elif operation != ROTATE:
         items[index] = value
+    elif isinstance(items, deque):
+        items.rotate(index)
+    else:
+        items[:] = [*items[-index:], *items[:-index]]
+
+
+def _sift(heap: MutableSequence[Any], start: int, end: int) -> None:
+    """Moves an item up from the last place, or down from the first. Those on its way shift by one."""
+    item = heap[start]
+    if start > end >= 0:
+        while start > end:
+            heap[start], start = heap[(start - 1) >> 1], (start - 1) >> 1
+        heap[start] = item
+        return
+    while end > 0:
+        item, heap[end], end = heap[end], item, (end - 1) >> 1
+    heap[0] = item
 
 
 class Moment:
@@ -188,8 +210,9 @@ class Moment:
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is list:
-            return self.node(frozen[0]) if len(frozen) == 1 and type(frozen[0]) is int else atom(frozen)
-        value: Value = atom(frozen) if type(frozen) is dict else frozen
+            is_node = len(frozen) == 1 and type(frozen[0]) is int
+            return self.node(frozen[0]) if is_node else self.heap.pages.atom(frozen)
+        value: Value = self.heap.pages.atom(frozen) if type(frozen) is dict else frozen
         return value
 
     def globals(self) -> dict[str, Value]:
@@ -234,10 +257,27 @@ class RecordedNode(Node):
             self._load(self._moment)
         return self._keys
 
+    @property
+    def attributes(self) -> Node | None:
+        if self._moment:
+            self._load(self._moment)
+        return self._attributes
+
     def _load(self, moment: Moment) -> None:
-        items, keys = map(moment.values, moment.contents(self.oid))
-        self.fill(items, field_names(keys) if keys and self.kind != DICT else keys)
+        pages = moment.heap.pages
+        if (viewed := pages.viewed(self.oid)) is not None:
+            self.fill(self._seen_in(moment.node(viewed)))
+        else:
+            items, keys = map(moment.values, moment.contents(self.oid))
+            self.fill(items, field_names(keys) if keys and self.kind != DICT else keys)
+        if (holder := pages.attributes(self.oid)) is not None:
+            self._attributes = moment.node(holder)
         self._moment = None
+
+    def _seen_in(self, table: Node) -> Sequence[Value]:
+        if self.type_name == "dict_items":
+            return [Node(-1, TUPLE, TUPLE, list(entry)) for entry in table.entries()]
+        return table.keys if self.type_name == "dict_keys" else table.items
 
 
 class _Values(Sequence[Value]):

@@ -5,18 +5,18 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from fmdesk.child.recording.codes import DELETE, RESET, STORE
-from fmdesk.diff.values import counterparts
+from fmdesk.child.recording.codes import DELETE, EXCEPTION, RESET, STORE
+from fmdesk.diff.values import contrast, counterparts
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import unequal_answer
 from fmdesk.trace.evaluate import names_in_reach, statement_at
-from fmdesk.trace.explain import explain
+from fmdesk.trace.explain import explain, shared_instead
 from fmdesk.trace.heap import GONE
 from fmdesk.trace.origin import writes
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Difference
 from fmdesk.values.nodes import ABSENT, LIST, SET, TUPLE, Node, Value, same
-from fmdesk.values.text import accessor, shown_entries, value_text
+from fmdesk.values.text import accessor, shown_entries
 
 _ITEMS_BETWEEN_PAUSES = 1 << 10
 _LONGEST_MATCHED = 500
@@ -76,7 +76,8 @@ def surpluses(
             seen[1].add(theirs.oid)
             if all(map(_is_too_young, recordings, (ours, theirs), earliest)):
                 continue
-            table, inner = _is_table(recordings, ours, theirs), []
+            table = _is_table(recordings, ours, theirs)
+            inner: list[tuple[str, Value, Value]] = [(name, ours.attributes, theirs.attributes)]
             for side, (holder, other) in enumerate(((ours, theirs), (theirs, ours))):
                 by_place = table or bool(holder.keys)
                 for position, key, item, counterpart in _against(holder, other, table):
@@ -122,6 +123,8 @@ def _alike(first: Value, second: Value) -> bool:
     """Containers that are worth comparing part by part. A point or a short record is one thing."""
     if not (isinstance(first, Node) and isinstance(second, Node)) or first.kind != second.kind:
         return False
+    if min(first.oid, second.oid) < 0:
+        return False
     return first.kind != TUPLE or same(first, second) or any(isinstance(item, Node) for item in first.items)
 
 
@@ -134,7 +137,7 @@ def _mark(value: Value, seen: set[int]) -> None:
             pending += node.items
 
 
-_MOST_REMOVALS_TRIED = 200
+_MOST_REMOVALS_TRIED, _VALUE_LENGTH = 200, 70
 
 
 class Lasting(NamedTuple):
@@ -184,8 +187,18 @@ def _assigned(
         values = [end.get(name, ABSENT) for end in ends]
         if not any(isinstance(value, Node) or value is ABSENT for value in values) and not same(*values):
             yield Lasting(difference, explain(alignment, difference, names))
-    ending = [difference for difference in found if difference.kind == "exception"][-1:] or found[-1:]
-    yield Lasting(ending[0], explain(alignment, ending[0], names))
+    raised = any(one.kind(len(one) - 1) == EXCEPTION for one in alignment.recordings)
+    errors = [difference for difference in found if raised and difference.kind == "exception"]
+    ending = errors[-1] if errors else _handed_up(found, unequal_answer(alignment) or found[-1])
+    yield Lasting(ending, explain(alignment, ending, names))
+
+
+def _handed_up(found: Sequence[Difference], answer: Difference) -> Difference:
+    """The innermost of a chain of unequal returns, each of which is the last thing that its caller does."""
+    returns = {one.steps: one for one in found if one.kind == "value" and not one.name}
+    while inner := returns.get((answer.steps[0] - 1, answer.steps[1] - 1)):
+        answer = inner
+    return answer
 
 
 def _made(
@@ -261,6 +274,17 @@ def _lack(surplus: Surplus, other: str) -> str:
     return f"at a place where {other} does not have it at the end"
 
 
+def _as_written(alignment: Alignment, side: int, step: int, value: Value, final_text: str) -> str:
+    """A container may have been filled since it was put in its place."""
+    after = alignment.sides[side].following[step]
+    if not isinstance(value, Node) or after < 0 or value.oid < 0:
+        return final_text
+    then = alignment.recordings[side].moment(after).node(value.oid)
+    if same(then, value):
+        return final_text
+    return "{} (in the end {})".format(*contrast(then, value, _VALUE_LENGTH))
+
+
 def _sentence(
     alignment: Alignment,
     difference: Difference,
@@ -271,23 +295,31 @@ def _sentence(
     side = difference.side or 0
     actor, other = names[side], names[1 - side]
     line = alignment.recordings[side].line(difference.steps[side])
-    item = value_text(surplus.holder.items[surplus.position], 70)
-    if side != surplus.side and surplus.by_place and surplus.counterpart is not ABSENT:
-        instead = value_text(surplus.counterpart, 50)
-        said = f"{actor} sets {surplus.name} to {instead}, and in {other} it ends as {item}"
+    held, other_end = surplus.holder.items[surplus.position], alignment.recordings[1 - surplus.side]
+    has_counterpart = surplus.by_place and surplus.counterpart is not ABSENT
+    item, instead = contrast(held, surplus.counterpart if has_counterpart else held, _VALUE_LENGTH)
+    field = surplus.holder.keys[surplus.position] if surplus.holder.keys else None
+    shared = shared_instead(surplus.other_holder, field, other_end.moment(len(other_end) - 1))
+    if side != surplus.side and has_counterpart:
+        said = f"{actor} changes {surplus.name}, which ends as {instead}, and as {item} in {other}"
+    elif side != surplus.side and surplus.by_place:
+        said = f"{actor} removes {surplus.name}, which ends as {item} in {other}"
     elif side != surplus.side:
         said = f"{actor} takes {item} out of {surplus.name}, and {other} still has it at the end"
-    elif surplus.by_place and surplus.counterpart is not ABSENT:
-        instead = value_text(surplus.counterpart, 50)
-        said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {instead}"
-    elif surplus.holder.keys:
-        said = f"{actor} sets {surplus.name} to {item}, which {other} still lacks at the end"
     else:
-        said = f"{actor} puts {item} in {surplus.name}, {_lack(surplus, other)}"
+        item = _as_written(alignment, side, difference.steps[side], held, item)
+        if has_counterpart:
+            said = f"{actor} sets {surplus.name} to {item}, and in {other} it ends as {instead}"
+        elif shared:
+            said = f"{actor} sets {surplus.name} to {item}, and in {other} it stays the shared {shared}"
+        elif surplus.holder.keys:
+            said = f"{actor} sets {surplus.name} to {item}, which {other} still lacks at the end"
+        else:
+            said = f"{actor} puts {item} in {surplus.name}, {_lack(surplus, other)}"
     causes = [one for one in found if one.kind == "branch" and one.position <= difference.position]
-    cause = (
-        f" They last parted at line {alignment.recordings[side].line(causes[-1].steps[side])}."
-        if causes
-        else ""
-    )
+    cause = ""
+    if causes:
+        tester = side if causes[-1].side is None else causes[-1].side
+        at = alignment.recordings[tester].line(causes[-1].steps[tester])
+        cause = f" They last parted at line {at}{f' of {other}' * (tester != side)}."
     return f"Line {line} of {actor}: {said}.{cause}"

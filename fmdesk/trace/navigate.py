@@ -70,7 +70,7 @@ def _within(values: Iterable[Value]) -> set[int]:
         node = pending.pop()
         if isinstance(node, Node) and node.oid not in found:
             found.add(node.oid)
-            pending += node.items[:_MOST_FOLLOWED]
+            pending += [*node.items[:_MOST_FOLLOWED], node.attributes]
     return found
 
 

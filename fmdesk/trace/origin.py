@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fmdesk.child.recording.codes import DELETE, LINE, MOVE, RESET
+from fmdesk.child.recording.codes import DELETE, LINE, MOVE, RESET, ROTATE, SIFT
 from fmdesk.trace.evaluate import header, statement_at
 from fmdesk.trace.heap import GONE, apply
 from fmdesk.trace.recording import Recording
@@ -24,12 +24,15 @@ class Write(NamedTuple):
 def writes(recording: Recording, oid: int, step: int) -> list[Write]:
     """For each item that a container holds at a step, the write that put it there."""
     heap = recording.heap
+    oid = heap.pages.viewed(oid) or oid
     history = heap.histories.get(oid)
     found: list[Any] = [Write(heap.birth(oid), False)] * len(heap.row(oid)[2])
     for change in history.positions[: bisect_right(history.steps, step)] if history else ():
         operation, author = heap.operations[change], heap.authors[change]
         if operation == RESET:
             found = [Write(author, False)] * len(heap.values[change])
+        elif operation in (SIFT, ROTATE):
+            apply(found, operation, heap.indexes[change], heap.values[change])
         else:
             gone = operation == DELETE or heap.values[change] is GONE
             apply(found, operation, heap.indexes[change], GONE if gone else Write(author, operation != MOVE))
@@ -38,6 +41,8 @@ def writes(recording: Recording, oid: int, step: int) -> list[Write]:
 
 def item_origin(recording: Recording, oid: int, position: int, step: int) -> int:
     """Follows an item back through copies, such as `sorted(faults)`, to where it was first put in."""
+    if oid < 0:  # An entry of a dict's view, which the program has not made.
+        return step
     value = recording.moment(step).node(oid).items[position]
     for _ in range(_MOST_HOPS):
         write = writes(recording, oid, step)[position]
@@ -107,7 +112,7 @@ def _holders(
     seen: set[int] = set()
     while pending and len(seen) < _MOST_SEARCHED:
         node, remaining = pending.popleft()
-        if node.oid in seen:
+        if node.oid in seen or node.oid < 0:
             continue
         seen.add(node.oid)
         position = next((position for position, item in enumerate(node.items) if matches(item, value)), None)

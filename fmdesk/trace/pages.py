@@ -6,18 +6,20 @@ That is long after the child has gone, so nothing here raises: what is malformed
 import binascii
 import functools
 import json
+import threading
 from array import array
 from bisect import bisect_right
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS, PAGE
+from fmdesk.child.layout import VIEWS
+from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS, PAGE, TEXT
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import source_lines
 from fmdesk.model.case import Version
 from fmdesk.runner import decode
 from fmdesk.runner.decode import text, whole
-from fmdesk.values.nodes import DICT, OBJECT, SET, TUPLE, Opaque, Value
+from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Opaque, Value
 from fmdesk.values.nodes import KINDS as NODE_KINDS
 
 UNREADABLE = Opaque("unreadable", "<unreadable>")
@@ -41,11 +43,21 @@ def is_row(row: Any) -> bool:
     return kind in NODE_KINDS and not (items and kind in (DICT, OBJECT))
 
 
-def atom(frozen: Any) -> Value:
-    try:
-        return decode.atom(frozen)
-    except decode.MALFORMED:
-        return UNREADABLE
+class _Strand:
+    """A text that grows at both ends: see `child/recording/texts.py`."""
+
+    def __init__(self) -> None:
+        self.whole, self.start = "", 0
+        self.unjoined: tuple[list[str], list[str]] = ([], [])
+        """On the right, and on the left."""
+
+    def window(self, start: int, end: int) -> str:
+        right, left = self.unjoined
+        if right or left:
+            self.start -= sum(map(len, left))
+            self.whole, self.unjoined = "".join([*reversed(left), self.whole, *right]), ([], [])
+        require(self.start <= start <= end <= self.start + len(self.whole))
+        return self.whole[start - self.start : end - self.start]
 
 
 class Pages:
@@ -56,6 +68,37 @@ class Pages:
         self._page = functools.lru_cache(maxsize=512)(functools.partial(_decoded, self._sent))
         self._identities: dict[int, Hashable] = {}
         self._tokens: dict[Hashable, object] = {}
+        self._strands: list[_Strand] = []
+        self._joining = threading.Lock()
+
+    def add_texts(self, pieces: list[Any]) -> None:
+        for strand, on_the_left, piece in pieces:
+            if strand == len(self._strands):
+                self._strands.append(_Strand())
+            self._strands[strand].unjoined[on_the_left].append(text(piece, len(piece)))
+
+    def atom(self, frozen: Any) -> Value:
+        """Any frozen value but a reference."""
+        try:
+            if type(frozen) is list and frozen[0] == TEXT:
+                with self._joining:
+                    return self._strands[frozen[1]].window(*frozen[2:])
+            return decode.atom(frozen)
+        except decode.MALFORMED:
+            return UNREADABLE
+
+    def attributes(self, oid: int) -> int | None:
+        """The node of the attributes of an instance of a subclass."""
+        row = self.row(oid)
+        return self._beside(row[5], OBJECT) if len(row) > 5 else None
+
+    def viewed(self, oid: int) -> int | None:
+        """The dict that a view shows."""
+        row = self.row(oid)
+        return self._beside(row[4], DICT) if len(row) > 4 and row[0] == LIST and row[1] in VIEWS else None
+
+    def _beside(self, frozen: Any, kind: str) -> int | None:
+        return frozen[0] if is_reference(frozen) and self.row(frozen[0])[0] == kind else None
 
     def add(self, count: Any, text: Any) -> None:
         self._sent.append((decode.whole(count, 1, PAGE), decode.text(text, len(text))))
@@ -75,7 +118,7 @@ class Pages:
         if type(key) is not list:
             return key if key == key else object()
         if not is_reference(key):
-            return object() if isinstance(value := atom(key), Opaque) else value
+            return object() if isinstance(value := self.atom(key), Opaque) else value
         kind, _, items = self.row(key[0])[:3]
         if kind not in (TUPLE, SET):
             return OBJECT, Ellipsis, key[0]

@@ -48,6 +48,7 @@ def record(
         "seconds": context.seconds * (1 if endless else _SLOWDOWN),
         "loads_can_write": "defaultdict" in source,
         "shares_globals": _shares_globals(target.case),
+        "threads": bool(re.search(r"[Tt]hread|concurrent|executor|multiprocessing", source)),
         "weak_references": bool(re.search(r"__del__|weakref", source)),
     }
     patient = replace(context, seconds=options["seconds"] + 1, megabytes=context.megabytes + _SPARE_MEGABYTES)

@@ -64,6 +64,7 @@ class Recording:
         for caller in runs[1::2]:
             self.run_depths.append(self.run_depths[self.runs[caller]] + 1 if caller >= 0 else 0)
         self._add_stores(stores, chunk["stored"])
+        self.heap.pages.add_texts(chunk.get("texts", ()))
         self.heap.add_nodes(chunk["pages"], births)
         self._require_in_range(steps, runs, stores, changes, births)
         changed = chunk["changed"]

@@ -6,10 +6,10 @@ Containers that were compared once are twins, and are not compared again.
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from fmdesk.trace.pages import atom, is_reference
+from fmdesk.trace.pages import Pages, is_reference
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import LIST, TUPLE, Node, Value, are_comparable, same
 from fmdesk.values.text import accessor
@@ -37,7 +37,10 @@ class Twins:
         if type(first) is not list and type(second) is not list:
             return bool(first == second or (first != first and second != second))
         if not (is_reference(first) and is_reference(second)):
-            return not (is_reference(first) or is_reference(second)) and same(atom(first), atom(second))
+            if is_reference(first) or is_reference(second):
+                return False
+            left, right = (recording.heap.pages for recording in self._recordings)
+            return same(left.atom(first), right.atom(second))
         pair = (first[0], second[0])
         if pair in self._pairs:
             return not self._is_fresh(pair, steps)
@@ -59,6 +62,13 @@ class Twins:
                 return same(left.moment(steps[0]).node(pair[0]), right.moment(steps[1]).node(pair[1]))
             ours, theirs = pending.pop()
             rows = left.heap.row(ours), right.heap.row(theirs)
+            if len(rows[0]) > 4 and len(rows[1]) > 4:
+                if left.heap.pages.viewed(ours) or right.heap.pages.viewed(theirs):
+                    equal = equal and same(
+                        left.moment(steps[0]).node(ours), right.moment(steps[1]).node(theirs)
+                    )
+                    continue
+                self._join_attributes(ours, theirs, steps)
             unchanged = ours not in left.heap.histories and theirs not in right.heap.histories
             if unchanged and rows[0] == rows[1] and not rows[0][3] and list not in map(type, rows[0][2]):
                 continue  # Most nodes are rows of atoms, such as points.
@@ -80,8 +90,17 @@ class Twins:
                 equal = equal and same(left.moment(steps[0]).node(ours), right.moment(steps[1]).node(theirs))
         return equal
 
-    def name(self, pair: tuple[int, int], steps: Steps) -> str | None:
-        """An expression that leads to this pair on both sides, from as near the running call as can be."""
+    def _join_attributes(self, ours: int, theirs: int, steps: Steps) -> None:
+        """They have no say in equality, but a change to them is followed."""
+        first, second = map(Pages.attributes, (one.heap.pages for one in self._recordings), (ours, theirs))
+        if first is not None and second is not None and (first, second) not in self._pairs:
+            self.contents_equal((first, second), steps)
+
+    def name(self, pair: tuple[int, int], steps: Steps) -> tuple[str, tuple[Any, Any]] | None:
+        """An expression that leads to this pair on both sides, from as near the running call as can be.
+
+        With it go the frozen values that it names: for a pair of attributes, their owners.
+        """
         room = _SHORT_SEARCH + min(_LONG_SEARCH, max(0, self._allowance))
         seen: set[tuple[int, int]] = set()
         scopes = (_scopes(one, step) for one, step in zip(self._recordings, steps, strict=True))
@@ -93,8 +112,9 @@ class Twins:
                 name, first, second = pending.popleft()
                 if not (isinstance(first, Node) and isinstance(second, Node)):
                     continue
-                if (first.oid, second.oid) == pair:
-                    return name
+                held = [(first, second), (first.attributes or first, second.attributes or second)]
+                if pair in [(one.oid, other.oid) for one, other in held]:
+                    return name, ([first.oid], [second.oid])
                 if room > 0 and (first.oid, second.oid) not in seen:
                     seen.add((first.oid, second.oid))
                     parts = [
@@ -102,6 +122,8 @@ class Twins:
                         for key, item in itertools.islice(first.entries(), room)
                         if isinstance(item, Node)
                     ]
+                    if first.attributes and second.attributes:
+                        parts.append((name, first.attributes, second.attributes))
                     pending += parts
                     room -= 1 + len(parts)
                     self._allowance -= 1 + len(parts)
@@ -145,3 +167,5 @@ class Difference:
     """For a value: the expression that differs. Empty for what is returned or yielded."""
     seen_at: Steps = (0, 0)
     """For a value: the steps that first show it."""
+    frozen: tuple[Any, Any] = field(default=(None, None), compare=False)
+    """For a value with a name: what that name holds on each side."""

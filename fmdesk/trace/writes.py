@@ -30,6 +30,8 @@ class Writes:
         self._ever_unequal: set[str] = set()
         """The names of variables that have differed."""
         self._items_compared = 0
+        # What the globals start with is no statement's doing, but changes to them must be followed.
+        list(self._globals([0, 0], (0, 0)))
 
     def differences(self, i: int, j: int) -> list[Difference]:
         """In the writes that first show at these steps, or since the last call."""
@@ -77,7 +79,7 @@ class Writes:
             equal = UNBOUND in values or self._twins.equal(values[0], values[1], steps)
             if self._becomes_unequal((frame, name), equal):
                 self._ever_unequal.add(name)
-                yield self._value_difference(name, authors, steps)
+                yield self._value_difference(name, (values[0], values[1]), authors, steps)
 
     def _containers(self, changes: list[range], steps: Steps) -> Iterator[Difference]:
         heaps = [recording.heap for recording in self._recordings]
@@ -96,8 +98,8 @@ class Writes:
             elif self._can_afford(pair, steps) and self._becomes_unequal(
                 pair, self._twins.contents_equal(pair, steps)
             ):
-                if name := self._twins.name(pair, steps):
-                    yield self._value_difference(name, authors, steps)
+                if named := self._twins.name(pair, steps):
+                    yield self._value_difference(*named, authors, steps)
                 else:
                     self._twins.part(pair)
 
@@ -117,7 +119,7 @@ class Writes:
             if name in theirs and self._becomes_unequal(
                 name, self._twins.equal(ours[name], theirs[name], steps)
             ):
-                yield self._value_difference(name, authors, steps)
+                yield self._value_difference(name, (ours[name], theirs[name]), authors, steps)
 
     def _same_change(self, ours: int, theirs: int, steps: Steps) -> bool:
         left, right = (recording.heap for recording in self._recordings)
@@ -135,7 +137,9 @@ class Writes:
         (self._unequal.discard if equal else self._unequal.add)(key)
         return new
 
-    def _value_difference(self, name: str, authors: list[int | None], seen_at: Steps) -> Difference:
+    def _value_difference(
+        self, name: str, frozen: tuple[Any, Any], authors: list[int | None], seen_at: Steps
+    ) -> Difference:
         position_of = self._alignment.position_of
         position, side = max(
             (position_of(side, step), side) for side, step in enumerate(authors) if step is not None
@@ -146,7 +150,9 @@ class Writes:
         if author < seen_at[side] and recording.depth(author + 1) > recording.depth(author):
             # The statement made calls first, and what went wrong in them comes before what it stores.
             position = position_of(side, seen_at[side])
-        return Difference("value", position, (ours, theirs), side if None in authors else None, name, seen_at)
+        return Difference(
+            "value", position, (ours, theirs), side if None in authors else None, name, seen_at, frozen
+        )
 
 
 def _variable_names(recording: Recording) -> list[str]:

@@ -66,8 +66,7 @@ class Node:
         """What an instance of a subclass of a built-in type holds beside its items. Equality ignores it."""
         return self._attributes
 
-    @attributes.setter
-    def attributes(self, holder: "Node | None") -> None:
+    def set_attributes(self, holder: "Node | None") -> None:
         self._attributes = holder
 
     def attribute(self, name: str) -> "Value":

@@ -79,6 +79,12 @@ def _pieces(value: Value, inside: list[Node], limit: int) -> Iterator[str]:
             elif value.keys:
                 yield f"{key!s}="
             yield from _pieces(item, inside, limit)
+        if value.attributes and value.attributes.items and closing.endswith(")"):
+            yield closing[:-1]
+            for position, (name, item) in enumerate(value.attributes.entries()):
+                yield f"{', ' * bool(position or value.items or closing != ')')}{name!s}="
+                yield from _pieces(item, inside, limit)
+            closing = ")"
         inside.pop()
     yield closing
 

@@ -32,6 +32,25 @@ def solve(n):
         out.append(i * i)
     return len(out)
 """
+GROWING = {
+    "heapq": "heapq.heappush(xs, -i); heapq.heappush(xs, i); heapq.heappop(xs)",
+    "bisect": "bisect.insort(xs, i * 7919 % n)",
+    "deque": "queue.extend((i, i)); queue.appendleft(i); queue.rotate(2); queue.popleft()",
+    "growing string": "text += 'x'",
+    "string grown in front": "text = str(i % 10) + text",
+}
+"""The body of a loop, for each kind of value that gets longer as it goes round."""
+
+
+def growing(body):
+    source = f"""
+    import bisect, collections, heapq
+    def solve(n):
+        xs, queue, text = [], collections.deque(), ""
+        for i in range(n):
+            {body}
+    """
+    return lambda times: (source, 3000 * times)
 
 
 def original(name):
@@ -108,11 +127,12 @@ def against_snoop(context, patience):
 
 
 def cost_of_a_step(context):
-    for workload in (quadtree, ring, appending):
+    workloads = {one.__name__: one for one in (quadtree, ring, appending)}
+    for name, workload in (workloads | {name: growing(body) for name, body in GROWING.items()}).items():
         runs = [recording_time(context, workload(times), 7) for times in (1, 10)]
         small, large = (seconds / steps * 1e6 for seconds, steps in runs)
         figure = f"{small:.2f} us at 1x, {large:.2f} us at 10x: ratio {large / small:.2f}"
-        yield report(f"A step, {workload.__name__}", figure, large <= 2 * small)
+        yield report(f"A step, {name}", figure, large <= 2 * small)
 
 
 def peak_megabytes(pid):

@@ -209,6 +209,61 @@ FEATURES = {
                 d.pop(i - 2, None)
             return xs, d
     """,
+    "heaps, sorted lists and queues": """
+        import bisect, collections, heapq
+        def solve():
+            heap, row, queue = [], [], collections.deque(maxlen=9)
+            for i in range(40):
+                heapq.heappush(heap, (i * 7 % 11, i % 2))
+                bisect.insort_left(row, i * 5 % 7, key=abs)
+                queue.extendleft(row[-2:])
+                queue.rotate(i - 20)
+                if i % 3 == 0:
+                    heapq.heappushpop(heap, heapq.heapreplace(heap, (i % 13, 0)))
+            try:
+                heapq.heappush(heap, (-1, None))
+                heapq.heappush(heap, (-1, 5))
+            except TypeError:
+                pass
+            while len(heap) > 20:
+                heapq.heappop(heap)
+            heapq.heappop([])
+    """,
+    "long strings": """
+        def solve():
+            left = right = 'ab' * 110
+            rows, seen = ['%d' % k * 201 for k in range(6)], {}
+            for i in range(12):
+                left, right = str(i) + left, right + chr(0x1F600 + i)
+                rows[i % 6] += 'x'
+                seen[left[:-1]] = (right[1:], left + right)
+                seen.pop(left[1:-1], None)
+            return seen
+    """,
+    "state outside instances": """
+        class Tally(dict):
+            made = []
+            def __init__(self):
+                self.total = 0
+                self.made.append(len(self.made))
+        class Refusal(Exception):
+            count = 0
+            def __init__(self, code):
+                type(self).count += 1
+                self.code = code
+        def once():
+            once.calls += 1
+        once.calls = 0
+        def solve():
+            tally = Tally()
+            tally['a'] = tally.total = Tally()
+            vars(tally)['more'] = [1]
+            tally.more += [2]
+            once()
+            exec('Tally.made.append(9)')
+            globals()['late'] = 1
+            raise Refusal(4)
+    """,
     "exceptions": """
         def fail(log):
             try:

@@ -3,10 +3,13 @@
 from hypothesis import strategies as st
 
 PRELUDE = """\
-import heapq
+import bisect, heapq
 from collections import Counter, OrderedDict, defaultdict, deque
 total = 0
+class Stack(list):
+    pass
 class Box:
+    made, shared = 0, []
     def __init__(self, item):
         self.item = item
         self.count = 0
@@ -15,6 +18,7 @@ def solve():
     a, b, n, m = [3, 1, 2], [5], 1, 2
     d, s, q, o = {1: a}, {1, 2}, deque([1], 3), Box(b)
     h, dd, c, od = [], defaultdict(list), Counter(), OrderedDict()
+    t, z = Stack([4]), "xy" * 120
     def bump(k):
         nonlocal n
         n = (n + k) % 7
@@ -24,11 +28,11 @@ def solve():
             yield item
         yield from (n, m)
 """.splitlines()
-RETURN = "    return [a, b, n, m, d, s, q, o, h, dd, c, od, total]"
+RETURN = "    return [a, b, n, m, d, s, q, o, h, dd, c, od, total, t, z]"
 
 # Each capital letter is a hole: a List, an Integer, any Value, or a Condition.
 HOLES = {
-    "L": ["a", "b", "o.item", "dd[m]"],
+    "L": ["a", "b", "o.item", "dd[m]", "t", "o.shared"],
     "I": ["0", "1", "2", "-1", "n", "m", "bump(2)", "len(a) % 5"],
     "V": ["n", "m", "7", "'x'", "None", "a", "b", "d", "o", "(n, a)", "[m]"],
     "T": ["n < m", "n <= m", "n % 2", "a is b", "m in s", "len(b) > 1", "(w := n) > 2"],
@@ -43,7 +47,10 @@ d |= {I: V}; d[n, m] = V; s.add(I); s.discard(I); s.remove(I); s ^= {I}; s.updat
 q.append(V); q.appendleft(V); q.popleft(); q.rotate(1); q.extend([V]); o.item = L; o.count += I; o.extra = V
 del o.extra; o = Box(L); setattr(o, 'count', I); heapq.heappush(h, I); heapq.heappop(h); c[I] += 1
 c.update([I]); del c[I]; od[I] = V; od.move_to_end(I); od.popitem(last=False); dd[I].append(V)
-b = [bump(__k) for __k in range(2)]; L.extend(drain(h)); list(map(L.append, [I])); m = 6 // n; del v"""
+b = [bump(__k) for __k in range(2)]; L.extend(drain(h)); list(map(L.append, [I])); m = 6 // n; del v
+t.top = V; t.top += I; del t.top; setattr(t, 'top', I); Box.made += I; Box.extra = V; del Box.extra
+z += str(I); z = str(I) + z; z = z[1:]; z = z[:-1]; globals()['total'] = I; bisect.insort(h, I); q += [V]
+heapq.heapreplace(h, I); heapq.heappushpop(h, I); q.rotate(I); q.extendleft([V, V]); q.insert(I, V)"""
 SIMPLE = [statement for line in STATEMENTS.splitlines() for statement in line.split("; ")]
 
 

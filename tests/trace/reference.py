@@ -4,7 +4,7 @@ Each line of input is a program, and each line of output the state before each o
 """
 
 import collections
-import copy
+import enum
 import inspect
 import json
 import sys
@@ -16,7 +16,7 @@ COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
 def outline(value, parts, seen):
     """A value as JSON, in which a second sight of a mutable object is a number. `parts` takes one apart."""
-    kind, keys, items = parts(value)
+    kind, keys, items, *more = parts(value)
     if items is None:
         return kind
     if kind != "tuple":
@@ -24,7 +24,8 @@ def outline(value, parts, seen):
             return seen[id(value)]
         seen[id(value)] = len(seen)
     keys, items = ([outline(part, parts, seen) for part in group] for group in (keys, items))
-    return [kind, keys, sorted(items, key=repr) if kind == "set" else items]
+    extras = [[name, outline(part, parts, seen)] for name, part in (more or [{}])[0].items()]
+    return [kind, keys, sorted(items, key=repr) if kind == "set" else items, *extras]
 
 
 def outline_state(scopes, parts):
@@ -38,13 +39,15 @@ def outline_state(scopes, parts):
 def live_parts(value):
     if value is None or isinstance(value, int | float | str | bytes):
         return ascii(value), None, None
+    if type(value).__name__ in ("dict_keys", "dict_values", "dict_items"):
+        return "list", [], list(value)
     if isinstance(value, dict):
-        return "dict", list(value), list(value.values())
+        return "dict", list(value), list(value.values()), getattr(value, "__dict__", {})
     for kind, classes in (("list", list | collections.deque), ("tuple", tuple), ("set", set | frozenset)):
         if isinstance(value, classes):
-            return kind, [], list(value)
+            return kind, [], list(value), getattr(value, "__dict__", {})
     if isinstance(value, BaseException):
-        return "object", ["args"], [value.args]
+        return "object", ["args"], [value.args], vars(value)
     if type(value).__module__ != "__main__":
         return "opaque", None, None
     names = [name for name in getattr(value, "__slots__", None) or vars(value) if hasattr(value, name)]
@@ -60,20 +63,16 @@ def is_shown(frame):
     )
 
 
-def copied(scopes):
-    def can_be_copied(value):
-        return live_parts(value)[0] != "opaque"
-
-    return copy.deepcopy(
-        [
-            {
-                name: value if can_be_copied(value) else len
-                for name, value in scope.items()
-                if name[:2] != "__"
-            }
-            for scope in scopes
-        ]
-    )
+def class_variables(module):
+    return {
+        f"{cls.__name__}.{name}": member
+        for cls in vars(module).values()
+        if isinstance(cls, type | types.FunctionType)
+        and cls.__module__ == "__main__"
+        and not isinstance(cls, enum.EnumType)
+        for name, member in vars(cls).items()
+        if name[0] != "_" and not hasattr(member, "__get__") and not isinstance(member, type)
+    }
 
 
 def trace(source):
@@ -104,8 +103,8 @@ def trace(source):
             if is_shown(frame):
                 stack.insert(0, frame)
             frame = frame.f_back
-        scopes = copied([vars(module), *(dict(frame.f_locals) for frame in stack)])
-        return [[frame.f_code.co_name, frame.f_lineno] for frame in stack], scopes
+        scopes = [vars(module) | class_variables(module), *(dict(frame.f_locals) for frame in stack)]
+        return [[frame.f_code.co_name, frame.f_lineno] for frame in stack], outline_state(scopes, live_parts)
 
     sys.settrace(on_call)
     try:
@@ -115,7 +114,7 @@ def trace(source):
     finally:
         sys.settrace(None)
     return {
-        "steps": [[places, outline_state(scopes, live_parts)] for places, scopes in steps],
+        "steps": steps,
         "result": outline(result, live_parts, {}),
     }
 

@@ -1,4 +1,4 @@
-"""The recorder against a plain deep-copy tracer."""
+"""The recorder against a plain tracer that writes out the whole state at each line."""
 
 import gc
 import json
@@ -31,7 +31,8 @@ def plain_trace(python):
 
 def recorded_parts(value):
     if isinstance(value, Node):
-        return value.kind, [] if value.kind == TUPLE else value.keys, value.items
+        attributes = dict(value.attributes.entries()) if value.attributes else {}
+        return value.kind, [] if value.kind == TUPLE else value.keys, value.items, attributes
     return "opaque" if isinstance(value, Opaque) else ascii(value), None, None
 
 

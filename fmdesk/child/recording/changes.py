@@ -6,8 +6,9 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of
-from .codes import APPEND, DELETE, MOVE, PUT, REMOVE, RESET, STORE
+from ..freeze import attributes_key
+from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of, static_variables
+from .codes import APPEND, DELETE, INSERT, MOVE, PUT, REMOVE, RESET, STORE
 from .log import Log, is_plain_key
 
 _LISTS = (list, collections.deque)
@@ -17,6 +18,10 @@ _DICT_STORES = [
 ]
 
 
+def _are_identical(first: list[Any], second: list[Any]) -> bool:
+    return len(first) == len(second) and all(map(operator.is_, first, second))
+
+
 class Changes:
     def __init__(self, log: Log) -> None:
         self._log, self._oids = log, log.oids
@@ -24,6 +29,10 @@ class Changes:
         self._watching = 0
         self.owners: dict[int, Any] = {}
         """Objects by the id of their `__dict__`, once the program has asked for it."""
+        self.globals: dict[str, Any] = {}
+        """A copy of the subject's globals and class variables, which the log knows as it does any dict."""
+        self.namespace: dict[str, Any] = {}
+        self.read_globals: Callable[[], dict[str, Any]] = dict
 
     def note(self, target: Any, operation: int, key: Any = None, value: Any = None) -> None:
         log, oid = self._log, self._oids.get(id(target))
@@ -33,16 +42,49 @@ class Changes:
                 self._counts[oid] += 1
         elif id(target) in self.owners:
             self.reset(self.owners[id(target)])
+        elif target is self.namespace:
+            self.reread_globals()
+
+    def reread_globals(self, within: bool = False) -> None:
+        """After a write that may have gone anywhere among them."""
+        now = self.read_globals()
+        self._show(now, [name for name in self.globals if name not in now and "." not in str(name)])
+        if within:
+            self.reset_within(now.values())
+
+    def reread_statics(self, owner: Any) -> None:
+        """Of a class or a function."""
+        name, now = static_variables(owner)
+        if name:
+            gone = [key for key in self.globals if str(key).startswith(f"{name}.") and key not in now]
+            self._show(now, gone)
+
+    def _show(self, values: dict[str, Any], gone: list[str]) -> None:
+        for name in gone:
+            self.delete_item(self.globals, name)
+        for name, value in values.items():
+            if type(name) is str and (name not in self.globals or self.globals[name] is not value):
+                self.store_item(self.globals, name, value)
 
     def reset(self, target: Any) -> None:
         oid = self._oids.get(id(target))
         if oid is not None:
             layout = layout_of(type(target))
-            items, keys = layout.read(target)
-            self._log.room -= len(items)
-            self._log.check_keys(oid, layout, items, keys)
-            self._log.change(oid, RESET, list(map(self._log.value, keys)), list(map(self._log.value, items)))
-            self._counts[oid] += 1
+            if layout.kind != TUPLE:
+                items, keys = layout.read(target)
+                self._log.check_keys(oid, layout, items, keys)
+                self._replace(oid, items, keys)
+            self._reset_attributes(target)
+
+    def _reset_attributes(self, target: Any) -> None:
+        read, oid = layout_of(type(target)).attributes, self._oids.get(attributes_key(target))
+        if read and oid is not None:
+            self._replace(oid, *read(target))
+
+    def _replace(self, oid: int, items: list[Any], keys: list[Any]) -> None:
+        self._log.room -= len(items)
+        self._log.change(oid, RESET, list(map(self._log.value, keys)), list(map(self._log.value, items)))
+        self._counts[oid] += 1
 
     def reset_within(self, values: Iterable[Any]) -> None:
         """For values that were out of our sight, in the harness's hands."""
@@ -53,8 +95,8 @@ class Changes:
             if layout.kind is not ATOM and id(value) not in seen:
                 seen.add(id(value))
                 pending += layout.read(value)[0]
-                if layout.kind != TUPLE:
-                    self.reset(value)
+                pending += layout.attributes(value)[0] if layout.attributes else ()
+                self.reset(value)
 
     def keyed(self, target: Any, operation: int, key: Any, value: Any = None, is_new: bool = False) -> None:
         """A PUT or REMOVE. Which stored key an equal one means can only be known for plain keys."""
@@ -92,10 +134,17 @@ class Changes:
     def store_attribute(self, target: Any, name: str, value: Any) -> None:
         setattr(target, name, value)
         layout = layout_of(type(target))
-        if id(target) in self._oids and layout.kind == OBJECT:
+        read, oid = layout.attributes, self._oids.get(attributes_key(target))
+        if read and oid is not None:
+            items, keys = read(target)
+            if name in keys:
+                self._log.change(oid, PUT, name, self._log.value(items[keys.index(name)]))
+        if layout.kind == OBJECT and id(target) in self._oids:
             items, keys = layout.read(target)
             if name in keys:
                 self.note(target, PUT, name, items[keys.index(name)])
+        elif layout.kind is ATOM:
+            self.reread_statics(target)
 
     def extend(self, target: list[Any], items: Any) -> None:
         # One at a time, because producing the items may run the program, which must see each arrive.
@@ -111,7 +160,19 @@ class Changes:
         if cls is list and name == "iadd" and class_member(type(operand), "__radd__") is None:
             self.extend(target, operand)
             return target
+        if cls is collections.deque and name == "iadd" and type(operand) in (list, tuple):
+            for item in operand:
+                self.append_to_deque(target, item)
+            return target
         return self.opaque(operation, [target], target, operand)
+
+    def append_to_deque(self, target: Any, item: Any, left: bool = False) -> None:
+        queue = collections.deque
+        size = queue.__len__(target)
+        (queue.appendleft if left else queue.append)(target, item)
+        self.note(target, INSERT if left else APPEND, 0 if left else None, item)
+        if queue.__len__(target) == size:
+            self.note(target, DELETE, -1 if left else 0)
 
     def opaque(
         self, function: Callable[..., Any], targets: Iterable[Any], /, *args: Any, **kwargs: Any
@@ -124,6 +185,7 @@ class Changes:
         before = [
             (one, layout_of(type(one)).read(one), self._counts[self._oids[key]]) for key, one in known.items()
         ]
+        adorned = [(one, read, read(one)) for one in owned if (read := layout_of(type(one)).attributes)]
         self._watching += 1
         try:
             return function(*args, **kwargs)
@@ -131,6 +193,14 @@ class Changes:
             self._watching -= 1
             for target, (items, keys), count in before:
                 self._compare(target, items, keys, self._counts[self._oids[id(target)]] != count)
+            for target, read, parts in adorned:
+                if not all(map(_are_identical, parts, read(target))):
+                    self._reset_attributes(target)
+            for target in owned:
+                if target is self.namespace:
+                    self.reread_globals()
+                elif function is setattr or function is delattr:
+                    self.reread_statics(target)
 
     def _compare(self, target: Any, items: list[Any], keys: list[Any], logged_meanwhile: bool) -> None:
         layout = layout_of(type(target))

@@ -8,7 +8,11 @@ KINDS = 8
 PLAIN, BRANCH, LOOP, FUNCTION = range(4)
 
 # A change to a container. MOVE is a STORE made by a built-in, such as `sort`, that may only be rearranging.
-APPEND, STORE, MOVE, INSERT, DELETE, PUT, REMOVE, RESET = range(8)
+# SIFT takes a heap's item from one place to another, and ROTATE turns a deque to the right.
+APPEND, STORE, MOVE, INSERT, DELETE, SIFT, ROTATE, PUT, REMOVE, RESET = range(10)
+
+TEXT = "text"
+"""The tag of a long string: see `texts.py`."""
 
 OUTCOME_SLOT = 0
 """The variable of each frame that holds what it returns, yields or raises."""

@@ -7,10 +7,11 @@ from array import array
 from fractions import Fraction
 from typing import Any
 
-from ..freeze import Freezer
+from ..freeze import LONG_TEXT, Freezer
 from ..layout import OBJECT, SET, SMALL, Layout, class_member, layout_of
 from ..wire import Channel, encode
 from .codes import PAGE
+from .texts import Texts
 
 _PLAIN = {id(cls) for cls in (int, str, bool, bytes, type(None), Fraction)}
 
@@ -39,9 +40,7 @@ def are_plain_keys(keys: list[Any]) -> bool:
 
 
 MOST_BYTES = 160 << 20
-_LONG_TEXT = 200
 _WEIGHT_OF_A_CHUNK = 100_000
-_VIEWS = {id(type({}.keys())), id(type({}.values())), id(type({}.items()))}
 _COLUMNS = ("steps", "runs", "frames", "stores", "changes", "births")
 
 
@@ -52,6 +51,8 @@ class Log(Freezer):
     stores: step, author, variable. changes: step, author, node, operation. births: first node, author.
     A write's step is the first that shows it, and its author is the step that made it.
     """
+
+    follows_changes = True
 
     def __init__(self, channel: Channel, weak_references: bool) -> None:
         super().__init__(room=1 << 62)
@@ -71,13 +72,14 @@ class Log(Freezer):
         self.oddly_keyed: set[int] = set()
         """Dicts and sets that have held a key which is not plain."""
         self.sent_bytes = 0
+        self._texts = Texts()
         self._room_when_sent = self.room
 
     def value(self, value: Any) -> Any:
         cls = type(value)
         if (cls is int and -SMALL < value < SMALL) or value is None or cls is float or cls is bool:
             return value
-        if cls is str and len(value) <= _LONG_TEXT:
+        if cls is str and len(value) <= LONG_TEXT:
             return value
         oid = self.oids.get(id(value))
         if oid is not None:
@@ -86,8 +88,6 @@ class Log(Freezer):
         frozen = self.freeze(value)
         if len(self.objects) > known:
             self.births += (known, self.author)
-            if id(cls) in _VIEWS:
-                del self.oids[id(value)]  # It changes with its dict, so each sight of it is a new node.
             if self._weak_references:
                 self._loosen(known)
         elif type(frozen) is str:
@@ -96,6 +96,12 @@ class Log(Freezer):
             self.room -= len(frozen[1]) // 8
         if self._room_when_sent - self.room > _WEIGHT_OF_A_CHUNK:
             self.due = 0
+        return frozen
+
+    def long_text(self, text: str) -> Any:
+        before = self._texts.sent
+        frozen = self._texts.freeze(text)
+        self.room -= (self._texts.sent - before) // 8
         return frozen
 
     def check_keys(self, oid: int, layout: Layout, items: list[Any], keys: list[Any]) -> None:
@@ -114,12 +120,14 @@ class Log(Freezer):
         }
         pages = [self.nodes[start : start + PAGE] for start in range(0, len(self.nodes), PAGE)]
         texts = [[len(page), encode(page)] for page in pages]
-        self.sent_bytes += self._channel.send(
-            "steps", **columns, stored=self.stored, changed=self.changed, pages=texts, **more
-        )
-        for column in (self.nodes, self.stored, self.changed, *(getattr(self, name) for name in _COLUMNS)):
+        data = {"stored": self.stored[:], "changed": self.changed[:], "texts": self._texts.pieces[:]}
+        # Emptied first, since another thread may run while this one writes.
+        for column in (self.nodes, self.stored, self.changed, self._texts.pieces):
             del column[:]
+        for name in _COLUMNS:
+            del getattr(self, name)[:]
         self._room_when_sent = self.room
+        self.sent_bytes += self._channel.send("steps", **columns, **data, pages=texts, **more)
 
     def _loosen(self, first: int) -> None:
         """Let go of objects whose end the program can notice, so that they end when they would have."""
@@ -130,3 +138,4 @@ class Log(Freezer):
 
     def _forget(self, address: int, reference: object) -> None:
         self.oids.pop(address, None)
+        self.oids.pop(-address, None)

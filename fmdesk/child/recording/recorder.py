@@ -1,8 +1,11 @@
 """The watcher that records: it installs the hooks, sends the log in chunks, and keeps to the limits."""
 
+import _thread
 import builtins
 import gc
 import os
+import sys
+import time
 import types
 from typing import Any
 
@@ -19,6 +22,7 @@ from .write_hooks import WriteHooks
 _CHUNK_STEPS = 2000
 _ALLOCATIONS_PER_COLLECTION = 50_000
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
+_sleep = time.sleep
 _ALARM = Alarm(processor_time=False)
 
 
@@ -32,27 +36,32 @@ class Recorder(Watcher):
         self._steps = StepHooks(self._log, self._changes, self._tables, self._when_due)
         self._writes = WriteHooks(self._changes)
         self._sites_sent = 0
+        self._sending = _thread.allocate_lock()
         for hooks in (self._steps, self._writes):
             for name in vars(type(hooks)):
                 if not name.startswith("_"):
                     setattr(builtins, hook_name(name), getattr(hooks, name))
 
     def start(self) -> None:
-        self._writes.subject = self.namespace
-        shown = self._steps.globals
+        self._writes.subject = self._changes.namespace = self.namespace
+        self._changes.read_globals = self.subjects_globals
+        shown = self._changes.globals
         shown.clear()
         shown.update(self.subjects_globals())
         self._log.value(shown)  # The first value, and so node 0.
         if not self.options["weak_references"]:
             gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # The log's many small lists are never garbage.
+        if self.options["threads"]:
+            # So that each hook runs whole. Threads take turns where one waits, and after each chunk.
+            sys.setswitchinterval(self.options["seconds"])
+            self._steps.follow_threads()
         self._steps.active = True
         _ALARM.handle(self._out_of_time)
         _ALARM.set(self.options["seconds"], 0.003)
 
     def watch_call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         if self.options["shares_globals"]:  # The harness may have changed them since the fixture began.
-            self._steps.globals.update(self.subjects_globals())
-            self._changes.reset_within([self._steps.globals])
+            self._changes.reread_globals(within=True)
         if self._log.count:
             self._changes.reset_within([*args, *kwargs.values()])
         return function(*args, **kwargs)
@@ -71,6 +80,8 @@ class Recorder(Watcher):
             self._cut_short("size")
         # A run that is known to kill the child is sent a step at a time, from where the last try got to.
         log.due = min(log.count + _CHUNK_STEPS, options["steps"] - 1, options["singly_from"])
+        if options["threads"]:
+            _sleep(0.0001)
 
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         # Inside a hook the log may be half-written. The timer repeats, so the next try will do.
@@ -86,7 +97,8 @@ class Recorder(Watcher):
                 [scope.name, scope.site, scope.variables, scope.free] for scope in self._tables.scopes
             ]
             more |= {"sites": self._tables.sites, "functions": functions}
-        self._log.send(**more)
+        with self._sending:
+            self._log.send(**more)
 
     def _cut_short(self, why: str) -> None:
         _ALARM.set(0)

@@ -18,6 +18,7 @@ _IN_PLACE = {
 }  # fmt: skip
 _SITE_KINDS = {ast.If: BRANCH, ast.Match: BRANCH, ast.For: LOOP, ast.AsyncFor: LOOP, ast.While: LOOP}
 _CALLING_FIRST_ARGUMENT = ("map", "filter", "starmap", "reduce", "iter")
+_CALLING_KEY = ("sorted", "sort", "min", "max", "groupby", "nsmallest", "nlargest")
 _NOT_EXPRESSIONS = ("annotation", "returns", "type_params", "pattern")
 _NO_PARENT = -1
 
@@ -94,6 +95,8 @@ class Rewriter:
             return [node]
         if isinstance(node, ast.For):
             node.iter = _hook("loop", self._frame, site, node.iter)
+        elif isinstance(node, ast.AsyncFor):
+            node.iter = _hook("async_loop", self._frame, site, node.iter)
         elif isinstance(node, ast.Return):
             node.value = _hook("result", self._frame, node.value)
         elif (
@@ -108,7 +111,8 @@ class Rewriter:
     def _after(self, node: ast.stmt) -> list[ast.stmt]:
         """What to report once a statement is done. A walrus may be skipped, so it reports for itself."""
         if isinstance(node, DEFINITIONS):
-            return self._note([node.name])
+            is_class = isinstance(node, ast.ClassDef)
+            return [*self._note([node.name]), *[_do("defined", _load(node.name))] * is_class]
         match node:
             case ast.Assign(targets=targets) | ast.Delete(targets=targets):
                 return self._note(_bound(*targets), deleted=isinstance(node, ast.Delete))
@@ -124,6 +128,8 @@ class Rewriter:
         entering = self._note(_bound(node.target)) if isinstance(node, ast.For | ast.AsyncFor) else []
         if isinstance(node, ast.With | ast.AsyncWith):
             entering = self._note(_bound(*(item.optional_vars for item in node.items)))
+        if isinstance(node, ast.AsyncFor | ast.AsyncWith):
+            entering.insert(0, _do("resume", self._frame, None))
         for block, field in enumerate(("body", "orelse", "finalbody"), 1):
             if statements := getattr(node, field, None):
                 setattr(node, field, self._block(statements, site, block))
@@ -218,6 +224,8 @@ class Rewriter:
                 return _hook("own_names", node)
             case ast.Call(func=ast.Attribute(value=ast.Name(id="sys"), attr="getrecursionlimit"), args=[]):
                 return _hook("recursion_limit")
+            case ast.Call(func=ast.Name(id="exec" | "eval")):
+                return _hook("executed", node)
             case ast.Call():
                 name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
                 # The `out.append` of `map(out.append, xs)` is called out of our sight.
@@ -227,6 +235,9 @@ class Rewriter:
                     and not isinstance(node.args[0], ast.Starred)
                 ):
                     node.args[0] = _hook("callee", node.args[0])
+                for keyword in node.keywords if name in _CALLING_KEY else ():
+                    if keyword.arg == "key":
+                        keyword.value = _hook("callee", keyword.value)
                 node.func = _hook("callee", node.func)
             case ast.Subscript(ctx=ast.Load()) if self._loads_can_write:
                 node.value = _hook("loaded", node.value)
@@ -244,6 +255,8 @@ class Rewriter:
                 node.value = self._store(node.target.id, node.value)
             case ast.Yield() if self._stepped:
                 node.value = _hook("suspend", self._frame, node.value)
+                return _hook("resume", self._frame, node)
+            case ast.Await() if self._stepped:
                 return _hook("resume", self._frame, node)
             case ast.YieldFrom() if self._stepped:
                 node.value = _hook("delegate", self._frame, node.value)

@@ -12,6 +12,7 @@ class Scope:
     def __init__(self, node: Function, number: int, site: int, outer: "Scope | None") -> None:
         self.number, self.site, self.outer = number, site, outer
         self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
+        self.is_async = isinstance(node, ast.AsyncFunctionDef)
         self.depth: int = outer.depth + 1 if outer else 0
         self.token = f"__fmdesk_frame{self.depth}__"
         """The local that holds the recorder's Frame. Inner functions reach it through their closure."""

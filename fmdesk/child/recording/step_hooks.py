@@ -1,7 +1,9 @@
 """The hooks through which rewritten code reports its lines, calls, returns, exceptions and variables."""
 
 import sys
+from _thread import get_ident
 from collections.abc import Callable, Generator, Iterable, Iterator
+from types import FrameType
 from typing import Any
 
 from ..layout import SMALL
@@ -16,7 +18,9 @@ _OWN_FRAMES_PER_CALL, _SPARE_FRAMES = 4, 200
 
 
 class Frame:
-    __slots__ = ("base", "early", "exception", "number", "outer", "result", "run", "scope", "site", "step")
+    __slots__ = (
+        "base", "early", "exception", "number", "outer", "real", "result", "run", "scope", "site", "step",
+    )  # fmt: skip
 
     def __init__(self, scope: Scope, outer: "Frame | None") -> None:
         self.scope, self.outer, self.site = scope, outer, scope.site
@@ -26,18 +30,38 @@ class Frame:
         self.result: Any = None
         self.exception = 0
         """The id of the exception that is on its way through, which is reported once."""
+        self.real: FrameType | None = None
+        """A coroutine's own frame. It has no caller while the coroutine waits."""
+
+
+class _AsyncLoop:
+    def __init__(self, items: Any, step: Callable[[], None]) -> None:
+        self._items, self._step, self._begun = aiter(items), step, False
+
+    def __aiter__(self) -> "_AsyncLoop":
+        return self
+
+    def __anext__(self) -> Any:
+        if self._begun:
+            self._step()
+        self._begun = True
+        return anext(self._items)
 
 
 class StepHooks:
     def __init__(self, log: Log, changes: Changes, tables: Tables, when_due: Callable[[], None]) -> None:
         self._log, self._changes, self._scopes, self._when_due = log, changes, tables.scopes, when_due
         self.active = False
-        self.globals: dict[str, Any] = {}
-        """A copy of the subject's globals, which the log knows as it does any dict."""
         self._stack: list[Frame] = []
         self._top: Frame | None = None
+        self._coroutines: dict[FrameType, Frame] = {}
+        self._stacks: dict[int, list[Frame]] = {}
+        """By thread, if the program may start any. The first is the one that called `solve`."""
         self._frames = self._runs = self._variables = 0
         self._deepest = self._asked_limit = self._raised_limit = 0
+
+    def follow_threads(self) -> None:
+        self._stacks[get_ident()] = self._stack
 
     def line(self, frame: Frame, site: int) -> None:
         frame.site = site
@@ -56,6 +80,8 @@ class StepHooks:
         if frame.base < 0:
             frame.early[slot] = value
             return value
+        if self._stacks:
+            self._change_thread()
         log = self._log
         log.stores += (log.count, log.author, frame.base + slot)
         cls = type(value)
@@ -67,9 +93,9 @@ class StepHooks:
 
     def store_global(self, name: str, value: Any) -> Any:
         if value is not _UNBOUND:
-            self._changes.store_item(self.globals, name, value)
-        elif name in self.globals:
-            self._changes.delete_item(self.globals, name)
+            self._changes.store_item(self._changes.globals, name, value)
+        elif name in self._changes.globals:
+            self._changes.delete_item(self._changes.globals, name)
         return value
 
     def unbound(self) -> object:
@@ -81,6 +107,9 @@ class StepHooks:
         if len(self._stack) >= self._deepest:
             raise RecursionError("maximum recursion depth exceeded")
         frame = Frame(self._scopes[function], outer)
+        if frame.scope.is_async:
+            frame.real = sys._getframe(1)
+            self._coroutines[frame.real] = frame
         if self.active:
             self._switch(frame, CALL, arguments)
         else:
@@ -96,7 +125,9 @@ class StepHooks:
             if not frame.exception:
                 self._event(frame, RETURN, frame.result)
             self._pop(frame)
-        frame.result = None
+        if frame.real:
+            del self._coroutines[frame.real]
+        frame.result = frame.real = None
 
     def raised(self, frame: Frame) -> None:
         error = sys.exception()
@@ -118,6 +149,9 @@ class StepHooks:
         for item in items:
             yield item
             self.line(frame, site)
+
+    def async_loop(self, frame: Frame, site: int, items: Any) -> _AsyncLoop:
+        return _AsyncLoop(items, lambda: self.line(frame, site))
 
     def suspend(self, frame: Frame, value: Any) -> Any:
         if self.active:
@@ -185,11 +219,15 @@ class StepHooks:
 
     def _switch(self, frame: Frame, kind: int, arguments: tuple[Any, ...] = ()) -> None:
         """Put a frame on top: by a call, by resuming it, or because those above it were suspended unseen."""
+        if self._stacks:
+            self._change_thread()
         if frame.run >= 0:
             while self._top is not frame:
                 self._pop(self._stack[-1])
             return
-        log, caller = self._log, self._top
+        if self._coroutines:
+            self._change_task(frame)
+        log, caller = self._log, self._top or self._starter()
         count = log.count
         if not caller:
             log.author = count
@@ -211,9 +249,32 @@ class StepHooks:
         if count >= log.due:
             self._when_due()
 
+    def _change_task(self, frame: Frame) -> None:
+        """Coroutines that wait leave the stack, and those that await this frame come back to it."""
+        for waiting in [one for one in self._stack if one.real and not one.real.f_back]:
+            self._pop(waiting)
+        real = (frame.real or sys._getframe()).f_back
+        while real and real not in self._coroutines:
+            real = real.f_back
+        if real and self._coroutines[real].run < 0:
+            self._switch(self._coroutines[real], RESUME)
+
+    def _change_thread(self) -> None:
+        stack = self._stacks.setdefault(get_ident(), [])
+        if stack is not self._stack:
+            self._stack, self._top = stack, stack[-1] if stack else None
+            self._log.author = self._top.step if self._top else self._log.author
+
+    def _starter(self) -> Frame | None:
+        """A thread's calls are shown above the call that the first thread is in."""
+        first = next(iter(self._stacks.values()), None)
+        return first[-1] if first else None
+
     def _pop(self, frame: Frame) -> None:
         if frame.run < 0:
             return
+        if self._stacks:
+            self._change_thread()
         stack = self._stack
         del stack[-1 if self._top is frame else stack.index(frame)]
         frame.run = -1

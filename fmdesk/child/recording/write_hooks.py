@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import heapq
 import types
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 from ..layout import ATOM, OBJECT, layout_of
 from ..program import Namespace
 from .changes import Changes
-from .codes import APPEND, DELETE, INSERT, PUT, REMOVE
+from .codes import PUT
+from .stand_ins import append, function_stand_ins, stand_in_for
 
 _OPERATORS = (
     "iadd", "isub", "imul", "imatmul", "itruediv", "ifloordiv", "imod", "ipow",
@@ -97,99 +99,24 @@ class Attributes:
 _state = vars(Attributes)["state"]
 
 
-_BASES = (list, collections.deque, collections.OrderedDict, dict, set)
-
-
-def stand_in_for(changes: Changes, method: Any) -> Callable[..., Any] | None:
-    """For a bound built-in method. None if its effect can only be found by comparison."""
-    target = method.__self__
-    cls = type(target)
-    base = cls if cls is list else next((base for base in _BASES if issubclass(cls, base)), None)
-    logging = _EXACT.get((base, method.__name__))
-    return logging and functools.partial(logging, changes, method, target)
-
-
-def append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
-    method(*args, **kwargs)
-    changes.note(target, APPEND, None, args[0])
-
-
-def _extend(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
-    if len(args) == 1 and not kwargs:
-        changes.extend(target, args[0])
-    else:
-        method(*args, **kwargs)  # For its TypeError.
-
-
-def _insert(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
-    method(*args, **kwargs)
-    changes.note(target, INSERT, *args) if type(args[0]) is int else changes.reset(target)
-
-
-def _pop(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> Any:
-    item = method(*args, **kwargs)
-    index = args[0] if args else 0 if method.__name__ == "popleft" else -1
-    changes.note(target, DELETE, index) if type(index) is int else changes.reset(target)
-    return item
-
-
-def _deque_append(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> None:
-    size, left = collections.deque.__len__(target), method.__name__ == "appendleft"
-    method(*args, **kwargs)
-    changes.note(target, INSERT if left else APPEND, 0 if left else None, args[0])
-    if collections.deque.__len__(target) == size:
-        changes.note(target, DELETE, -1 if left else 0)
-
-
-def _by_size(changes: Changes, method: Any, target: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """A set or dict method that adds or removes one key, or does nothing."""
-    length = (set if issubclass(type(target), set) else dict).__len__
-    size = length(target)
-    result = method(*args, **kwargs)
-    growth = length(target) - size
-    if growth and not args and method.__name__ not in ("pop", "popitem"):
-        changes.reset(target)
-    elif growth > 0:
-        changes.keyed(target, PUT, args[0], result, is_new=True)
-    elif growth and method.__name__ == "popitem":
-        changes.keyed(target, REMOVE, result[0])
-    elif growth:
-        changes.keyed(target, REMOVE, args[0] if args else kwargs.get("key", result))
-    return result
-
-
-_EXACT: dict[tuple[type | None, str], Callable[..., Any]] = {
-    (list, "append"): append,
-    (list, "extend"): _extend,
-    (list, "insert"): _insert,
-    (list, "pop"): _pop,
-    **{(collections.deque, name): _pop for name in ("pop", "popleft")},
-    **{(collections.deque, name): _deque_append for name in ("append", "appendleft")},
-    **{(set, name): _by_size for name in ("add", "discard", "remove", "pop")},
-    **{
-        (cls, name): _by_size
-        for cls in (dict, collections.OrderedDict)
-        for name in ("pop", "popitem", "setdefault")
-    },
-}
-
-
 _READING_METHODS = frozenset((
     "get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference",
     "symmetric_difference", "issubset", "issuperset", "isdisjoint", "most_common", "elements", "total",
-    "__contains__", "__len__", "__iter__",
+    "__contains__", "__len__", "__iter__", "choice", "choices", "sample",
 ))  # fmt: skip
 _READING_MODULES = frozenset((
     "builtins", "math", "cmath", "itertools", "json", "copy", "re", "string", "statistics", "fractions",
     "decimal", "time", "sys", "textwrap", "functools", "_functools", "typing", "bisect", "_bisect",
 ))  # fmt: skip
-_WRITING_FUNCTIONS = frozenset(("setattr", "delattr", "insort", "insort_left", "insort_right"))
+_WRITING_FUNCTIONS = frozenset(("setattr", "delattr"))
+_READING_FUNCTIONS = (heapq.nsmallest, heapq.nlargest, heapq.merge)
 
 
 class WriteHooks:
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
         self.subject: Namespace = {}
+        self._stand_ins: dict[Any, Any] = function_stand_ins(changes) | {vars: self.fields}
 
     def callee(self, function: Any) -> Any:
         """The function itself if it reports its own writes or makes none, and else a logging stand-in."""
@@ -202,8 +129,8 @@ class WriteHooks:
                 return functools.partial(append, self._changes, function, owner)  # By far the commonest.
             if type(owner) is not types.ModuleType:
                 return self._builtin_method(function, owner)
-            if function is vars:
-                return self.fields
+            if function in self._stand_ins:
+                return self._stand_ins[function]
             reads = owner.__name__ in _READING_MODULES and function.__name__ not in _WRITING_FUNCTIONS
             return function if reads else self._opaque(function)
         if cls is types.MethodType and type(function.__func__) is types.FunctionType:
@@ -230,18 +157,27 @@ class WriteHooks:
 
     def fields(self, target: Any) -> Any:
         fields = target.__dict__
-        if layout_of(type(target)).kind == OBJECT:
+        layout = layout_of(type(target))
+        if layout.kind == OBJECT or layout.attributes:
             self._changes.owners[id(fields)] = target
         return fields
 
     def in_place(self, name: str, target: Any, operand: Any) -> Any:
         return self._changes.in_place(name, target, operand)
 
+    def defined(self, cls: Any) -> None:
+        self._changes.reread_statics(cls)
+
+    def executed(self, result: Any) -> Any:
+        """What `exec` or `eval` ran was not rewritten."""
+        self._changes.reread_globals(within=True)
+        return result
+
     def _needs_no_watching(self, function: Any) -> bool:
         if function.__globals__ is self.subject:
             # What `dataclass` writes shares the subject's globals, but was not rewritten.
             return bool(function.__code__.co_filename != "<string>")
-        return function.__module__ in _READING_MODULES
+        return function.__module__ in _READING_MODULES or function in _READING_FUNCTIONS
 
     def _builtin_method(self, method: Any, owner: Any) -> Any:
         name = method.__name__
