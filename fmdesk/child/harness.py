@@ -67,7 +67,14 @@ class Harness(ABC):
     """A second run needs a new process."""
 
     @abstractmethod
-    def __init__(self, request: Message, output: Output, rewrite: Rewrite | None = None) -> None: ...
+    def __init__(
+        self,
+        request: Message,
+        output: Output,
+        rewrite: Rewrite | None = None,
+        earlier: "Harness | None" = None,
+    ) -> None:
+        """`earlier` is for another version of the same case, whose work this one may be able to reuse."""
 
     @abstractmethod
     def run(

@@ -5,6 +5,7 @@ import __future__
 import ast
 import builtins
 import contextlib
+import copy
 import decimal
 import linecache
 import pickle
@@ -17,7 +18,7 @@ from typing import Any
 
 from .hooks import guarded, hook, hook_calls
 from .names import DEFINITIONS, global_uses, statements_in
-from .split import ENTRY, VARIANT, Split, Statement
+from .split import ENTRY, MAY_TEST_IDENTITY, VARIANT, Split, Statement
 from .wire import Message
 
 Namespace = dict[str, Any]
@@ -61,7 +62,43 @@ class Program:
         self._pieces: dict[tuple[int, bool], types.CodeType] = {}
         self._edits: dict[int, types.CodeType] | None = None
         self._variant_line = next((part for part in self.statements if part.sets_variant), None)
+        self._in_full: Message | None = None
+        """The request, if this was made by `edited` and so holds the statements of another version."""
         self._compiled(is_guarded=False)
+
+    def edited(self, request: Message) -> "Program | None":
+        """Another version, if it differs from this one only inside one function, and not in its length.
+
+        That is the usual case, and compiling just that function saves a tenth of the time of verifying.
+        """
+        source = request["files"][request["entry"]]
+        old, new = self.split.source.split("\n"), source.split("\n")
+        changed = [at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]]
+        if self._rewrite or self._host or request.get("host") or len(old) != len(new) or not changed:
+            return None
+        part = next((one for one in self.split.subject if changed[0] in one.lines), None)
+        if not part or not isinstance(part.node, ast.FunctionDef) or changed[-1] not in part.lines:
+            return None
+        text, name = "\n".join(new[part.lines.start : part.lines.stop]), part.node.name
+        is_inside = changed[0] + 1 >= part.node.body[0].lineno > part.node.lineno
+        if not (is_inside and all(new[at][:1] in " \t" for at in changed)) or MAY_TEST_IDENTITY.search(
+            self._text + text
+        ):
+            return None
+        try:
+            holder = compile("\n" * part.lines.start + text, request["entry"], "exec", self._flags, True)
+        except SyntaxError:
+            return None
+        functions = [one for one in holder.co_consts if getattr(one, "co_name", "") == name]
+        if len(functions) != 1:
+            return None
+        other = copy.copy(self)
+        vars(other).pop("leaves_traces", None)
+        vars(other).pop("_read_by_variant", None)
+        other.filename, other._text, other._in_full = request["entry"], f"{self._text}\n{text}", request
+        other._listing = (len(source), None, [line + "\n" for line in new], other.filename)
+        other._code = {False: [_with_function(self._code[False][0], functions[0])]}
+        return other
 
     @cached_property
     def has_handlers(self) -> bool:
@@ -139,7 +176,9 @@ class Program:
     def _compiled(self, is_guarded: bool) -> list[types.CodeType]:
         """As one module, just as Python compiles it. Trials take it in pieces, to compile only edits."""
         if self._edits is None:
-            if is_guarded not in self._code:
+            if is_guarded not in self._code and self._in_full:
+                self._code[is_guarded] = Program(self._in_full)._compiled(is_guarded)
+            elif is_guarded not in self._code:
                 self._code[is_guarded] = [
                     self._module([one for own in self._nodes(is_guarded) for one in own])
                 ]
@@ -202,6 +241,16 @@ class Program:
 def _statement(method: str, part: Statement, *constants: int | str) -> ast.stmt:
     arguments = [ast.copy_location(ast.Constant(one), part.node) for one in constants]
     return ast.copy_location(ast.Expr(hook(method, part.node, *arguments)), part.node)
+
+
+def _with_function(code: types.CodeType, function: types.CodeType) -> types.CodeType:
+    """In the place of the one with its name and first line. All the code then belongs to its file."""
+    if (code.co_qualname, code.co_firstlineno) == (function.co_qualname, function.co_firstlineno):
+        return function
+    constants = (
+        _with_function(one, function) if type(one) is types.CodeType else one for one in code.co_consts
+    )
+    return code.replace(co_filename=function.co_filename, co_consts=tuple(constants))
 
 
 def _merged(candidate: Split, host: Split) -> list[Statement]:

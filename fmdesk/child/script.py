@@ -27,8 +27,12 @@ _thread = threading.get_ident
 
 
 class ScriptHarness(Harness):
-    def __init__(self, request: Message, output: Output, rewrite: Rewrite | None = None) -> None:
-        self.program, self.output = Program(request, rewrite), output
+    def __init__(
+        self, request: Message, output: Output, rewrite: Rewrite | None = None, earlier: Harness | None = None
+    ) -> None:
+        edited = earlier.program.edited(request) if isinstance(earlier, ScriptHarness) else None
+        self.program: Program = edited or Program(request, rewrite)
+        self.output = output
         self._is_candidate = bool(request.get("host"))
         self.leaves_traces = self.program.leaves_traces
 

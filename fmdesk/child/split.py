@@ -16,6 +16,7 @@ from .names import DEFINITIONS, Names, nodes_in
 ENTRY, CHECK, VARIANT = "solve", "check", "N"
 Parser = Callable[[str, str], ast.Module]
 """Takes a source and its file's name, as `ast.parse` does."""
+MAY_TEST_IDENTITY = re.compile(r"is(?<!\wis)\b(?!( not)? (None|True|False))|id(?<!\wid)\(")
 _MOST_REMEMBERED = 500
 
 _known_names: dict[tuple[str, int, int | None], Names] = {}
@@ -107,7 +108,7 @@ class Split:
             len(self.statements),
         )
         """The position of the first statement that may call `check` or `solve`."""
-        self.needed = {ENTRY, *wanted, *(host.needed if host else ())}
+        self.needed: set[str] = {ENTRY, *wanted, *(host.needed if host else ())}
         """The globals that the subject reads."""
         self._mark_subject(self._secrets(host))
         self.subject = [part for part in self.statements if part.in_subject]
@@ -249,7 +250,7 @@ def _parse(source: str, filename: str, parse: Parser) -> list[Statement]:
 
 
 def _tests_identity(source: str, body: list[ast.stmt]) -> bool:
-    if not re.search(r"\bis\b(?!( not)? (None|True|False))|\bid\(", source):
+    if not MAY_TEST_IDENTITY.search(source):
         return False
     return any(
         (type(node) is ast.Call and getattr(node.func, "id", "") == "id")

@@ -27,7 +27,6 @@ def serve(library_path: str) -> None:
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
     worker.warm_up()
-    gc.collect()
     gc.freeze()
     greet(**protection)
     children, orders = Allowances(), select.poll()

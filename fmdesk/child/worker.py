@@ -112,7 +112,7 @@ def _run(request: Message, channel: Channel, output: Output) -> None:
             program = request["programs"][run["program"]]
             try:
                 harnesses[run["program"]] = HARNESSES[program["harness"]](
-                    program, output, last.rewrite if last else None
+                    program, output, last.rewrite if last else None, next(iter(harnesses.values()), None)
                 )
             except (SyntaxError, ValueError, RecursionError) as error:
                 channel.send("end", failure=describe(error))

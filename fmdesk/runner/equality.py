@@ -41,7 +41,8 @@ class Equality:
         if _compares_plainly(self.case.versions[0].source):
             if same(actual, expected):
                 return True
-            if not _holds_instance(actual):  # Its class may have an `__eq__` of its own.
+            # An instance of one of the script's classes may have an `__eq__` of its own.
+            if "class" not in self.case.versions[0].source or not _holds_instance(actual):
                 return False
         values = {"actual": frozen_value(actual), "expected": frozen_value(expected)}
         if compact(values["actual"]) == compact(values["expected"]):

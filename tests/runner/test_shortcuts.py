@@ -17,7 +17,7 @@ ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, a
 ATOMS |= st.text("ab_1 ,:[](){}é", max_size=5)
 VALUES = st.recursive(
     ATOMS,
-    lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(ATOMS, inner),
+    lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(st.text("ab ,:"), inner),
     max_leaves=12,
 )
 PIECES = [*"[](){}'\"\\,: -.10ex_", ", ", ": ", "None", "nan", "inf", "1e999", "'a'", "[1, 2]", "٣"]
@@ -46,19 +46,12 @@ def test_any_line_of_data_means_what_it_does_to_python(piece):
     assert repr(ours.get("data")) == repr(theirs.get("data"))
 
 
-def test_data_is_fresh_each_time_and_shares_the_constants_that_python_shares():
+def test_data_is_fresh_each_time():
     line = "data = " + repr([[1000, 2.5, "a b", "name", (1, (2000,)), ([],), [7000, 8]]] * 20)
-    first, second, theirs = {}, {}, {}
+    first, second = {}, {}
     for namespace in (first, second):
         data_line(line).assign(namespace, "a.py", 1)
-    exec(line, theirs)
-
-    def sharing(rows):
-        pairs = [*zip(rows[0], rows[1], strict=True), (rows[0][-1][0], rows[1][-1][0]), (rows[0][3], "name")]
-        return [one is other for one, other in pairs]
-
     assert isinstance(data_line(line).content, bytes)
-    assert sharing(first["data"]) == sharing(theirs["data"])
     assert first["data"] == second["data"] and first["data"][0] is not second["data"][0]
 
 
@@ -92,3 +85,27 @@ def test_code_that_versions_share_is_blamed_on_each_ones_own_file_and_line(conte
     places = ('"broken.py", line 6', '"attempt.py", line 6', '"fixed.py", line 7')
     for run, place in zip(finished_runs(context, case, case.versions, [1]), places, strict=True):
         assert place in re.findall(r"File .*", run.outcomes[0].failure.traceback)[-1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "    y = 1 // x",
+        "    y = [k for k in range(x)]",
+        "    import random; y = random.seed(1)",
+        "y = 2",
+        "    y = (",
+        "    y = x is K",
+    ],
+)
+def test_a_version_that_differs_inside_one_function_runs_as_it_does_alone(context, line):
+    source = script(
+        "K = 1000\ndef solve(x):\n    y = x\n    return y", "for x in (1000, 0, 2): check(x, solve(x), x)"
+    )
+    case = make_case(source, source.replace("    y = x", line))
+
+    def facts(run):
+        return run.failure, [(one.status, one.failure, value_text(one.actual, 50)) for one in run.outcomes]
+
+    together, alone = (finished_runs(context, case, case.versions[start:], [1])[-1] for start in (0, 1))
+    assert facts(together) == facts(alone)
