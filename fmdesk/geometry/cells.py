@@ -32,6 +32,8 @@ class Cell:
     is_leaf: bool = True
     held: list[Value] = field(default_factory=list)
     key: Value = ABSENT
+    parent: "Cell | None" = None
+    """For a bounding volume, a node above it, which ought to contain it."""
 
     @cached_property
     def bounds(self) -> Bounds:

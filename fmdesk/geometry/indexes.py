@@ -137,7 +137,7 @@ def _volumes(root: Node, search: Search) -> tuple[list[Cell], list[bool], set[No
         fields = [(key, item) for key, item in node.entries() if not (own and key in own[1])]
         inner = [item for key, item in fields if isinstance(item, Node) and not hinted(key, UPWARD)]
         if own:
-            cell = Cell(node, own[0], parent.depth + 1 if parent else 0)
+            cell = Cell(node, own[0], parent.depth + 1 if parent else 0, parent=parent)
             inside += [_shares_sides(parent.bounds, cell.bounds)] if parent else []
             builds = [
                 (one.type_name, one.keys, len(one.items))
@@ -207,6 +207,12 @@ def _volume_pool(name: str, nodes: list[Node], search: Search) -> Index | None:
         if contains(cell.bounds, other.bounds) and cell.bounds != other.bounds:
             cell.is_leaf, other.depth = False, other.depth + 1
     _fill_leaves(cells, search)
+    if len(cells) == 2 * len(search.inputs.stored[0]) - 1:  # A whole binary tree, with its root at one end.
+        root = max(
+            cells[0], cells[-1], key=lambda cell: sum(contains(cell.bounds, one.bounds) for one in cells)
+        )
+        for cell in cells:
+            cell.parent = None if cell is root else root
     return Index(name, VOLUMES, cells, 0.93, "its boxes are unions of the input's")
 
 

@@ -81,10 +81,11 @@ _KINDS = {
     r"|heading|step|translation",
     "half": r"half.*|hs|he|ext|extents",
     "size": r"s|sz|size|side|dims?|dimensions?|wh|span|extent",
-    "radius": r"[a-z]?r\d?|r[a-z]|.*rad|.*radius|radii",
+    "radius": r"[a-z]?r\d?|r[abc]|.*rad|.*radius|radii",
     "id": r"[a-z]?id|ident|name|label|key|tag|uid|idx|index",
     "other": r"z\d?|(min|max)?(depth|level|items|points|objects)|cap|capacity|limit|count|n|k|t\d?|dt|time"
-    r"|mass|weight|cost|price|value|layer|mask|tol|tolerance|eps|epsilon|angle|theta|speed|priority|cell",
+    r"|mass|weight|cost|price|value|layer|mask|tol|tolerance|eps|epsilon|speed|priority|cell",
+    "angle": r"ang|angle|theta|rot|rotation|deg|degrees|yaw",
 }
 _AXES = (
     (r"left|west", "x", ("low",)),
@@ -117,7 +118,7 @@ def _sense(name: str) -> Sense:
     if (found := _COORDINATE.fullmatch(name)) and not _NOT_COORDINATES.fullmatch(name):
         axis, rest = "y" if found[2] in ("y", "lat", "latitude") else "x", found[1] or found[3] or ""
         kinds = ("half",) if rest == "h" else _kinds(rest) if len(rest) > 1 or rest in ("c", "d", "v") else ()
-        if kinds and kinds[0] not in ("radius", "id", "other"):
+        if kinds and kinds[0] not in ("radius", "id", "other", "angle"):
             return Sense(axis, kinds)
         if len(rest) <= 2 or hinted(rest, f"{QUERY_WORDS} {WORLD_WORDS}"):
             return Sense(axis, ("place",))

@@ -197,6 +197,13 @@ class _Scope:
     def _records(self) -> set[Part]:
         return {one.parent for one in self.atoms if one.parent}
 
+    @cached_property
+    def _turned(self) -> set[Part | None]:
+        """The records of a box that has an angle. Drawn upright, it would be a false figure."""
+        kinds = {kind for one in self.free for _, s, _ in one.senses for kind in s.kinds}
+        turned = "angle" in kinds and kinds & {"size", "half"} and (self.part.holder or len(self.free) < 7)
+        return {one.part.parent for one in self.free} if turned else set()
+
     def give_up(self, reading: Reading) -> None:
         taken = slots_of(reading)
         self.free = [one for one in self.free if one.slot not in taken]
@@ -260,7 +267,7 @@ class _Scope:
             ),
             (),
         )
-        if len(part.parent.parts) in (2, 3) and kinds and kinds[0] not in ("radius", "id", "other"):
+        if len(part.parent.parts) in (2, 3) and kinds and kinds[0] not in ("radius", "id", "other", "angle"):
             # In `min[0]` and `size.x`, the holder says what the number is, and the field only its axis.
             if not part.parent.holder:
                 senses = [
@@ -353,6 +360,8 @@ class _Scope:
             a, b = option.second
             more = a.fit("", roles[1]) * 1.3 if a is b else a.fit("x", roles[1]) + b.fit("y", roles[1])
         if more < -0.6 and self.clues.enough >= 0:
+            return 0, -9, []
+        if option.form != CIRCLE and option.first[0].part.parent in self._turned:
             return 0, -9, []
         reasons = []
         if named + more > 0.5:

@@ -341,7 +341,11 @@ class _Interpreter:
             and not readings
             and (any(one.kind == MANY for one in part.walk()) or (not uniform and bool(part.nodes[0].keys)))
         )
-        return partial(_separately, fields) if apart else partial(_row, readings, fields)
+        spoken = zip(part.parts, names.phrases(phrase, len(part.parts)), strict=False)
+        titles = {
+            one.key: text.strip() for one, text in spoken if 3 < len(text) < 32 and not part.nodes[0].keys
+        }
+        return partial(_separately, fields, titles) if apart else partial(_row, readings, fields)
 
     def _is_list(self, record: Part, phrase: str, uniform: bool) -> bool:
         """Whether it only looks like a record, because every fixture has as many things."""
@@ -481,13 +485,15 @@ def _mapping(
             )
 
 
-def _separately(fields: dict[Value, Reader], value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
+def _separately(
+    fields: dict[Value, Reader], titles: dict[Value, str], value: Value, inputs: Inputs, claim: Claim
+) -> Iterator[Claim]:
     if not isinstance(value, Node):
         yield claim._replace(value=value)
         return
     for key, item in value.entries():
         yield from fields.get(key, _plain)(
-            item, inputs, claim._replace(part=claim.part + accessor(value, key))
+            item, inputs, claim._replace(part=titles.get(key) or claim.part + accessor(value, key))
         )
 
 

@@ -60,26 +60,53 @@ def _placed(claim: Claim, inputs: Inputs) -> list[Figure]:
         return [group.figures[0] for group in inputs.probes[:1]]
     if len(things) == 1:
         return things[0].figures
-    centres = [thing.figures[0].centre for thing in things]
-    if len(things) > 2 and all(thing.figures[0].form == POINT for thing in things) and len(things) == 3:
+    figures = [thing.figures[0] for thing in things]
+    forms, centres = {figure.form for figure in figures}, [figure.centre for figure in figures]
+    if len(things) == 3 and forms == {POINT} and not claim.owner:
         return [Figure(RING, centres)]
-    if len(things) == 2 and all(thing.figures[0].form == PATH for thing in things):
-        return [figure for thing in things for figure in thing.figures]
-    if claim.owner and claim.owner.figures[0].form == RING:
-        centres[0] = claim.owner.figures[0].points[0]  # A shell and its hole may have one centre.
+    if len(things) == 2 and forms == {PATH}:
+        return [*figures, *_crossing(*figures)]
+    if len(things) == 2 and forms == {RING}:  # A shell and its hole may have one centre.
+        pairs = itertools.product(*(figure.points[:50] for figure in figures))
+        centres = list(min(pairs, key=lambda pair: abs(_as_complex(pair[0]) - _as_complex(pair[1]))))
     return [Figure(PATH, centres)]
 
 
+def _as_complex(point: Point) -> complex:
+    return complex(real(point[0]), real(point[1]))
+
+
+def _crossing(first: Figure, second: Figure) -> list[Figure]:
+    a, b, c, d = (_as_complex(figure.points[end]) for figure in (first, second) for end in (0, -1))
+    area, ours, theirs = (
+        (u.conjugate() * v).imag for u, v in ((b - a, d - c), (c - a, d - c), (c - a, b - a))
+    )
+    if len(first.points) + len(second.points) > 4 or not (
+        area and 0 <= ours / area <= 1 and 0 <= theirs / area <= 1
+    ):
+        return []
+    at = a + (b - a) * ours / area
+    return [Figure(POINT, [(at.real, at.imag)])]
+
+
 def claim_shapes(
-    role: str, claims: Sequence[Claim], scene: str, inputs: Inputs, name: str = "", is_wrong: bool = False
+    role: str,
+    claims: Sequence[Claim],
+    scene: str,
+    inputs: Inputs,
+    name: str = "",
+    against: Sequence[Claim] | None = None,
 ) -> Iterator[Shape]:
+    """`against` is what was expected, if this is a wrong result. A mark then says what a wrong value is."""
+    is_wrong = against is not None
+    right = {claim.key for claim in against or () if claim.value is not ABSENT}
     chains = sum(bool(claim.figure and len(claim.figure.points) > 2) for claim in claims)
     lone = sum(not claim.has_place for claim in claims) == len(claims) == 1
     for number, claim in enumerate(claims[:_MOST_SHOWN]):
-        says = claim.value is not ABSENT and role != "expected"
+        says = claim.value is not ABSENT and role != "expected" and (not is_wrong or claim.key in right)
         if not claim.has_place and not (lone and says and scene != "quadtree"):
             continue
-        if claim.value is not ABSENT and role == "expected" and not (claim.things or claim.figure):
+        if claim.value is not ABSENT and not (says or claim.things or claim.figure):
             continue
         label = label_text(claim.value, 18) if says else ""
         for figure in _placed(claim, inputs):
@@ -92,7 +119,7 @@ def claim_shapes(
                 "origin": _ORIGINS[role],
             }
             if says and not (claim.things or claim.figure):
-                quiet = Layer(layer.name, layer.tone, Stroke.NONE, z=layer.z)
+                quiet = Layer("", layer.tone, Stroke.NONE, z=layer.z)
                 yield shape_of(role, quiet, figure, as_box=True, label=label, **more)
             elif is_own and scene == "plane":
                 yield shape_of(f"{role}_outline", layer, figure, label=label, **more)
@@ -179,7 +206,9 @@ def _marks(role: str, layer: Layer, claim: Claim, inputs: Inputs, as_box: bool) 
     label = "" if claim.value is ABSENT else label_text(claim.value, 18)
     figures = _placed(claim, inputs)
     for figure in figures:
-        plain = layer if len(figure.points) < 3 and figure.form != PATH else _unmarked(layer)
+        plain = (
+            layer if len(figure.points) < 3 and figure.form != PATH else _unmarked(layer, figure.form == RING)
+        )
         yield shape_of(role, plain, figure, as_box=as_box, label=label, **more)
     if len(figures) == 1 and not claim.figure and len(claim.things) + bool(claim.owner) == 2:
         # A link may be too short to see, so its ends are outlined too.
@@ -190,8 +219,8 @@ def _marks(role: str, layer: Layer, claim: Claim, inputs: Inputs, as_box: bool) 
 
 
 @lru_cache(maxsize=16)
-def _unmarked(layer: Layer) -> Layer:
-    return replace(layer, marker=Marker.NONE)
+def _unmarked(layer: Layer, tinted: bool = False) -> Layer:
+    return replace(layer, marker=Marker.NONE, fill=0.12 * tinted)
 
 
 def _on_the_whole(inputs: Inputs, anchor: Bounds | None, words: str) -> Shape:

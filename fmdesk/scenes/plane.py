@@ -52,6 +52,8 @@ _STRANDED = Layer("left in an inner node", Tone.INK, Stroke.DASHED, marker=Marke
 _WAITING = Layer("not stored yet", Tone.MUTED, Stroke.DOTTED, opacity=0.7, z=5)
 _UNSTORED = Layer("in no node", Tone.DIFFERS, Stroke.DOTTED, marker=Marker.DIAMOND, size=15, z=7)
 _SHARED = Layer("in several nodes", Tone.DIFFERS, fill=0.2, marker=Marker.SQUARE, size=13, z=7)
+_OUTSIDE = Layer("not inside its node", Tone.DIFFERS, Stroke.DASHED, 2, fill=0.1, z=7)
+_STRAY = Layer("not inside its parent", Tone.DIFFERS, Stroke.DASHED, 2, z=3)
 _IN_HAND = Layer("in hand", Tone.FOCUS, width=3, size=25, z=9)
 _MOST_SHOWN, _MOST_NUMBERED = 20_000, 60
 
@@ -129,7 +131,11 @@ def _sureness(found: Spatial) -> float:
         for group in found.inputs.groups
         for one in group.figures[:40]
     )
-    lone = not any(group.is_listed or group.reading.layout.is_chain for group in found.inputs.groups)
+    figures = [figure for group in found.inputs.groups for figure in group.figures[:9]]
+    places = all(
+        one.form == POINT and not one.heading and set(map(type, one.points[0])) == {int} for one in figures
+    )
+    lone = places and not any(group.is_listed for group in found.inputs.groups)
     return 0.25 if lone and drawn < 0.35 * _size(root) else 0.9
 
 
@@ -160,7 +166,8 @@ class _Composer:
             shapes += marks.claim_shapes("expected", found.expected, self.scene, self.inputs)
         for name, claims in layers.items():
             shapes += marks.claim_shapes("working", claims, self.scene, self.inputs, name)
-        shapes += marks.claim_shapes("actual", found.actual, self.scene, self.inputs, is_wrong=self.is_wrong)
+        against = found.expected if self.is_wrong else None
+        shapes += marks.claim_shapes("actual", found.actual, self.scene, self.inputs, against=against)
         faults: list[str] = []
         if self.is_wrong and shapes:
             anchor = (
@@ -216,6 +223,10 @@ class _Composer:
                 origin=Origin.STATE,
                 why=f"{index.name} is read as an index, since {index.why}",
             )
+            if self.is_wrong and cell.parent and not contains(cell.parent.bounds, cell.bounds):
+                yield Shape(
+                    "stray", _STRAY, Form.BOX, corners(cell.box), detail="It sticks out of a node above it"
+                )
             if hit and cell.is_leaf:
                 yield Shape("hit", _HIT, Form.BOX, corners(cell.box))
             if looseness and count and cell.depth:
@@ -404,6 +415,12 @@ class _Composer:
             # Many trees keep a box in every leaf that it touches, and that is no fault.
             spread = homes and not any(contains(cell.bounds, thing.bounds) for cell in homes)
             return _OBJECT if spread or not self.is_wrong else _SHARED if homes else _UNSTORED
+        if (
+            self.is_wrong
+            and not contains(homes[0].bounds, thing.bounds)
+            and not self.evidence.mentions("loose")
+        ):
+            return _OUTSIDE
         if homes[0].is_leaf:
             return _OBJECT
         box, node = thing.bounds, homes[0].bounds
@@ -447,7 +464,9 @@ class _Composer:
             layers = Counter(
                 self._object_layer(one, [cell for cell, _ in self.homes.get(one, ())], True) for one in things
             )
-            yield from (f"{layers[layer]:,} {layer.name}" for layer in (_UNSTORED, _SHARED) if layers[layer])
+            yield from (
+                f"{layers[layer]:,} {layer.name}" for layer in (_UNSTORED, _SHARED, _OUTSIDE) if layers[layer]
+            )
         places = Counter(one.bounds[:2] for one in things if one.bounds[:2] == one.bounds[2:])
         for place, count in itertools.islice(places.most_common(), 2):
             if count > 1:

@@ -42,6 +42,8 @@ class Labels:
         self._painter.setFont(self._font)
         if sum(len(batch.points) for batch in every) > 2 * CROWD:
             self._most_tried = _MOST_TRIED_IN_A_CROWD
+        for batch in every:
+            self._reserve_markers(batch)
         # Badges have one place each, so they choose before labels that can go round them.
         highest_first = every[::-1]
         for batch in sorted(highest_first, key=lambda batch: batch.layer.anchor is Anchor.BESIDE):
@@ -179,6 +181,15 @@ class Labels:
         painter.setFont(self._font)
         if len(labels) <= _MOST_TRIED and layer.anchor is Anchor.INSIDE:
             self._middles += [box for box, _ in labels]
+
+    def _reserve_markers(self, batch: Batch) -> None:
+        """So that no label covers the mark that it is about."""
+        size = batch.layer.size - 2
+        if batch.layer.marker is Marker.NONE or size < 10 or len(batch.starts) > _MOST_TRIED_IN_A_CROWD:
+            return
+        if batch.is_boxes or batch.form is Form.MARK:
+            for x, y in np.mean(batch.boxes(self._view), axis=0).tolist():
+                self._claim([QRectF(x - size / 2, y - size / 2, size, size)])
 
     def _reserve_middles(self) -> None:
         """Only now that another label wants a place, since in a grid none ever does."""

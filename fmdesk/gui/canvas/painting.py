@@ -96,8 +96,16 @@ def _paths(painter: QPainter, batch: Batch, pixels: Floats, view: View, ink: Ink
         array = _primitives(QLineF, edges)
         painter.drawLines(*array.drawargs())
         return
-    for part in np.split(pixels, starts[1:]):
-        outline = pg.functions.arrayToQPolygonF(part[:, 0], part[:, 1])
+    outlines = [
+        pg.functions.arrayToQPolygonF(part[:, 0], part[:, 1]) for part in np.split(pixels, starts[1:])
+    ]
+    if batch.form is Form.LOOP and batch.layer.fill and len(outlines) > 1:
+        area = QPainterPath()  # It fills by the even-odd rule, so a hole is left clear.
+        for outline in outlines:
+            area.addPolygon(outline)
+        painter.fillPath(area, painter.brush())
+        painter.setBrush(QBrush())
+    for outline in outlines:
         (painter.drawPolygon if batch.form is Form.LOOP else painter.drawPolyline)(outline)
     if batch.layer.arrows:
         _arrows(painter, batch, edges, view, ink)
