@@ -52,7 +52,11 @@ class Followed:
 
     def __getattr__(self, name: str) -> Any:
         whole = name == "numerator" and type(self.value) is int
-        return self if whole or name == "real" else getattr(self.value, name)
+        return (
+            self
+            if whole or (name == "real" and type(self.value) is not complex)
+            else getattr(self.value, name)
+        )
 
     def __deepcopy__(self, memo: object) -> "Followed":
         return self
@@ -75,6 +79,10 @@ class Followed:
         return self
 
     def __abs__(self) -> "Followed":
+        if type(self.value) is complex:
+            for slot in _slots(self.terms) if _is_difference(self.terms) else ():
+                _note("plane", slot, slot + 1)  # Its two parts have a slot each.
+            return Followed(abs(self.value), {}, "distance")
         gap = bool(self.terms) and not self.kind
         return Followed(abs(self.value), self.terms, "gap" if gap else self.kind, 1 if gap else None)
 
@@ -92,7 +100,7 @@ def _plain(value: Any) -> Any:
 
 
 def _wrapped(value: Any, terms: Terms, kind: str = "", factors: Any = None) -> Any:
-    if type(value).__name__ not in ("int", "float", "Fraction", "Decimal"):
+    if type(value).__name__ not in ("int", "float", "complex", "Fraction", "Decimal"):
         return value
     return Followed(value, terms if len(terms) <= _MOST_TERMS else {}, kind, factors)
 
@@ -132,6 +140,10 @@ def _relate(left: Any, right: Any) -> None:
     (ours, kind, _), (theirs, other_kind, _) = _parts(left), _parts(right)
     if list(ours.values()) == [1] == list(theirs.values()) and "cell" not in (kind, other_kind):
         _note("axis", *sorted([*_slots(ours), *_slots(theirs)]))
+    for one, other in ((ours, theirs), (theirs, ours)):
+        if list(one.values()) == [1] and len(other) == 2 and len({row for _, row in other}) == 1:
+            for slot, _ in [key for key, times in other.items() if times == 1]:
+                _note("beside", *_slots(one), slot)  # As a point is held against x + w.
 
 
 def _meet(ours: Terms, theirs: Terms) -> None:
@@ -157,6 +169,8 @@ def _sum(left: Any, right: Any, sign: int = 1) -> Any:
     _used("computed", left, right)
     if sign < 0:
         _relate(left, right)
+    if sign < 0 and kind == "input" == other_kind:
+        _note("minus", *_slots(ours), *_slots(theirs))
     _meet(ours, theirs)
     if kind == "gap" == other_kind:
         _plane(ours, theirs) if sign > 0 else None
@@ -208,6 +222,9 @@ def _scaled(value: Any, model: Followed, by: Any) -> Any:
     if model.kind == "gap":
         return _wrapped(value, model.terms, "gap", model.factors * by)
     terms = {key: times * by for key, times in model.terms.items()}
+    if list(terms.values()) == [0.5, 0.5] and len(_slots(terms)) == 2:
+        for slots in itertools.permutations(_slots(terms)):
+            _note("sum", *slots, 0.5, 0.5)
     return _wrapped(value, terms, model.kind if by == 1 or model.kind == "distance" else "", model.factors)
 
 

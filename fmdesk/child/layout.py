@@ -111,11 +111,33 @@ def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
     for container, kind in _CONTAINERS:
         if id(container) in bases:
             return kind, lambda value, walk=container.__iter__: (list(walk(value)), [])
+    if found := _scientific(cls):
+        return found
     if id(BaseException) in bases:
         return OBJECT, _exception_parts
     if _is_written(cls) or cls is types.SimpleNamespace:
         return OBJECT, _instance_reader(cls)
     return ATOM, _builtin
+
+
+def _scientific(cls: type) -> tuple[str, Callable[[Any], Any]] | None:
+    """NumPy's values and a geometry library's, whose contents only their own C code can give."""
+    built_in = {name_of(base): base for base in _mro_of(cls)[:-1] if not _flags_of(base) & _HEAP_TYPE}
+    if "ndarray" in built_in:
+        listed = _members_of(built_in["ndarray"])["tolist"]
+        return LIST, lambda value: (rows if type(rows := listed(value)) is list else [rows], [])
+    if "integer" in built_in and "generic" in built_in:
+        return ATOM, lambda value: _integer(_members_of(built_in["generic"])["item"](value))
+    if "Geometry" in built_in and class_member(cls, "__geo_interface__") is not None:
+        return OBJECT, _geo_parts
+    return None
+
+
+def _geo_parts(value: Any) -> Parts:
+    try:
+        return _dict_parts(value.__geo_interface__)
+    except Exception:  # It may be half built.
+        return [], []
 
 
 def _with_names(items: list[Any], names: list[Any]) -> Parts:

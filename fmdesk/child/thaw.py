@@ -5,6 +5,7 @@ import builtins
 import collections
 import datetime
 import enum
+import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -112,6 +113,11 @@ class Thawer:
         kind, name, items, keys, *setting = row
         if kind == LIST and name in _VIEWS:
             return _VIEWS[name]([self._value(item, name != "dict_values") for item in items])
+        if kind == LIST and name == "ndarray" and "numpy" in sys.modules:
+            self.is_exact = False  # Its type of number is not kept.
+            listed = self._nodes[oid][2]
+            rows = [[one] for one in listed["nodes"]] if type(listed) is dict else listed
+            return sys.modules["numpy"].array([self._value(one, True) for one in rows])
         cls: Any = self._classes.get(name)
         if not (isinstance(cls, type) and layout_of(cls).kind == kind):
             cls = _STANDARD.get(name) or _PLAIN.get(kind) or self._foreign(name)

@@ -19,7 +19,7 @@ from fmdesk.geometry.figures import (
 )
 from fmdesk.geometry.keyed import keyed_indexes
 from fmdesk.geometry.names import hinted
-from fmdesk.geometry.nodes import UPWARD
+from fmdesk.geometry.nodes import CHILD_HINTS, UPWARD, held_by
 from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.geometry.quadtrees import implied_quadtrees, linked_quadtrees, named_boxes, pooled_quadtree, pools
 from fmdesk.geometry.references import POSITION, Thing
@@ -62,6 +62,12 @@ def _own_box(node: Node, search: Search) -> tuple[Box, set[Value]] | None:
     for layout, score in named_boxes(node)[:1] if node.keys else ():
         if score > 1.5 and (box := layout.box(node)):
             return box, {path[0] for path in layout.paths}
+    for (key, low), (other, high) in itertools.pairwise(node.entries()) if len(node.items) > 2 else ():
+        numbers = [*filter(is_number, sequence(low)), *filter(is_number, sequence(high))]
+        if len(sequence(low)) == 2 == len(sequence(high)) and len(numbers) == 4:
+            a, b, c, d = numbers
+            if real(a) <= real(c) and real(b) <= real(d):
+                return (a, b, c, d), {key, other}
     for key, item in [*node.entries(), (None, node)]:
         pairs = (
             [number for pair in sequence(item) for number in sequence(pair)]
@@ -197,7 +203,17 @@ def _volume_pool(name: str, nodes: list[Node], search: Search) -> Index | None:
     if len(nodes) > 2000 or all(map(search.inputs.sole, nodes[:50])):
         return None
     boxes = [_own_box(node, search) for node in nodes]
-    cells = [Cell(node, own[0]) for node, own in zip(nodes, boxes, strict=True) if own]
+    cells = [
+        Cell(
+            node,
+            own[0],
+            held=held_by(
+                node, own[1] | {key for key in node.keys if hinted(key, CHILD_HINTS)}, search.inputs.is_row
+            ),
+        )
+        for node, own in zip(nodes, boxes, strict=True)
+        if own
+    ]
     sides = {side for thing in search.inputs.stored[0].things for side in enumerate(thing.bounds)}
     unions = [cell for cell in cells if len(sides.intersection(enumerate(cell.bounds))) > 2]
     known = search.like and search.like.name == name

@@ -128,12 +128,7 @@ def _index(found: Found, entries: Entries, search: Search, decode: Decode | None
             cells.append(Cell(value, place[0], place[1], True, members, key))
     if not cells:
         return None
-    guides: list[Bounds] = []
-    if kind == GRID and isinstance(found.value, Node) and is_sequence(found.value):
-        guides = [cell.bounds for cell in cells if not cell.held]
-        cells = [cell for cell in cells if cell.held]
-    elif kind == QUADTREE:
-        guides = _ancestors(cells, decode)
+    guides = _ancestors(cells, decode) if kind == QUADTREE else []
     return Index(found.name, kind, cells, 0.95, why, decode=decode, guides=guides)
 
 

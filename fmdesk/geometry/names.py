@@ -76,7 +76,7 @@ _KINDS = {
     "start": r"start|from|src|begin|tail",
     "end": r"end|to|dst|dest|head",
     "centre": r"c|ctr|cent(er|re)|mid|middle",
-    "place": r"pos|position|loc|location|at|xy|origin|corner|topleft|pt|point|coords?",
+    "place": r"pos|position|loc|location|at|xy|o|origin|corner|topleft|pt|point|coords?",
     "shift": r"d|v|vel|velocity|dir|direction|delta|motion|move|displacement|disp|offset|shift|normal"
     r"|heading|step|translation",
     "half": r"half.*|hs|he|ext|extents",

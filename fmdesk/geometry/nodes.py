@@ -8,6 +8,7 @@ from fmdesk.geometry.numbers import is_number, sequence
 from fmdesk.geometry.paths import Path
 from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Node, Value
 
+CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 UPWARD = "parent up root owner"
 
 _NODE_TYPES = "node leaf branch quad cell inner internal"

@@ -7,13 +7,20 @@ from functools import lru_cache
 from fmdesk.geometry.cells import QUADTREE, Cell, Index, Search, best_quarters, quarter
 from fmdesk.geometry.figures import BOX, SIZED, Axis, Extent, Layout, floats, overlaps, span
 from fmdesk.geometry.names import hinted, sense
-from fmdesk.geometry.nodes import alike, children_of, could_be_node, held_by, number_paths, skeleton, walk
+from fmdesk.geometry.nodes import (
+    CHILD_HINTS,
+    alike,
+    children_of,
+    could_be_node,
+    held_by,
+    number_paths,
+    skeleton,
+    walk,
+)
 from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.geometry.reading import boxes_by_name
 from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value, same
-
-CHILD_HINTS = "kid child children quad quadrant sub subtree subnode node nw ne sw se northwest divided"
 
 _SAMPLED_SPLITS, _MOST_NUMBERS = 16, 10
 _HALVING = "its children are quarters of their parents"
@@ -35,7 +42,9 @@ def linked_quadtrees(search: Search) -> Iterator[Index]:
         if tree := _linked(name, node, search):
             for cell in tree.cells:
                 assert isinstance(cell.node, Node)
-                inside.update((cell.node, *(item for item in cell.node.items if isinstance(item, Node))))
+                # A wrapper may have bounds of its own, and hold the real root.
+                parts = [item for key, item in cell.node.entries() if not hinted(key, "root tree top")]
+                inside.update((cell.node, *(item for item in parts if isinstance(item, Node))))
             yield tree
         elif node.keys:
             # The leaves of some other kind of tree are not unsplit quadtrees.

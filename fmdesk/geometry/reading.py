@@ -72,6 +72,8 @@ class Reading(NamedTuple):
     """Where the vertices are, if the rows are only their positions."""
     ends: int | None = None
     """How many items of such a row are positions, if not all."""
+    base: int = 0
+    """The position of the table's first vertex."""
 
 
 @dataclass(frozen=True)
@@ -267,6 +269,8 @@ class _Scope:
             ),
             (),
         )
+        if part.parent.holder and len(part.parent.name) < 2:
+            kinds = ()
         if len(part.parent.parts) in (2, 3) and kinds and kinds[0] not in ("radius", "id", "other", "angle"):
             # In `min[0]` and `size.x`, the holder says what the number is, and the field only its axis.
             if not part.parent.holder:
@@ -384,6 +388,9 @@ class _Scope:
             bare = not any(one.senses or self.usage.is_used(one.slot) for one in fields)
             alone = common.parent and self._is_loose(common.parent)
             context += 1.3 * bool(bare and alone and not common.nodes[0].keys)
+        # Such a pair is no record of two unrelated things, though it may still be an impedance.
+        kinds = [one.nodes[0].type_name for one in (common, common.holder) if one and len(common.parts) == 2]
+        context += 1.0 * ("complex" in kinds) + 1.3 * ("ndarray" in kinds)
         context += 1.3 * (geometric and option.form == POINT and common.name in self.clues.one_by_one)
         if not common.nodes[0].keys:  # A few numbers of a long row may go together by chance.
             context -= max(0, sum(one.kind == NUMBER for one in common.parts) - len(fields) - 2) * (named < 1)
@@ -391,7 +398,8 @@ class _Scope:
         return evidence + self._likelihood(option, common), evidence, reasons
 
     def _noun(self, option: _Option, common: Part, reasons: list[str]) -> float:
-        if any(is_tag(step) and step.text.lower() in GEOJSON for step in common.pattern):
+        tagged = any(is_tag(step) and step.text.lower() in GEOJSON for step in common.pattern[:-1])
+        if tagged and not common.nodes[0].keys and len(common.parts) < 4:
             reasons.append("it is GeoJSON or WKT")
             return 9 if option.form == POINT and [one.part.key for one in option.first] == [0, 1] else -9
         suits = {option.form}
@@ -422,7 +430,10 @@ class _Scope:
         elif usage.has("vector", x, y):
             total += 0.8
         linked = [
-            any(name == axis and usage.has("axis", slot, other) for other, name in axes.items())
+            any(
+                name == axis and (usage.has("axis", slot, other) or usage.has("beside", slot, other))
+                for other, name in axes.items()
+            )
             for slot, axis in ((x, "x"), (y, "y"))
         ]
         if all(linked):
@@ -438,7 +449,11 @@ class _Scope:
         usage, total = self.usage, 0.0
         for place, other in zip(option.first, option.second, strict=True):
             sums, reaches = usage.sums(place.slot, other.slot), usage.reaches(other.slot)
-            ends = usage.on_one_axis(place.slot, other.slot)
+            # Both c - e and c + e reach out from a centre, where x1 - x0 and (x0 + x1) / 2 do not.
+            outward = (
+                usage.is_taken_from(other.slot, place.slot) and (1, 1) in sums and (0.5, 0.5) not in sums
+            )
+            ends = usage.on_one_axis(place.slot, other.slot) and not outward
             if option.extent is Extent.ENDS:
                 total += 1.1 if ends or (0.5, 0.5) in sums else -0.6 * bool(sums & {(1, 1), (1, 0.5)})
                 total += 0.7 * (option.form != BOX and usage.has("edge", place.slot, other.slot))
@@ -707,6 +722,10 @@ def _chain(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tupl
     return None if best == POINT else (best, reasons.get(best, ""))
 
 
+def shifted_key(position: Value, base: int) -> Value:
+    return position - base if type(position) is int else position if isinstance(position, str) else None
+
+
 def _is_looked_up(row: Part, table: Part, clues: Clues) -> bool:
     """Whether the row is a list of positions, which makes the points a table and not a ring."""
     if not row.holder or not row.parts or row.pattern[: len(table.pattern)] == table.pattern:
@@ -745,14 +764,15 @@ def _indexed(schema: Part, found: Sequence[Reading], clues: Clues) -> Iterator[R
             held: list[tuple[int, Value]] = [
                 pair for one in inner for pair in zip(one.fixtures, one.values, strict=True)
             ]
-            fits = all(
-                type(value) in (int, str) and value in keys.get(fixture, ()) for fixture, value in held
-            )
-            if fits and (named or (used and part.holder and not hinted(part.name, _ASKED))):
+            fits = [all(shifted_key(value, base) in keys.get(f, ()) for f, value in held) for base in (0, 1)]
+            if any(fits) and (named or (used and part.holder and not hinted(part.name, _ASKED))):
                 short = len(inner) == 2 or max(len(node.items) for node in part.nodes) < 3
                 layout = reading.layout._replace(form=PATH if short or PATH in forms else RING, ident=())
+                base = int(not fits[0] or (fits[1] and "1-based" in clues.said))
                 why = f"it holds positions in {table.name or 'the list of points'}"
-                yield Reading(part.pattern, layout, why, table=table.pattern, ends=2 if short else None)
+                yield Reading(
+                    part.pattern, layout, why, table=table.pattern, ends=2 if short else None, base=base
+                )
 
 
 def boxes_by_name(record: Value) -> list[tuple[Layout, float]]:

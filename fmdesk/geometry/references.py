@@ -1,5 +1,6 @@
 """Finds the input figure that a value refers to: by its id, its position, or a copy of its numbers."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -43,6 +44,7 @@ class Table:
 
     def __init__(self, name: str, figures: Sequence[Figure], step: int | None) -> None:
         self.name = name
+        self.base = 0
         self.by: dict[str, dict[Value, Thing]] = {ID: {}, POSITION: {}}
         last = re.findall(r"[A-Za-z]+", name)[-1:] or [""]
         noun = (
@@ -68,6 +70,7 @@ class Table:
         return len(self.things)
 
     def get(self, value: Value, by: str) -> Thing | None:
+        value = value - self.base if by == POSITION and type(value) is int else value
         return self.by[by].get(value) if type(value) is not bool else None
 
 
@@ -116,6 +119,9 @@ class Inputs(Memoized):
             if step is not None and all(type(one.path[step]) is int for one in figures):
                 figures.sort(key=lambda one: one.path[step])  # type: ignore[arg-type, return-value]
             tables[name] = Table(name, figures, step)
+        for mesh, group in itertools.permutations(self.groups, 2):
+            if mesh.reading.table == group.reading.pattern[:-1] != ():
+                tables[group.name].base = mesh.reading.base
         for group in self.groups:
             if (
                 group.reading.layout.is_chain

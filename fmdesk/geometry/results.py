@@ -199,7 +199,13 @@ class _Interpreter:
 
     def _are_positions(self, fields: Sequence[Part]) -> bool:
         origins = {how for one in fields for how, _ in self.usage.origins(one.pattern)}
-        return origins == {"plain"} and hinted(self.said, _POSITIONS)
+        slots = {
+            slot for one in fields for how, slot in self.usage.origins(one.pattern) if slot and how == "input"
+        }
+        looked_up = bool(slots) and all(
+            self.usage.has("index", slot) and slot not in self.slots for slot in slots
+        )
+        return looked_up or (origins == {"plain"} and hinted(self.said, _POSITIONS))
 
     def _vertices(self, fixture: int) -> set[object]:
         inputs = self.inputs[fixture]
@@ -375,7 +381,8 @@ class _Interpreter:
         reader = self._reader(inner, phrase, owner)
         if reader is _plain:
             return _plain
-        if part.holder and not owner and not inner.parts:
+        is_face = bool(owner) and any(one.table for one in self.given)
+        if part.holder and (is_face or not owner) and not inner.parts:
             return partial(_group, reader)
         return partial(_every, reader)
 

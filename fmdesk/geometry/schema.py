@@ -29,6 +29,8 @@ _TWO_POINTS = "bound corner end endpoint limit extent"
 _VERBS = "insert add put query remove delete move update find search nearest range"
 _MOST_SAMPLES, _MOST_ITEMS, _WIDEST_ROW, _WIDEST_RECORD, _DEEPEST = 160, 24, 9, 24, 9
 _FLAT = re.compile(r"\bflat\b|:: *2\]|x0, ?y0, ?x1, ?y1, ?(x2, ?y2, ?)?\.\.")
+_PAIR = r"(-?\d{1,18}(?:\.\d{1,18})?), ?(-?\d{1,18}(?:\.\d{1,18})?)"
+_PAIRS = re.compile(rf"{_PAIR}(?:(?: |; ?){_PAIR})*+")
 _RATIO = re.compile(r"-?\d{1,30}(/[1-9]\d{0,30})?")
 
 
@@ -140,7 +142,9 @@ def is_tag(key: Value) -> TypeGuard[Opaque]:
 def tag_of(node: Node) -> str:
     """What kind of row it says it is, as in `["insert", x, y]` or `{"type": "Polygon"}`."""
     if node.kind == OBJECT:
-        return node.type_name
+        # An object that speaks GeoJSON keeps its type in some field.
+        spoken = (item for item in node.items[:4] if isinstance(item, str) and item.lower() in GEOJSON)
+        return next(spoken, node.type_name)
     tags = map(node.get, _TAG_KEYS) if node.keys else node.items[:2]
     return next((tag for tag in tags if isinstance(tag, str)), "")
 
@@ -201,13 +205,16 @@ def _is_record(nodes: list[Node], part: Part) -> bool:
         and max(lengths) > 2
     ):
         return False
+    if all(isinstance(item, str) for item in items) and _from_text(items[0]) is not items[0]:
+        return False
     if all(isinstance(item, Node) or item is None for item in items):
         if len(lengths) > 1 or max(lengths) > 5:
             return False
         columns = [{_signature(node.items[i]) for node in nodes} - {None} for i in range(max(lengths))]
         plural = isinstance(part.key, str) and part.key.endswith("s") and not hinted(part.key, _TWO_POINTS)
         two_points = columns == [{(2, False)}] * 2 and not plural
-        steady = all(len(column) <= 1 for column in columns)
+        rows = len(columns) > 3 and all(is_number(one) for item in items for one in sequence(item)[:1])
+        steady = all(len(column) <= 1 for column in columns) and not (plural or rows)
         return two_points or (steady and len(set().union(*columns)) > 1)
     mixed = len({_signature(item) for item in items} - {None}) > 1
     return max(lengths) <= _WIDEST_ROW + 3 * mixed and (len(lengths) == 1 or (mixed and min(lengths) > 1))
@@ -271,8 +278,8 @@ def spellings_in(part: Part, said: str = "") -> Iterator[Spelling]:
     together = _parallel(part, said)
     if any(isinstance(value, complex) for value in values):
         yield Spelling(pattern, "complex", _from_complex, _to_complex)
-    elif part.kind == ATOM and any(_from_wkt(value) is not value for value in values[:4]):
-        yield Spelling(pattern, "WKT", _from_wkt, _to_wkt)
+    elif part.kind == ATOM and any(_from_text(value) is not value for value in values[:4]):
+        yield Spelling(pattern, "text", _from_text, _to_text)
     elif part.kind == ATOM and values and all(isinstance(v, str) and _RATIO.fullmatch(v) for v in values):
         if any("/" in str(value) for one in (part.parent or part).parts for value in one.values):
             yield Spelling(pattern, "ratio", _from_ratio, lambda one: str(one) if is_number(one) else one)
@@ -291,24 +298,28 @@ def _from_complex(value: Value) -> Value:
     if not (isinstance(value, complex) or is_number(value)):
         return value
     number = value if isinstance(value, complex) else complex(real(value))
-    return Node(-1, TUPLE, "complex").fill([number.real, number.imag], ["x", "y"])
+    return Node(-1, TUPLE, "complex").fill([number.real, number.imag])
 
 
 def _to_complex(value: Value) -> Value:
     numbers = [real(item) for item in value.items if is_number(item)] if isinstance(value, Node) else []
-    return complex(*numbers) if len(numbers) == 2 else value
+    return complex(*numbers) if len(numbers) == 2 == len(sequence(value)) else value
 
 
 def _from_ratio(value: Value) -> Value:
     return Fraction(value) if isinstance(value, str) and _RATIO.fullmatch(value) else value
 
 
-def _from_wkt(value: Value) -> Value:
+def _from_text(value: Value) -> Value:
     def built(part: Any) -> Value:
         if isinstance(part, dict):
             return Node(-1, DICT, "WKT").fill(list(map(built, part.values())), list(part))
         return Node(-1, LIST, LIST).fill(list(map(built, part))) if isinstance(part, list) else part
 
+    if isinstance(value, str) and _PAIRS.fullmatch(value):
+        pairs = [[float(n) if "." in n else int(n) for n in pair] for pair in re.findall(_PAIR, value)]
+        rows = [Node(-1, TUPLE, ",").fill(pair) for pair in pairs]
+        return Node(-1, LIST, re.split(_PAIR, value, maxsplit=2)[3]).fill(rows) if rows[1:] else rows[0]
     try:
         found = read_wkt(value) if isinstance(value, str) else []
     except FormatError:
@@ -316,7 +327,7 @@ def _from_wkt(value: Value) -> Value:
     return built(found[0]) if len(found) == 1 else value
 
 
-def _to_wkt(value: Value) -> Value:
+def _to_text(value: Value) -> Value:
     def text(part: Value) -> str:
         if not isinstance(part, Node):
             return str(part)
@@ -325,6 +336,8 @@ def _to_wkt(value: Value) -> Value:
         if not part.items:
             return "EMPTY"
         inner = list(map(text, part.items))
+        if part.type_name != LIST:  # Pairs in plain text keep what stood between them.
+            return part.type_name.join(inner)
         return f"({', '.join(inner)})" if isinstance(part.items[0], Node) else " ".join(inner)
 
     return text(value) if isinstance(value, Node) else value

@@ -9,7 +9,7 @@ from fmdesk.geometry import names
 from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
 from fmdesk.geometry.numbers import sequence
 from fmdesk.geometry.paths import Path, as_record, follow, refilled
-from fmdesk.geometry.reading import Clues, Reading, read
+from fmdesk.geometry.reading import Clues, Reading, read, shifted_key
 from fmdesk.geometry.schema import (
     EACH,
     Part,
@@ -79,7 +79,10 @@ def _figures(root: Value, reading: Reading) -> Iterator[Figure]:
     for path, value in cancellable(list(matches(root, reading.pattern))):
         if reading.table and isinstance(value, Node) and isinstance(table, Node):
             figure = layout.figure(
-                refilled(value, [table.get(key) for key in value.items[: reading.ends]]), path
+                refilled(
+                    value, [table.get(shifted_key(key, reading.base)) for key in value.items[: reading.ends]]
+                ),
+                path,
             )
         else:
             figure = layout.figure(value, path)

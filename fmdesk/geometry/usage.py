@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from fmdesk.child.follow import MARK
-from fmdesk.geometry.numbers import is_number
+from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, refilled
 from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, Spelling, closed, is_tag, tag_of, untagged
 from fmdesk.values.nodes import TUPLE, Node, Value
 
-_ARITY = {"axis": 2, "plane": 2, "vector": 2, "edge": 2, "sum": 2}
+_ARITY = {"axis": 2, "plane": 2, "vector": 2, "edge": 2, "beside": 2, "minus": 2, "sum": 2}
 """How many slots a fact is about, where that is not one."""
 
 
@@ -29,6 +29,10 @@ class Marks:
         return closed(self._marked(arguments, self._schema, len(self.rows) - 1), self._spellings)
 
     def _marked(self, value: Value, part: Part | None, row: int) -> Value:
+        if part and isinstance(value, Node) and value.type_name == "complex" and len(part.parts) == 2:
+            slot, _ = (self.slots.setdefault(one.pattern, len(self.slots)) for one in part.parts)
+            number = complex(*(real(one) for one in value.items if is_number(one)))
+            return Node(-1, TUPLE, TUPLE).fill([MARK, number, slot, row])
         if part is None or part.pattern in self._inside_atoms:
             return value
         if part.kind == NUMBER and is_number(value):
@@ -89,6 +93,9 @@ class Usage:
     def has(self, what: str, *slots: Path) -> bool:
         """`plane`, `vector`, `edge` and `axis` are of two slots, in either order."""
         return (what, *slots) in self._facts or (what, *slots[::-1]) in self._facts
+
+    def is_taken_from(self, slot: Path, other: Path) -> bool:
+        return ("minus", other, slot) in self._facts and ("minus", slot, other) not in self._facts
 
     def is_used(self, slot: Path) -> bool:
         """As a quantity. An id is only tested for equality, used as a key, sorted or returned."""

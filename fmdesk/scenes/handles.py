@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fmdesk.geometry.figures import CIRCLE, PATH, RING, Axis, Extent, Layout, point_layout
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, as_call, as_record, copied, follow, like, nudged, put, refilled
+from fmdesk.geometry.reading import shifted_key
 from fmdesk.geometry.schema import Spelling, closed, opened
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Handle
@@ -39,6 +40,7 @@ class RingHandle(_Editor):
 
     table: Path = ()
     """Where its vertices are, if it holds only their positions."""
+    base: int = 0
 
     def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
         def move(cycle: list[Value]) -> list[Value]:
@@ -50,7 +52,9 @@ class RingHandle(_Editor):
         key = follow(
             opened(as_record(call), self.spellings), (*self.path, grip if isinstance(grip, int) else 0)
         )
-        return self._edited(call, (*self.table, key), lambda row: self._shifted(row, dx, dy))
+        return self._edited(
+            call, (*self.table, shifted_key(key, self.base)), lambda row: self._shifted(row, dx, dy)
+        )
 
     def added(self, call: Call, x: float, y: float) -> Call | None:
         def add(cycle: list[Value]) -> list[Value]:

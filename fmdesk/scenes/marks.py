@@ -9,6 +9,7 @@ from typing import Any
 
 from fmdesk.diff.lines import chunks
 from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure
+from fmdesk.geometry.names import given_and_returned, hinted
 from fmdesk.geometry.numbers import label_text, point_text, real
 from fmdesk.geometry.references import Inputs, Thing, figure_text
 from fmdesk.geometry.results import RESULT, Claim
@@ -62,8 +63,10 @@ def _placed(claim: Claim, inputs: Inputs) -> list[Figure]:
         return things[0].figures
     figures = [thing.figures[0] for thing in things]
     forms, centres = {figure.form for figure in figures}, [figure.centre for figure in figures]
-    if len(things) == 3 and forms == {POINT} and not claim.owner:
-        return [Figure(RING, centres)]
+    corners = centres[bool(claim.owner) :]
+    is_face = len(corners) == 3 or any(group.reading.table for group in inputs.groups)
+    if is_face and len(corners) > 2 and all(one.form == POINT for one in figures[bool(claim.owner) :]):
+        return [Figure(RING, corners)]
     if len(things) == 2 and forms == {PATH}:
         return [*figures, *_crossing(*figures)]
     if len(things) == 2 and forms == {RING}:  # A shell and its hole may have one centre.
@@ -134,6 +137,24 @@ def claim_shapes(
                 yield start_of(role, figure, layer)
             if is_own and role != "expected" and chains <= 200:
                 yield from blemishes(role, figure, is_wrong or role == "working")
+
+
+def tours(found: Spatial) -> Iterator[Shape]:
+    """A hull or a route that is given by the ids or positions of its points."""
+    said = given_and_returned(found.survey.contract)[1]
+    form = (
+        RING
+        if hinted(said, "hull tour cycle")
+        else PATH
+        if hinted(said, "path route visit visited visiting")
+        else ""
+    )
+    for role, claims in (("expected", found.expected), ("actual", found.actual)) if form else ():
+        stops = [one.things[0].figures[0] for one in claims if len(one.things) == 1 and not one.owner]
+        if len(stops) > 1 and all(stop.form == POINT for stop in stops):
+            line = Figure(form, [stop.points[0] for stop in stops])
+            layer = replace(_layer(role, form, "", True), numbered=False)
+            yield shape_of(f"{role}_outline", layer, line, origin=_ORIGINS[role])
 
 
 def _text(claim: Claim) -> str:

@@ -168,6 +168,7 @@ class _Composer:
             shapes += marks.claim_shapes("working", claims, self.scene, self.inputs, name)
         against = found.expected if self.is_wrong else None
         shapes += marks.claim_shapes("actual", found.actual, self.scene, self.inputs, against=against)
+        shapes += marks.tours(found)
         faults: list[str] = []
         if self.is_wrong and shapes:
             anchor = (
@@ -365,7 +366,7 @@ class _Composer:
     def _handle(self, group: Group, figure: Figure) -> Handle:
         reading, spellings = group.reading, self.found.plan.spellings
         if reading.layout.is_chain:
-            return RingHandle(figure.path, reading.layout, spellings, untagged(reading.table))
+            return RingHandle(figure.path, reading.layout, spellings, untagged(reading.table), reading.base)
         return FigureHandle(figure.path, reading.layout, spellings, untagged(reading.pattern)[-1:] == (EACH,))
 
     def _objects(self, group: Group, why: str) -> Iterator[Shape]:
