@@ -189,8 +189,10 @@ def compare(
     for name, recording in zip(names, recordings, strict=True):
         if not len(recording):
             return Divergence(recordings, None, f"{name} has no steps to show. {recording.ending}.", loops)
-    equal = sides[0].equality(context)
+    equal, outcomes = sides[0].equality(context), [side.outcome(context) for side in sides]
     with context.pool.reusing():
-        comparison = RunComparison(recordings, names, context.stop_if_cancelled, most_differences, equal)
+        comparison = RunComparison(
+            recordings, names, context.stop_if_cancelled, most_differences, equal, outcomes
+        )
     explanation = comparison.explain(comparison.first) if comparison.first else comparison.agreement()
     return Divergence(recordings, comparison, explanation, loops)

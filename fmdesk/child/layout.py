@@ -4,6 +4,7 @@ import array
 import builtins
 import collections
 import enum
+import re
 import types
 from collections.abc import Callable
 from decimal import Decimal
@@ -215,8 +216,9 @@ def _fraction(value: Any) -> Any:
 
 def _enum_member(value: Any) -> Any:
     cls = name_of(type(value))
-    name = object.__getattribute__(value, "__dict__").get("_name_")
-    return ["opaque", cls, f"{cls}.{name}" if type(name) is str else f"<{cls}>"]
+    name, number = map(object.__getattribute__(value, "__dict__").get, ("_name_", "_value_"))
+    unnamed = f"{cls}({number})" if type(number) is int and abs(number) < SMALL else f"<{cls}>"
+    return ["opaque", cls, f"{cls}.{name}" if type(name) is str else unnamed]
 
 
 def _builtin(value: Any) -> Any:
@@ -228,7 +230,7 @@ def _builtin(value: Any) -> Any:
         return ["opaque", kind, f"<function {value.__name__}>"]
     if cls is types.GeneratorType:
         return ["opaque", name, f"<generator {value.__name__}>"]
-    if cls is range or _is_plain_time(value):
+    if cls is range or (cls is re.Match and type(value.string) is str) or _is_plain_time(value):
         return ["opaque", name, repr(value)]
     return ["opaque", name, f"<{name}>"]
 

@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 
 from fmdesk.child.recording.codes import CALL, EXCEPTION, RESUME, RETURN, YIELD
+from fmdesk.diff.values import contrast
+from fmdesk.model.outcome import Outcome
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import differ_acceptably, differences
 from fmdesk.trace.evaluate import exception_text
@@ -12,10 +14,11 @@ from fmdesk.trace.explain import explain
 from fmdesk.trace.lasting import Lasting, first_lasting
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Difference
-from fmdesk.values.nodes import Value, same
+from fmdesk.values.nodes import ABSENT, Value, same
 from fmdesk.values.text import plural, value_text
 
 MOST_DIFFERENCES = 2000
+_VALUE_LENGTH = 60
 
 
 class RunComparison:
@@ -26,8 +29,10 @@ class RunComparison:
         pause: Callable[[], None] = lambda: None,
         most: int = MOST_DIFFERENCES,
         equal: Callable[[Value, Value], bool] = same,
+        outcomes: Sequence[Outcome] = (),
     ) -> None:
-        self.names, self._pause = names, pause
+        """`outcomes` are the two runs' verdicts, which may show a difference that the recordings do not."""
+        self.names, self._pause, self._outcomes = names, pause, outcomes
         self.alignment = Alignment(recordings[0], recordings[1], pause, equal)
         ahead, every = itertools.tee(differences(self.alignment, pause))
         self.first = _first(self.alignment, ahead)
@@ -51,12 +56,26 @@ class RunComparison:
     def agreement(self) -> str:
         """What to say when no difference, or no lasting one, is found."""
         both = " and ".join(self.names)
+        cut = [recording for recording in self.alignment.recordings if not recording.complete]
+        if not cut and len({outcome.passed for outcome in self._outcomes}) > 1:
+            return self._unseen()
         if self.differences:
             return f"{both} part along the way, but nothing of that is left at the end.{self._accepted}"
-        cut = [recording for recording in self.alignment.recordings if not recording.complete]
         if cut:
             return f"{both} behave the same for the {plural(len(cut[0]), 'step')} recorded. {cut[0].ending}."
         return f"{both} behave the same on this input.{self._accepted}"
+
+    def _unseen(self) -> str:
+        winner = self.names[self._outcomes[1].passed]
+        left, right = (outcome.actual for outcome in self._outcomes)
+        given = ""
+        if left is not ABSENT and right is not ABSENT and not same(left, right):
+            texts = contrast(left, right, _VALUE_LENGTH)
+            given = f": the check gets {texts[0]} from {self.names[0]} and {texts[1]} from {self.names[1]}"
+        return (
+            f"Only {winner} passes{given}. The recorded values do not show why: the cause may lie in "
+            "which objects are shared, in a library's own state, or in another call."
+        )
 
 
 def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | None:

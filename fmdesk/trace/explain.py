@@ -115,6 +115,8 @@ def _value(alignment: Alignment, difference: Difference, names: Sequence[str]) -
     if not difference.name:
         texts = _outcome_texts(*map(Recording.outcome, recordings, moments))
         within = f"from {function.name}, " if recordings[0].depth(steps[0]) else ""
+        if texts[0] == texts[1] and recordings[0].kind(steps[0]) == recordings[1].kind(steps[1]):
+            return f"{within}both give {texts[0]}, in values that look alike but are not taken for equal"
         return within + " and ".join(
             f"{name} {'yields' if one.kind(at) == YIELD else 'returns'} {text}"
             for name, one, at, text in zip(names, recordings, steps, texts, strict=True)
@@ -174,6 +176,7 @@ def _hides_shared(name: str, whole: list[Value], side: int, other: Moment, names
 
 def _narrowed(name: str, first: Value, second: Value) -> tuple[str, Value, Value]:
     """Goes down into long values, as far as both have a part under the same key or index."""
+    passed: set[Value] = set()
     for _ in range(8):
         if not (isinstance(first, Node) and isinstance(second, Node)) or first.kind != second.kind:
             break
@@ -185,7 +188,9 @@ def _narrowed(name: str, first: Value, second: Value) -> tuple[str, Value, Value
             return f"len({name})", first.size, second.size
         against = second.items if first.kind in (LIST, TUPLE) else counterparts(first, second)
         pairs = zip(shown_entries(first), against, strict=True)
-        found = next(((key, item, other) for (key, item), other in pairs if not same(item, other)), None)
+        passed.add(first)  # A part that leads back here differs too, and says nothing new.
+        unequal = ((key, item, other) for (key, item), other in pairs if not same(item, other))
+        found = next((part for part in unequal if part[1] not in passed), None)
         if not found or found[2] is ABSENT:
             break
         name, first, second = name + accessor(first, found[0]), found[1], found[2]

@@ -177,11 +177,13 @@ def _assigned(
     alignment: Alignment, ends: list[dict[str, Value]], found: Sequence[Difference], names: Sequence[str]
 ) -> Iterator[Lasting]:
     """Plain values in the result that never agree again, and whatever ends the runs differently."""
-    if same(ends[0]["the result"], ends[1]["the result"]):
+    answer = unequal_answer(alignment)
+    if not answer and same(ends[0]["the result"], ends[1]["the result"]):
         return
     left = alignment.recordings[0]
-    returns = [statement_at(one, len(one) - 1) for one in alignment.recordings]
-    returned = {part.id for node in returns if node for part in ast.walk(node) if isinstance(part, ast.Name)}
+    last = [statement_at(one, len(one) - 1) for one in alignment.recordings]
+    returns = [statement for statement in last if isinstance(statement, ast.Return | ast.Raise | ast.expr)]
+    returned = {part.id for node in returns for part in ast.walk(node) if isinstance(part, ast.Name)}
     onsets = {one.name: one for one in found if one.name in returned and left.depth(one.seen_at[0]) == 0}
     for name, difference in onsets.items():
         values = [end.get(name, ABSENT) for end in ends]
@@ -189,7 +191,7 @@ def _assigned(
             yield Lasting(difference, explain(alignment, difference, names))
     raised = any(one.kind(len(one) - 1) == EXCEPTION for one in alignment.recordings)
     errors = [difference for difference in found if raised and difference.kind == "exception"]
-    ending = errors[-1] if errors else _handed_up(found, unequal_answer(alignment) or found[-1])
+    ending = errors[-1] if errors else _handed_up(found, answer or found[-1])
     yield Lasting(ending, explain(alignment, ending, names))
 
 

@@ -22,7 +22,7 @@ MOST_STEPS = 2_000_000
 MOST_STEPS_OF_A_HANG = 200_000
 """A run that is known not to end has shown its loop long before this."""
 
-_SLOWDOWN = 10
+_SLOWDOWN, _MOST_LOOKED_BACK = 10, 20
 _SPARE_MEGABYTES = 1024
 
 
@@ -39,26 +39,38 @@ def record(
 ) -> Recording:
     """`known` is how the run failed when it was not being recorded."""
     endless = known is not None and known.status in (Status.TIMEOUT, Status.MEMORY)
-    source = target.version.source
     steps = steps or (MOST_STEPS_OF_A_HANG if endless else MOST_STEPS)
-    options: Message = {
-        "mode": "record",
-        "steps": steps,
-        "singly_from": steps,
-        "seconds": context.seconds * (1 if endless else _SLOWDOWN),
-        "loads_can_write": "defaultdict" in source,
-        "shares_globals": _shares_globals(target.case),
-        "threads": bool(re.search(r"[Tt]hread|concurrent|executor|multiprocessing", source)),
-        "weak_references": bool(re.search(r"__del__|weakref", source)),
-    }
+    options = recording_options(target, steps, context.seconds * (1 if endless else _SLOWDOWN))
     patient = replace(context, seconds=options["seconds"] + 1, megabytes=context.megabytes + _SPARE_MEGABYTES)
     recording, failure = _attempt(patient, target, options)
+    if target.arguments is None and recording.complete and not (failure or len(recording)):
+        # The fixture only looks at what an earlier call has left.
+        for earlier in range(target.fixture)[: -_MOST_LOOKED_BACK - 1 : -1]:
+            target = replace(target, fixture=earlier)
+            recording, failure = _attempt(patient, target, options)
+            if len(recording) or failure:
+                break
     if failure and failure.status is not Status.ERROR:
         # The child was lost with its last steps unsent.
         recording, failure = _attempt(patient, target, options | {"singly_from": len(recording)})
     if failure:
         recording.ending = (known or failure).summary
     return recording
+
+
+def recording_options(target: Target, steps: int, seconds: float) -> Message:
+    """What slows a recording down is turned on only for a source that may need it."""
+    source = target.version.source
+    return {
+        "mode": "record",
+        "steps": steps,
+        "singly_from": steps,
+        "seconds": seconds,
+        "loads_can_write": "defaultdict" in source,
+        "shares_globals": _shares_globals(target.case),
+        "threads": bool(re.search(r"[Tt]hread|concurrent|executor|multiprocessing", source)),
+        "weak_references": bool(re.search(r"__del__|weakref", source)),
+    }
 
 
 def _shares_globals(case: Case) -> bool:
@@ -115,7 +127,7 @@ def _add(context: Context, recording: Recording, chunk: Message) -> None:
 def _ending(recording: Recording, why: str, seconds: float) -> str:
     last = len(recording) - 1
     if why == "complete" and last < 0:
-        return "This fixture runs none of `solve` or its helpers"
+        return "This fixture runs none of `solve` or its helpers, or only code that `exec` or a library made"
     if why == "complete":
         raised = recording.kind(last) == EXCEPTION
         return f"It raised {exception_text(recording.outcome(recording.moment(last)))}" if raised else ""

@@ -264,6 +264,12 @@ FEATURES = {
             globals()['late'] = 1
             raise Refusal(4)
     """,
+    "a library's callback": """
+        def solve():
+            taken = {1: 5, 2: 4}
+            order = sorted([1, 2], key=taken.pop)
+            return order, taken
+    """,
     "exceptions": """
         def fail(log):
             try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..freeze import attributes_key
 from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of, static_variables
-from .codes import APPEND, DELETE, INSERT, MOVE, PUT, REMOVE, RESET, STORE
+from .codes import APPEND, DELETE, INSERT, MOVE, PRINTED, PUT, REMOVE, RESET, STORE
 from .log import Log, is_plain_key
 
 _LISTS = (list, collections.deque)
@@ -48,7 +48,7 @@ class Changes:
     def reread_globals(self, within: bool = False) -> None:
         """After a write that may have gone anywhere among them."""
         now = self.read_globals()
-        self._show(now, [name for name in self.globals if name not in now and "." not in str(name)])
+        self._show(now, [name for name in self.globals if name not in now and str(name).isidentifier()])
         if within:
             self.reset_within(now.values())
 
@@ -178,29 +178,47 @@ class Changes:
         self, function: Callable[..., Any], targets: Iterable[Any], /, *args: Any, **kwargs: Any
     ) -> Any:
         """Call something that may change the targets in any way."""
-        owned = [self.owners.get(id(target), target) for target in targets]
-        known = {
-            id(one): one for one in owned if id(one) in self._oids and layout_of(type(one)).kind != TUPLE
-        }
-        before = [
-            (one, layout_of(type(one)).read(one), self._counts[self._oids[key]]) for key, one in known.items()
-        ]
-        adorned = [(one, read, read(one)) for one in owned if (read := layout_of(type(one)).attributes)]
-        self._watching += 1
+        compare = self.lend(targets)
         try:
             return function(*args, **kwargs)
         finally:
+            compare()
+            if args and (function is setattr or function is delattr):
+                self.reread_statics(args[0])
+
+    def lend(self, targets: Iterable[Any]) -> Callable[[], None]:
+        """Notes how they are now. The function that it gives logs what has changed in them since."""
+        owned = {id(one): one for one in (self.owners.get(id(target), target) for target in targets)}
+        known = [
+            (one, layout_of(type(one)), self._oids[key]) for key, one in owned.items() if key in self._oids
+        ]
+        before = [
+            (one, layout.read(one), oid, self._counts[oid])
+            for one, layout, oid in known
+            if layout.kind != TUPLE
+        ]
+        adorned = [
+            (one, layout.attributes, layout.attributes(one)) for one, layout, _ in known if layout.attributes
+        ]
+        self._watching += 1
+
+        def compare() -> None:
             self._watching -= 1
-            for target, (items, keys), count in before:
-                self._compare(target, items, keys, self._counts[self._oids[id(target)]] != count)
+            for target, (items, keys), oid, count in before:
+                self._compare(target, items, keys, self._counts[oid] != count)
             for target, read, parts in adorned:
                 if not all(map(_are_identical, parts, read(target))):
                     self._reset_attributes(target)
-            for target in owned:
-                if target is self.namespace:
-                    self.reread_globals()
-                elif function is setattr or function is delattr:
-                    self.reread_statics(target)
+            if id(self.namespace) in owned:
+                self.reread_globals()
+
+        return compare
+
+    def printed(self, text: str) -> None:
+        if PRINTED in self.globals:
+            self.extend(self.globals[PRINTED], [text])
+        else:
+            self.store_item(self.globals, PRINTED, [text])
 
     def _compare(self, target: Any, items: list[Any], keys: list[Any], logged_meanwhile: bool) -> None:
         layout = layout_of(type(target))

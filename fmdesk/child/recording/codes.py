@@ -14,6 +14,9 @@ APPEND, STORE, MOVE, INSERT, DELETE, SIFT, ROTATE, PUT, REMOVE, RESET = range(10
 TEXT = "text"
 """The tag of a long string: see `texts.py`."""
 
+PRINTED = "the output"
+"""Among the globals, once the subject has printed: the text of each `print`."""
+
 OUTCOME_SLOT = 0
 """The variable of each frame that holds what it returns, yields or raises."""
 

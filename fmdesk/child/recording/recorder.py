@@ -2,6 +2,7 @@
 
 import _thread
 import builtins
+import contextlib
 import gc
 import os
 import sys
@@ -36,6 +37,7 @@ class Recorder(Watcher):
         self._steps = StepHooks(self._log, self._changes, self._tables, self._when_due)
         self._writes = WriteHooks(self._changes)
         self._sites_sent = 0
+        _ALARM.handle(self._out_of_time)
         self._sending = _thread.allocate_lock()
         for hooks in (self._steps, self._writes):
             for name in vars(type(hooks)):
@@ -43,7 +45,7 @@ class Recorder(Watcher):
                     setattr(builtins, hook_name(name), getattr(hooks, name))
 
     def start(self) -> None:
-        self._writes.subject = self._changes.namespace = self.namespace
+        self._changes.namespace = self.namespace
         self._changes.read_globals = self.subjects_globals
         shown = self._changes.globals
         shown.clear()
@@ -56,7 +58,8 @@ class Recorder(Watcher):
             sys.setswitchinterval(self.options["seconds"])
             self._steps.follow_threads()
         self._steps.active = True
-        _ALARM.handle(self._out_of_time)
+        with contextlib.suppress(ValueError):  # A fixture may begin on another thread.
+            _ALARM.handle(self._out_of_time)
         _ALARM.set(self.options["seconds"], 0.003)
 
     def watch_call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -86,7 +89,7 @@ class Recorder(Watcher):
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         # Inside a hook the log may be half-written. The timer repeats, so the next try will do.
         while frame and not frame.f_code.co_filename.startswith(_OWN_FOLDER):
-            if frame.f_globals is self._writes.subject or frame.f_back is None:
+            if frame.f_globals is self.namespace or frame.f_back is None:
                 self._cut_short("time")
             frame = frame.f_back
 

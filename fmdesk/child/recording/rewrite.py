@@ -97,6 +97,8 @@ class Rewriter:
             node.iter = _hook("loop", self._frame, site, node.iter)
         elif isinstance(node, ast.AsyncFor):
             node.iter = _hook("async_loop", self._frame, site, node.iter)
+        elif isinstance(node, ast.Return) and not node.value:  # As in an async generator, which allows none.
+            return [ast.Expr(step), _do("result", self._frame, None), node]
         elif isinstance(node, ast.Return):
             node.value = _hook("result", self._frame, node.value)
         elif (

@@ -4,12 +4,14 @@ import bisect
 import collections
 import functools
 import heapq
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from .changes import Changes
 from .codes import APPEND, DELETE, INSERT, MOVE, PUT, REMOVE, ROTATE, SIFT, STORE
 
+_real_print = print  # A script may patch the built-in.
 _BASES = (list, collections.deque, collections.OrderedDict, dict, set)
 
 
@@ -159,6 +161,27 @@ def _on_lists(
     return changes.opaque(function, [*args, *kwargs.values()], *args, **kwargs)
 
 
+class _Tap:
+    def __init__(self, stream: Any) -> None:
+        self._stream, self.pieces = stream, list[str]()
+
+    def write(self, text: str) -> None:
+        self._stream.write(text)
+        self.pieces.append(text)
+
+    def flush(self) -> None:
+        self._stream.flush()
+
+
+def _print(changes: Changes, /, *args: Any, **kwargs: Any) -> None:
+    if "file" in kwargs or sys.stdout is None:
+        _real_print(*args, **kwargs)
+        return
+    tap = _Tap(sys.stdout)
+    _real_print(*args, **kwargs, file=tap)
+    changes.printed("".join(tap.pieces))
+
+
 _FUNCTIONS: list[tuple[Any, Callable[..., Any], int]] = [
     (heapq.heappush, _heappush, 2),
     (heapq.heappop, _heappop, 1),
@@ -170,4 +193,5 @@ _FUNCTIONS: list[tuple[Any, Callable[..., Any], int]] = [
 
 
 def function_stand_ins(changes: Changes) -> dict[Any, Callable[..., Any]]:
-    return {row[0]: functools.partial(_on_lists, *row, changes) for row in _FUNCTIONS}
+    on_lists = {row[0]: functools.partial(_on_lists, *row, changes) for row in _FUNCTIONS}
+    return on_lists | {_real_print: functools.partial(_print, changes)}

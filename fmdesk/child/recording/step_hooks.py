@@ -19,7 +19,8 @@ _OWN_FRAMES_PER_CALL, _SPARE_FRAMES = 4, 200
 
 class Frame:
     __slots__ = (
-        "base", "early", "exception", "number", "outer", "real", "result", "run", "scope", "site", "step",
+        "base", "early", "exception", "lent", "number", "outer", "real", "result", "run", "scope", "site",
+        "step",
     )  # fmt: skip
 
     def __init__(self, scope: Scope, outer: "Frame | None") -> None:
@@ -30,6 +31,8 @@ class Frame:
         self.result: Any = None
         self.exception = 0
         """The id of the exception that is on its way through, which is reported once."""
+        self.lent: Callable[[], None] | None = None
+        """Logs what the harness has done to the value that it was yielded."""
         self.real: FrameType | None = None
         """A coroutine's own frame. It has no caller while the coroutine waits."""
 
@@ -157,6 +160,8 @@ class StepHooks:
         if self.active:
             self._event(frame, YIELD, value)
             self._pop(frame)
+            if not self._top:
+                frame.lent = self._changes.lend([value])
         return value
 
     def resume(self, frame: Frame, sent: Any) -> Any:
@@ -231,6 +236,9 @@ class StepHooks:
         count = log.count
         if not caller:
             log.author = count
+        if frame.lent:
+            frame.lent()
+            frame.lent = None
         if frame.number < 0:
             self._announce(frame)
         variable = frame.base

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ..layout import ATOM, OBJECT, layout_of
-from ..program import Namespace
 from .changes import Changes
 from .codes import PUT
+from .rewrite import hook_name
 from .stand_ins import append, function_stand_ins, stand_in_for
 
+_ENTER = hook_name("enter")
 _OPERATORS = (
     "iadd", "isub", "imul", "imatmul", "itruediv", "ifloordiv", "imod", "ipow",
     "ilshift", "irshift", "iand", "ior", "ixor",
@@ -115,7 +116,6 @@ _READING_FUNCTIONS = (heapq.nsmallest, heapq.nlargest, heapq.merge)
 class WriteHooks:
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
-        self.subject: Namespace = {}
         self._stand_ins: dict[Any, Any] = function_stand_ins(changes) | {vars: self.fields}
 
     def callee(self, function: Any) -> Any:
@@ -174,9 +174,8 @@ class WriteHooks:
         return result
 
     def _needs_no_watching(self, function: Any) -> bool:
-        if function.__globals__ is self.subject:
-            # What `dataclass` writes shares the subject's globals, but was not rewritten.
-            return bool(function.__code__.co_filename != "<string>")
+        if _ENTER in function.__code__.co_names:  # It was rewritten, unlike the harness's functions.
+            return True
         return function.__module__ in _READING_MODULES or function in _READING_FUNCTIONS
 
     def _builtin_method(self, method: Any, owner: Any) -> Any:
