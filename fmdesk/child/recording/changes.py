@@ -37,7 +37,7 @@ class Changes:
     def note(self, target: Any, operation: int, key: Any = None, value: Any = None) -> None:
         log, oid = self._log, self._oids.get(id(target))
         if oid is not None:
-            log.change(oid, operation, log.value(key), log.value(value))
+            log.change(oid, operation, None if key is None else log.value(key), log.value(value))
             if self._watching:
                 self._counts[oid] += 1
         elif id(target) in self.owners:

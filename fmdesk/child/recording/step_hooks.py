@@ -73,7 +73,9 @@ class StepHooks:
                 return
             self._switch(frame, RESUME)
         log = self._log
-        log.steps += (site * KINDS, frame.run)
+        steps = log.steps
+        steps.append(site * KINDS)
+        steps.append(frame.run)
         frame.step = log.author = count = log.count
         log.count = count + 1
         if count >= log.due:
@@ -86,7 +88,10 @@ class StepHooks:
         if self._stacks:
             self._change_thread()
         log = self._log
-        log.stores += (log.count, log.author, frame.base + slot)
+        stores = log.stores  # Three appends are quicker than one extend.
+        stores.append(log.count)
+        stores.append(log.author)
+        stores.append(frame.base + slot)
         cls = type(value)
         if cls is float or (cls is int and -SMALL < value < SMALL):
             log.stored.append(value)  # Most stores are of numbers, and a call would double their cost.
