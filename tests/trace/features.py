@@ -236,6 +236,10 @@ FEATURES = {
             for i in range(12):
                 left, right = str(i) + left, right + chr(0x1F600 + i)
                 rows[i % 6] += 'x'
+                kept = right
+                right += str(i)
+                kept += (right := right + '!')[-2:]
+                kept += ''
                 seen[left[:-1]] = (right[1:], left + right)
                 seen.pop(left[1:-1], None)
             return seen

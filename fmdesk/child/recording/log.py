@@ -77,7 +77,7 @@ class Log(Freezer):
         self.oddly_keyed: set[int] = set()
         """Dicts and sets that have held a key which is not plain."""
         self.sent_bytes = 0
-        self._texts = Texts()
+        self.texts = Texts()
         self._room_when_sent = self.room
 
     def value(self, value: Any) -> Any:
@@ -104,9 +104,9 @@ class Log(Freezer):
         return frozen
 
     def long_text(self, text: str) -> Any:
-        before = self._texts.sent
-        frozen = self._texts.freeze(text)
-        self.room -= (self._texts.sent - before) // 8
+        frozen = self.texts.freeze(text)
+        self.room -= self.texts.unweighed // 8
+        self.texts.unweighed = 0
         return frozen
 
     def check_keys(self, oid: int, layout: Layout, items: list[Any], keys: list[Any]) -> None:
@@ -122,9 +122,9 @@ class Log(Freezer):
         columns = {name: _packed(getattr(self, name)) for name in _COLUMNS}
         pages = [self.nodes[start : start + PAGE] for start in range(0, len(self.nodes), PAGE)]
         texts = [[len(page), encode(page)] for page in pages]
-        data = {"stored": self.stored[:], "changed": self.changed[:], "texts": self._texts.pieces[:]}
+        data = {"stored": self.stored[:], "changed": self.changed[:], "texts": self.texts.pieces[:]}
         # Emptied first, since another thread may run while this one writes.
-        for column in (self.nodes, self.stored, self.changed, self._texts.pieces):
+        for column in (self.nodes, self.stored, self.changed, self.texts.pieces):
             del column[:]
         for name in _COLUMNS:
             del getattr(self, name)[:]

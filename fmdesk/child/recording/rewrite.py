@@ -22,6 +22,7 @@ _CALLING_FIRST_ARGUMENT = ("map", "filter", "starmap", "reduce", "iter")
 _CALLING_KEY = ("sorted", "sort", "min", "max", "groupby", "nsmallest", "nlargest")
 _NOT_EXPRESSIONS = ("annotation", "returns", "type_params", "pattern")
 _LEAVES = (ast.Name, ast.Constant)
+_GROWTH = "__fmdesk_growth__"
 _NO_PARENT = -1
 
 
@@ -50,6 +51,20 @@ def _bound(*targets: ast.AST | None) -> list[str]:
     order = [node.id for node in nodes if isinstance(node, ast.Name)]
     names = Names(filter(None, targets)).binds
     return sorted(names, key=lambda name: (order.index(name) if name in order else 0, name))
+
+
+def _in_place(target: ast.Name, operation: ast.operator, operand: ast.expr) -> ast.stmt:
+    """A long string is left to Python's own `+=`, which need not copy it."""
+    logged = ast.Assign([target], _hook("in_place", _IN_PLACE[type(operation)], _load(target.id), operand))
+    if not isinstance(operation, ast.Add) or type(getattr(operand, "value", None)) in (int, float):
+        return logged
+
+    def tell(method: str, value: ast.expr) -> ast.expr:
+        return ast.Call(ast.Attribute(_load(_GROWTH), method, ast.Load()), [value], [])
+
+    test = ast.NamedExpr(ast.Name(_GROWTH, ast.Store()), _hook("growing", _load(target.id)))
+    native = ast.AugAssign(target, operation, tell("operand", operand))
+    return ast.If(test, [native, ast.Expr(tell("done", _load(target.id)))], [logged])
 
 
 def _locate(nodes: Iterable[Any], place: dict[str, Any]) -> None:
@@ -127,8 +142,7 @@ class Rewriter:
             and isinstance(node.target, ast.Name)
             and type(node.op) in _IN_PLACE
         ):
-            value = _hook("in_place", _IN_PLACE[type(node.op)], _load(node.target.id), node.value)
-            node = ast.Assign([node.target], value)
+            node = _in_place(node.target, node.op, node.value)
         return [ast.Expr(step), node, *after]
 
     def _after(self, node: ast.stmt) -> list[ast.stmt]:

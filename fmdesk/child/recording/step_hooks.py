@@ -11,6 +11,7 @@ from .changes import Changes
 from .codes import CALL, EXCEPTION, KINDS, OUTCOME_SLOT, RESUME, RETURN, UNBOUND, YIELD
 from .log import Log
 from .scopes import Scope, Tables
+from .texts import Growth
 
 _UNBOUND = object()
 _get_limit, _set_limit = sys.getrecursionlimit, sys.setrecursionlimit  # The program sees stand-ins for them.
@@ -105,6 +106,9 @@ class StepHooks:
         elif name in self._changes.globals:
             self._changes.delete_item(self._changes.globals, name)
         return value
+
+    def growing(self, value: Any) -> Growth | None:
+        return self._log.texts.let_go(value) if type(value) is str else None
 
     def unbound(self) -> object:
         return _UNBOUND

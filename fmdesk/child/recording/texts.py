@@ -23,16 +23,15 @@ class Texts:
     def __init__(self) -> None:
         self.pieces: list[tuple[int, bool, str]] = []
         """Not yet sent: the strand, whether it is added on the left, and the text."""
-        self.sent = 0
-        """Characters, the unsent ones included."""
+        self.unweighed = 0
+        """New characters that the log has yet to count."""
         self._bounds: list[list[int]] = []
         self._recent: deque[_Window] = deque(maxlen=_RECENT)
         self._by_opening: dict[str, _Window] = {}
         """For a program that builds many strings by turns."""
 
     def freeze(self, text: str) -> list[Any]:
-        opening = text[:_OPENING]
-        for old in filter(None, (self._by_opening.get(opening), *self._recent)):
+        for old in filter(None, (self._by_opening.get(text[:_OPENING]), *self._recent)):
             if new := self._beside(old, text):
                 if old in self._recent:
                     self._recent.remove(old)
@@ -40,11 +39,29 @@ class Texts:
         else:
             self._bounds.append([0, 0])
             new = self._add(text, len(self._bounds) - 1, 0, len(text))
+        self._remember(new)
+        return [TEXT, *new[1:]]
+
+    def let_go(self, text: str) -> "Growth | None":
+        """Python extends a string in place only if nothing else holds it."""
+        window = self._by_opening.get(opening := text[:_OPENING])
+        if not window or window.text is not text:
+            return None
+        del self._by_opening[opening]
+        if window in self._recent:
+            self._recent.remove(window)
+        return Growth(self, *window[1:])
+
+    def grown(self, text: str, strand: int, start: int, end: int) -> None:
+        """`text` starts with what stood between these places."""
+        if end == self._bounds[strand][1]:
+            self._remember(self._add(text, strand, start, start + len(text)))
+
+    def _remember(self, window: _Window) -> None:
         if len(self._by_opening) >= _MOST_REMEMBERED:
             self._by_opening.clear()
-        self._by_opening[opening] = new
-        self._recent.appendleft(new)
-        return [TEXT, *new[1:]]
+        self._by_opening[window.text[:_OPENING]] = window
+        self._recent.appendleft(window)
 
     def _beside(self, old: _Window, text: str) -> _Window | None:
         """A window that shares an end with the old one."""
@@ -66,5 +83,20 @@ class Texts:
         piece = text[: bounds[0] - start] if on_the_left else text[bounds[1] - start :]
         bounds[not on_the_left] = start if on_the_left else end
         self.pieces.append((strand, on_the_left, piece))
-        self.sent += len(piece)
+        self.unweighed += len(piece)
         return _Window(text, strand, start, end)
+
+
+class Growth:
+    """One `text += operand` that Python carries out by itself."""
+
+    def __init__(self, texts: Texts, *window: int) -> None:
+        self._texts, self._window, self._appends = texts, window, False
+
+    def operand(self, value: Any) -> Any:
+        self._appends = type(value) is str
+        return value
+
+    def done(self, text: str) -> None:
+        if self._appends:
+            self._texts.grown(text, *self._window)
