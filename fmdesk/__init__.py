@@ -25,10 +25,12 @@ __all__ = [
     "draw",
     "explain",
     "export",
+    "import_humaneval",
     "import_quixbugs",
     "library",
     "load",
     "new",
+    "prompts",
     "report",
     "run",
     "show",
@@ -41,9 +43,10 @@ __all__ = [
 if TYPE_CHECKING:
     from fmdesk.api import library
     from fmdesk.api.cases import diff, export, load, show
-    from fmdesk.api.creating import import_quixbugs, new
+    from fmdesk.api.creating import import_humaneval, import_quixbugs, new
     from fmdesk.api.draw import draw
     from fmdesk.api.explaining import explain
+    from fmdesk.api.prompts import prompts
     from fmdesk.api.report import report
     from fmdesk.api.result import Result
     from fmdesk.api.running import run, trace, why
@@ -55,7 +58,8 @@ if TYPE_CHECKING:
 _MODULES = {
     "api.library": ("library",),
     "api.cases": ("diff", "export", "load", "show"),
-    "api.creating": ("import_quixbugs", "new"),
+    "api.creating": ("import_humaneval", "import_quixbugs", "new"),
+    "api.prompts": ("prompts",),
     "api.draw": ("draw",),
     "api.explaining": ("explain",),
     "api.report": ("report",),

@@ -13,6 +13,7 @@ import pytest
 
 from fmdesk.cli.commands import EXAMPLES, commands
 from tests.authoring.lookalike import checkout
+from tests.scoring.tasks import HALVING
 from tests.support import ROOT, doubling
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,6 +38,7 @@ def desk(tmp_path):
     """A folder with the files that the examples name."""
     shutil.copytree(ROOT / "cases", tmp_path / "cases")
     checkout(tmp_path / "QuixBugs", ["pairs"])
+    (tmp_path / "HumanEval.jsonl.gz").write_bytes(gzip.compress(json.dumps(HALVING).encode()))
     (tmp_path / "mine.py").write_text("def solve(first, *rest):\n    return first\n")
     (tmp_path / "old.py").write_text("def median(items):\n    return items[len(items) // 2]\n")
     (tmp_path / "new.py").write_text("def median(items):\n    return sorted(items)[len(items) // 2]\n")

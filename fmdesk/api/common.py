@@ -18,7 +18,7 @@ from fmdesk.model.case import BROKEN, FIXED, REFERENCE, Case, Version
 from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.model.outcome import Argument, Call
 from fmdesk.repair import found
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.answer import with_candidate_file
 from fmdesk.repair.local import with_local_repair
 from fmdesk.repair.suggest import Progress
 from fmdesk.runner.decode import from_python
@@ -84,10 +84,12 @@ def open_case(
     with_: Paths = (),
     local: bool = True,
     named: Collection[str | None] = (),
+    unread: list[InputError] | None = None,
 ) -> Case:
     """With the user's local repair, unless it is loaded already, and with a version for each file.
 
     `named` are the versions that will be asked for. If `reference` is one, a repair may have to be found.
+    With `unread`, a file that cannot be read is listed there and costs only itself, unless none can be.
     """
     if not isinstance(case, Case):
         case = find_case(os.fspath(case))
@@ -97,7 +99,12 @@ def open_case(
         case = _with_reference(context, case)
     for path in paths:
         context.pool.prepare(case)  # It parses what is too new for this interpreter.
-        case = with_candidate_file(case, path)
+        try:
+            case = with_candidate_file(case, path)
+        except InputError as error:
+            if unread is None or len(unread) + 1 == len(paths):
+                raise
+            unread.append(error)
     return case
 
 

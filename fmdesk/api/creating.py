@@ -1,4 +1,4 @@
-"""`new` and `import_quixbugs`: making cases out of other things."""
+"""`new` and the imports: making cases out of other things."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from fmdesk.api.engine import DEFAULT_SECONDS
 from fmdesk.api.keywords import Arguments, PathLike, Seconds, operation, several
 from fmdesk.api.outputs import check_name, save
 from fmdesk.api.result import Line, Result
-from fmdesk.authoring import quixbugs
+from fmdesk.authoring import humaneval, quixbugs
 from fmdesk.authoring.inputs import Input, file_inputs, typed_input
 from fmdesk.authoring.new import Recipe, make_case
 from fmdesk.formats.write import FOLDER, case_content, whole_case_form
@@ -115,7 +115,7 @@ class Import(Result):
 
     def document(self) -> dict[str, Any]:
         imported = [
-            {"program": one.program, "id": one.case.id, "path": str(self.path / f"{one.program}.json")}
+            {"program": one.program, "id": one.case.id, "path": str(_record_path(self.path, one))}
             | {"checks": one.checks}
             for one in self.programs
             if one.case
@@ -153,19 +153,39 @@ def import_quixbugs(
     for name in names:
         check_name(folder / f"{name}.json")
     context = permit_files(new_context(python, timeout, trust), checkout)
+    return _saved(quixbugs.import_programs(context, checkout, names), len(names), checkout, folder, force)
+
+
+@operation
+def import_humaneval(file: PathLike, *, output: PathLike, force: bool = False) -> Import:
+    """Write a record into the folder `output` for each row of HumanEval's JSON Lines. Runs nothing."""
+    check_name(Path(output), is_folder=True)
+    tasks = list(humaneval.import_tasks(Path(file)))
+    if not tasks:
+        raise InputError(file, "it holds no rows")
+    return _saved(tasks, len(tasks), Path(file), Path(output), force)
+
+
+def _record_path(folder: Path, imported: quixbugs.Imported) -> Path:
+    return folder / f"{imported.file_stem or imported.program}.json"
+
+
+def _saved(made: Iterable[quixbugs.Imported], count: int, source: Path, folder: Path, force: bool) -> Import:
     results, in_the_way = [], []
     with user.get().progress("Importing") as show:
-        for result in quixbugs.import_programs(context, checkout, names):
+        for result in made:
             results.append(result)
-            path = folder / f"{result.program}.json"
+            path = _record_path(folder, result)
+            if result.case:
+                check_name(path)
             if force and os.path.isfile(path):
                 keep_work_of(path, result.case)
             if result.case and not quixbugs.save(result.case, path, force):
                 in_the_way.append(path)
-            show(len(results) / len(names))
+            show(len(results) / count)
     if in_the_way:
         others = f", like {plural(len(in_the_way) - 1, 'other')}," if in_the_way[1:] else ""
         raise InputError(in_the_way[0], f"this file{others} differs from the import; --force replaces it")
     if not any(result.case for result in results):
-        raise InputError(checkout, f"no program could be imported; {results[0].program}: {results[0].reason}")
+        raise InputError(source, f"no program could be imported; {results[0].program}: {results[0].reason}")
     return Import(folder, results)

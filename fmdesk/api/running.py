@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from fmdesk.api.common import new_context, open_case, own_input, permit_case, text_of, two_sides, user
@@ -44,6 +45,12 @@ class Runs(Result):
     """The versions that returned the same, and on how many checks."""
     own: Sequence[Run] = ()
     """One for each version, of the user's own fixtures."""
+    unread: Sequence[InputError] = ()
+    """Why some of the `with_` files are left out."""
+
+    @property
+    def complaints(self) -> list[str]:
+        return list(map(str, self.unread))
 
     @property
     def passed(self) -> bool:
@@ -51,7 +58,7 @@ class Runs(Result):
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.passed else 1
+        return 2 if self.unread else 0 if self.passed else 1
 
     @property
     def summary(self) -> str:
@@ -70,7 +77,9 @@ class Runs(Result):
         for run in self.own:
             own = _run_json(run, {})["checks"]
             places[run.version, run.variant]["checks"] += [check | {"own": True} for check in own]
-        return {"id": self.id, "runs": runs, "same_results": [names for names, _ in self.groups]}
+        unread = [{"where": error.where, "reason": error.cause} for error in self.unread]
+        document = {"id": self.id, "runs": runs, "same_results": [names for names, _ in self.groups]}
+        return document | ({"unread": unread} if unread else {})
 
     def blocks(self) -> Iterator[Line | Table]:
         for variant in sorted({run.variant for run in self.runs}):
@@ -112,8 +121,12 @@ def run(
     `my_fixtures` adds your own saved fixtures after the case's, with a score of their own.
     """
     context = new_context(python, timeout, trust)
-    case = open_case(context, case, with_, named=several(version))
-    versions = list({one.name: one for one in map(case.version, several(version) or case.names)}.values())
+    unread: list[InputError] = []
+    case = open_case(context, case, with_, named=several(version), unread=unread)
+    lost = {Path(error.where).stem for error in unread} - set(case.names)
+    if not (names := [name for name in several(version) or case.names if name not in lost]):
+        raise unread[0]
+    versions = list({one.name: one for one in map(case.version, names)}.values())
     if my_fixtures and (input is not None or fixture is not None):
         raise BadKeyword("my_fixtures", "it adds to all the case's fixtures, so give no --fixture or --input")
     differing: list[dict[int, str]]
@@ -130,7 +143,7 @@ def run(
         chosen = {one.variant: fixture_index(case, one, fixture) for one in runs if one.outcomes}
         runs = [replace(one, outcomes=one.outcomes[chosen.get(one.variant, 0) :][:1]) for one in runs]
     own = _own_runs(context, case, versions, runs[0].variant) if my_fixtures else []
-    return Runs(case.id, runs, differing, same_behaviour(context, case, runs, input is not None), own)
+    return Runs(case.id, runs, differing, same_behaviour(context, case, runs, input is not None), own, unread)
 
 
 def _own_runs(context: Context, case: Case, versions: Sequence[Version], variant: int) -> list[Run]:

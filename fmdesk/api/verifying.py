@@ -100,10 +100,10 @@ def verify(
     cases = [case for given in paths for case in several(given)]
     if not cases:
         raise InputError("verify", "name a case, a folder or an export")
-    if report and any(_would_read(case, Path(report)) for case in cases):
+    if report and any(would_read(case, Path(report)) for case in cases):
         raise InputError(report, "it is among the files to verify; choose another name for the report")
     context = new_context(python, timeout, trust)
-    verdicts = verify_all(context, _entries(cases, field_keys(field)), text_of(variant), jobs)
+    verdicts = verify_all(context, named_entries(cases, field_keys(field)), text_of(variant), jobs)
     return replace(collect(verdicts, report, force, each), alone=len(cases) == 1)
 
 
@@ -134,13 +134,13 @@ def collect(
     return result
 
 
-def _would_read(case: CaseLike, report: Path) -> bool:
+def would_read(case: CaseLike, report: Path) -> bool:
     target = Path(os.path.realpath(report))
     folders = target.parents if target.suffix.lower() != ".csv" and os.path.exists(target) else ()
     return Path(os.path.realpath(case.where if isinstance(case, Case) else case)) in (target, *folders)
 
 
-def _entries(cases: Sequence[CaseLike], fields: dict[str, str]) -> Iterator[Entry]:
+def named_entries(cases: Sequence[CaseLike], fields: dict[str, str]) -> Iterator[Entry]:
     for done, case in enumerate(cases):
         found: Iterable[Entry]
         if isinstance(case, Case):

@@ -47,6 +47,8 @@ class Imported:
     checks: int = 0
     checks_left_out: Mapping[str, str] = field(default_factory=dict)
     """Why, by label."""
+    file_stem: str = ""
+    """For a program whose name cannot be a file's."""
 
     @property
     def omissions(self) -> list[str]:

@@ -10,6 +10,7 @@ from fmdesk.cli import options
 from fmdesk.cli.doctor import doctor
 from fmdesk.cli.draw import draw
 from fmdesk.cli.library import library
+from fmdesk.cli.scoring import prompts
 from fmdesk.cli.terminal import call, call_verifying, print_blocks, print_patch, result_of
 from fmdesk.cli.window import desktop, window
 from fmdesk.values.text import literal
@@ -43,6 +44,8 @@ EXAMPLES = {
         ("new old.py --function median --args '[1, 2] -> 1.5' -o mine.zip", "with no fixed file"),
     ),
     "import quixbugs": (("import quixbugs QuixBugs -o quixbugs", ""),),
+    "import humaneval": (("import humaneval HumanEval.jsonl.gz -o humaneval", ""),),
+    "prompts": (("prompts FD-001 FD-002 -o tasks.jsonl", ""),),
     "library add": (("library add cases", ""), ("library add export.jsonl.gz --field broken=buggy", "")),
     "library search": (("library search spike --repair", ""),),
     "library verify": (("library verify spike --report spikes.csv", ""),),
@@ -201,6 +204,7 @@ def export(**given: Any) -> int:
     return call(fmdesk.export, **given)
 
 
+commands.add_command(prompts)
 commands.add_command(library)
 
 
@@ -243,6 +247,16 @@ def import_cases() -> None:
 def quixbugs(**given: Any) -> int:
     """Write OUT/<program>.json for each program in a checkout of jkoppel/QuixBugs."""
     return call(fmdesk.import_quixbugs, **given)
+
+
+@import_cases.command()
+@click.argument("file", type=options.PATH, metavar="FILE")
+@options.output(required=True, metavar="OUT", help="A folder for the records.")
+@click.option("--force", is_flag=True, help="Replace records that are already there and differ.")
+@options.as_json
+def humaneval(**given: Any) -> int:
+    """Write a record into OUT for each row of HumanEval's JSON Lines, gzipped or not. Runs nothing."""
+    return call(fmdesk.import_humaneval, **given)
 
 
 def _add_examples(command: click.Command, name: str = "") -> None:

@@ -24,7 +24,7 @@ with_ = click.option(
     type=PATH,
     multiple=True,
     metavar="FILE.py",
-    help="Add a version named after the file: a whole program, only solve and its helpers, or a .patch.",
+    help="Add a version named after the file: a program, a function, a patch, or chat that holds one.",
 )
 field = click.option(
     "--field",

@@ -4,34 +4,22 @@ A draft is the top of a script, down to the end of its subject. The rest is alwa
 """
 
 import functools
-import itertools
-from pathlib import Path
 from typing import NamedTuple
 
 from fmdesk.child.names import Names
 from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split
-from fmdesk.diff.patch import patched
-from fmdesk.formats.text import read_python
-from fmdesk.model.case import BROKEN, Case, Version, canonical_source
+from fmdesk.model.case import BROKEN, Case, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.repair.own_code import alias_line, function_name, own_code
+from fmdesk.runner.programs import host
 from fmdesk.runner.syntax import UNPARSABLE, check_syntax, parse, split_source
 
 
-def with_candidate_file(case: Case, path: Path) -> Case:
-    return case.with_version(candidate_from_file(case, path))
-
-
-def candidate_from_file(case: Case, path: Path) -> Version:
-    """Named after the file. A file that is read again keeps its name."""
-    text, origin = read_python(path), str(path.resolve())
-    if path.suffix.lower() in (".patch", ".diff"):
-        text = patched(case.version(BROKEN).source, text, str(path))
-    taken = {version.name for version in case.versions if version.origin != origin}
-    names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
-    known = [version.name for version in case.versions if version.origin == origin]
-    name = next(name for name in itertools.chain(known, names) if name not in taken)
-    return Version.script(name, whole_program(case, text, str(path)), candidate=True, origin=origin)
+def broken_split(case: Case) -> Split:
+    try:
+        return host(case).split
+    except InputError as error:
+        raise InputError(f"{case.where}: {BROKEN}", error.cause) from error
 
 
 def whole_program(case: Case, text: str, where: str) -> str:
@@ -44,18 +32,22 @@ def whole_program(case: Case, text: str, where: str) -> str:
     # A `check` that `solve` uses is a helper, not a harness.
     if {ENTRY, CHECK} <= defined and not any(CHECK in part.names.reads for part in given.subject):
         return given.source
-    host = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
-    function = ENTRY if ENTRY in defined else function_name(host)
+    broken = broken_split(case)
+    function = function_name(broken)
+    # Beside the function that the script names, a `solve` which that function calls is only a helper.
+    is_helper = any(function in part.names.binds and ENTRY in part.names.reads for part in given.statements)
+    if ENTRY in defined and not is_helper:
+        function = ENTRY
     if function not in defined:
         raise InputError(where, f"it defines no `{function}`")
     if function != ENTRY:
-        reserved = {CHECK} if any(part.sets_variant for part in host.statements) else {CHECK, VARIANT}
+        reserved = {CHECK} if any(part.sets_variant for part in broken.statements) else {CHECK, VARIANT}
         given = split_source(own_code(given.source, function, reserved, where).source, where)
         defined = _defined(given)
-    lines: list[str | None] = list(host.source.split("\n"))
+    lines: list[str | None] = list(broken.source.split("\n"))
     replaced = [
         part
-        for part in host.subject
+        for part in broken.subject
         if part.names.binds & defined and not (part.imports or part.sets_variant)
     ]
     for part in replaced:
@@ -67,7 +59,7 @@ def whole_program(case: Case, text: str, where: str) -> str:
     future, body = _own_lines(given)
     # Set-up code that uses what is replaced must follow it, unless the candidate has the same code itself.
     own, moved = {part.text for part in given.statements}, defined - {function}
-    for part in host.subject[: host.subject.index(entry)]:
+    for part in broken.subject[: broken.subject.index(entry)]:
         if part not in replaced and not part.is_plain_function and part.names.reads & moved:
             moved |= part.names.binds
             body += [] if part.text in own else [part.text]

@@ -10,7 +10,7 @@ from fmdesk.api.common import new_context, open_case
 from fmdesk.formats.write import RECORD, write_case, write_errors_named
 from fmdesk.model.case import BROKEN, Case, source_hash
 from fmdesk.model.errors import FmdeskError
-from fmdesk.repair.candidate import candidate_from_file
+from fmdesk.repair.answer import candidate_from_file
 from fmdesk.session.selection import COMPARE, VIEWS, Selection
 from fmdesk.storage.settings import LAST_PLACE, Settings
 from fmdesk.storage.shipped import shipped_paths

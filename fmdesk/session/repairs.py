@@ -9,7 +9,8 @@ from pathlib import Path
 from fmdesk.api.engine import Context
 from fmdesk.model.case import DRAFT, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.repair.candidate import Flaw, candidate_from_file, draft_script, head_and_tail
+from fmdesk.repair.answer import candidate_from_file
+from fmdesk.repair.candidate import Flaw, draft_script, head_and_tail
 from fmdesk.repair.local import dispute_key, local_version, standing
 from fmdesk.session.inspections import States
 from fmdesk.session.jobs import Jobs, Signal

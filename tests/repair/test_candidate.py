@@ -1,7 +1,7 @@
 import pytest
 
 from fmdesk.model.errors import InputError
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.answer import with_candidate_file
 from fmdesk.runner.checks import finished_runs
 from tests.support import make_case, script
 

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.answer import with_candidate_file
 from fmdesk.runner.checks import finished_runs
 from tests.support import make_case, script
 

@@ -15,7 +15,7 @@ import pytest
 
 from fmdesk.child.seccomp import CHECKED, FREE, MACHINES
 from fmdesk.model.errors import FmdeskError
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.answer import with_candidate_file
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.runner.pool import Context, Pool

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fmdesk.model.case import Version
-from fmdesk.repair.candidate import with_candidate_file
+from fmdesk.repair.answer import with_candidate_file
 from fmdesk.runner.checks import finished_runs, run_checks
 from fmdesk.runner.child import MOST_OUTPUT
 from tests.support import make_case, script

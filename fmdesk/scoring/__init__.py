@@ -1,0 +1,1 @@
+"""Tasks for models, and their answers in bulk."""
