@@ -160,6 +160,10 @@ class Browser:
         if only_preview:
             self.preview = case
             self.preview_changed.emit()
+        elif self._own.is_slow_to_read(case):
+            self._jobs.call(
+                ("choose", False), lambda _: self._own.read_ahead(case), self._selection.select_case
+            )
         else:
             self._selection.select_case(case)
 

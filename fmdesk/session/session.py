@@ -92,9 +92,14 @@ class Session:
 
     def open_files(self, paths: Sequence[Path], versions: Sequence[Path] = ()) -> None:
         """A file or folder of many cases goes into the library. `versions` are added to the first case."""
-        self.jobs.call(
-            ("open", *paths), lambda _: _read_all(paths), lambda read: self._opened(*read, versions)
-        )
+
+        def work(_: Context) -> tuple[list[Case], list[Source], list[str]]:
+            read = _read_all(paths)
+            for case in read[0][:1]:
+                self.own.read_ahead(case)
+            return read
+
+        self.jobs.call(("open", *paths), work, lambda read: self._opened(*read, versions))
 
     def open_pasted(self, text: str, html: str) -> None:
         def opened(case: Case) -> None:

@@ -16,6 +16,8 @@ from fmdesk.storage.case_store import DONE, NOTES, CaseStore, OwnFixture
 from fmdesk.storage.settings import Settings
 from fmdesk.values.nodes import ABSENT, Value
 
+_QUICK_BYTES = 100_000
+
 
 class Saver:
     """Saves off the window's thread, and holds on to whatever could not be saved."""
@@ -80,6 +82,7 @@ class OwnFixtures:
         self._undo: list[_Edit] = []
         self._redo: list[_Edit] = []
         self._under_way: _Edit | None = None
+        self._read_ahead: tuple[CaseStore, list[OwnFixture]] | None = None
         selection.case_changed.connect(self._load)
         selection.changed.connect(self._finish_if_left)
 
@@ -148,6 +151,18 @@ class OwnFixtures:
             self.store.set_texts(section, texts)
             self._saver.save(self.store)
 
+    def is_slow_to_read(self, case: Case) -> bool:
+        with contextlib.suppress(OSError):
+            return CaseStore(case).path.stat().st_size > _QUICK_BYTES
+        return False
+
+    def read_ahead(self, case: Case) -> Case:
+        """On a worker, just before the case is selected, so that large inputs do not stall the window."""
+        with contextlib.suppress(FmdeskError):  # Selecting the case reports it.
+            store = CaseStore(case)
+            self._read_ahead = store, store.fixtures()
+        return case
+
     def unused_label(self, stem: str) -> str:
         taken = {fixture.label for fixture in self.fixtures}
         return next(label for number in itertools.count(1) if (label := f"{stem} {number}") not in taken)
@@ -189,15 +204,20 @@ class OwnFixtures:
     def _load(self) -> None:
         if not self._selection.case:
             return
-        store = CaseStore(self._selection.case)
+        store, ahead, self._read_ahead = CaseStore(self._selection.case), self._read_ahead, None
         if self.store and store.path == self.store.path:
             return
         self._fixtures = {}
         self._finish_if_left()
-        store = self._saver.unsaved(store.path) or store
+        if unsaved := self._saver.unsaved(store.path):
+            store, ahead = unsaved, None
+        elif ahead and ahead[0].path == store.path:
+            store = ahead[0]
+        else:
+            ahead = None
         self.store, self._undo, self._redo = store, [], []
         try:
-            self._fixtures = {fixture.key: fixture for fixture in store.fixtures()}
+            self._fixtures = {fixture.key: fixture for fixture in (ahead[1] if ahead else store.fixtures())}
         except FmdeskError as error:
             self._report(str(error))
         self.changed.emit()

@@ -173,7 +173,7 @@ def scrub(context):
     window = opened(context, case)
     began = time.perf_counter()
     with Heart() as heart:
-        window.session.stepper.go_to(0)
+        window.show_view("step")
         settle(window)
     print(f"Recorded and compared in {time.perf_counter() - began:.1f} s, stall {heart.longest_ms:.0f} ms")
     timeline, chance, times = window.steps.timeline, random.Random(1), []

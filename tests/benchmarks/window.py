@@ -1,4 +1,4 @@
-"""The window's costs: `python -m tests.benchmarks.window [launch|selecting|stalls|candidates]...`"""
+"""The window's costs: `python -m tests.benchmarks.window [PART]...`. The last line lists the parts."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 from PySide6.QtWidgets import QApplication
 
@@ -15,6 +16,8 @@ from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
 from fmdesk.library.index import find_case
 from fmdesk.model.case import Version
+from fmdesk.model.outcome import Argument
+from fmdesk.runner.decode import from_python
 from fmdesk.runner.pool import usable_cores
 from fmdesk.storage.shipped import shipped_paths
 from fmdesk.storage.store import home
@@ -38,6 +41,15 @@ def solve(count):
         seen.append(number % 7)
     return len(seen)
 """
+
+
+RING = """
+def solve(ring):
+    return ring[:-2] + ring[-1:] if ring[2][0] % {} == 0 else ring
+"""
+RING_CHECK = (
+    "ring = [[0, 0], [9, 0], [n + 1, n + 5], [0, 9], [0, 0]]; check(f'ring {n}', solve(list(ring)), ring)"
+)
 
 
 def launch(context):
@@ -99,6 +111,10 @@ def stalls(context):
         session.selection.select_case(case)
         settle(window)
 
+    def switch(view):
+        window.show_view(view)
+        settle(window)
+
     def idle():
         until = time.perf_counter() + 3
         wait(lambda: time.perf_counter() > until)
@@ -114,7 +130,11 @@ def stalls(context):
         "runs of the shipped cases": lambda: [select(case) for case in shipped],
         "a search for repairs": lambda: (select(shipped[0]), session.searches.find_repairs()),
         "a search for an input": session.searches.break_sides,
-        "recording 200,000 steps twice": lambda: (select(long), session.stepper.go_to(0)),
+        "recording 200,000 steps twice": lambda: (select(long), window.show_view("step")),
+        "switching between the views": lambda: [
+            (select(case), *(switch(view) for view in ("overview", "step", "compare")))
+            for case in shipped[:4]
+        ],
         "adding 3,000 cases": lambda: session.tasks.add([Source(export)]),
         "searching them": type_search,
         "verifying 200 of them": lambda: session.tasks.verify(session.browser.listing.numbers[:200]),
@@ -126,6 +146,102 @@ def stalls(context):
             job()
             settle(window)
         print(f"Longest stall during {name}: {heart.longest_ms:.0f} ms")
+    window.close()
+
+
+def overview(context):
+    """From selecting a case in the Overview until every cell in view is painted."""
+    window = opened(context, find_case("FD-010"))
+    session, grid = window.session, window.overview.grid
+    window.show_view("overview")
+    for case in inputs.archive_cases():
+        times = []
+        for _ in range(5):
+            session.selection.select_case(find_case("FD-010"))
+            settle(window)
+            began = time.perf_counter()
+            session.selection.select_case(case)
+            wait(lambda: _is_whole(window))
+            times.append(1000 * (time.perf_counter() - began))
+            session.searches.cancel()
+        rows, columns = grid.in_view()
+        print(f"The overview of {case.id}: {len(rows) * len(columns)} cells in {median(times):.0f} ms")
+    window.close()
+
+
+def _is_whole(window):
+    sheet, grid = window.session.contacts.sheet, window.overview.grid
+    runs = (
+        [sheet.run(version.name, sheet.case.variant) for version in sheet.case.own_versions] if sheet else []
+    )
+    return runs and all(run.finished for run in runs) and grid.is_complete
+
+
+def scrolling(context):
+    """1,000 fixtures by 50 versions, no two of which behave alike."""
+    checks = "for n in range(1000):\n    " + RING_CHECK
+    case = make_case(script(RING.format(7), checks), fixed=script(RING.format(2000), checks))
+    for number in range(48):
+        source = script(RING.format(8 + number), checks)
+        case = case.with_version(Version.script(f"c{number}", source, candidate=True))
+    began = time.perf_counter()
+    window = opened(context, find_case("FD-010"))
+    window.show_view("overview")
+    session, grid = window.session, window.overview.grid
+    with Heart() as heart:
+        session.selection.select_case(case)
+        settle(window)
+        wait(lambda: grid.is_complete)
+    sheet = session.contacts.sheet
+    print(
+        f"{len(sheet.rows):,} fixtures by {len(sheet.columns)} columns: run in {time.perf_counter() - began:.0f} s, "
+        f"longest stall {heart.longest_ms:.0f} ms"
+    )
+    for name, bar, by in (("down", grid.verticalScrollBar(), 40), ("across", grid.horizontalScrollBar(), 40)):
+        frames = []
+        with Heart() as heart:
+            for _ in range(180):
+                began, used = time.perf_counter(), time.thread_time()
+                bar.setValue(bar.value() + by)
+                wait(lambda at=began: time.perf_counter() > at + 1 / 60)
+                frames.append(1000 * (time.thread_time() - used))
+            began = time.perf_counter()
+            wait(lambda: grid.is_complete)
+        print(
+            f"Scrolling {name}: {median(frames):.1f} ms of the processor a frame, longest stall "
+            f"{heart.longest_ms:.0f} ms, all drawn {1000 * (time.perf_counter() - began):.0f} ms after the last"
+        )
+    window.close()
+
+
+def large_input(context):
+    """With a ring of 81,532 vertices among the user's fixtures."""
+    case, other = find_case("FD-002"), find_case("FD-001")
+    window = opened(context, case)
+    session = window.session
+    session.own.add((Argument("ring", from_python(inputs.coastline()[0])),), "ring")
+    settle(window)
+    session.browser.add_open([other])
+    session.selection.select_case(other)
+    settle(window)
+
+    def export():
+        with mock.patch("fmdesk.gui.files.save_as", return_value=home() / "page.html"):
+            window.menus.actions["Export the findings…"].trigger()
+
+    for name, job in {
+        "selecting its case": lambda: session.browser.choose(0),
+        "selecting it": lambda: session.selection.select_own(session.own.fixtures[0]),
+        "the Overview": lambda: window.show_view("overview"),
+        "Step": lambda: window.show_view("step"),
+        "a page of findings": export,
+    }.items():
+        with Heart() as heart:
+            job()
+            QApplication.processEvents()
+            settle(window)
+        print(f"Longest stall with a large input, in {name}: {heart.longest_ms:.0f} ms")
+    session.own.delete()
     window.close()
 
 
@@ -164,4 +280,4 @@ def candidates(context):
 
 
 if __name__ == "__main__":
-    run_parts(launch, selecting, stalls, candidates)
+    run_parts(launch, selecting, overview, scrolling, stalls, large_input, candidates)

@@ -25,7 +25,11 @@ _FAVOURITES = {
     "Keep as the local repair": 2,
     "Close the right side's version": 3,
     "Smaller text": 2,
+    "Overview": 4,
+    "Compare": 12,
+    "Step": 3,
 }
+_WATCHES = ("n > 1", "len(out) > 2", "node.boxes", "ring[0]", "1 / 0", "(", "9 ** 9 ** 9", "open(1)")
 _KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Delete)
 
 
@@ -186,6 +190,27 @@ def return_to_the_work(user):
         command(user, "Maximise this pane")
 
 
+def use_the_overview(user):
+    command(user, "Overview")
+    pane, rng = user.window.overview, user.rng
+    if pane.isVisible():
+        pane.zoom.setValue(rng.choice([6, 10, 10, 25]))
+        bar = rng.choice([pane.grid.verticalScrollBar(), pane.grid.horizontalScrollBar()])
+        bar.setValue(rng.randint(0, bar.maximum()))
+        user.pause(rng.choice([0, 60]))
+        if rng.random() < 0.5:
+            _click(user, pane.grid.viewport(), _somewhere(user, pane.grid.viewport()))
+
+
+def watch(user):
+    command(user, "Watch an expression")
+    field = user.window.variables.field
+    if field.isVisible():
+        field.clear()
+        _type(field, user.rng.choice(_WATCHES) + user.rng.choice(["", "\n"]))
+        command(user, user.rng.choice(["Run until this is true", "Run back until this is true"]))
+
+
 def resize(user):
     user.window.resize(user.rng.randint(900, 1600), user.rng.randint(600, 1000))
 
@@ -239,5 +264,7 @@ _BY_HAND = {
     write_a_note: 2,
     search: 4,
     return_to_the_work: 14,
+    use_the_overview: 6,
+    watch: 3,
     resize: 1,
 }

@@ -25,6 +25,7 @@ def stale_parts(user, fresh, cancelled=False):
     """In words. After a Cancel a part may be blank, but never wrong."""
     screen = _Screen(user, fresh, cancelled)
     parts = (screen.header, screen.sources, screen.matrix, screen.values, screen.pictures, screen.steps)
+    parts += (screen.overview,) * (user.window.overview.isVisible() and not cancelled)
     return [
         f"{part.__name__}: {what} shows {str(shown)[:300]!r}, not {str(wanted)[:300]!r}"
         for part in parts
@@ -83,6 +84,21 @@ class _Screen:
             score = self._user.column(self._window.scores, self._case.variants.index(selection.variant) + 1)
             if run.outcomes and not (self._cancelled and score[column - 1] == _NOT_RUN):
                 yield f"the score of {name}", score[column - 1], run.score.replace(" ", "")
+
+    def overview(self):
+        contacts, (rows, columns) = self._session.contacts, self._window.overview.grid.in_view()
+        sheet = contacts.sheet
+        listed = sorted(name for column in sheet.columns for name in column.names)
+        yield "the versions", listed, sorted(self._case.names)
+        for row in (sheet.rows[number] for number in rows):
+            for names in (sheet.columns[number].names for number in columns):
+                if not row.own and row.variant == self._selection.variant:
+                    cell, outcomes = (
+                        contacts.cell(row, names[0]),
+                        [self._runs[one].outcome(row.number) for one in names],
+                    )
+                    passed = {bool(one and one.passed) for one in outcomes}
+                    yield f"{names} on {row.label}", {cell and "✓" in cell.verdict.text}, passed
 
     def values(self):
         text = _plain(self._user.values())

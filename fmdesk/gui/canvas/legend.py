@@ -36,10 +36,19 @@ class Legend(QListWidget):
         self.hidden: set[str] = set()
         self._theme = theme
         self._least_height, self._zoom = 0, theme.zoom
+        self._is_fixed = False
         self._names: list[str] = []
         self._described: list[object] = []
         self.itemClicked.connect(self._toggle)
         self._fit_height()
+
+    def fix_height(self, fixed: bool) -> None:
+        """For stepping, when entries come and go. It then has two lines, and scrolls to any others."""
+        if fixed != self._is_fixed:
+            self._is_fixed, self._least_height = fixed, 0
+            bars = Qt.ScrollBarPolicy
+            self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if fixed else bars.ScrollBarAlwaysOff)
+            self._fit_height()
 
     def describe(self, canvases: Sequence[Canvas], steady: bool = False) -> None:
         """While `steady` it never shrinks, or the pictures would jump as entries come and go."""
@@ -73,9 +82,11 @@ class Legend(QListWidget):
         self._fit_height()
 
     def _fit_height(self) -> None:
+        self.scrollToTop()
         self.doItemsLayout()
         bottom = self.visualItemRect(self.item(self.count() - 1)).bottom() + 2 if self.count() else 0
-        self.setFixedHeight(max(bottom, self._least_height, QFontMetrics(self._theme.font()).height() + 4))
+        line = QFontMetrics(self._theme.font()).height() + 4
+        self.setFixedHeight(2 * line + 2 if self._is_fixed else max(bottom, self._least_height, line))
 
     def _toggle(self, item: QListWidgetItem) -> None:
         self.hidden ^= {self._names[self.row(item)]}

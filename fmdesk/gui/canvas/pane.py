@@ -19,7 +19,7 @@ from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, panel, row
 from fmdesk.model.shape import Form, Picture, Tone
-from fmdesk.session.selection import LEFT, RIGHT, THIRD
+from fmdesk.session.selection import LEFT, RIGHT, STEP, THIRD
 from fmdesk.session.session import Session
 from fmdesk.values.nodes import ABSENT, Node
 from fmdesk.values.text import shorten
@@ -63,6 +63,7 @@ class CanvasPane(QWidget):
         session.pictures.picked_changed.connect(self._light)
         session.jobs.changed.connect(self._caption)
         session.stepper.changed.connect(self._arrange)
+        session.selection.view_changed.connect(self._arrange)
         theme.changed.connect(self._refresh)
 
     def flip(self) -> None:
@@ -103,6 +104,9 @@ class CanvasPane(QWidget):
         self._panels[RIGHT].setVisible(not overlaid)
         self._panels[THIRD].setVisible(len(pictures.drawn) > THIRD)
         self._row.setStretch(LEFT, 3 if overlaid else 1)
+        in_step = self._session.selection.view == STEP
+        self.chooser.setVisible(not in_step)
+        self.legend.fix_height(in_step or self._session.stepper.active)
 
     def _refresh(self) -> None:
         selection, pictures = self._session.selection, self._session.pictures
@@ -125,7 +129,7 @@ class CanvasPane(QWidget):
             self.titles[side].set_colour(self._theme.colour(colours[side]))
         self._caption()
         self._light()
-        self.legend.describe(self.canvases, steady=self._session.stepper.active or self._session.own.editing)
+        self.legend.describe(self.canvases, steady=self._session.own.editing)
         # The legend may have grown, and the view is fitted to the room that is left.
         QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)
         self._frame()

@@ -28,7 +28,7 @@ from fmdesk.gui.widgets import tooltip
 from fmdesk.session.session import Session
 from fmdesk.values.text import listed
 
-_TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 148, 340
+_TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 140, 340
 _MOST_BANKS = 3
 _PAINTING_SECONDS = 0.010
 """Cells that are not ready by then are painted in the next frame."""

@@ -64,6 +64,11 @@ class Gutter(QWidget):
                 painter.drawText(
                     0, area.top(), self.width() - GAP - 2, area.height(), Qt.AlignmentFlag.AlignRight, text
                 )
+                painter.setPen(colour("muted"))
+                for top in range(
+                    area.top() + height, min(area.bottom() - height // 2, self.height()), height
+                ):
+                    painter.drawText(0, top, self.width() - GAP - 2, height, Qt.AlignmentFlag.AlignRight, "↪")
                 if row.line is not None:
                     self._marks(painter, row.line + 1, area.top() + height / 2, height * 0.33)
 
@@ -238,7 +243,15 @@ class SourceView(CodeView):
         gutter.current, gutter.waiting, gutter.breakpoints = marked
         rows = () if self.isHidden() or line is None else self.rows
         current = [position for position, row in enumerate(rows) if line and row.line == line - 1]
-        self.setExtraSelections([self._marked(at, "muted" if waiting else "focus", 0.25) for at in current])
+        tints = [self._marked(at, "muted" if waiting else "focus", 0.25) for at in current]
+        # The tint would cover what is changed in the line.
+        tints += [
+            self._marked(at, "differs", 0.3, span)
+            for at in current
+            if len(rows[at].pieces) == 1
+            for span in rows[at].marks
+        ]
+        self.setExtraSelections(tints)
         self.gutter.update()
 
     def createMimeDataFromSelection(self) -> QMimeData:
