@@ -39,6 +39,7 @@ class ProblemBar(Banner):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         dismiss = QPushButton("Dismiss")
+        dismiss.setToolTip("Hide this message")
         super().__init__(theme, dismiss)
         self._session = session
         dismiss.clicked.connect(lambda: session.report(""))
@@ -56,6 +57,8 @@ class TrustBar(Banner):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         self.trust, self.refuse = QPushButton("Trust and run"), QPushButton("Do not run")
+        self.trust.setToolTip("Run this code with your own rights, now and in future")
+        self.refuse.setToolTip("Only show the case")
         super().__init__(theme, self.refuse, self.trust)
         permission = self._permission = session.permission
         self.trust.clicked.connect(lambda: permission.answer(True))
@@ -88,6 +91,8 @@ class StatusBar(QStatusBar):
         self.progress.setFixedSize(140, 10)
         self.cancel = QToolButton(autoRaise=True)
         self.cancel.setText("Cancel")
+        self.cancel.setToolTip("Stop what is running (Shift+F5)")
+        self.progress.setAccessibleName("Progress")
         self.cancel.clicked.connect(session.cancel)
         self.addWidget(self.message, 1)
         self.addWidget(self.groups, 3)

@@ -268,6 +268,7 @@ class NotesPane(QWidget):
         self.text.setTabChangesFocus(True)
         self.text.setFrameShape(QPlainTextEdit.Shape.NoFrame)
         self.done = QCheckBox("I am done with this case")
+        self.done.setToolTip("The library can then leave it out of its list (Ctrl+Return)")
         self.setLayout(column((self.text, 1), row(self.done, margin=GAP), spacing=0))
         self.text.textChanged.connect(lambda: self._notes.write(self.text.toPlainText()))
         self.done.clicked.connect(self._notes.set_done)

@@ -204,6 +204,7 @@ class Choice(QWidget):
         for side, button in enumerate(self.buttons):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             button.setAccessibleName(f"The result on the {('left', 'right')[side]} is right")
+            button.setToolTip(button.accessibleName())
             button.clicked.connect(partial(self._choose, side))
         self.setLayout(column(self.question, *self.buttons, spacing=3))
         self._asked: object = None

@@ -109,13 +109,14 @@ class Collector(QTimer):
     """Left alone, a collection can start on a worker thread and destroy Qt objects there.
 
     More objects than can be walked unnoticed are set aside. They are still freed when nothing refers to them,
-    and only their cycles wait, until nothing is running, and sweeping is cheap and worth it, or overdue.
+    and only their cycles wait for a sweep. That takes longer than a stall may, so unless it is overdue it
+    waits until nothing is running and the user is in another window.
     The timer also gives Python a turn in which to handle Ctrl+C.
     """
 
-    def __init__(self, parent: QObject, busy: Callable[[], bool]) -> None:
+    def __init__(self, parent: QObject, busy: Callable[[], bool], in_use: Callable[[], bool]) -> None:
         super().__init__(parent, interval=250)
-        self._busy = busy
+        self._busy, self._in_use = busy, in_use
         self._least_blocks = sys.getallocatedblocks()
         self._has_grown, self._rested = False, 0
         gc.disable()
@@ -132,8 +133,9 @@ class Collector(QTimer):
                 self._has_grown = True
             else:
                 gc.collect(generation)
-        self._rested = 0 if self._busy() else self._rested + 1
-        if self._has_grown and self._rested in (1, RESTING_TICKS):
+        rested = self._rested
+        self._rested = 0 if self._busy() else 1 if self._in_use() else self._rested + 1
+        if self._has_grown and self._rested != rested and self._rested in (1, RESTING_TICKS):
             self._sweep_if_due()
 
     def _sweep_if_due(self) -> None:

@@ -30,6 +30,13 @@ from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_TABS = {
+    "Fixture": "The selected fixture's expected, actual and input values (Ctrl+1)",
+    "About": "The case's other fields, and its hashes (Ctrl+2)",
+    "Input": "Edit the arguments as text, to make a fixture of your own (Ctrl+E)",
+    "Repairs": "Find a repair, or an input on which the sides disagree",
+    "Notes": "Your note on this case (Ctrl+Shift+N)",
+}
 _CLOSE_AGAIN = "Close again to quit anyway."
 
 
@@ -63,8 +70,8 @@ class Window(QMainWindow):
         self.details.setFocusProxy(None)  # type: ignore[arg-type]
         self.details.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         tabs = (self.fixture, self.about, self.editor, self.repairs, self.notes)
-        for tab, title in zip(tabs, ("Fixture", "About", "Input", "Repairs", "Notes"), strict=True):
-            self.details.addTab(tab, title)
+        for tab, title in zip(tabs, _TABS, strict=True):
+            self.details.setTabToolTip(self.details.addTab(tab, title), _TABS[title])
         self.status = StatusBar(session)
         self.setStatusBar(self.status)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
 from fmdesk.session.jobs import Jobs, Signal

@@ -194,8 +194,8 @@ def scrolling(context):
         wait(lambda: grid.is_complete)
     sheet = session.contacts.sheet
     print(
-        f"{len(sheet.rows):,} fixtures by {len(sheet.columns)} columns: run in {time.perf_counter() - began:.0f} s, "
-        f"longest stall {heart.longest_ms:.0f} ms"
+        f"{len(sheet.rows):,} fixtures by {len(sheet.columns)} columns: "
+        f"run in {time.perf_counter() - began:.0f} s, longest stall {heart.longest_ms:.0f} ms"
     )
     for name, bar, by in (("down", grid.verticalScrollBar(), 40), ("across", grid.horizontalScrollBar(), 40)):
         frames = []
@@ -209,7 +209,7 @@ def scrolling(context):
             wait(lambda: grid.is_complete)
         print(
             f"Scrolling {name}: {median(frames):.1f} ms of the processor a frame, longest stall "
-            f"{heart.longest_ms:.0f} ms, all drawn {1000 * (time.perf_counter() - began):.0f} ms after the last"
+            f"{heart.longest_ms:.0f} ms, all drawn {1000 * (time.perf_counter() - began):.0f} ms later"
         )
     window.close()
 

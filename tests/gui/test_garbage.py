@@ -19,8 +19,13 @@ def jobs():
 
 
 @pytest.fixture
-def collector(qapp, jobs):
-    timer = scheduling.Collector(qapp, lambda: bool(jobs))
+def users():
+    return []
+
+
+@pytest.fixture
+def collector(qapp, jobs, users):
+    timer = scheduling.Collector(qapp, lambda: bool(jobs), lambda: bool(users))
     timer.stop()
     yield timer
     timer.deleteLater()
@@ -69,3 +74,16 @@ def test_a_small_heap_is_swept_after_a_rest_if_it_has_grown(collector, monkeypat
         assert first()
         collector.collect()
     assert (first() is None) == swept
+
+
+def test_that_sweep_waits_until_the_user_is_elsewhere(collector, users, monkeypatch):
+    monkeypatch.setattr(scheduling, "_SMALL_HEAP", 10**9)
+    first = litter(scheduling.WORTH_SWEEPING)
+    users.append("someone")
+    for _ in range(3 * scheduling.RESTING_TICKS):
+        collector.collect()
+    assert first()
+    users.clear()
+    for _ in range(scheduling.RESTING_TICKS):
+        collector.collect()
+    assert first() is None

@@ -56,7 +56,8 @@ def test_the_case_list_folds_away(user, window):
     user.open("FD-001")
     before = window.details.height()
     user.press("Case list")
-    assert not window.cases.isVisible() and window.details.height() > before
+    user.wait(lambda: window.details.height() > before)
+    assert not window.cases.isVisible()
 
 
 def test_step_has_twenty_lines_and_nothing_changes_size(user, window):
@@ -105,7 +106,7 @@ def test_a_long_change_wraps_the_pane_is_filled_and_a_band_joins_the_sides(user,
 
 
 def test_a_cut_value_shows_the_part_that_differs_and_all_of_it_on_demand(user, window):
-    subject = "def solve():\n    out = list(range(100, 400))\n    out[200] = {}\n    out.append(-5)\n    return len(out)"
+    subject = "def solve():\n out = list(range(100, 400))\n out[200] = {}\n out.append(-5)\n return len(out)"
     user.open(make_case(*(script(subject.format(n), "check('it', solve(), 0)") for n in (7777, 8888))))
     user.press("To the end")
     assert "7777" in user.variable(0, "out") and "8888" in user.variable(1, "out")
@@ -117,6 +118,7 @@ def test_a_cut_value_shows_the_part_that_differs_and_all_of_it_on_demand(user, w
     user.selection.select_version(1, "broken")
     user.settle()
     user.press("To the end")
+    user.press("Step back")
     assert user.variable(0, "out").endswith("-5]")
 
 
@@ -252,8 +254,8 @@ def test_a_place_and_layout_stored_by_the_first_release_still_open(user, window)
     user.open("FD-001")
     assert last_place()[1:5] == ("2", "3", "compare", [])
     window.restore_layout()
-    user.settle()
-    assert window.sources.height() > window.pictures.height()
+    window.resize(1366, 768)
+    user.wait(lambda: window.sources.height() > window.pictures.height())
 
 
 def test_every_button_and_list_says_what_it_is_for(user, window):

@@ -44,6 +44,7 @@ class CasesPane(QWidget):
         self.wide = False
         self.shelf, self.search = QComboBox(), SearchField(placeholderText="Search", clearButtonEnabled=True)
         self.shelf.setAccessibleName("Open cases or the library")
+        self.shelf.setToolTip("List the open cases, or those in your library")
         self.shelf.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.shelf.addItems(list(_SHELVES.values()))
         self.search.setAccessibleName("Search the cases")
@@ -139,6 +140,7 @@ class Filters(QWidget):
         self.boxes = {field: QComboBox(maxVisibleItems=25, minimumContentsLength=14) for field in _CHOICES}
         for field, box in self.boxes.items():
             box.setAccessibleName(f"Filter by {field.replace('_', ' ')}")
+            box.setToolTip(box.accessibleName())
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.activated.connect(partial(self._chosen, field))
         self.setLayout(row(*((box, 1) for box in self.boxes.values())))
@@ -178,6 +180,7 @@ class FilterNote(QWidget):
         super().__init__()
         self._browser = browser
         self.text, self.clear = ElidedLabel(), QPushButton("Show all", flat=True)
+        self.clear.setToolTip("Clear the filters")
         self.clear.clicked.connect(lambda: browser.search(Query(browser.query.text)))
         self.setLayout(row((self.text, 1), self.clear))
 

@@ -204,7 +204,7 @@ class Grid(QAbstractScrollArea):
         self._measure()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        self._pointed = None
+        self._pointed, self.is_complete = None, False
         self.viewport().update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -309,6 +309,7 @@ class Grid(QAbstractScrollArea):
     def _measure(self) -> None:
         """Cells are as large as lets the most be seen, and no smaller than can be read."""
         sheet, size = self._contacts.sheet, self.viewport().size()
+        self.is_complete = False
         self.viewport().update()
         if not sheet or not sheet.rows or not self.isVisible():
             return
