@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.api.drawing import Painter, draw_sides
+from fmdesk.api.drawing import Drawing, Painter, draw_sides
 from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State, inspect_run
 from fmdesk.diff.values import Marked, marked_text
@@ -15,6 +15,7 @@ from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Change, Outcome, Run, change
 from fmdesk.model.shape import Picture
+from fmdesk.scenes.evidence import Evidence
 from fmdesk.storage.shipped import version_colour
 from fmdesk.values.nodes import ABSENT, same
 from fmdesk.values.text import listed, value_text
@@ -24,7 +25,7 @@ MOST_ROWS, MOST_CELLS = 150, 1200
 """In a picture of the sheet."""
 _NO_PICTURE = "structure"
 _LONGEST_VALUE = 600
-_MOST_STATES = 20_000
+_MOST_STATES, _MOST_READ = 20_000, 12
 
 
 class Column(NamedTuple):
@@ -227,6 +228,8 @@ class Cells:
     choices: Mapping[str, str]
     """The user's own choices for the case's pictures."""
     _passes: OrderedDict[tuple[str, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
+    _read: tuple[Row | None, Sequence[Evidence | None]] = (None, ())
+    """For the latest row, so that the version which the others are marked against is drawn once."""
 
     def prepare(self, context: Context, sheet: Overview, places: Iterable[tuple[Row, str]]) -> None:
         """Make the passes for these cells side by side, and not each when it is first needed."""
@@ -266,7 +269,9 @@ class Cells:
         painter = Painter(
             sheet.case, sides, sheet.run(BROKEN, row.variant).outcomes, self.choices, row.variant
         )
-        picture = draw_sides(context, painter).pictures[0]
+        earlier = self._read[1] if self._read[0] == row else []
+        drawing = draw_sides(context, painter, last=Drawing(finals=earlier))
+        picture, self._read = drawing.pictures[0], (row, [*drawing.finals, *earlier[:_MOST_READ]])
         return Cell(verdict, value, picture if picture and picture.scene != _NO_PICTURE else None)
 
     def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:

@@ -417,7 +417,7 @@ MENUS: MenuTable[Window] = {
             "Export the picture…",
             "Ctrl+Shift+E",
             _export_picture,
-            _has_picture,
+            lambda w: _shows_overview(w) or _has_picture(w),
         ),
     ],
     "&View": [

@@ -15,7 +15,7 @@ from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
 from fmdesk.repair.groups import same_behaviour
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
-from fmdesk.session.selection import Selection
+from fmdesk.session.selection import OVERVIEW, Selection
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT
@@ -63,7 +63,7 @@ class States:
         self._drag: contextlib.ExitStack | None = None
         for signal in (selection.case_changed, selection.versions_changed):
             signal.connect(self._forget_inputs)
-        for signal in (selection.changed, results.changed):
+        for signal in (selection.changed, selection.view_changed, results.changed):
             signal.connect(self._inspect_fixture)
         for signal in (selection.changed, selection.input_changed):
             signal.connect(self._run_selected_input)
@@ -125,8 +125,9 @@ class States:
         self._run_other_inputs()
 
     def _inspect_fixture(self) -> None:
-        case, results = self._selection.case, self._results
-        for version in () if self._selection.own else self._selection.versions:
+        """The Overview draws its own cells, and should not have to wait for panes that are out of sight."""
+        case, results, selection = self._selection.case, self._results, self._selection
+        for version in () if selection.own or selection.view == OVERVIEW else selection.versions:
             name, outcome = version.name, results.outcome(version.name)
             if case and outcome and self._of_fixture.get(name, (None,))[0] is not outcome:
                 self._of_fixture[name] = outcome, None

@@ -1,5 +1,6 @@
 """The window's contact sheet: which rows it has, and the cells that have been in view."""
 
+import itertools
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,9 +18,11 @@ from fmdesk.session.selection import COMPARE, LEFT, OVERVIEW, RIGHT, Selection
 from fmdesk.session.user_work import OwnFixtures
 
 GROUP = "overview"
+_WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.3
 _MOST_CELLS = 600
 Place = tuple[Row, str]
 """A row, and the version that is drawn in it."""
+_Drawn = tuple[Place, list[object], Cell]
 
 
 class Contacts:
@@ -44,7 +47,7 @@ class Contacts:
         """Called on the worker with each new picture, for whoever will paint it."""
         self._selection, self._results, self._states, self._pictures = selection, results, states, pictures
         self._own, self._jobs = own, jobs
-        self._cells = Cells({})
+        self._cells, self._is_early = Cells({}), True
         self._drawn: OrderedDict[Place, tuple[list[object], Cell]] = OrderedDict()
         """Each with what it was drawn from."""
         self._wanted: Sequence[Place] = ()
@@ -78,7 +81,7 @@ class Contacts:
             self._wanted = places
             for place in filter(self._drawn.__contains__, places):
                 self._drawn.move_to_end(place)
-            if stale := [place for place in places if not self._is_current(sheet, place)]:
+            if stale := [place for place in places if not self.is_current(sheet, place)]:
                 work = partial(self._draw, self._cells, sheet, stale)
                 self._jobs.stream((GROUP, "cells"), work, self._keep, Priority.INTERACTIVE, math.inf)
 
@@ -111,7 +114,7 @@ class Contacts:
 
     def _start_over(self) -> None:
         self._jobs.cancel(GROUP)
-        self.sheet = None
+        self.sheet, self._is_early = None, True
         self._forget_cells()
         self.changed.emit()
 
@@ -124,6 +127,13 @@ class Contacts:
         selection = self._selection
         if selection.view != OVERVIEW or not (case := selection.case):
             return
+        if self._is_early and not all(self._results.run(name).finished for name in case.names):
+            # Most runs end in a moment, and drawing meanwhile would only hold them up and be done again.
+            if not self._jobs.running(_WAITING):
+                self._jobs.call(_WAITING, lambda context: context.cancel.wait(_WAIT_SECONDS), self._waited)
+            return
+        self._is_early = False
+        self._jobs.drop(_WAITING)
         if self._cells.choices != self._pictures.choices:
             self._forget_cells()
         runs = {(name, run.variant): run for name in case.names for run in self._results.runs_of(name)}
@@ -132,32 +142,42 @@ class Contacts:
         make = partial(overview, case, runs, self._results.groups, variants, self.show, own)
         self._jobs.call((GROUP, "rows"), lambda _: make(), self._arranged, math.inf)
 
+    def _waited(self, _: bool) -> None:
+        self._is_early = False
+        self._arrange()
+
     def _arranged(self, sheet: Overview) -> None:
         self.sheet, self._wanted = sheet, ()
         self.changed.emit()
 
-    def _is_current(self, sheet: Overview, place: Place) -> bool:
+    def is_current(self, sheet: Overview, place: Place) -> bool:
         known = self._drawn.get(place)
         return known is not None and list(map(id, known[0])) == list(map(id, _sources(sheet, place)))
 
     def _draw(
         self, cells: Cells, sheet: Overview, places: Sequence[Place], context: Context
-    ) -> Iterator[tuple[Place, list[object], Cell]]:
+    ) -> Iterator[list[_Drawn]]:
+        """A row at a time, since its cells share a scale, and each would have the others painted again."""
         cells.prepare(context, sheet, places)
-        for place in places:
-            if (place in self._wanted or not self._wanted) and not self._is_current(sheet, place):
-                cell = cells.draw(context, sheet, *place)
-                if cell.picture:
-                    self.prepare(cell.picture)
-                yield place, _sources(sheet, place), cell
+        for _, row in itertools.groupby(places, key=lambda place: place[0]):
+            wanted = [place for place in row if place in self._wanted or not self._wanted]
+            drawn = [
+                (place, _sources(sheet, place), cells.draw(context, sheet, *place))
+                for place in wanted
+                if not self.is_current(sheet, place)
+            ]
+            for picture in filter(None, (cell.picture for _, _, cell in drawn)):
+                self.prepare(picture)
+            yield drawn
 
-    def _keep(self, drawn: tuple[Place, list[object], Cell]) -> None:
-        place, sources, cell = drawn
-        self._drawn[place] = sources, cell
+    def _keep(self, drawn: list[_Drawn]) -> None:
+        for place, sources, cell in drawn:
+            self._drawn[place] = sources, cell
+            outcome, finished = sources[:2]
+            if cell.picture or (self.has_pictures is None and outcome and finished):
+                self.has_pictures = bool(cell.picture)
         while len(self._drawn) > _MOST_CELLS + len(self._wanted):
             self._drawn.popitem(last=False)
-        if cell.picture or (self.has_pictures is None and sources[0] and sources[1]):
-            self.has_pictures = bool(cell.picture)
         self._jobs.emit_afterwards(self.cells_changed)
 
 

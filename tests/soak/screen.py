@@ -9,7 +9,7 @@ from fmdesk.model.outcome import Status
 from fmdesk.scenes.compare import overlaid, with_differences
 from fmdesk.session.inspections import PREVIEW_STEPS
 from fmdesk.session.paired import paired_rows
-from fmdesk.session.selection import STEP
+from fmdesk.session.selection import OVERVIEW, STEP
 from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import literal_line, value_text
@@ -25,7 +25,8 @@ def stale_parts(user, fresh, cancelled=False):
     """In words. After a Cancel a part may be blank, but never wrong."""
     screen = _Screen(user, fresh, cancelled)
     parts = (screen.header, screen.sources, screen.matrix, screen.values, screen.pictures, screen.steps)
-    parts += (screen.overview,) * (user.window.overview.isVisible() and not cancelled)
+    if user.selection.view == OVERVIEW:
+        parts = (screen.header, *[screen.overview] * (user.window.overview.isVisible() and not cancelled))
     return [
         f"{part.__name__}: {what} shows {str(shown)[:300]!r}, not {str(wanted)[:300]!r}"
         for part in parts

@@ -19,8 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
-from fmdesk.api.overview import EVERY, Cell, Overview, Row
-from fmdesk.gui.canvas.batch import batches_of
+from fmdesk.api.overview import EVERY, Cell, Overview, Row, RowTitle
 from fmdesk.gui.overview.painting import SheetPainter, extent_of
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
@@ -64,10 +63,10 @@ class Grid(QAbstractScrollArea):
         """Whether the last frame had all that is in view."""
         self._pointed: tuple[int, int] | None = None
         self._tiles: dict[Hashable, tuple[object, QPixmap]] = {}
-        self._extents: dict[Hashable, tuple[object, object]] = {}
+        self._titles: dict[Row, tuple[Overview, RowTitle]] = {}
         self._followed: object = None
         self._next_frame = Debouncer(self, self.viewport().update)
-        self._contacts.prepare = batches_of
+        self._contacts.prepare = lambda picture: extent_of([picture])
         self._contacts.changed.connect(self._measure)
         self._contacts.cells_changed.connect(self._measure)
         theme.changed.connect(self._restyle)
@@ -157,31 +156,31 @@ class Grid(QAbstractScrollArea):
                 if column != TITLES:
                     self._outline(painter, area, (row, column))
         self._tiles = kept
-        self._extents = {key: known for key, known in self._extents.items() if key in kept}
+        self._titles = {row: known for row, known in self._titles.items() if row in kept}
 
     def _tiles_of(
         self, sheet: Overview, row: Row, columns: range
     ) -> Iterator[tuple[int, Hashable, object, Callable[[QPainter, QRect], None]]]:
         """Each one's column, its key, what its looks depend on, and its painter. The title is last."""
         drawn = [self._contacts.cell(row, column.names[0]) for column in sheet.columns]
-        pictures = [cell.picture for cell in drawn if cell and cell.picture]
-        if self._extents.get(row, (None,))[0] != (ids := list(map(id, pictures))):
-            self._extents[row] = ids, (extent_of(pictures), pictures)
-        extent = self._extents[row][1][0]  # type: ignore[index]
+        extent = extent_of(cell.picture for cell in drawn if cell)
         for number in columns:
             column = sheet.columns[number]
             cell = drawn[number] or Cell(sheet.verdict(row, column.names[0]))
-            self.is_complete &= drawn[number] is not None
-            looks = (cell.verdict, cell.value, id(cell.picture), extent, column.colour)
+            self.is_complete &= self._contacts.is_current(sheet, (row, column.names[0]))
+            looks = (cell, extent, column.colour)
             paint = partial(self._parts.cell, cell=cell, colour=column.colour, extent=extent)
             yield number, (row, column.names[0]), looks, paint
         selected = self._contacts.is_selected(row)
-        yield TITLES, row, (sheet, selected), partial(self._paint_title, sheet, row, selected)
+        if self._titles.get(row, (None,))[0] is not sheet:
+            self._titles[row] = sheet, sheet.title(row)
+        title = self._titles[row][1]
+        yield TITLES, row, (title, selected), partial(self._paint_title, title, selected)
 
-    def _paint_title(self, sheet: Overview, row: Row, selected: bool, painter: QPainter, area: QRect) -> None:
+    def _paint_title(self, title: RowTitle, selected: bool, painter: QPainter, area: QRect) -> None:
         if selected:
             painter.fillRect(area.adjusted(0, 2, 0, -2), self._theme.colour("selection"))
-        self._parts.title(painter, area, sheet.title(row))
+        self._parts.title(painter, area, title)
 
     def _outline(self, painter: QPainter, area: QRect, place: tuple[int, int]) -> None:
         if place == self._pointed or (place == self.current and self.hasFocus()):

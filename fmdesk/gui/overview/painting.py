@@ -31,7 +31,15 @@ _MOST_SHARP_CELLS = 120
 
 def extent_of(pictures: Iterable[Picture | None]) -> Extent | None:
     """The pictures of a row share one scale, so that they can be compared by eye."""
-    found = bounds([batch for picture in pictures if picture for batch in batches_of(picture)])
+    each = [found for picture in pictures if picture and (found := picture.once(_extent))]
+    if not each:
+        return None
+    lefts, bottoms, rights, tops = zip(*each, strict=True)
+    return min(lefts), min(bottoms), max(rights), max(tops)
+
+
+def _extent(picture: Picture) -> Extent | None:
+    found = bounds(batches_of(picture))
     return found and (*found[0].tolist(), *found[1].tolist())
 
 
