@@ -179,11 +179,13 @@ def _is_whole(window):
 
 def scrolling(context):
     """1,000 fixtures by 50 versions, no two of which behave alike."""
-    checks = "for n in range(1000):\n    " + RING_CHECK
-    case = make_case(script(RING.format(7), checks), fixed=script(RING.format(2000), checks))
+
+    def source(every):
+        return script(RING.format(every), f"for n in range(1000):\n    {RING_CHECK}").replace("N = 1\n", "")
+
+    case = make_case(source(7), fixed=source(2000))
     for number in range(48):
-        source = script(RING.format(8 + number), checks)
-        case = case.with_version(Version.script(f"c{number}", source, candidate=True))
+        case = case.with_version(Version.script(f"c{number}", source(8 + number), candidate=True))
     began = time.perf_counter()
     window = opened(context, find_case("FD-010"))
     window.show_view("overview")

@@ -28,11 +28,13 @@ def test_pan_and_zoom_are_linked_at_equal_aspect(user, window, qtbot):
     QApplication.sendEvent(right, wheel)
     zoomed = linked_camera(window)
     assert zoomed.unit < fitted.unit
-    QTest.mousePress(left, LEFT_BUTTON, NO_KEYS, QPoint(200, 150))
+    hits_at = window.pictures.canvases[0].hits_at
+    y = next(y for y in range(20, 200, 5) if not any(hit.shape.handle for hit in hits_at(QPointF(200, y))))
+    QTest.mousePress(left, LEFT_BUTTON, NO_KEYS, QPoint(200, y))
     for x in (230, 260, 290):
         qtbot.wait(20)  # pyqtgraph drops moves that come faster.
-        QTest.mouseMove(left, QPoint(x, 150))
-    QTest.mouseRelease(left, LEFT_BUTTON, NO_KEYS, QPoint(290, 150))
+        QTest.mouseMove(left, QPoint(x, y))
+    QTest.mouseRelease(left, LEFT_BUTTON, NO_KEYS, QPoint(290, y))
     dragged = linked_camera(window)
     assert dragged.x < zoomed.x
     window.pictures.canvases[1].setFocus()

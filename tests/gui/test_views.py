@@ -269,5 +269,6 @@ def test_every_button_and_list_says_what_it_is_for(user, window):
             "QTableCornerButton"
         )
 
+    controls.remove(window.pictures.chooser.offer)  # It gets its tooltip along with something to offer.
     silent = [one for one in controls if not one.toolTip() and not is_qts_own(one)]
     assert [(type(one.parentWidget()).__name__, one.accessibleName() or one.text()) for one in silent] == []

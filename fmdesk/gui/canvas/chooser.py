@@ -29,7 +29,6 @@ class Chooser(QWidget):
         self.read_as.setText("Read as…")
         self.read_as.setToolTip("Say which of a variable's numbers are which, or add a variable as a layer.")
         self.offer.setText("Use the group's reading")
-        self.offer.setToolTip("Read the variables as you chose for another case of this group.")
         self.offer.hide()
         self.dialog: ReadAs | None = None
         self.setLayout(row(self.offer, self.read_as, self.scene, self.variable, spacing=3))
