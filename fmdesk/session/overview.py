@@ -52,13 +52,8 @@ class Contacts:
         """Each with what it was drawn from."""
         self._wanted: Sequence[Place] = ()
         selection.case_changed.connect(self._start_over)
-        for signal in (
-            selection.changed,
-            selection.view_changed,
-            results.changed,
-            states.inputs_ran,
-            own.changed,
-        ):
+        results.changed.connect(self._follow_results)
+        for signal in (selection.changed, selection.view_changed, states.inputs_ran, own.changed):
             signal.connect(self._arrange)
 
     def filter(self, show: str) -> None:
@@ -127,10 +122,7 @@ class Contacts:
         selection = self._selection
         if selection.view != OVERVIEW or not (case := selection.case):
             return
-        if self._is_early and not all(self._results.run(name).finished for name in case.names):
-            # Most runs end in a moment, and drawing meanwhile would only hold them up and be done again.
-            if not self._jobs.running(_WAITING):
-                self._jobs.call(_WAITING, lambda context: context.cancel.wait(_WAIT_SECONDS), self._waited)
+        if self._is_early and self._waits_for_runs():
             return
         self._is_early = False
         self._jobs.drop(_WAITING)
@@ -141,6 +133,21 @@ class Contacts:
         variants = case.variants if self.all_variants else [selection.variant]
         make = partial(overview, case, runs, self._results.groups, variants, self.show, own)
         self._jobs.call((GROUP, "rows"), lambda _: make(), self._arranged, math.inf)
+
+    def _follow_results(self) -> None:
+        if not self._waits_for_runs():
+            self._arrange()
+
+    def _waits_for_runs(self) -> bool:
+        """Most runs end in a moment, and drawing each result as it comes would only hold them up."""
+        selection, results = self._selection, self._results
+        if selection.view != OVERVIEW or not selection.case or not results.running:
+            return False
+        if self._is_early and all(results.run(name).finished for name in selection.case.names):
+            return False
+        if not self._jobs.running(_WAITING):
+            self._jobs.call(_WAITING, lambda context: context.cancel.wait(_WAIT_SECONDS), self._waited)
+        return True
 
     def _waited(self, _: bool) -> None:
         self._is_early = False

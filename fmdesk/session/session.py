@@ -77,7 +77,7 @@ class Session:
     def urgent(self) -> bool:
         """Whether the user is waiting on a drag, a draft or a picture, which tables should not hold up."""
         if self.selection.view == OVERVIEW:
-            return False
+            return self.results.running  # The tables are out of sight.
         drafting = self.repair.editing_side is not None and self.results.running
         return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
 

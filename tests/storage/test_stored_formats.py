@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from fmdesk.cli.window import last_place
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source, known_sources
 from fmdesk.library.catalogue import Query
 from fmdesk.library.index import find_case, open_library
 from fmdesk.repair.local import with_local_repair
 from fmdesk.runner.checks import finished_runs
+from fmdesk.session.places import last_place
 from fmdesk.storage.case_store import DISPUTED, NOTES, REPAIR, CaseStore, all_progress
 from fmdesk.storage.settings import Settings
 from fmdesk.storage.trust import strangers, was_refused
@@ -61,4 +61,4 @@ def test_the_library_with_its_notes_answers_and_last_place(context, home):
     assert CaseStore(first).texts(NOTES)["text"] == "Look again"
     assert (strangers(first), len(strangers(second)), was_refused(second)) == ([], 1, True)
     assert known_sources(only_unfinished=True) == [Source(Path("/samples/export.jsonl"), {"broken": "code"})]
-    assert last_place() == (first, "2", "0")
+    assert last_place()[:4] == (first, "2", "0", "compare")
