@@ -167,11 +167,14 @@ class Program:
     @contextlib.contextmanager
     def replacing(self, statements: Sequence[tuple[int, str]]) -> Iterator[None]:
         """Run other text in place of some of the subject's statements, given by their position."""
-        self._edits = {at: compile(text, self.filename, "exec", self._flags, True) for at, text in statements}
+        self._edits = {at: self.compile(text) for at, text in statements}
         try:
             yield
         finally:
             self._edits = None
+
+    def compile(self, text: str) -> types.CodeType:
+        return compile(text, self.filename, "exec", self._flags, True)
 
     def _compiled(self, is_guarded: bool) -> list[types.CodeType]:
         """As one module, just as Python compiles it. Trials take it in pieces, to compile only edits."""

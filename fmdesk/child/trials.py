@@ -4,47 +4,47 @@ import contextlib
 import sys
 import time
 import types
+import warnings
 from collections.abc import Collection
 from typing import Any
 
+from .bench import ALARM, Bench, OutOfTime, allow, interrupt
 from .freeze import frozen_call
 from .harness import Fixture, Observer, Stop
-from .limits import Alarm
 from .output import Output
 from .program import Namespace
 from .script import Pass, ScriptHarness
+from .synthesis import fill
 from .wire import SKIP_CALLS, Channel, Message
 
-_RETRY_SECONDS = 0.005
 _MOST_LINES_FOLLOWED, _MOST_CALLS = 20_000, 20
-_ALARM = Alarm(processor_time=True)
-
-
-class _OutOfTime(BaseException):
-    pass
 
 
 def serve(request: Message, channel: Channel, output: Output) -> None:
+    """Each reply says how much processor time it took."""
     output.is_heard = False
-    script = ScriptHarness(request["program"], output)
-    _ALARM.handle(_interrupt)
+    script, bench = ScriptHarness(request["program"], output), None
+    ALARM.handle(interrupt)
+    warnings.simplefilter("ignore", SyntaxWarning)
     while True:
         message = channel.receive()
         if message["t"] == "survey":
             fixtures = [_survey(script, variant, message["seconds"]) for variant in message["variants"]]
             channel.send("survey", variants=fixtures)
             continue
-        for statements in message["trials"]:
-            channel.send("tried", **_try(script, statements, message))
-
-
-def _interrupt(number: int, frame: types.FrameType | None) -> None:
-    raise _OutOfTime
-
-
-def _allow(seconds: float) -> None:
-    """In processor time, so that a busy machine does not fail a good edit. 0 stops the clock."""
-    _ALARM.set(seconds, _RETRY_SECONDS if seconds else 0)
+        bench = bench or Bench(script, message)
+        for trial in message["trials"]:
+            started = time.process_time()
+            if message["t"] == "fill":
+                reply = fill(bench, trial, message)
+            elif message["t"] == "digest":
+                reply = {"digests": bench.digests(trial, message["calls"], message["least_seconds"])}
+            else:
+                screened = (
+                    bench.screen(trial, message) if bench.probes and not message.get("patient") else None
+                )
+                reply = screened or _try(script, trial, message)
+            channel.send("tried", **reply, seconds=time.process_time() - started)
 
 
 def _survey(script: ScriptHarness, variant: int, seconds: float) -> list[Message]:
@@ -71,21 +71,21 @@ class _Coverage(Observer):
         self._followed, self._started = 0, time.process_time()
         sys.settrace(self._follow)
         # Once only: what comes after the interruption is the harness coping with it.
-        _ALARM.set(self._seconds)
+        ALARM.set(self._seconds)
 
     def before_call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> None:
         if len(self._calls) < _MOST_CALLS:
             self._calls.append(frozen_call(function, args, kwargs))
 
     def end(self, index: int, fixture: Fixture) -> None:
-        _allow(0)
+        allow(0)
         seconds, lines = time.process_time() - self._started, sorted(filter(None, self._lines))
         self.fixtures.append(
             {"passed": fixture.passed, "seconds": seconds, "lines": lines, "calls": self._calls}
         )
 
     def finish(self) -> None:
-        _allow(0)
+        allow(0)
         sys.settrace(None)
 
     def _follow(self, frame: types.FrameType, event: str, argument: Any) -> Any:
@@ -113,11 +113,11 @@ class _Trial(Observer):
         if self._leaves_out_slow and done in plan["slow"]:
             self.skipped[index] = SKIP_CALLS
         if plan["slow"] and not self._leaves_out_slow:
-            _allow(plan["most_seconds"])
+            allow(plan["most_seconds"])
             return
         usual = plan["seconds"][done] if done < len(plan["seconds"]) else 0
         # An edit that has mended something has earned more time.
-        _allow(usual + plan["promising_seconds" if self._has_mended else "least_seconds"])
+        allow(usual + plan["promising_seconds" if self._has_mended else "least_seconds"])
 
     def end(self, index: int, fixture: Fixture) -> None:
         self._has_mended |= bool(fixture.passed) and self._plan["passed"][len(self.verdicts) :][:1] == [False]
@@ -150,13 +150,13 @@ def _pass(
                     # Any entry at all makes the harness run guarded, which a fixture that is left out needs.
                     trial.skipped = {-1: SKIP_CALLS} if leaves_out_slow and plan["slow"] else {}
                     one = Pass(script.program, script.output, variant, [trial], trial.skipped, absorbs=False)
-                    _allow(plan["promising_seconds"])
+                    allow(plan["promising_seconds"])
                     with contextlib.suppress(SystemExit):
                         one.execute()
         finally:
-            _allow(0)
-    except _OutOfTime:
-        _allow(0)
+            allow(0)
+    except OutOfTime:
+        allow(0)
         ending = "time"
     except BaseException:
         ending = "stopped"

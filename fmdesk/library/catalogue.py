@@ -152,6 +152,15 @@ class Catalogue:
         found = self._database.execute("SELECT DISTINCT category FROM cases WHERE category != ''")
         return sorted((name for (name,) in found), key=str.casefold)
 
+    def relatives(self, case: Case, most: int) -> list[int]:
+        """One case of each other family in this case's evaluation group."""
+        found = self._database.execute(
+            """SELECT min(number) FROM cases WHERE evaluation_group = ?1 AND ?1 != '' AND id != ?2
+            AND (family = '' OR family != ?3) GROUP BY iif(family = '', id, family) ORDER BY 1 LIMIT ?4""",
+            (*map(storable, (case.evaluation_group, case.id, case.family)), most),
+        )
+        return [number for (number,) in found]
+
     def kinships(self) -> Iterator[tuple[int, str, str, str]]:
         """The number, id, family and evaluation group of every case, and again for each further one it has.
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import random
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -13,15 +12,15 @@ from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call, Failure, Status
-from fmdesk.repair.inputs.mutate import mutated
-from fmdesk.repair.inputs.pattern import GROWTH, Pattern, type_of
+from fmdesk.repair.inputs.pattern import type_of
 from fmdesk.repair.inputs.shrink import smaller
+from fmdesk.repair.inputs.stream import Inputs
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.questions import call_solve
-from fmdesk.values.nodes import TUPLE, Node, Value, order_key, same
-from fmdesk.values.text import MAX_DEPTH, plural, value_text
+from fmdesk.values.nodes import Node, Value, order_key, same
+from fmdesk.values.text import plural, value_text
 
 QUICK_SECONDS = 0.15
 
@@ -52,13 +51,11 @@ def kind_of(answer: Result) -> Hashable:
 
 
 DEFAULT_SECONDS = 10.0
-MOST_INPUT_ITEMS = 1_000_000
 CAUTION = "The input is made up, and may lie outside the contract."
 
-_SIZED = (Node, str, bytes)
 _TRIED_FOR_A_TYPICAL_RESULT = 600
-_TRIED_BEFORE_NUMBERS_GROW, _TRIED_FOR_ANY_RESULT = 2000, 200
-_MOST_SHRINKING_TRIES, _MOST_FRUITLESS_CHANGES, _MOST_PARENTS = 3000, 3000, 400
+_TRIED_FOR_ANY_RESULT = 200
+_MOST_SHRINKING_TRIES = 3000
 
 
 @dataclass(frozen=True)
@@ -104,15 +101,9 @@ def challenge(
     """
     started = time.monotonic()
     calls = [call for fixture in fixtures or survey(context, case) for call in fixture.calls]
-    if not calls:
-        raise InputError(case.where, "no fixture calls `solve`, so there is no input to start from")
-    calls = [call for call in calls if _is_small(call)]
-    if not calls:
-        raise InputError(case.where, "every fixture's input is too large or too deep to start from")
-    shape = Counter(tuple((part.name, part.keyword) for part in call) for call in calls).most_common(1)[0][0]
-    alike = [call for call in calls if tuple((part.name, part.keyword) for part in call) == shape]
+    inputs = Inputs(calls, seed, case.where)
     with context.pool.reusing():
-        search = _Search(context, case, versions, alike, random.Random(seed), started, seconds, only_failures)
+        search = _Search(context, case, versions, inputs, started, seconds, only_failures)
         yield from (replace(finding, only_failures=only_failures) for finding in search.run())
 
 
@@ -124,45 +115,23 @@ def same_input(call: Call, other: Call) -> bool:
     )
 
 
-def _is_small(call: Call) -> bool:
-    """An input is changed as a tree, so a part that it holds many times counts each time."""
-    pending: list[tuple[Value, tuple[Node, ...]]] = [(part.value, ()) for part in call]
-    room = MOST_INPUT_ITEMS
-    while pending and room >= 0:
-        value, inside = pending.pop()
-        if isinstance(value, str | bytes):
-            room -= len(value)
-        elif isinstance(value, Node) and value not in inside:
-            if len(inside) >= MAX_DEPTH:
-                return False
-            room -= len(value.items)
-            inside = (*inside, value)
-            pending += [(part, inside) for part in (*value.items, *value.keys) if isinstance(part, _SIZED)]
-    return room >= 0
-
-
 class _Search:
     def __init__(
         self,
         context: Context,
         case: Case,
         versions: Sequence[Version],
-        calls: list[Call],
-        rng: random.Random,
+        inputs: Inputs,
         started: float,
         seconds: float,
         only_failures: bool,
     ) -> None:
         self._only_failures = only_failures
-        self._context, self._case, self._versions, self._rng = context, case, versions, rng
+        self._context, self._case, self._versions, self._source = context, case, versions, inputs
         self._started, self._seconds = started, seconds
         self._equal = Equality(context, case, case.variant)
         self._in_place = False
-        self._like = calls[0]
-        inputs = [Node(-1, TUPLE, TUPLE).fill([part.value for part in call]) for call in calls]
-        self._fixtures = list({value_text(one): one for one in inputs}.values())
-        self._pattern = Pattern(self._fixtures, is_record=True)
-        self._parents: list[Value] = list(self._fixtures)
+        self._fixtures, self._pattern, self._call = inputs.fixtures, inputs.pattern, inputs.call
         self._kinds: Counter[Hashable] = Counter()
         self._tried = self._unanswered = 0
 
@@ -193,9 +162,8 @@ class _Search:
                         enough,
                         self._tried + (0 if rank == 2 or hangs(answers) else _TRIED_FOR_A_TYPICAL_RESULT),
                     )
-            elif not any(answer.failure for answer in answers) and self._rng.random() < 0.3:
-                self._parents.append(candidate)
-                del self._parents[len(self._fixtures) : -_MOST_PARENTS]
+            elif not any(answer.failure for answer in answers):
+                self._source.breed_from(candidate)
             if not self._tried % 50:
                 yield Finding(self._tried, min(0.99, self._share()))
         if best is None:
@@ -215,26 +183,11 @@ class _Search:
 
     def _inputs(self) -> Iterator[Value]:
         yield from self._fixtures
-        seen, fruitless, grown = set(map(value_text, self._fixtures)), 0, False
-        while self._share() < 1:
-            if not grown and (
-                self._tried > _TRIED_BEFORE_NUMBERS_GROW or fruitless > _MOST_FRUITLESS_CHANGES
-            ):
-                # For a `solve` that takes plain numbers, a larger input is a larger number.
-                grown, fruitless = True, 0
-                for field in self._pattern.fields:
-                    field.highest *= GROWTH if field.highest > 0 and len(set(field.numbers)) > 1 else 1
-            if fruitless > _MOST_FRUITLESS_CHANGES:
-                return
+        for value in self._source.new():
             self._context.stop_if_cancelled()
-            value = self._rng.choice(self._parents)
-            for _ in range(self._rng.choice((1, 1, 2, 3, 5, 8))):
-                changed = mutated(value, self._pattern, self._rng)
-                value = changed if self._pattern.accepts(changed) else value
-            text = value_text(value)
-            fruitless = fruitless + 1 if text in seen else 0
-            if text not in seen:
-                seen.add(text)
+            if self._share() >= 1:
+                return
+            if value is not None:
                 yield value
 
     def _shrunk(self, value: Value, answers: tuple[Result, ...]) -> tuple[Value, tuple[Result, ...]]:
@@ -284,11 +237,6 @@ class _Search:
         answers = zip(self._versions, self._answers(self._fixtures[0]), strict=True)
         why = "; ".join(f"{version.name}: {answer}" for version, answer in answers)
         return f"neither version returned on any of the {plural(self._tried, 'input')} tried ({why})"
-
-    def _call(self, value: Value) -> Call:
-        return tuple(
-            replace(part, value=item) for part, item in zip(self._like, sequence(value), strict=True)
-        )
 
     def _share(self) -> float:
         return min(1, (time.monotonic() - self._started) / self._seconds)

@@ -38,7 +38,7 @@ class Equality:
         """Two results of `solve`, or with `fixture`, two values that its `check` is given."""
         if actual is expected or actual is ABSENT or expected is ABSENT:
             return actual is expected
-        if _compares_plainly(self.case.versions[0].source):
+        if compares_plainly(self.case.versions[0].source):
             if same(actual, expected):
                 return True
             # An instance of one of the script's classes may have an `__eq__` of its own.
@@ -68,7 +68,7 @@ class Equality:
     def reconciled(self, outcome: Outcome, fixture: int | None) -> Value:
         """The expected value, made the same as the actual one wherever the check accepts the difference."""
         actual, expected = outcome.actual, outcome.expected
-        if actual is ABSENT or expected is ABSENT or _compares_plainly(self.case.versions[0].source):
+        if actual is ABSENT or expected is ABSENT or compares_plainly(self.case.versions[0].source):
             return expected
         if outcome.passed:
             return actual
@@ -126,7 +126,7 @@ def _holds_instance(value: Value) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _compares_plainly(source: str) -> bool:
+def compares_plainly(source: str) -> bool:
     """Whether `check` is handed what `solve` returns, and only stores it and compares it with `==`."""
     try:
         harness = [part.node for part in split_source(source, "the script").harness]

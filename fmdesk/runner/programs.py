@@ -21,7 +21,7 @@ _SHARES_STATE = re.compile(
 )
 """What a harness may set or look at, which a subject in another process would miss."""
 _TESTS_IDENTITY = re.compile(r"[\w)\]] is (?!(not )?(None|True|False)\b)(not )?\w+[(\[,)]")
-_PRYING = re.compile(
+PRYING = re.compile(
     "globals|eval|exec|importlib|builtins|modules|gc|ctypes|inspect|linecache|traceback|mock|settrace"
     "|setprofile|_getframe|_current_frames|f_(back|globals|locals)|(tb|gi|cr)_frame"
     "|__(import|builtins|main|globals|closure|code|self|subclasses|eq|ne|fmdesk.*|harness.*)__"
@@ -93,7 +93,7 @@ class Host(NamedTuple):
         read = {name for part in self.split.harness for name in part.names.reads}
         modules = {name for part in self.split.subject if part.imports for name in part.names.binds}
         relied_on = read & {*vars(builtins), *modules}
-        found = set(filter(_PRYING.fullmatch, _words(split) - self.words))
+        found = set(filter(PRYING.fullmatch, _words(split) - self.words))
         known = {part.spelling for part in self.split.subject}
         for part in (part for part in split.subject if part.spelling not in known and not part.imports):
             found |= (part.names.binds | part.names.rebinds) & relied_on - (

@@ -143,6 +143,17 @@ class Code:
         """The phrases that read a named part of a record, and so serve as variables do."""
         return [text for text in self.phrases if re.fullmatch(r"\w+(\.\w+|\[['\"]\w+['\"]\])", text)][:10]
 
+    @cached_property
+    def groups(self) -> list[list[str]]:
+        """Names that are bound side by side, as in `x, y = point`."""
+        rows = [
+            node.elts
+            for node in self.parents
+            if isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Store)
+        ]
+        groups = [[one.id for one in row if isinstance(one, ast.Name)] for row in rows]
+        return groups + [parameters(node) for node in self.parents if isinstance(node, ast.arguments)]
+
     def is_editable(self, node: ast.AST) -> bool:
         """Not a docstring, an annotation, a pattern or a part of an f-string."""
         parent = self.parents[node]
@@ -163,6 +174,15 @@ class Code:
             return False
         return node is not getattr(parent, "func", None) and not isinstance(node, ast.Slice | ast.Starred)
 
+    def is_test(self, node: ast.expr) -> bool:
+        parent = self.parents[node]
+        if isinstance(parent, ast.BoolOp) or node in (
+            getattr(parent, "test", None),
+            *getattr(parent, "ifs", ()),
+        ):
+            return True
+        return isinstance(node, ast.Compare | ast.BoolOp) and not isinstance(parent, ast.Expr)
+
     def _binding(self, node: ast.expr) -> int:
         parent = self.parents[node]
         if isinstance(parent, ast.BinOp):
@@ -175,6 +195,20 @@ class Code:
             return precedence(parent) + 1
         leads = isinstance(parent, ast.Attribute | ast.Subscript | ast.Starred) and node is parent.value
         return ATOM if leads else 0
+
+
+def indent_of(code: Code, node: ast.stmt) -> str:
+    line = code.lines[node.lineno - 1]
+    return line[: len(line) - len(line.lstrip())]
+
+
+def reindented(text: str, old: str, new: str) -> str:
+    return re.sub(f"(?m)^{old}", new, text)
+
+
+def block_of(code: Code, node: ast.stmt) -> list[ast.stmt]:
+    fields = ast.iter_fields(code.parents[node])
+    return next(value for _, value in fields if isinstance(value, list) and node in value)
 
 
 def _bound_in(scope: ast.AST) -> list[str]:

@@ -79,7 +79,7 @@ def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
     elif isinstance(node, ast.Tuple | ast.List):
         yield from _display(code, node)
     yield from _renamings(code, node)
-    if _is_test(code, node):
+    if code.is_test(node):
         yield from _guards(code, node)
     elif code.is_value(node):
         yield from value_edits(code, node)
@@ -228,21 +228,11 @@ def _renamings(code: Code, node: ast.expr) -> Iterator[Edit]:
         )
 
 
-def _is_test(code: Code, node: ast.expr) -> bool:
-    parent = code.parents[node]
-    if (
-        isinstance(parent, ast.BoolOp)
-        or node is getattr(parent, "test", None)
-        or node in getattr(parent, "ifs", ())
-    ):
-        return True
-    return isinstance(node, ast.Compare | ast.BoolOp) and isinstance(parent, ast.Return | ast.Assign)
-
-
 def _guards(code: Code, node: ast.expr) -> Iterator[Edit]:
     """A condition negated, replaced, or joined by a second one."""
     names = code.variables(node)
-    yield code.replace(1.45, node, f"not {code.of(node, 4)}")
+    if not (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
+        yield code.replace(1.45, node, f"not {code.of(node, 4)}")
     simple = [test for name in names for test in (name, f"not {name}")]
     yield from (code.replace(2.1, node, test) for test in simple)
     if isinstance(code.parents[node], ast.BoolOp):

@@ -2,39 +2,80 @@
 
 import ast
 import heapq
-import math
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from fmdesk.child.names import statements_in
+from fmdesk.child.names import Names, statements_in
 from fmdesk.child.split import VARIANT, Statement
-from fmdesk.diff.lines import Comparison
+from fmdesk.diff.lines import Chunk, chunks
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
+from fmdesk.repair.cause import suspicion
 from fmdesk.repair.edits.code import Code, Edit
 from fmdesk.repair.edits.expressions import expression_edits
+from fmdesk.repair.edits.idioms import idiom_edits, wide_edits
 from fmdesk.repair.edits.statements import statement_edits
 from fmdesk.repair.trials import Statements, Surveyed
-from fmdesk.runner.syntax import split_source
+from fmdesk.runner.programs import PRYING, host
+from fmdesk.runner.syntax import UNPARSABLE, parse, split_source
 from fmdesk.values.nodes import Node
 
 _MOST_SEARCHED, _MOST_WORDS = 5000, 8
 _MOST_LINES = 400
 """Of a longer subject, only the likeliest so many are edited."""
 # What is added to an edit's cost by where it falls.
-_ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.9, 0.5, 2.5
+_NEXT_DOOR, _ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.6, 0.9, 0.5, 2.5
+
+
+class Base(NamedTuple):
+    """A program to edit, or to try as it is."""
+
+    statements: Statements
+    cost: float
+    origin: str
+    """What to call a repair that comes of it."""
 
 
 class Mutant(NamedTuple):
     priority: float
     cost: float
-    base: Statements
-    position: int
-    before: str
-    edit: Edit
+    base: Base
+    position: int = -1
+    before: str = ""
+    edit: Edit | None = None
 
-    def statements(self) -> Statements:
-        return tuple(sorted({**dict(self.base), self.position: self.edit.applied(self.before)}.items()))
+    def as_base(self) -> Base:
+        changed = dict(self.base.statements)
+        if self.edit:
+            changed[self.position] = self.edit.applied(self.before)
+        return Base(tuple(sorted(changed.items())), self.cost, self.base.origin)
+
+
+class Site(NamedTuple):
+    """One top-level statement of a base."""
+
+    base: Base
+    position: int
+    code: Code
+    focus: frozenset[int]
+    """The lines of the step that is being changed: where this text, broken and the attempt do not all agree."""
+    penalties: dict[int, float]
+
+    def nodes(self, lines: Iterable[int]) -> list[ast.expr | ast.stmt]:
+        wanted, code = set(lines), self.code
+        return [
+            node
+            for node in code.parents
+            if isinstance(node, ast.expr | ast.stmt) and node.lineno in wanted and code.is_editable(node)
+            if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+        ]
+
+    def mutant(self, edit: Edit, origin: str = "") -> Mutant:
+        cost, base = self.base.cost + edit.cost, self.base._replace(origin=origin or self.base.origin)
+        penalty = self.penalties.get(edit.line, _ELSEWHERE)
+        return Mutant(cost + penalty, cost, base, self.position, self.code.text, edit)
 
 
 class Script:
@@ -42,8 +83,8 @@ class Script:
 
     def __init__(self, case: Case, fixtures: Sequence[Surveyed]) -> None:
         self.source = case.version(BROKEN).source
-        split = split_source(self.source, f"{case.where}: {BROKEN}")
-        self._lines = self.source.split("\n")
+        split = split_source(self.source, f"{case.where}: {BROKEN}", host(case).wanted)
+        self._lines, self._harness_names = self.source.split("\n"), split.harness_names
         sharers = Counter(line for part in split.statements for line in {part.lines[0], part.lines[-1]})
         self._places = {
             position: part.lines
@@ -52,15 +93,22 @@ class Script:
             # One that shares a line with another cannot be replaced alone.
             if sharers[part.lines[0]] == sharers[part.lines[-1]] == 1
         }
-        own = [split.statements[position] for position in self._places]
-        self._shared = frozenset(name for part in own if not part.defines for name in part.names.binds) - {
-            VARIANT
+        self.texts = {
+            at: "\n".join(self._lines[place.start : place.stop]) for at, place in self._places.items()
         }
+        self.imported = {name for part in split.subject if part.imports for name in part.names.binds}
+        own = [split.statements[position] for position in self._places]
+        self._shared = frozenset(
+            {name for part in own if not part.defines for name in part.names.binds} - {VARIANT}
+        )
         self._functions = {
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
         self._words = _input_words(fixtures)
-        self._penalties = self._line_penalties(case, fixtures, own)
+        self._penalties = _line_penalties(fixtures, own)
+        self.broken = Base((), 0, "an edit of the broken version")
+        attempted = self.grafted(self.hunks(case.version(ATTEMPT).source)) if ATTEMPT in case.names else ()
+        self.attempt = Base(attempted, 0.15, "an edit of the attempt") if attempted else None
         self._edited = {line + 1 for place in self._places.values() for line in place}
         self.limit = "" if self._edited else "`solve` has no line of its own to edit."
         """Why some lines are left alone, if any are."""
@@ -78,64 +126,133 @@ class Script:
             lines[place.start : place.stop] = text.rstrip("\n").split("\n")
         return "\n".join(lines)
 
-    def mutants(self, base: Mutant | None = None) -> list[Mutant]:
-        """Every single edit, or every second edit on top of `base`. The likeliest come first."""
-        changed = dict(base.statements()) if base else {}
+    def hunks(self, source: str) -> list[tuple[range, list[str]]]:
+        """Where another script differs within the subject: the indexes of our lines, and its lines."""
+        theirs = source.split("\n")
+        inside = {line for place in self._places.values() for line in place}
+        found = []
+        for chunk in (one for one in chunks(self._lines, theirs) if not one.equal):
+            new = theirs[chunk.right.start : chunk.right.stop]
+            touched = {at for at in chunk.left if self._lines[at].strip()}
+            if touched <= inside and (touched or self._host(chunk.left, new) is not None):
+                found.append((chunk.left, new))
+        return found
+
+    def grafted(self, hunks: Iterable[tuple[range, list[str]]]) -> Statements:
+        lines = [[line] for line in self._lines]
+        for old, new in hunks:
+            for at in old:
+                lines[at] = []
+            if (at_host := self._host(old, new)) is not None:
+                lines[at_host] = lines[at_host] + new if at_host < old.start else new + lines[at_host]
+        texts = {
+            position: "\n".join(line for at in place for line in lines[at]) or "pass"
+            for position, place in self._places.items()
+        }
+        return tuple((position, text) for position, text in texts.items() if text != self.texts[position])
+
+    def _host(self, old: range, new: list[str]) -> int | None:
+        """The line of ours that carries a hunk's new lines. Indented ones belong to the statement before."""
+        is_indented = next((line[0].isspace() for line in new if line.strip()), False)
+        options = [*old] or ([old.start - 1] if is_indented else [])
+        options += [
+            place.start for place in self._places.values() if place.start >= old.start and not is_indented
+        ]
+        return next((at for at in options if any(at in place for place in self._places.values())), None)
+
+    def is_fair(self, statements: Statements) -> bool:
+        """Edits run beside the answers, so one must not use a name that only the harness binds."""
+        try:
+            names = Names(node for _, text in statements for node in parse(text).body)
+        except UNPARSABLE:
+            return False
+        used = names.reads | names.binds | names.rebinds
+        return not (
+            used & self._harness_names or any(re.fullmatch(r"__\w+__", name) for name in used - {"__name__"})
+        )
+
+    def pries(self, statements: Statements) -> bool:
+        """Whether borrowed code holds a word that could lead to the harness, and that is not ours already."""
+        theirs = {word for _, text in statements for word in re.findall(r"\w+", text)}
+        return any(map(PRYING.fullmatch, theirs - self._own_words)) or "import" in theirs - self._own_words
+
+    @cached_property
+    def _own_words(self) -> set[str]:
+        return {word for text in self.texts.values() for word in re.findall(r"\w+", text)}
+
+    def sites(self, base: Base, only_focused: bool = False) -> list[Site]:
+        changed, attempted = dict(base.statements), dict(self.attempt.statements if self.attempt else ())
         found = []
         for position, place in self._places.items():
-            text = changed.get(position) or "\n".join(self._lines[place.start : place.stop])
-            lines = {line - place.start for line in self._edited if line - 1 in place} if self.limit else None
-            for edit in self._edits(text, lines) if lines is None or lines else ():
-                penalty = self._penalties.get(place.start + edit.line, _ELSEWHERE + _NOT_RUN)
-                if base and (position, edit.line) == (base.position, base.edit.line):
-                    penalty = 0
-                cost = edit.cost + (base.cost if base else 0)
-                found.append(Mutant(edit.cost + penalty, cost, tuple(changed.items()), position, text, edit))
-        return sorted(found, key=lambda mutant: mutant.priority)
-
-    def _edits(self, text: str, lines: set[int] | None) -> Iterator[Edit]:
-        """Of these lines of one statement, or with None of all."""
-        try:
-            code = Code(text, self._shared, self._functions, self._words)
-        except SyntaxError:
-            return
-        for node in code.parents:
-            if lines is not None and getattr(node, "lineno", 0) not in lines:
+            broken = self.texts[position]
+            text = changed.get(position, broken)
+            is_focused = position in changed or position in attempted
+            if not is_focused and (only_focused or self._edited.isdisjoint(line + 1 for line in place)):
                 continue
-            if isinstance(node, ast.expr) and code.is_editable(node):
-                yield from expression_edits(code, node)
-            elif isinstance(node, ast.stmt) and not (
-                isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-            ):
-                yield from statement_edits(code, node)
+            try:
+                code = Code(text, self._shared, self._functions, self._words)
+            except UNPARSABLE:
+                continue
+            matching = chunks(code.lines, broken.split("\n"))
+            differing = matching + chunks(code.lines, attempted.get(position, broken).split("\n"))
+            focus = _focus(code, [chunk for chunk in differing if not chunk.equal])
+            penalties = {
+                ours + 1: self._penalties.get(place.start + theirs + 1, _ELSEWHERE + _NOT_RUN)
+                for chunk in matching
+                for ours, theirs in zip(chunk.left, chunk.right, strict=False)
+                if place.start + theirs + 1 in self._edited
+            }
+            penalties |= {line + step: _NEXT_DOOR for line in focus for step in (-1, 1)} | dict.fromkeys(
+                focus, 0
+            )
+            found.append(Site(base, position, code, focus, penalties))
+        return found
 
-    def _line_penalties(
-        self, case: Case, fixtures: Sequence[Surveyed], own: list[Statement]
-    ) -> dict[int, float]:
-        """Nothing where the attempt differs. Elsewhere, less for lines that mostly failing fixtures run."""
-        failing = [fixture for fixture in fixtures if not fixture.passed]
-        penalties: dict[int, float] = {}
-        for line in {line for fixture in failing for line in fixture.lines}:
-            in_failing, in_any = (
-                sum(line in fixture.lines for fixture in group) for group in (failing, fixtures)
+    @cached_property
+    def first_sites(self) -> list[Site]:
+        return self.sites(self.broken) + (self.sites(self.attempt, only_focused=True) if self.attempt else [])
+
+
+def mutants(sites: Iterable[Site], focused: bool | None = None) -> list[Mutant]:
+    """Every single edit of the focused lines, of the others, or with None of all. The likeliest come first."""
+    found: list[Mutant] = []
+    for site in sites:
+        code, lines = site.code, [line for line in site.penalties if focused in (None, line in site.focus)]
+        for node in site.nodes(lines):
+            edits = (
+                statement_edits(code, node) if isinstance(node, ast.stmt) else expression_edits(code, node)
             )
-            penalties[line] = _ELSEWHERE + _LEAST_SUSPECT * (
-                1 - in_failing / math.sqrt(len(failing) * in_any)
-            )
-        for part in own:
-            # Constants are set before any fixture runs, and a statement's later lines run with its first.
-            for node in statements_in(part.node):
-                if isinstance(node, ast.stmt) and not hasattr(node, "body"):
-                    usual = _ELSEWHERE if node is part.node else penalties.get(node.lineno)
-                    for line in range(node.lineno, (node.end_lineno or 0) + 1) if usual else ():
-                        penalties.setdefault(line, usual or 0)
-        if ATTEMPT in case.names:
-            rows = Comparison(self.source, case.version(ATTEMPT).source).rows
-            for index, row in enumerate(rows):
-                # A line that the attempt adds points at the one before it and the one after.
-                around = [row] if row.left is not None else rows[max(0, index - 1) : index + 2]
-                penalties |= {near.left + 1: 0 for near in around if row.changed and near.left is not None}
-        return penalties
+            found += map(site.mutant, edits)
+            found += map(site.mutant, idiom_edits(code, node))
+        if focused is not False:
+            found += map(site.mutant, wide_edits(code, site.nodes(site.focus)))
+    return sorted(found, key=lambda mutant: mutant.priority)
+
+
+def _focus(code: Code, differing: list[Chunk]) -> frozenset[int]:
+    """A line that is missing points at the one before it and the one after."""
+    lines = {at + 1 for one in differing for at in one.left or (one.left.start - 1, one.left.start)}
+    for node in statements_in(code.tree):  # type: ignore[arg-type]
+        if isinstance(node, ast.stmt):
+            last = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno or 0
+            own = range(node.lineno, last + 1)
+            lines.update(() if lines.isdisjoint(own) else own)
+    return frozenset(lines)
+
+
+def _line_penalties(fixtures: Sequence[Surveyed], own: list[Statement]) -> dict[int, float]:
+    """Less for lines that mostly failing fixtures run."""
+    penalties = {
+        line: _ELSEWHERE + _LEAST_SUSPECT * (1 - score) for line, score in suspicion(fixtures).items()
+    }
+    for part in own:
+        # Constants are set before any fixture runs, and a statement's later lines run with its first.
+        for node in statements_in(part.node):
+            if isinstance(node, ast.stmt) and not hasattr(node, "body"):
+                usual = _ELSEWHERE if node is part.node else penalties.get(node.lineno)
+                for line in range(node.lineno, (node.end_lineno or 0) + 1) if usual else ():
+                    penalties.setdefault(line, usual or 0)
+    return penalties
 
 
 def _input_words(fixtures: Sequence[Surveyed]) -> list[str]:

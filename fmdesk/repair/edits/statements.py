@@ -2,10 +2,9 @@
 
 import ast
 import itertools
-import re
 from collections.abc import Iterator
 
-from fmdesk.repair.edits.code import Code, Edit
+from fmdesk.repair.edits.code import Code, Edit, block_of, indent_of, reindented
 from fmdesk.repair.edits.expressions import operator_edits
 
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete, ast.Break, ast.Continue, ast.Return)
@@ -14,11 +13,7 @@ _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
 def statement_edits(code: Code, node: ast.stmt) -> Iterator[Edit]:
     yield from _forms(code, node)
-    parent = code.parents[node]
-    block: list[ast.stmt] = next(
-        value for _, value in ast.iter_fields(parent) if isinstance(value, list) and node in value
-    )
-    indent = _indent_of(code, node)
+    block, indent = block_of(code, node), indent_of(code, node)
     if indent and len(indent.encode()) == node.col_offset and not code.of(node).startswith("elif"):
         yield from _moves(code, node, block, indent)
         yield from _additions(code, node, block, indent)
@@ -58,7 +53,7 @@ def _moves(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -> It
         yield Edit(1.8, node.lineno, start, end, "" if len(block) > 1 else f"{indent}pass\n")
     if isinstance(node, ast.If) and not node.orelse and node.body[0].lineno > node.lineno:
         body = code.text[code.line_span(node.body[0])[0] : end]
-        yield Edit(2.0, node.lineno, start, end, _reindented(body, _indent_of(code, node.body[0]), indent))
+        yield Edit(2.0, node.lineno, start, end, reindented(body, indent_of(code, node.body[0]), indent))
     for after in block[position + 1 : position + 2]:
         later, last = code.line_span(after)
         if later >= end:
@@ -67,11 +62,11 @@ def _moves(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -> It
             )
     parent = code.parents[node]
     if node is block[-1] and len(block) > 1 and isinstance(parent, ast.For | ast.While | ast.If | ast.With):
-        yield Edit(2.1, node.lineno, start, end, _reindented(text, indent, _indent_of(code, parent)))
+        yield Edit(2.1, node.lineno, start, end, reindented(text, indent, indent_of(code, parent)))
     before = block[position - 1] if position else None
     if isinstance(before, ast.For | ast.While | ast.If):
         inside = (before.orelse or before.body)[-1]
-        yield Edit(2.1, node.lineno, start, end, _reindented(text, indent, _indent_of(code, inside)))
+        yield Edit(2.1, node.lineno, start, end, reindented(text, indent, indent_of(code, inside)))
 
 
 def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -> Iterator[Edit]:
@@ -84,10 +79,28 @@ def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -
     added += [
         (3.0, f"{name}{effect}")
         for name in names
-        for effect in (" += 1", " -= 1", " = 0", ".pop()", ".sort()")
+        for effect in (
+            " += 1",
+            " -= 1",
+            " = 0",
+            ".pop()",
+            ".sort()",
+            ".reverse()",
+            ".clear()",
+            " = None",
+            " = False",
+            " = True",
+        )
     ]
     for one, other in itertools.permutations(names, 2):
         added += [(3.1, f"{one}.append({other})"), (3.2, f"{one}.add({other})"), (3.2, f"{one} = {other}")]
+        added += [(3.5, f"{one}.discard({other})"), (3.5, f"{one}.pop({other}, None)")]
+    added += [
+        (3.1, f"{function}({name})")
+        for function, count in code.functions.items()
+        if count == 1
+        for name in names
+    ]
     is_last = node is block[-1] and not isinstance(node, _JUMPS)
     lead = "" if code.text[end - 1 : end] == "\n" else "\n"
     for cost, text in added:
@@ -109,19 +122,10 @@ def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -
         for cost, test in ((3.3, f"not {name}"), (3.6, f"{name} < 0"), (3.6, name)):
             yield Edit(cost, node.lineno, start, start, f"{indent}if {test}:\n{indent}{step}{leave}\n")
     if isinstance(node, _SIMPLE):
-        body = _reindented(_ended(code.text[start:end]), indent, indent + step)
+        body = reindented(_ended(code.text[start:end]), indent, indent + step)
         tests = [test for name in names for test in (name, f"not {name}")]
         tests += [f"{one} not in {other}" for one, other in itertools.permutations(names, 2)]
         yield from (Edit(3.3, node.lineno, start, end, f"{indent}if {test}:\n{body}") for test in tests)
-
-
-def _indent_of(code: Code, node: ast.stmt) -> str:
-    line = code.lines[node.lineno - 1]
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _reindented(text: str, old: str, new: str) -> str:
-    return re.sub(f"(?m)^{old}", new, text)
 
 
 def _ended(text: str) -> str:

@@ -1,0 +1,87 @@
+"""New inputs that look like the fixtures' own."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fmdesk.model.cancellation import checkpoint
+from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Call
+from fmdesk.repair.inputs.mutate import mutated
+from fmdesk.repair.inputs.pattern import GROWTH, Pattern
+from fmdesk.geometry.numbers import sequence
+from fmdesk.values.nodes import TUPLE, Node, Value
+from fmdesk.values.text import MAX_DEPTH, value_text
+
+MOST_INPUT_ITEMS = 1_000_000
+_SIZED = (Node, str, bytes)
+_MADE_BEFORE_NUMBERS_GROW, _MOST_FRUITLESS_CHANGES, _MOST_PARENTS = 2000, 3000, 400
+
+
+class Inputs:
+    """An input is a tuple of the arguments. The same seed gives the same ones."""
+
+    def __init__(self, calls: Sequence[Call], seed: int, where: str) -> None:
+        if not calls:
+            raise InputError(where, "no fixture calls `solve`, so there is no input to start from")
+        calls = [call for call in calls if _is_small(call)]
+        if not calls:
+            raise InputError(where, "every fixture's input is too large or too deep to start from")
+        shapes = [tuple((part.name, part.keyword) for part in call) for call in calls]
+        usual = Counter(shapes).most_common(1)[0][0]
+        calls = [call for call, shape in zip(calls, shapes, strict=True) if shape == usual]
+        self._like, self._rng = calls[0], random.Random(seed)
+        inputs = [Node(-1, TUPLE, TUPLE).fill([part.value for part in call]) for call in calls]
+        self.fixtures = list({value_text(one): one for one in inputs}.values())
+        self.pattern = Pattern(self.fixtures, is_record=True)
+        self._parents: list[Value] = list(self.fixtures)
+
+    def call(self, value: Value) -> Call:
+        return tuple(
+            replace(part, value=item) for part, item in zip(self._like, sequence(value), strict=True)
+        )
+
+    def breed_from(self, value: Value) -> None:
+        """For an input that gave a result. Some are changed further, which leads away from the fixtures."""
+        if self._rng.random() < 0.3:
+            self._parents.append(value)
+            del self._parents[len(self.fixtures) : -_MOST_PARENTS]
+
+    def new(self) -> Iterator[Value | None]:
+        """Each input once, until no more can be made. None stands for a try that gave nothing new."""
+        seen, fruitless, grown = set(map(value_text, self.fixtures)), 0, False
+        while True:
+            if not grown and (len(seen) > _MADE_BEFORE_NUMBERS_GROW or fruitless > _MOST_FRUITLESS_CHANGES):
+                # For a `solve` that takes plain numbers, a larger input is a larger number.
+                grown, fruitless = True, 0
+                for field in self.pattern.fields:
+                    field.highest *= GROWTH if field.highest > 0 and len(set(field.numbers)) > 1 else 1
+            if fruitless > _MOST_FRUITLESS_CHANGES:
+                return
+            checkpoint()
+            value = self._rng.choice(self._parents)
+            for _ in range(self._rng.choice((1, 1, 2, 3, 5, 8))):
+                changed = mutated(value, self.pattern, self._rng)
+                value = changed if self.pattern.accepts(changed) else value
+            text = value_text(value)
+            fruitless = fruitless + 1 if text in seen else 0
+            yield None if text in seen else value
+            seen.add(text)
+
+
+def _is_small(call: Call) -> bool:
+    """An input is changed as a tree, so a part that it holds many times counts each time."""
+    pending: list[tuple[Value, tuple[Node, ...]]] = [(part.value, ()) for part in call]
+    room = MOST_INPUT_ITEMS
+    while pending and room >= 0:
+        value, inside = pending.pop()
+        if isinstance(value, str | bytes):
+            room -= len(value)
+        elif isinstance(value, Node) and value not in inside:
+            if len(inside) >= MAX_DEPTH:
+                return False
+            room -= len(value.items)
+            inside = (*inside, value)
+            pending += [(part, inside) for part in (*value.items, *value.keys) if isinstance(part, _SIZED)]
+    return room >= 0
