@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 from fmdesk.api.common import found_repairs, new_context, open_case, permit_case
 from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs
-from fmdesk.api.inspection import Inspection, compare, inspect_fixture
+from fmdesk.api.inspection import Inspection, compare, default_fixture, inspect_fixture
 from fmdesk.api.keywords import CaseLike, PathLike, Seconds, operation
 from fmdesk.api.result import Line, Result, diff_lines
 from fmdesk.diff.lines import unified_diff
-from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
+from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import Outcome
 from fmdesk.repair import found as finding
 from fmdesk.repair.cause import Cause, cause_from_repair, likeliest_cause
 from fmdesk.repair.trials import Surveyed, survey
@@ -89,8 +88,6 @@ def explain(
             note = f"The found repair is {found.repairs[0].origin}. It {found.claim}, which is no proof."
     broken = case.version(BROKEN)
     cause = (repair and cause_from_repair(case, repair)) or likeliest_cause(case, fixtures)
-    if repair is None and (telling := telling_fixture(context, case, variant)) is not None:
-        fixture = telling
     sides = inspect_fixture(context, case, [broken, repair] if repair else [broken], variant, fixture)
     shown = None
     if repair:
@@ -100,21 +97,34 @@ def explain(
     return Explanation(cause and cause.line, variant, fixture, sides[0].label, words, shown, note)
 
 
-def telling_fixture(context: Context, case: Case, variant: int) -> int | None:
-    """The first fixture that the broken version fails, and on which the attempt does something else."""
-    return next((one.index for one in differing_outcomes(context, case, variant) if not one.passed), None)
+class Unrepaired(NamedTuple):
+    """What can still be said of a case when no repair is found."""
+
+    cause: Cause | None
+    opened_on: tuple[int, int]
+    """The variant, and the first fixture of it that the broken version fails."""
+    telling: tuple[int, int] | None
+    """A variant and a fixture on which broken and the attempt differ, a failing one if possible."""
 
 
-def differing_outcomes(context: Context, case: Case, variant: int) -> Iterator[Outcome]:
-    """Those of the broken version that the attempt does not share."""
-    if ATTEMPT not in case.names:
-        return
-    versions: list[Version] = [case.version(BROKEN), case.version(ATTEMPT)]
-    ours, theirs = finished_runs(context, case, versions, [variant])
-    equal = Equality(context, case, variant)
-    for one, other in zip(ours.outcomes, theirs.outcomes, strict=False):
-        if one.status is not other.status or not (one.failure or equal(one.actual, other.actual, one.index)):
-            yield one
+def unrepaired(context: Context, case: Case, variant: int) -> Unrepaired:
+    opened_on, differing = (variant, 0), []
+    versions = [one for one in case.own_versions if one.name in (BROKEN, ATTEMPT)]
+    for number in sorted(case.variants, key=lambda one: one != variant):
+        broken, *others = finished_runs(context, case, versions, [number])
+        opened_on = (variant, default_fixture(broken)) if number == variant else opened_on
+        equal = Equality(context, case, number)
+        differing = [
+            (one.passed, number, one.index)
+            for attempt in others
+            for one, other in zip(broken.outcomes, attempt.outcomes, strict=False)
+            if one.status is not other.status
+            or not (one.failure or equal(one.actual, other.actual, one.index))
+        ]
+        if differing or not others:
+            break
+    cause = likeliest_cause(case, survey(context, case))
+    return Unrepaired(cause, opened_on, min(differing)[1:] if differing else None)
 
 
 def _failing_place(context: Context, case: Case, fixtures: list[Surveyed]) -> tuple[int, int]:

@@ -217,10 +217,17 @@ def search_repairs(
     case: Case,
     seconds: float = suggesting.DEFAULT_SECONDS,
     separating_seconds: float = _SEPARATING_SECONDS,
+    known: suggesting.Progress | None = None,
+    own: Sequence[OwnFixture] | None = None,
 ) -> Iterator[suggesting.Progress | Separation | None]:
-    """The search as it goes, then None, and then each input that tells a later repair from the first."""
-    for progress in suggesting.suggest(context, case, seconds):
+    """The search as it goes, then None, and then each input that tells a later repair from the first.
+
+    `known` takes the place of the search. `own` are the user's fixtures, if they may not all be saved yet.
+    """
+    for progress in [known] if known else suggesting.suggest(context, case, seconds):
         yield progress
-    found.remember(case, progress)
-    yield None
-    yield from separations(context, case, progress.repairs, separating_seconds)
+    ordered = found.heeding(context, case, progress, own)
+    if ordered != known:
+        found.remember(case, ordered)
+    yield from (ordered, None)
+    yield from separations(context, case, ordered.repairs, separating_seconds)

@@ -1,5 +1,5 @@
 """Calls an edited `solve` directly, in globals that hold only the subject. That is ten times quicker than a
-run of the script, so it screens out most wrong edits. It never says that an edit passes: only the script does.
+run of the script, so it screens out most wrong edits. Only the script can say that an edit passes.
 """
 
 import contextlib
@@ -205,4 +205,4 @@ def _comparable(value: Any) -> Any:
         )
     if isinstance(value, float | bool):
         return int(value) if float(value).is_integer() else f"{value:.12g}"
-    return _comparable(vars(value)) if type(value).__repr__ is object.__repr__ else value
+    return _comparable(vars(value)) if repr(value) == object.__repr__(value) else value

@@ -174,7 +174,8 @@ class Program:
             self._edits = None
 
     def compile(self, text: str) -> types.CodeType:
-        return compile(text, self.filename, "exec", self._flags, True)
+        code: types.CodeType = compile(text, self.filename, "exec", self._flags, True)
+        return code
 
     def _compiled(self, is_guarded: bool) -> list[types.CodeType]:
         """As one module, just as Python compiles it. Trials take it in pieces, to compile only edits."""

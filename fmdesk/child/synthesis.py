@@ -1,6 +1,6 @@
 """Looks for an expression to fill one hole in the subject.
 
-The subject is run with the hole's present expression, and the variables in scope there are recorded. Terms are
+The subject is run with the hole's present expression, and the variables in scope are recorded. Terms are
 built over those, cheapest first, and each is tried on the bench with no need to compile the subject again.
 A right expression mostly agrees with the present one where the checks pass. So after the cheapest terms, only
 those that do are tried, which lets the search go ten times further.
@@ -92,7 +92,7 @@ def _record(bench: Bench, hole: Message) -> list[_Scope]:
         if not (passed or count):
             return []
         runs += [(probe, passed, min(count, _MOST_VISITS))] * bool(count)
-    scopes = []
+    scopes: list[_Scope] = []
     for done, (probe, passed, visited) in enumerate(sorted(runs, key=lambda one: one[2])):
         # Each probe has an equal share of the room that is left, spread over its visits.
         share = min(visited, max(1, (_MOST_SCOPES - len(scopes)) // (len(runs) - done)))

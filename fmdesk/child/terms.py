@@ -96,6 +96,14 @@ def _is_in(item: Any, container: Any) -> bool:
     return item in container
 
 
+def _is_out(item: Any, container: Any) -> bool:
+    return item not in container
+
+
+def _methods(cost: int, names: str) -> list[Rule]:
+    return [_call(cost, f"{{0}}.{name}()", op.methodcaller(name), TEXT) for name in names.split()]
+
+
 _CONTAINERS, _ITEMS = (ROW, TEXT, SET, MAP), (NUMBER, TEXT, ROW, OTHER)
 _N = NUMBER
 RULES: dict[str, list[Rule]] = {
@@ -142,19 +150,19 @@ RULES: dict[str, list[Rule]] = {
         _call(1, "{0} is None", lambda a: a is None, OTHER, binding=_COMPARE),
         _call(1, "{0} is not None", lambda a: a is not None, OTHER, binding=_COMPARE),
         *(_infix(1, "in", _COMPARE, _is_in, item, kind) for item in _ITEMS for kind in _CONTAINERS),
-        *(_infix(1, "not in", _COMPARE, lambda a, b: a not in b, item, kind) for item in _ITEMS for kind in _CONTAINERS),
+        *(_infix(1, "not in", _COMPARE, _is_out, item, kind) for item in _ITEMS for kind in _CONTAINERS),
         _infix(1, "and", _AND, op.and_, TRUTH),
         _infix(1, "or", _OR, op.or_, TRUTH),
         _infix(2, "!=", _COMPARE, op.ne, TRUTH),
         _infix(2, "==", _COMPARE, op.eq, TRUTH),
         _call(3, "{0}.startswith({1})", lambda a, b: a.startswith(b), TEXT, TEXT),
         _call(3, "{0}.endswith({1})", lambda a, b: a.endswith(b), TEXT, TEXT),
-        *(_call(3, f"{{0}}.{name}()", op.methodcaller(name), TEXT) for name in ("isdigit", "isalpha", "isalnum", "isspace", "isupper")),
+        *_methods(3, "isdigit isalpha isalnum isspace isupper"),
         _infix(2, "<=", _COMPARE, op.le, SET),
     ],
     TEXT: [
         *_slices(TEXT),
-        *(_call(2, f"{{0}}.{name}()", op.methodcaller(name), TEXT) for name in ("strip", "lstrip", "rstrip", "lower", "upper")),
+        *_methods(2, "strip lstrip rstrip lower upper"),
         _call(2, "{0}.rstrip({1})", lambda a, b: a.rstrip(b), TEXT, TEXT),
         _call(2, "{0}.lstrip({1})", lambda a, b: a.lstrip(b), TEXT, TEXT),
         _call(2, "{0}.replace({1}, {2})", lambda a, b, c: a.replace(b, c), TEXT, TEXT, TEXT),
@@ -306,7 +314,7 @@ class Terms:
 
 
 def _readings(kind: str, term: Term, indexes: list[Term]) -> Iterator[tuple[int, str]]:
-    """What can be read from a container, whose kind is not known until it has been. Each with its added cost."""
+    """What can be read from a container, each with its added cost. Only reading it will tell its kind."""
     text, first = term.text, term.values[0]
     if text.count("[") + text.count("(") > 2 or text[0] in "'\"":
         return

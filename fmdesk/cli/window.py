@@ -72,7 +72,9 @@ def window(
     collections = []
     for reference in references:
         try:
-            named.append(open_case(context, reference, () if named else with_))
+            named.append(
+                open_case(context, reference, () if named else with_, named=() if named else (left, right))
+            )
         except ManyCases:
             if screenshot or with_:
                 raise

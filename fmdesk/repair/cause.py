@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fmdesk.diff.lines import Chunk, chunks, source_lines
 from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
 from fmdesk.repair.trials import Surveyed
+from fmdesk.runner.programs import host
 from fmdesk.runner.syntax import split_source
 from fmdesk.values.text import plural, shorten
 
@@ -35,6 +36,21 @@ def cause_from_repair(case: Case, repair: Version) -> Cause | None:
     subject = _subject_lines(case)
     # An import or a helper that the repair adds is not where the fault is.
     chunk = min(found, key=lambda one: (_line_of(ours, one) not in subject, not one.left))
+    attempted = _attempted(case)
+    if (
+        repair.is_found
+        and attempted
+        and not any(_are_close(one, other) for one in found for other in attempted)
+    ):
+        # It may only make up for the fault, which is more likely where the attempt looked for it.
+        line, new = _line_of(ours, attempted[0]), _quoted(theirs, chunk.right)
+        elsewhere = f"changes line {_line_of(ours, chunk)} instead{f', with {new}' * bool(new)}"
+        suspect = _quoted(ours, range(line - 1, line))
+        return Cause(
+            line,
+            f"The likeliest line is {line}, where the attempt differs: {suspect}. "
+            f"A found repair {elsewhere}.",
+        )
     line, old, new = _line_of(ours, chunk), _quoted(ours, chunk.left), _quoted(theirs, chunk.right)
     who = "A found repair" if repair.is_found else "Your local repair" if repair.candidate else "The repair"
     if not old:
@@ -55,9 +71,8 @@ def likeliest_cause(case: Case, fixtures: Sequence[Surveyed]) -> Cause | None:
     """An attempt mostly changes the faulty step. It outweighs coverage, where innocent lines often win."""
     broken = case.version(BROKEN).source
     lines, scores = source_lines(broken), suspicion(fixtures)
-    attempted = changes(broken, case.version(ATTEMPT).source) if ATTEMPT in case.names else []
     subject = _subject_lines(case)
-    touched = {_line_of(lines, one): one for one in attempted if _line_of(lines, one) in subject}
+    touched = {_line_of(lines, one): one for one in _attempted(case)}
     suspects = sorted(touched or subject & scores.keys())
     if not suspects:
         return None
@@ -88,8 +103,20 @@ def suspicion(fixtures: Sequence[Surveyed]) -> dict[int, float]:
     return scores
 
 
+def _attempted(case: Case) -> list[Chunk]:
+    """The attempt's changes to the subject."""
+    broken = case.version(BROKEN).source
+    lines, subject = source_lines(broken), _subject_lines(case)
+    every = changes(broken, case.version(ATTEMPT).source) if ATTEMPT in case.names else []
+    return [one for one in every if _line_of(lines, one) in subject]
+
+
+def _are_close(one: Chunk, other: Chunk) -> bool:
+    return one.left.start <= other.left.stop and other.left.start <= one.left.stop
+
+
 def _subject_lines(case: Case) -> set[int]:
-    split = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}")
+    split = split_source(case.version(BROKEN).source, f"{case.where}: {BROKEN}", host(case).wanted)
     own = (part for part in split.subject if not (part.imports or part.sets_variant))
     return {index + 1 for part in own for index in part.lines}
 

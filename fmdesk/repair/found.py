@@ -2,14 +2,18 @@
 
 import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from fmdesk.model.case import BROKEN, FIXED, FOUND, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.suggest import Progress, Repair, suggest
+from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
-from fmdesk.storage.case_store import FOUND_REPAIRS, CaseStore
+from fmdesk.runner.questions import call_solve
+from fmdesk.storage.case_store import FOUND_REPAIRS, CaseStore, OwnFixture
 from fmdesk.storage.identity import revision_hash
+from fmdesk.values.nodes import ABSENT
 
 DEFAULT_SECONDS = 8.0
 """For a search that is only a part of a command."""
@@ -20,7 +24,7 @@ def found_version(found: Progress, position: int = 0) -> Version:
     return Version.script(name, found.repairs[position].source, candidate=True, users_own=True)
 
 
-def as_texts(case: Case, found: Progress) -> dict[str, str]:
+def _as_texts(case: Case, found: Progress) -> dict[str, str]:
     """For the case's store. The repairs are known to pass only the checks of this revision."""
     repairs = [{"source": repair.source, "origin": repair.origin} for repair in found.repairs]
     counts = {"tried": found.tried, "checks": found.checks, "inputs": found.inputs}
@@ -44,7 +48,7 @@ def remember(case: Case, found: Progress) -> None:
     if found.repairs:
         with contextlib.suppress(FmdeskError):
             store = CaseStore(case)
-            store.set_texts(FOUND_REPAIRS, as_texts(case, found))
+            store.set_texts(FOUND_REPAIRS, _as_texts(case, found))
             store.save()
 
 
@@ -55,13 +59,35 @@ def find(
     show: Callable[[float], None] = lambda _: None,
 ) -> Progress:
     """The remembered repairs, or else those of a new search."""
-    if found := recall(case):
+    if not (found := recall(case)):
+        for found in suggest(context, case, seconds):
+            show(found.share)
+        assert found
+        remember(case, found)
+    return heeding(context, case, found)
+
+
+def heeding(
+    context: Context, case: Case, found: Progress, own: Sequence[OwnFixture] | None = None
+) -> Progress:
+    """The repairs that the user's own fixtures refute go last."""
+    with contextlib.suppress(FmdeskError):
+        own = CaseStore(case).fixtures() if own is None else own
+    judged = [fixture for fixture in own or () if fixture.expected is not ABSENT]
+    if not (judged and found.repairs[1:]):
         return found
-    for found in suggest(context, case, seconds):
-        show(found.share)
-    assert found
-    remember(case, found)
-    return found
+    equal = Equality(context, case, case.variant)
+
+    def refutations(position: int) -> int:
+        version = found_version(found, position)
+        results = (
+            (call_solve(context, case, version, case.variant, one.call), one.expected) for one in judged
+        )
+        return sum(bool(got.failure) or not equal(got.result, expected) for got, expected in results)
+
+    with context.pool.reusing():
+        order = sorted(range(len(found.repairs)), key=refutations)
+    return replace(found, repairs=tuple(found.repairs[position] for position in order))
 
 
 def given_repair(case: Case) -> Version | None:

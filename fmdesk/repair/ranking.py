@@ -1,29 +1,30 @@
 """Orders the repairs that pass every check, the most general first, and keeps one for each behaviour.
 
-A repair that only fits the fixtures tends to be longer, to hold a constant from nowhere, to change a line that
-the attempt left alone, to crash on new inputs, and to disagree there with the other repairs.
+A repair that only fits the fixtures tends to be longer, to hold a constant from nowhere, to change a line
+that the attempt left alone, to crash on new inputs, and to disagree there with the other repairs.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fmdesk.child.bench import FAILED
-from fmdesk.diff.lines import chunks
-from fmdesk.repair.edits.script import Base, Mutant, Script, mutants
+from fmdesk.diff.lines import changed_spans, chunks
+from fmdesk.repair.edits.script import Base, Mutant, Script, focused_mutants
 
 _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[\w.]*\w|[<>=!]=|//|\*\*|<<|>>|[^\s(),:\]]""")
 _LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])\d[\w.]*""")
 # What each adds to a repair's score. An edit's own cost counts half.
-_A_TOKEN, _AN_INVENTED_CONSTANT, _OFF_THE_STEP, _DEAD_CODE = 0.12, 0.9, 1.2, 1.0
+_A_TOKEN, _AN_INVENTED_CONSTANT, _OFF_THE_STEP, _DEAD_CODE = 0.12, 1.2, 1.2, 1.0
 _ALWAYS_FAILING, _ALWAYS_DISAGREEING = 6.0, 1.5
 _MOST_SIMPLIFICATIONS = 150
 
 
 class Ranking:
-    def __init__(self, script: Script, prose: str) -> None:
+    def __init__(self, script: Script) -> None:
         self._script = script
-        self._known = {"0", "1", *_LITERAL.findall("\n".join([*script.texts.values(), prose]))}
+        self._known = {"0", "1", *_LITERAL.findall("\n".join([*script.texts.values(), script.prose]))}
         self._attempted = self._known | {
             literal
             for _, text in (script.attempt.statements if script.attempt else ())
@@ -41,13 +42,17 @@ class Ranking:
         score, is_on_the_step = repair.cost / 2, not self._focus
         for position, text in repair.statements:
             old, new = self._script.texts[position].split("\n"), text.split("\n")
-            score += _A_TOKEN * (_size(text) - _size(self._script.texts[position]))
+            growth = _size(text) - _size(self._script.texts[position])
+            # Cutting out a whole step often passes too, so that gains little.
+            score += _A_TOKEN * min(max(growth, growth / 8), 3 + growth / 4)
             for chunk in (one for one in chunks(old, new) if not one.equal):
                 added = "\n".join(new[chunk.right.start : chunk.right.stop])
                 for literal in set(_LITERAL.findall(added)) - self._known:
-                    score += _AN_INVENTED_CONSTANT / (2 if literal in ("2", *self._attempted) else 1)
+                    score += _AN_INVENTED_CONSTANT / (3 if literal in ("2", "0.5", *self._attempted) else 1)
                 score += _DEAD_CODE * bool(
-                    re.search(r"\bnot not\b|\b(if|and|or) (True|False)\b|[-+] 0\b(?!\.)|\* 1\b(?!\.)", added)
+                    re.search(
+                        r"\b(not not|pass)\b|\b(if|and|or) (True|False)\b|[-+] 0\b(?!\.)|\* 1\b(?!\.)", added
+                    )
                 )
                 around = chunk.left or range(chunk.left.start - 1, chunk.left.start + 1)
                 is_on_the_step |= any((position, at + 1) in self._focus for at in around)
@@ -55,15 +60,18 @@ class Ranking:
 
     def simplifications(self, repair: Base) -> Iterator[Mutant]:
         """Shorter programs that are one edit away. Those that also pass are the better repairs."""
-        base, size = repair._replace(cost=0), sum(_size(text) for _, text in repair.statements)
-        count = 0
-        for mutant in mutants(self._script.sites(base, only_focused=True), focused=True):
-            edit = mutant.edit
-            if edit and _size(edit.text) < _size(mutant.before[edit.start : edit.end]) and size:
-                # It is only as likely as the repair that it came from, unless it is a plain cut.
-                yield mutant._replace(cost=repair.cost + max(0, mutant.cost - 1.9))
-                if (count := count + 1) == _MOST_SIMPLIFICATIONS:
-                    return
+        sites = self._script.sites(repair._replace(cost=0), only_focused=True)
+        texts = self._script.texts
+        changed = {at: changed_spans(text, texts[at])[0] for at, text in repair.statements}
+        shorter = (
+            one
+            for one in focused_mutants(sites, brief=True)
+            if (edit := one.edit) and _size(edit.text) < _size(one.before[edit.start : edit.end])
+            if any(start <= edit.end and edit.start <= end for start, end in changed.get(one.position, ()))
+        )
+        # It is as likely as the repair that it came from, unless it is more than a plain cut.
+        for mutant in itertools.islice(shorter, _MOST_SIMPLIFICATIONS):
+            yield mutant._replace(cost=repair.cost + max(0, mutant.cost - 1.9))
 
     def one_of_each(self, repairs: Sequence[Base], behaviours: Sequence[tuple[int, ...]]) -> list[Base]:
         """`behaviours` has, for each repair, a digest of its result on each of some new inputs."""

@@ -1,9 +1,10 @@
 """The search for programs that pass every check.
 
 It starts with what costs least to try: code that is written already, and single edits of the step that the
-attempt changes. Then three lanes share the processor: the remaining single edits; new expressions, built by a
-child for one hole at a time; and further edits on top of the edits that pass the most checks. Whichever lane has
-had the least of its share goes next. Shares are in processor time, so a busy machine only makes it slower.
+attempt changes. Then lanes share the processor: the remaining single edits, there and elsewhere; new
+expressions, built by a child for one hole at a time; and further edits on top of the edits that pass the most
+checks. Whichever lane has had the least of its share goes next. Shares are in processor time, so a busy
+machine only makes it slower.
 """
 
 import heapq
@@ -20,9 +21,9 @@ from fmdesk.model.cancellation import Cancellation
 from fmdesk.model.case import Case
 from fmdesk.repair.edits import borrowed
 from fmdesk.repair.edits.holes import Hole, Holes
-from fmdesk.repair.edits.script import Base, Mutant, Script, mutants
+from fmdesk.repair.edits.script import Base, Mutant, Script, focused_mutants, other_mutants
 from fmdesk.repair.trials import PROMISING_SECONDS, Statements, Tried, fill_hole, try_edits
-from fmdesk.runner.pool import Context, usable_cores
+from fmdesk.runner.pool import Context, Priority, usable_cores
 
 _BATCH = 48
 _PLAIN = 2.25
@@ -49,10 +50,11 @@ class Search:
         self.tried, self.spent = 0, 0.0
         self._context = replace(context, cancel=Cancellation(context.cancel))
         self._case, self._script, self._plan = case, script, plan
-        self._workers = min(8, usable_cores())
+        self._workers = min(8, max(1, usable_cores() - (context.priority is Priority.BACKGROUND)))
+        """A search in the background leaves a core to the window."""
         self._threads = ThreadPoolExecutor(self._workers)
         self._seen: set[Statements] = {(), tuple(script.texts.items())}
-        self._holes = Holes(script, borrowed.prose_of(case))
+        self._holes = Holes(script)
         self._order = itertools.count()
         # Worker threads only append to these, and the searching thread takes from them.
         self._slow: deque[tuple[Base, Tried]] = deque()
@@ -68,10 +70,12 @@ class Search:
         """Yields after each job. It ends when there is nothing left to try."""
         script = self._script
         sites = script.first_sites
-        first = [*self._written(), *borrowed.mixes(script, self._case), *mutants(sites, focused=True)]
-        first += [] if script.attempt else mutants(sites, focused=False)
+        first = [*self._written(), *borrowed.mixes(script, self._case), *focused_mutants(sites)]
         first.sort(key=lambda mutant: mutant.priority)
-        count = sum(mutant.priority <= _PLAIN + (not script.attempt) for mutant in first)
+        others = other_mutants(site for site in sites if site.base is script.broken)
+        if not script.attempt:
+            first += itertools.islice(others, _MOST_SCORED)
+        count = sum(mutant.priority <= _PLAIN or not script.attempt for mutant in first)
         yield from self._drive(
             [_Lane(1, self._batches(first[:count])), _Lane(1, self._patient_retries(False))]
         )
@@ -79,7 +83,8 @@ class Search:
         for hole in (hole for site in sites for hole in self._holes.of(site)):
             self._open_holes.append((hole.penalty, hole, 0, _FIRST_HOLE_SECONDS))
         lanes = [
-            _Lane(1 if script.attempt else 5, self._single_edits(first[count:])),
+            _Lane(1.5, self._batches(first[count:])),
+            _Lane(0.4 if script.attempt else 5, self._batches(others)),
             _Lane(2.5, self._new_expressions()),
             _Lane(1.2, self._further_edits()),
             _Lane(1, self._patient_retries(True)),
@@ -119,16 +124,10 @@ class Search:
         if self._context.permit and not self._context.pool.protection(self._case).confined:
             return
         script, case = self._script, self._case
-        for mutant in itertools.chain(borrowed.from_relatives(script, case), borrowed.quoted(script, case)):
+        for mutant in itertools.chain(borrowed.from_relatives(script, case), borrowed.quoted(script)):
             statements = mutant.as_base().statements
             if script.is_fair(statements) and not script.pries(statements):
                 yield mutant
-
-    def _single_edits(self, focused: list[Mutant]) -> Iterator[Job]:
-        elsewhere = mutants(self._script.first_sites, focused=False) if self._script.attempt else []
-        # The attempt's other lines are the broken version's, and it is seldom a start on the right change.
-        elsewhere = [one._replace(priority=one.priority + bool(one.base.statements)) for one in elsewhere]
-        yield from self._batches(sorted(focused + elsewhere, key=lambda mutant: mutant.priority))
 
     def _batches(self, edits: Iterable[Mutant]) -> Iterator[Job]:
         fresh = filter(self._is_fresh, map(Mutant.as_base, edits))
@@ -207,7 +206,7 @@ class Search:
         return filled.seconds + self._try(list(filter(self._is_fresh, programs)), self._plan)
 
     def _further_edits(self) -> Iterator[Job | None]:
-        """In rounds, so that the best first edits get the most tries. Scoring new ones alternates with that."""
+        """In rounds, so that the best first edits get the most tries. New ones are scored in between."""
         queue: list[tuple[float, int, Base, Iterator[Job] | None]] = []
         alike: Counter[str] = Counter()
         with_holes, checks = 0, len(self._plan["passed"])
@@ -250,7 +249,9 @@ class Search:
                 self._open_holes.append((hole.penalty - base.cost + penalty, hole, 0, _FIRST_HOLE_SECONDS))
 
     def _second_edits(self, base: Base) -> Iterator[Job]:
-        has_attempt = bool(self._script.attempt)
-        sites = self._script.sites(base, only_focused=has_attempt)
-        yield from self._batches(mutants(sites, focused=True if has_attempt else None))
-        yield from self._batches(mutants(sites, focused=False) if has_attempt else ())
+        sites = self._script.sites(base, only_focused=bool(self._script.attempt))
+        focused = focused_mutants(sites)
+        # With no attempt to point at one step, a second edit is as likely on another line.
+        count = len(focused) if self._script.attempt else 2 * _BATCH
+        others = heapq.merge(focused[count:], other_mutants(sites), key=lambda mutant: mutant.priority)
+        return self._batches(itertools.chain(focused[:count], others))

@@ -14,7 +14,6 @@ from fmdesk.model.case import FOUND, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
-from fmdesk.repair.edits.borrowed import prose_of
 from fmdesk.repair.edits.script import Base, Script
 from fmdesk.repair.inputs.stream import Inputs
 from fmdesk.repair.ranking import Ranking
@@ -97,7 +96,7 @@ class _Finder:
         self._context, self._case, self._fixtures = context, case, fixtures
         self._started, self._seconds = started, seconds
         self._script, self._plan = Script(case, fixtures), plan_for(case, fixtures, context.seconds)
-        self._ranking = Ranking(self._script, prose_of(case))
+        self._ranking = Ranking(self._script)
         self._counts = Progress(checks=len(fixtures), inputs=distinct_inputs(fixtures))
         self._clock = Cancellation(context.cancel, started + seconds)
         self.search = Search(replace(context, cancel=self._clock), case, self._script, self._plan)

@@ -34,6 +34,8 @@ class Selection:
         self.own: OwnFixture | None = None
         """The user's own fixture, if one is selected in place of the case's."""
         self.sides: tuple[str, ...] = ()
+        self.sides_chosen = False
+        """They are no longer just the ones that the case opened with."""
 
     @property
     def versions(self) -> list[Version]:
@@ -48,6 +50,7 @@ class Selection:
         self.leaving.emit()
         self.case, self.variant, self.fixture = case, variant or case.variant, None
         self.own, self.sides = None, tuple(sides) or (BROKEN, case.best.name)
+        self.sides_chosen = bool(sides)
         self.case_changed.emit()
         self.changed.emit()
 
@@ -67,6 +70,7 @@ class Selection:
             for name, usual in zip(sides, (BROKEN, case.best.name), strict=False)
         ]
         self.sides = (*pair, *(name for name in sides[THIRD:] if name in case.names))
+        self.sides_chosen |= bool(shown)
         self.versions_changed.emit()
         self.changed.emit()
 
@@ -101,6 +105,7 @@ class Selection:
         self._set_sides((*pair, *spare[:1]))
 
     def _set_sides(self, sides: tuple[str, ...]) -> None:
+        self.sides_chosen = True
         if sides != self.sides:
             self.sides = sides
             self.changed.emit()

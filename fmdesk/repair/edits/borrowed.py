@@ -1,4 +1,4 @@
-"""Code that is written already: the other version's, the case's prose, and the library's cases of one group."""
+"""Code that is written already: the other version's, the case's prose, and library cases of its group."""
 
 import ast
 import contextlib
@@ -16,12 +16,15 @@ from fmdesk.runner.syntax import UNPARSABLE, parse
 MIXED = "a mix of the broken version and the attempt"
 QUOTED = "taken from the case's own words"
 _MOST_HUNKS, _MOST_RELATIVES, _MOST_NODES = 6, 60, 40
-_MOST_PROSE, _LONGEST_QUOTE, _MOST_QUOTES = 4000, 14, 30
-_SAFE_BUILTINS = "abs all any bool dict divmod enumerate float int len list max min range reversed round set sorted str sum tuple zip"
+_LONGEST_QUOTE, _MOST_QUOTES = 14, 30
+_SAFE_BUILTINS = (
+    "abs all any bool dict divmod enumerate float int len list "
+    "max min range reversed round set sorted str sum tuple zip"
+)
 
 
 def mixes(script: Script, case: Case) -> Iterator[Mutant]:
-    """Some of the attempt's changes, both versions of a step in turn, and expressions of one inside the other."""
+    """Some of the attempt's changes, both versions of a step in turn, and parts of one inside the other."""
     if not script.attempt:
         return
     hunks, lines = script.hunks(case.version(ATTEMPT).source), script.source.split("\n")
@@ -73,20 +76,9 @@ def _crossings(site: Site, donor: Site) -> Iterator[Edit]:
                 yield code.replace(2.0, node, whole[start : len(whole) - len(theirs.text) + end])
 
 
-def prose_of(case: Case) -> str:
-    """Never the description of the repair, which may quote it."""
-    fields = (
-        case.root_cause,
-        case.failed_approach,
-        case.contract,
-        case.abstract,
-        case.title.partition(" · ")[0],
-    )
-    return "\n".join(field[:_MOST_PROSE] for field in fields)
-
-
-def quotes(prose: str, code: Code, script: Script) -> list[str]:
+def quotes(code: Code, script: Script) -> list[str]:
     """The stretches of the prose that are expressions over the program's own names, the longest first."""
+    prose = script.prose
     allowed = {*re.findall(r"(?<![.\w])\w+", code.text), *script.imported, *_SAFE_BUILTINS.split()}
     spans = [found.span() for found in re.finditer(r"[^\s`,;:]+?(?=\.?(?:[\s`,;:]|$))|[,:]", prose)]
     found = re.findall(r"`([^`\n]+)`", prose)
@@ -110,12 +102,11 @@ def _is_plain_expression(text: str, allowed: set[str]) -> bool:
     return isinstance(statement, ast.Expr) and names - bound <= allowed and "__" not in text
 
 
-def quoted(script: Script, case: Case) -> Iterator[Mutant]:
+def quoted(script: Script) -> Iterator[Mutant]:
     """An expression of the prose in place of one of ours, and a statement in backticks in place of a line."""
-    prose = prose_of(case)
-    statements = [text.strip() for text in re.findall(r"`([^`\n]{3,200})`", prose)][:_MOST_QUOTES]
+    statements = [text.strip() for text in re.findall(r"`([^`\n]{3,200})`", script.prose)][:_MOST_QUOTES]
     for site in script.first_sites:
-        code, expressions = site.code, quotes(prose, site.code, script)
+        code, expressions = site.code, quotes(site.code, script)
         for node in site.nodes(site.focus if script.attempt else site.penalties):
             if isinstance(node, ast.stmt):
                 start = code.span(node)[0]

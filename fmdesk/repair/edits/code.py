@@ -3,6 +3,7 @@
 import ast
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -50,20 +51,26 @@ def precedence(node: ast.AST) -> int:
 
 class Code:
     def __init__(
-        self, text: str, shared_names: frozenset[str], functions: dict[str, int], words: Sequence[str] = ()
+        self,
+        text: str,
+        shared_names: frozenset[str],
+        functions: dict[str, int],
+        words: Sequence[str],
+        prose: str,
     ) -> None:
         """`shared_names` are the subject's global variables. `functions` are its own, with their arities.
 
-        `words` are strings that keep coming back in the inputs.
+        `words` are strings that keep coming back in the inputs. `prose` is what the case says of itself.
         """
         self.text, self.shared_names, self._words = text, shared_names, words
-        self.tree = parse(text)
+        self.tree, self.prose = parse(text), prose
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         inner = [node for node in self.parents if isinstance(node, ast.FunctionDef)]
         self.functions = functions | {node.name: len(node.args.args) for node in inner}
         self._variables: dict[ast.AST, list[str]] = {}
+        self._places: dict[ast.AST, tuple[int, int, int]] = {}
 
     def span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
         ends = ((node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0))
@@ -82,9 +89,15 @@ class Code:
         return f"({text})" if precedence(node) < binding or (binding and "\n" in text) else text
 
     def replace(self, cost: float, node: ast.expr, text: str) -> Edit:
-        start, end = self.span(node)
-        bracketed = self.text[start - 1 : start] == "(" and self.text[end : end + 1] == ")"
-        return Edit(cost, node.lineno, start, end, text, 0 if bracketed else self._binding(node))
+        if node not in self._places:
+            start, end = self.span(node)
+            bracketed = self.text[start - 1 : start] == "(" and self.text[end : end + 1] == ")"
+            self._places[node] = start, end, 0 if bracketed else self._binding(node)
+        start, end, binding = self._places[node]
+        is_bracketed = self.text[start - 2 : start] == " (" and self.text[end : end + 1] == ")"
+        if is_bracketed and text.isidentifier():  # A name needs no brackets of its own.
+            return Edit(cost, node.lineno, start - 1, end + 1, text)
+        return Edit(cost, node.lineno, start, end, text, binding)
 
     def swap(self, cost: float, first: ast.expr, second: ast.expr, binding: int = 0) -> Edit:
         (start, middle), (later, end) = self.span(first), self.span(second)
@@ -108,6 +121,22 @@ class Code:
                 name for name in dict.fromkeys(names) if name not in (*self.functions, "_")
             ]
         return self._variables[key]
+
+    def nearest(self, node: ast.expr | ast.stmt, most: int) -> list[str]:
+        """The variables in reach, those that are used closest to the node first."""
+        distances = {
+            name: min((abs(line - node.lineno) for line in self._uses.get(name, ())), default=9)
+            for name in self.variables(node)
+        }
+        return sorted(distances, key=lambda name: 0 if name in self.loose_ends[0] else distances[name])[:most]
+
+    @cached_property
+    def _uses(self) -> dict[str, list[int]]:
+        lines: dict[str, list[int]] = {}
+        for node in self.parents:
+            if isinstance(node, ast.Name):
+                lines.setdefault(node.id, []).append(node.lineno)
+        return lines
 
     @cached_property
     def attributes(self) -> list[str]:
@@ -142,6 +171,36 @@ class Code:
     def fields(self) -> list[str]:
         """The phrases that read a named part of a record, and so serve as variables do."""
         return [text for text in self.phrases if re.fullmatch(r"\w+(\.\w+|\[['\"]\w+['\"]\])", text)][:10]
+
+    @cached_property
+    def loose_ends(self) -> tuple[list[str], list[str]]:
+        """Names that are bound and never read, and variables that are given a start and never changed.
+
+        A fault that drops a step leaves such names behind.
+        """
+        names = [node for node in self.parents if isinstance(node, ast.Name)]
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        stored = Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
+        inner = [node for node in self.parents if self.parents[node] is not self.tree]
+        bound = [*stored, *(node.name for node in inner if isinstance(node, ast.FunctionDef))]
+        bound += [node.arg for node in inner if isinstance(node, ast.arg)]
+        compared = {node.id for node in names if isinstance(self.parents[node], ast.Compare)}
+        started = [
+            getattr(target, "id", "")
+            for node in inner
+            if isinstance(node, ast.Assign)
+            for target, value in zip(
+                getattr(node.targets[0], "elts", node.targets),
+                getattr(node.value, "elts", [node.value]),
+                strict=False,
+            )
+            if re.fullmatch(r"0|-?1|0.0|None|True|False|''", self.of(value))
+            or (isinstance(value, ast.Name) and getattr(target, "id", "") in compared)
+        ]
+        unread = [
+            name for name in bound if name not in read and name not in ("_", "self", *self.shared_names)
+        ]
+        return unread, [name for name in started if stored[name] == 1]
 
     @cached_property
     def groups(self) -> list[list[str]]:

@@ -56,7 +56,8 @@ _ROUNDINGS = [
 ]
 
 
-def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
+def expression_edits(code: Code, node: ast.expr, brief: bool) -> Iterator[Edit]:
+    """`brief` leaves out the many edits that bring in another variable or phrase."""
     if isinstance(node, ast.Compare):
         for left, right in itertools.pairwise([node.left, *node.comparators]):
             yield from operator_edits(code, left, right, _COMPARISONS, 1.0)
@@ -80,9 +81,9 @@ def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
         yield from _display(code, node)
     yield from _renamings(code, node)
     if code.is_test(node):
-        yield from _guards(code, node)
+        yield from _guards(code, node, brief)
     elif code.is_value(node):
-        yield from value_edits(code, node)
+        yield from value_edits(code, node, brief)
 
 
 def operator_edits(
@@ -228,9 +229,9 @@ def _renamings(code: Code, node: ast.expr) -> Iterator[Edit]:
         )
 
 
-def _guards(code: Code, node: ast.expr) -> Iterator[Edit]:
+def _guards(code: Code, node: ast.expr, brief: bool) -> Iterator[Edit]:
     """A condition negated, replaced, or joined by a second one."""
-    names = code.variables(node)
+    names = [] if brief else code.nearest(node, 20)
     if not (isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)):
         yield code.replace(1.45, node, f"not {code.of(node, 4)}")
     simple = [test for name in names for test in (name, f"not {name}")]
@@ -262,14 +263,15 @@ _NUMERIC_PLACES = (
 _MAYBE_NUMBERS = (ast.Name, ast.Call, ast.Subscript, ast.BinOp, ast.Attribute)
 
 
-def value_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
-    parent, names = code.parents[node], code.variables(node)
+def value_edits(code: Code, node: ast.expr, brief: bool) -> Iterator[Edit]:
+    parent = code.parents[node]
+    names, phrases, fields = ([], [], []) if brief else (code.variables(node), code.phrases, code.fields)
     text, tight, atom = code.of(node), code.of(node, 11), code.of(node, ATOM)
     if isinstance(parent, ast.Attribute | ast.Subscript) and node is parent.value:
         return
     if not isinstance(node, ast.Name):
         yield from (code.replace(2.4, node, name) for name in names)
-    yield from (code.replace(2.9, node, phrase) for phrase in code.phrases if phrase != text)
+    yield from (code.replace(2.9, node, phrase) for phrase in phrases if phrase != text)
     if not isinstance(node, _MAYBE_NUMBERS):
         return
     if isinstance(parent, ast.For | ast.comprehension):
@@ -298,7 +300,7 @@ def value_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
             yield from (
                 code.replace(1.9, node, f"{pick}({code.of(target)}, {text})") for pick in ("max", "min")
             )
-        for name in (*names, *code.fields):
+        for name in (*names, *fields):
             yield from (code.replace(2.9, node, f"{pick}({text}, {name})") for pick in ("max", "min"))
             yield from (code.replace(3.0, node, f"{tight} {sign} {name}") for sign in "+-*%")
     yield from (code.replace(2.3, node, f"{atom}[{part}]") for part in ("1:", ":-1", ":", "::-1"))

@@ -66,12 +66,12 @@ class Hole(NamedTuple):
 
 
 class Holes:
-    def __init__(self, script: Script, prose: str) -> None:
-        self._script, self._prose = script, prose
+    def __init__(self, script: Script) -> None:
+        self._script, self._prose = script, script.prose
         self._quotes: dict[int, list[str]] = {}
 
     def of(self, site: Site) -> Iterator[Hole]:
-        """On the focused lines. With no attempt to say which those are, on every line that may be at fault."""
+        """On the focused lines. With no attempt to point at any, on every line that may be at fault."""
         lines = site.focus or (
             [] if self._script.attempt else [at for at, one in site.penalties.items() if one < 2]
         )
@@ -115,7 +115,7 @@ class Holes:
     def _leaves(self, hole: Hole, names: list[str], functions: list[str]) -> Iterator[tuple[int, str]]:
         code, site = hole.site.code, hole.site
         yield from [(1, hole.present)] * (hole.present not in ("True", "False", "0"))
-        yield from ((1, name) for name in hole.extra)
+        yield from ((1, name) for name in (*hole.extra, *code.loose_ends[0]) if name in names)
         yield from ((2, name) for name in names)
         yield from ((2, "0"), (2, "1"), (3, "2"), (3, "-1"), (3, "''"), (3, "None"), (4, "[]"))
         near = [text for one in (site, *self._script.first_sites) for text in _phrases(one, one.focus, True)]
@@ -123,7 +123,7 @@ class Holes:
         yield from ((2, text) for text in near)
         yield from ((3, text) for text in (*code.constants.values(), *far))
         if site.position not in self._quotes:
-            self._quotes[site.position] = quotes(self._prose, code, self._script) + self._literals
+            self._quotes[site.position] = quotes(code, self._script) + self._literals
         yield from ((3, text) for text in self._quotes[site.position])
         yield from ((4, text.replace(" // ", " % ")) for text in (*near, *far) if text.count(" // ") == 1)
         for name in functions:
@@ -256,7 +256,7 @@ def _in_statement(site: Site, node: ast.stmt) -> Iterator[Hole]:
     assigned = [
         one.id for one in code.parents if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)
     ]
-    for name in (one for one in code.variables(node) if assigned.count(one) > 1):
+    for name in (one for one in code.variables(node) if assigned.count(one) > 1 or one in code.loose_ends[1]):
         yield hole(1.4, f"{indent}{name} = {HOLE}\n{text}", name, VALUE)
         if node is block_of(code, node)[-1]:
             yield hole(1.4, f"{text}{indent}{name} = {HOLE}\n", name, VALUE)

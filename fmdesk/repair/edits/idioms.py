@@ -7,29 +7,37 @@ from collections.abc import Iterator, Sequence
 
 from fmdesk.repair.edits.code import ATOM, Code, Edit, block_of, indent_of, reindented
 
-_DIVISIONS = (
-    "{a} // {b}",
-    "{a} / {b}",
-    "-(-{a} // {b})",
-    "int({a} / {b})",
-    "round({a} / {b})",
-    "{a} % {b}",
-    "({a} + {b} // 2) // {b}",
-    "(2 * {a} + {b}) // (2 * {b})",
-    "(abs({plain}) + {b} // 2) // {b} * (1 if {a} >= 0 else -1)",
-    "abs({plain}) // {b} * (1 if {a} >= 0 else -1)",
-    "({a} - 1) // {b}",
-    "-(-{a} // {b}) * {b}",
-    "{a} // {b} * {b}",
-)
-_REMAINDERS = (
-    "({a} - 1) % {b} + 1",
-    "{a} % {b} or {b}",
-    "-{a} % {b}",
-    "({a} + {b} // 2) % {b} - {b} // 2",
-    "min({a} % {b}, -{a} % {b})",
-)
-_ROUNDINGS = ("int({} + 0.5)", "math.floor({} + 0.5)", "math.floor({})", "math.ceil({})")
+_UP, _DOWN = r"round\w* up|ceil", r"round\w* down|floor"
+_HALF_UP, _HALF_AWAY, _TO_ZERO = r"hal(f|ves)\W+(\w+ ){0,3}up", r"away from zero", r"towards? zero"
+_DIVISIONS = {
+    "{a} // {b}": _DOWN,
+    "{a} / {b}": "",
+    "-(-{a} // {b})": _UP,
+    "int({a} / {b})": _TO_ZERO,
+    "round({a} / {b})": r"(half|to)\W+(the )?even|banker",
+    "{a} % {b}": "",
+    "(2 * {a} + {b}) // (2 * {b})": _HALF_UP,
+    "({a} + {b} // 2) // {b}": _HALF_UP,
+    "(abs({plain}) + {b} // 2) // {b} * (1 if {a} >= 0 else -1)": _HALF_AWAY,
+    "({a} - 1) // {b}": "",
+    "-(-{a} // {b}) * {b}": _UP,
+    "{a} // {b} * {b}": _DOWN,
+}
+"""Each with the words that ask for it in a contract."""
+_REMAINDERS = {
+    "({a} - 1) % {b} + 1": "",
+    "{a} % {b} or {b}": "",
+    "-{a} % {b}": "",
+    "({a} + {b} // 2) % {b} - {b} // 2": "",
+    "min({a} % {b}, -{a} % {b})": "",
+}
+_ROUNDINGS = {
+    "int({a} + 0.5)": _HALF_UP,
+    "math.floor({a} + 0.5)": _HALF_UP,
+    "int(abs({a}) + 0.5) * (1 if {a} >= 0 else -1)": _HALF_AWAY,
+    "math.floor({a})": _DOWN,
+    "math.ceil({a})": _UP,
+}
 _METHODS = {
     "append": ("{owner}.insert(0, {0})", "{owner}.append(list({0}))", "{owner}.append(dict({0}))"),
     "insert": ("{owner}.append({1})",),
@@ -46,6 +54,8 @@ _OPPOSITES = (("<", ">"), ("<=", ">="), ("min", "max"), ("+", "-"), ("0", "1"), 
 _ALIKE = (("<", "<="), (">", ">="), ("//", "/"), ("==", "!="), *_OPPOSITES)
 _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|\w+|[<>=!]=|//|\*\*|<<|>>|\S""")
 _MOST_MOVES = 40
+_ASKED_FOR = -1.2
+"""The cost of an idiom that the contract names. It makes up for the idiom's length."""
 
 
 def idiom_edits(code: Code, node: ast.expr | ast.stmt) -> Iterator[Edit]:
@@ -76,6 +86,14 @@ def idiom_edits(code: Code, node: ast.expr | ast.stmt) -> Iterator[Edit]:
             yield Edit(1.6, node.lineno, len(code.text[: code.text.rfind("if", 0, start)].rstrip()), end, "")
 
 
+def _priced(code: Code, forms: dict[str, str]) -> Iterator[tuple[float, str]]:
+    for rank, (form, words) in enumerate(forms.items()):
+        yield (
+            (_ASKED_FOR if words and re.search(words, code.prose, re.IGNORECASE) else 1.7) + 0.03 * rank,
+            form,
+        )
+
+
 def _division(code: Code, node: ast.BinOp) -> Iterator[Edit]:
     """Another rounding, in place of the division and whatever already rounds it."""
     parts = {"a": code.of(node.left, 11), "b": code.of(node.right, 12)}
@@ -83,10 +101,10 @@ def _division(code: Code, node: ast.BinOp) -> Iterator[Edit]:
         lambda one: isinstance(one, ast.BinOp | ast.Call | ast.UnaryOp), code.ancestors(node)
     )
     for depth, target in enumerate([node, *itertools.islice(outer, 3)]):
-        for rank, form in enumerate(_REMAINDERS if isinstance(node.op, ast.Mod) else _DIVISIONS):
+        for cost, form in _priced(code, _REMAINDERS if isinstance(node.op, ast.Mod) else _DIVISIONS):
             assert isinstance(target, ast.expr)
             text = form.format(**parts, plain=code.of(node.left))
-            yield code.replace(1.7 + 0.05 * rank + 0.05 * depth, target, text)
+            yield code.replace(cost + 0.05 * depth, target, text)
 
 
 def _call(code: Code, node: ast.Call) -> Iterator[Edit]:
@@ -94,7 +112,8 @@ def _call(code: Code, node: ast.Call) -> Iterator[Edit]:
     name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
     end = code.span(node)[1] - 1
     if name in ("round", "int") and len(arguments) == 1:
-        yield from (code.replace(2.0, node, form.format(code.of(node.args[0], 10))) for form in _ROUNDINGS)
+        for cost, form in _priced(code, _ROUNDINGS):
+            yield code.replace(cost, node, form.format(a=code.of(node.args[0], 10)))
     elif name in ("sort", "sorted") and node.keywords:
         yield Edit(1.9, node.lineno, end, end, ", reverse=True")
     elif name == "range" and 0 < len(arguments) < 3:
@@ -173,7 +192,7 @@ def _translated(text: str, table: dict[str, str]) -> str:
 
 
 def _twins(code: Code, node: ast.expr | ast.stmt) -> Iterator[str]:
-    """The same step for the other axis or the other end: its names swapped for those that they come paired with."""
+    """The same step for the other axis or the other end: each name swapped for its partner."""
     if not (isinstance(node, ast.stmt) or code.is_test(node)) or len(text := code.of(node)) > 200:
         return
     tokens = set(_TOKEN.findall(text))

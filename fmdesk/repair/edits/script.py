@@ -1,10 +1,12 @@
 """The broken script as a set of editable statements, and its edits in order of likelihood."""
 
 import ast
+import bisect
 import heapq
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,11 +24,15 @@ from fmdesk.runner.programs import PRYING, host
 from fmdesk.runner.syntax import UNPARSABLE, parse, split_source
 from fmdesk.values.nodes import Node
 
-_MOST_SEARCHED, _MOST_WORDS = 5000, 8
+_MOST_SEARCHED, _MOST_WORDS, _MOST_PROSE = 5000, 8, 4000
+_LINES_AT_ONCE = 4
 _MOST_LINES = 400
 """Of a longer subject, only the likeliest so many are edited."""
 # What is added to an edit's cost by where it falls.
 _NEXT_DOOR, _ELSEWHERE, _LEAST_SUSPECT, _NOT_RUN = 0.6, 0.9, 0.5, 2.5
+_TIES_A_LOOSE_END = 0.5
+_BRIEF_COST, _FULL_COST = 1.9, 3.1
+"""On each of two passes over the other lines, edits up to this cost are tried as soon as they are made."""
 
 
 class Base(NamedTuple):
@@ -60,8 +66,10 @@ class Site(NamedTuple):
     position: int
     code: Code
     focus: frozenset[int]
-    """The lines of the step that is being changed: where this text, broken and the attempt do not all agree."""
+    """The lines of the suspect step: where this text, broken and the attempt do not all agree."""
     penalties: dict[int, float]
+    unread: re.Pattern[str] | None
+    """Matches the names that this code binds and never reads, other than where they are bound."""
 
     def nodes(self, lines: Iterable[int]) -> list[ast.expr | ast.stmt]:
         wanted, code = set(lines), self.code
@@ -73,9 +81,11 @@ class Site(NamedTuple):
         ]
 
     def mutant(self, edit: Edit, origin: str = "") -> Mutant:
-        cost, base = self.base.cost + edit.cost, self.base._replace(origin=origin or self.base.origin)
-        penalty = self.penalties.get(edit.line, _ELSEWHERE)
-        return Mutant(cost + penalty, cost, base, self.position, self.code.text, edit)
+        base = self.base._replace(origin=origin) if origin else self.base
+        cost = base.cost + edit.cost - _TIES_A_LOOSE_END * bool(self.unread and self.unread.search(edit.text))
+        return Mutant(
+            cost + self.penalties.get(edit.line, _ELSEWHERE), cost, base, self.position, self.code.text, edit
+        )
 
 
 class Script:
@@ -104,6 +114,7 @@ class Script:
         self._functions = {
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
+        self.prose = _prose(case)
         self._words = _input_words(fixtures)
         self._penalties = _line_penalties(fixtures, own)
         self.broken = Base((), 0, "an edit of the broken version")
@@ -190,7 +201,7 @@ class Script:
             if not is_focused and (only_focused or self._edited.isdisjoint(line + 1 for line in place)):
                 continue
             try:
-                code = Code(text, self._shared, self._functions, self._words)
+                code = Code(text, self._shared, self._functions, self._words, self.prose)
             except UNPARSABLE:
                 continue
             matching = chunks(code.lines, broken.split("\n"))
@@ -205,7 +216,9 @@ class Script:
             penalties |= {line + step: _NEXT_DOOR for line in focus for step in (-1, 1)} | dict.fromkeys(
                 focus, 0
             )
-            found.append(Site(base, position, code, focus, penalties))
+            unread = "|".join(name for name in code.loose_ends[0] if name.isidentifier())
+            pattern = re.compile(rf"(?<![\w.'\"])(?:{unread})\b(?![\w, ]* (=|in) )") if unread else None
+            found.append(Site(base, position, code, focus, penalties, pattern))
         return found
 
     @cached_property
@@ -213,20 +226,61 @@ class Script:
         return self.sites(self.broken) + (self.sites(self.attempt, only_focused=True) if self.attempt else [])
 
 
-def mutants(sites: Iterable[Site], focused: bool | None = None) -> list[Mutant]:
-    """Every single edit of the focused lines, of the others, or with None of all. The likeliest come first."""
+def focused_mutants(sites: Iterable[Site], brief: bool = False) -> list[Mutant]:
+    """Every single edit of the focused lines. The likeliest come first."""
     found: list[Mutant] = []
     for site in sites:
-        code, lines = site.code, [line for line in site.penalties if focused in (None, line in site.focus)]
-        for node in site.nodes(lines):
-            edits = (
-                statement_edits(code, node) if isinstance(node, ast.stmt) else expression_edits(code, node)
-            )
-            found += map(site.mutant, edits)
-            found += map(site.mutant, idiom_edits(code, node))
-        if focused is not False:
-            found += map(site.mutant, wide_edits(code, site.nodes(site.focus)))
+        found += _line_mutants(site, site.focus, brief)
+        found += () if brief else map(site.mutant, wide_edits(site.code, site.nodes(site.focus)))
     return sorted(found, key=lambda mutant: mutant.priority)
+
+
+def other_mutants(sites: Iterable[Site]) -> Iterator[Mutant]:
+    """Those of the other lines, roughly the likeliest first. They are many, so they are made as needed."""
+    lines = [
+        (site.penalties[line] + site.base.cost, site, line)
+        for site in sites
+        for line in site.penalties.keys() - site.focus
+    ]
+    lines.sort(key=lambda entry: (entry[0], entry[2]))
+    waiting: list[Mutant] = []
+    for brief, most in ((True, _BRIEF_COST), (False, _FULL_COST)):
+        for start in range(0, len(lines), _LINES_AT_ONCE):
+            for _, site, line in lines[start : start + _LINES_AT_ONCE]:
+                waiting += _line_mutants(site, [line], brief)
+                waiting += () if brief else map(site.mutant, wide_edits(site.code, site.nodes([line])))
+            waiting.sort(key=lambda mutant: mutant.priority)
+            due = bisect.bisect(
+                waiting,
+                min(lines[start][0], _ELSEWHERE + _LEAST_SUSPECT) + most,
+                key=lambda mutant: mutant.priority,
+            )
+            yield from waiting[:due]
+            del waiting[:due]
+    yield from waiting
+
+
+def _line_mutants(site: Site, lines: Iterable[int], brief: bool) -> Iterator[Mutant]:
+    code = site.code
+    for node in site.nodes(lines):
+        edits = (
+            statement_edits(code, node, brief)
+            if isinstance(node, ast.stmt)
+            else expression_edits(code, node, brief)
+        )
+        yield from map(site.mutant, itertools.chain(edits, idiom_edits(code, node)))
+
+
+def _prose(case: Case) -> str:
+    """Never the description of the repair, which may quote it."""
+    fields = (
+        case.root_cause,
+        case.failed_approach,
+        case.contract,
+        case.abstract,
+        case.title.partition(" · ")[0],
+    )
+    return "\n".join(field[:_MOST_PROSE] for field in fields)
 
 
 def _focus(code: Code, differing: list[Chunk]) -> frozenset[int]:

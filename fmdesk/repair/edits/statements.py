@@ -11,12 +11,12 @@ _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete, ast.Break, ast.Conti
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 
 
-def statement_edits(code: Code, node: ast.stmt) -> Iterator[Edit]:
+def statement_edits(code: Code, node: ast.stmt, brief: bool) -> Iterator[Edit]:
     yield from _forms(code, node)
     block, indent = block_of(code, node), indent_of(code, node)
     if indent and len(indent.encode()) == node.col_offset and not code.of(node).startswith("elif"):
         yield from _moves(code, node, block, indent)
-        yield from _additions(code, node, block, indent)
+        yield from () if brief else _additions(code, node, block, indent)
 
 
 def _forms(code: Code, node: ast.stmt) -> Iterator[Edit]:
@@ -71,7 +71,7 @@ def _moves(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -> It
 
 def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -> Iterator[Edit]:
     start, end = code.line_span(node)
-    names = code.variables(node)[:10]
+    names = code.nearest(node, 10)
     looping = any(isinstance(outer, ast.For | ast.While) for outer in code.ancestors(node))
     simple = [one for one in code.parents if isinstance(one, _SIMPLE) and one.lineno == one.end_lineno]
     added = [(2.9, text) for text in dict.fromkeys(map(code.of, simple))]
@@ -101,6 +101,12 @@ def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -
         if count == 1
         for name in names
     ]
+    for name in code.loose_ends[1]:
+        added += [
+            (2.0, f"{name} {sign} {value}")
+            for sign in ("=", "+=")
+            for value in (*names, "1", "True", "False")
+        ]
     is_last = node is block[-1] and not isinstance(node, _JUMPS)
     lead = "" if code.text[end - 1 : end] == "\n" else "\n"
     for cost, text in added:

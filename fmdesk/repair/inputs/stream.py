@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fmdesk.geometry.numbers import sequence
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import GROWTH, Pattern
-from fmdesk.geometry.numbers import sequence
 from fmdesk.values.nodes import TUPLE, Node, Value
 from fmdesk.values.text import MAX_DEPTH, value_text
 
