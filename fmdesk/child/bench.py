@@ -24,6 +24,8 @@ FAILED = -1
 """The digest of a call that gave no result."""
 ALARM = Alarm(processor_time=True)
 _RETRY_SECONDS, _SETTING_UP_SECONDS = 0.005, 0.5
+_MENDING_SECONDS = 0.02
+"""An edit that has mended something has earned more time."""
 _MOST_DRAINED, _MOST_HANGS = 10_000, 10
 
 
@@ -122,9 +124,11 @@ class Bench:
         """What came of an edit that fails a probe. None if it is worth a run of the script."""
         verdicts, ending = ["-"] * len(plan["passed"]), "stopped"
         try:
-            namespace = self.load(statements)
+            namespace, seconds = self.load(statements), plan["screening_seconds"]
             for count, probe in enumerate(self.probes):
-                passed = self.passes(namespace, probe, plan["screening_seconds"])
+                passed = self.passes(namespace, probe, seconds)
+                if passed and not plan["passed"][probe.position]:
+                    seconds = _MENDING_SECONDS
                 verdicts[probe.position] = "01"[passed]
                 if not (passed or plan["past_failures"]):
                     self.probes.insert(0, self.probes.pop(count))
@@ -181,7 +185,8 @@ def _gather(script: ScriptHarness, plan: Message) -> list[Probe]:
         return []
     finally:
         allow(0)
-    return gatherer.probes if gatherer.count == len(plan["passed"]) else []
+    probes = [probe for probe in gatherer.probes if probe.position not in plan["slow"]]
+    return probes if gatherer.count == len(plan["passed"]) else []
 
 
 def _digest(namespace: Namespace, call: Message) -> int:

@@ -68,7 +68,15 @@ def _call(cost: int, form: str, apply: Any, *kinds: str, binding: int = ATOM, ne
     parts = tuple(
         (kind, _ANY if free[at] and form.count(f"{{{at}}}") == 1 else ATOM) for at, kind in enumerate(kinds)
     )
-    return Rule(cost, form, binding, apply, parts, needs, apply in (min, max) and len(kinds) == 2)
+    return Rule(
+        cost,
+        form,
+        binding,
+        apply,
+        parts,
+        needs,
+        apply in (min, max, math.hypot, math.gcd, math.lcm) and len(kinds) == 2,
+    )
 
 
 def _choice(kind: str) -> Rule:
@@ -122,8 +130,12 @@ RULES: dict[str, list[Rule]] = {
         _call(3, "round({0})", round, _N),
         _call(3, "math.floor({0})", math.floor, _N, needs="math"),
         _call(3, "math.ceil({0})", math.ceil, _N, needs="math"),
-        _call(4, "math.sqrt({0})", math.sqrt, _N, needs="math"),
-        _call(4, "math.hypot({0}, {1})", math.hypot, _N, _N, needs="math"),
+        _call(3, "math.sqrt({0})", math.sqrt, _N, needs="math"),
+        _call(4, "math.isqrt({0})", math.isqrt, _N, needs="math"),
+        _call(2, "math.hypot({0}, {1})", math.hypot, _N, _N, needs="math"),
+        _call(2, "math.gcd({0}, {1})", math.gcd, _N, _N, needs="math"),
+        _call(3, "math.lcm({0}, {1})", math.lcm, _N, _N, needs="math"),
+        _call(3, "math.copysign({0}, {1})", math.copysign, _N, _N, needs="math"),
         _call(3, "{0} ** 2", lambda a: a**2, _N, binding=_UNARY),
         _call(3, "-(-{0} // {1})", lambda a, b: -(-a // b), _N, _N, binding=_UNARY),
         _infix(1, "&", _BITS, op.and_, _N, needs="bits"),

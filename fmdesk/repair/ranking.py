@@ -12,11 +12,19 @@ from collections.abc import Iterator, Sequence
 from fmdesk.child.bench import FAILED
 from fmdesk.diff.lines import changed_spans, chunks
 from fmdesk.repair.edits.script import Base, Mutant, Script, focused_mutants
+from fmdesk.repair.trials import Statements
 
 _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[\w.]*\w|[<>=!]=|//|\*\*|<<|>>|[^\s(),:\]]""")
 _LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])\d[\w.]*""")
+_DEAD = re.compile(
+    r"\b(?:not not|pass|(?:if|and|or) (?:True|False))\b|(?:[-+] 0|\* 1)\b(?!\.)"
+    r"|(?<![\w.])(?<![*/%] )\d+ (?:[-+]|<<|>>) \d+\b(?! [*/%])"
+)
 # What each adds to a repair's score. An edit's own cost counts half.
-_A_TOKEN, _AN_INVENTED_CONSTANT, _OFF_THE_STEP, _DEAD_CODE = 0.12, 1.2, 1.2, 1.0
+_A_TOKEN, _A_LOST_TOKEN, _MOST_LOST = 0.12, 0.12, 8
+"""A token is lost if the broken version and the attempt both have it, and the repair does not."""
+_A_LIKELY_CONSTANT, _AN_INVENTED_CONSTANT = 0.2, 1.1
+_OFF_THE_STEP, _DEAD_CODE, _AN_UNREAD_NAME = 1.2, 1.0, 0.5
 _ALWAYS_FAILING, _ALWAYS_DISAGREEING = 6.0, 1.5
 _MOST_SIMPLIFICATIONS = 150
 
@@ -24,39 +32,46 @@ _MOST_SIMPLIFICATIONS = 150
 class Ranking:
     def __init__(self, script: Script) -> None:
         self._script = script
-        self._known = {"0", "1", *_LITERAL.findall("\n".join([*script.texts.values(), script.prose]))}
-        self._attempted = self._known | {
-            literal
-            for _, text in (script.attempt.statements if script.attempt else ())
-            for literal in _LITERAL.findall(text)
-        }
-        self._focus = {
-            (site.position, line)
-            for site in script.first_sites
-            if not site.base.statements
-            for line in site.focus
-        }
+        broken, attempt = self._text(()), self._text(script.attempt.statements if script.attempt else ())
+        self._known = {"0", "1", *_LITERAL.findall(f"{broken}\n{script.prose}")}
+        self._likely = {"2", "0.5", *_LITERAL.findall(attempt)}
+        self._common = Counter(_TOKEN.findall(broken)) & Counter(_TOKEN.findall(attempt))
+        self._size, self._innocently_unread = _size(broken), max(0, len(script.unread(())) - 1)
+        sites = (site for site in script.first_sites if site.base is script.broken)
+        self._focus = {(site.position, line) for site in sites for line in site.focus}
+        self._scores: dict[Base, float] = {}
 
     def score(self, repair: Base) -> float:
         """By its text alone. Less is better, and about 1 is the plainest."""
-        score, is_on_the_step = repair.cost / 2, not self._focus
+        if repair not in self._scores:
+            tokens = Counter(_TOKEN.findall(self._text(repair.statements)))
+            growth, unread = tokens.total() - self._size, len(self._script.unread(repair.statements))
+            # Cutting out a whole step often passes too, so being shorter than before gains little.
+            score = repair.cost / 2 + _A_TOKEN * min(max(growth, growth / 8), 3 + growth / 4)
+            score += _A_LOST_TOKEN * min(_MOST_LOST, (self._common - tokens).total())
+            score += _AN_UNREAD_NAME * (unread - self._innocently_unread)
+            self._scores[repair] = score + self._oddness(repair)
+        return self._scores[repair]
+
+    def _oddness(self, repair: Base) -> float:
+        score, is_on_the_step = 0.0, not self._focus
         for position, text in repair.statements:
             old, new = self._script.texts[position].split("\n"), text.split("\n")
-            growth = _size(text) - _size(self._script.texts[position])
-            # Cutting out a whole step often passes too, so that gains little.
-            score += _A_TOKEN * min(max(growth, growth / 8), 3 + growth / 4)
             for chunk in (one for one in chunks(old, new) if not one.equal):
+                removed = "\n".join(old[chunk.left.start : chunk.left.stop])
                 added = "\n".join(new[chunk.right.start : chunk.right.stop])
+                numbers = (int(one) for one in _LITERAL.findall(removed) if one.isdecimal() and len(one) < 4)
+                likely = self._likely | {str(number + step) for number in numbers for step in (-1, 1)}
                 for literal in set(_LITERAL.findall(added)) - self._known:
-                    score += _AN_INVENTED_CONSTANT / (3 if literal in ("2", "0.5", *self._attempted) else 1)
-                score += _DEAD_CODE * bool(
-                    re.search(
-                        r"\b(not not|pass)\b|\b(if|and|or) (True|False)\b|[-+] 0\b(?!\.)|\* 1\b(?!\.)", added
-                    )
-                )
+                    is_likely = literal in likely or "ROUND_" in literal
+                    score += _A_LIKELY_CONSTANT if is_likely else _AN_INVENTED_CONSTANT
+                score += _DEAD_CODE * (len(_DEAD.findall(added)) > len(_DEAD.findall(removed)))
                 around = chunk.left or range(chunk.left.start - 1, chunk.left.start + 1)
                 is_on_the_step |= any((position, at + 1) in self._focus for at in around)
         return score + (0 if is_on_the_step else _OFF_THE_STEP)
+
+    def _text(self, statements: Statements) -> str:
+        return "\n".join((self._script.texts | dict(statements)).values())
 
     def simplifications(self, repair: Base) -> Iterator[Mutant]:
         """Shorter programs that are one edit away. Those that also pass are the better repairs."""

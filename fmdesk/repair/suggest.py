@@ -199,7 +199,7 @@ class _Finder:
 
 
 def _further_seconds(score: float) -> float:
-    return min(6.0, 0.25 * 4 ** max(0.0, score - 1))
+    return min(6.0, 0.25 * 6 ** max(0.0, score - 1))
 
 
 class Separation(NamedTuple):

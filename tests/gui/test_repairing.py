@@ -225,7 +225,7 @@ def test_a_found_repair_is_shown_kept_and_exported(user, tmp_path):
     QTest.mouseClick(user.window.sources.buttons[1].find_repair, Qt.MouseButton.LeftButton)
     pane = user.window.repairs
     assert pane.isVisible() and pane.progress.isVisible()
-    user.wait(lambda: user.selection.sides[1] == "found 1")
+    user.wait(lambda: user.selection.sides[1] == "found")
     click(user, pane.cancel)
     assert "passes 40 checks (40 distinct inputs)" in pane.status.text()
     title, removed, added = pane.repairs.item(0).text().split("\n")[:3]
@@ -248,7 +248,7 @@ def test_repairs_that_disagree_show_the_input_that_separates_them(user):
     assert "Disagrees with the first" in pane.repairs.item(position).text()
     pane.repairs.setCurrentRow(position)
     click(user, pane.separate)
-    assert user.selection.sides == ("found 1", f"found {position + 1}")
+    assert user.selection.sides == ("found", f"found {position + 1}")
     assert user.selection.own.label == "counterexample 1"
     assert user.window.steps.sentence.text().startswith("Line 11")
 

@@ -108,7 +108,7 @@ def test_channels_stay_unique_and_pairs_name_real_ones(context):
 
 def test_repairs_that_disagree_are_told_apart(context):
     bodies = (RIGHT, "def solve(xs): return sorted(xs)[-1]", "def solve(xs): return max(xs[:4])")
-    repairs = [Repair(script(body, HARNESS), "") for body in bodies]
+    repairs = [Repair(script(body, HARNESS), "", "") for body in bodies]
     (found,) = separations(context, make_case(script("def solve(xs): return 0", HARNESS)), repairs, 4)
     assert (found.other, len(arguments(found.finding)[0])) == (2, 5)
 

@@ -1,10 +1,9 @@
-import threading
 from dataclasses import replace
 
 import pytest
 
 from fmdesk.formats.read import read_case
-from fmdesk.model.cancellation import Cancelled
+from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.case import Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair.suggest import suggest
@@ -139,7 +138,7 @@ def test_a_case_that_passes_is_refused(context):
 
 
 def test_it_can_be_cancelled(context):
-    context = replace(context, cancel=threading.Event())
+    context = replace(context, cancel=Cancellation())
     updates = suggest(context, case_of("def solve(a):\n    return a", [([1], "north")]), 600)
     next(updates)
     context.cancel.set()

@@ -49,21 +49,24 @@ def precedence(node: ast.AST) -> int:
     return _LOOSE.get(type(node), ATOM)
 
 
-class Code:
-    def __init__(
-        self,
-        text: str,
-        shared_names: frozenset[str],
-        functions: dict[str, int],
-        words: Sequence[str],
-        prose: str,
-    ) -> None:
-        """`shared_names` are the subject's global variables. `functions` are its own, with their arities.
+class Surroundings(NamedTuple):
+    """What the rest of the subject, and the case, offer to an edit of one statement."""
 
-        `words` are strings that keep coming back in the inputs. `prose` is what the case says of itself.
-        """
-        self.text, self.shared_names, self._words = text, shared_names, words
-        self.tree, self.prose = parse(text), prose
+    shared_names: frozenset[str]
+    """The subject's global variables."""
+    functions: dict[str, int]
+    """Its own, with their arities."""
+    unread: frozenset[str]
+    """Names that it binds and never reads. A fault that drops a step leaves such names behind."""
+    words: Sequence[str]
+    """Strings that keep coming back in the inputs."""
+    prose: str
+
+
+class Code:
+    def __init__(self, text: str, surroundings: Surroundings) -> None:
+        self.shared_names, functions, self.unread, self._words, self.prose = surroundings
+        self.text, self.tree = text, parse(text)
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
@@ -128,7 +131,7 @@ class Code:
             name: min((abs(line - node.lineno) for line in self._uses.get(name, ())), default=9)
             for name in self.variables(node)
         }
-        return sorted(distances, key=lambda name: 0 if name in self.loose_ends[0] else distances[name])[:most]
+        return sorted(distances, key=lambda name: 0 if name in self.unread else distances[name])[:most]
 
     @cached_property
     def _uses(self) -> dict[str, list[int]]:
@@ -173,17 +176,11 @@ class Code:
         return [text for text in self.phrases if re.fullmatch(r"\w+(\.\w+|\[['\"]\w+['\"]\])", text)][:10]
 
     @cached_property
-    def loose_ends(self) -> tuple[list[str], list[str]]:
-        """Names that are bound and never read, and variables that are given a start and never changed.
-
-        A fault that drops a step leaves such names behind.
-        """
+    def unchanged(self) -> list[str]:
+        """Variables that are given a start and never changed. A fault that drops a step leaves such ones."""
         names = [node for node in self.parents if isinstance(node, ast.Name)]
-        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
         stored = Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
         inner = [node for node in self.parents if self.parents[node] is not self.tree]
-        bound = [*stored, *(node.name for node in inner if isinstance(node, ast.FunctionDef))]
-        bound += [node.arg for node in inner if isinstance(node, ast.arg)]
         compared = {node.id for node in names if isinstance(self.parents[node], ast.Compare)}
         started = [
             getattr(target, "id", "")
@@ -197,10 +194,7 @@ class Code:
             if re.fullmatch(r"0|-?1|0.0|None|True|False|''", self.of(value))
             or (isinstance(value, ast.Name) and getattr(target, "id", "") in compared)
         ]
-        unread = [
-            name for name in bound if name not in read and name not in ("_", "self", *self.shared_names)
-        ]
-        return unread, [name for name in started if stored[name] == 1]
+        return [name for name in started if stored[name] == 1]
 
     @cached_property
     def groups(self) -> list[list[str]]:

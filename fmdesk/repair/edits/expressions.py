@@ -41,7 +41,7 @@ _CONFUSED = (
     "bisect_left bisect_right", "find rfind index", "split rsplit", "strip lstrip rstrip",
     "lower upper casefold", "startswith endswith", "copy deepcopy", "heappush heappushpop", "ljust rjust",
     "isdigit isalnum isalpha", "insort_left insort_right", "partition rpartition",
-    "permutations combinations",
+    "permutations combinations", "gcd lcm", "sqrt isqrt",
 )  # fmt: skip
 _OPTIONS = {
     "sort": ("reverse=True",),

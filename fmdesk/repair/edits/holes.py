@@ -19,6 +19,24 @@ from fmdesk.runner.syntax import UNPARSABLE
 BUILT = "built from the values in scope"
 _ITEM = "item"
 _MOST_LEAVES, _LONGEST_PHRASE = 400, 70
+_CONSTANTS = (
+    *range(3, 129),
+    180,
+    255,
+    256,
+    360,
+    365,
+    366,
+    400,
+    1000,
+    1024,
+    1440,
+    3600,
+    10_000,
+    65_535,
+    86_400,
+)
+"""What a wrong whole number may have been."""
 _CHANGES_SOMETHING = re.compile(
     r"\b(pop\w*|append\w*|extend|add|remove|discard|insert|update|setdefault|sort|reverse|clear|next|heap\w+"
     r"|insort\w*|yield|await|nonlocal|global|del)\b|:="
@@ -56,7 +74,7 @@ class Hole(NamedTuple):
         except UNPARSABLE:
             is_same = False
         edit = Edit(
-            self.edit.cost + 0.3 * cost,
+            self.edit.cost + 0.36 * cost,
             self.edit.line,
             0,
             len(self.site.code.text),
@@ -92,8 +110,8 @@ class Holes:
         code, script = hole.site.code, self._script
         names = list(dict.fromkeys([*hole.extra, *code.variables(hole.node)]))
         functions = [name for name in code.functions if self._is_pure(name)]
-        subject = "\n".join(script.texts.values())
-        has = ["bits"] * bool(re.search(r"[&|^~]|<<|>>", subject)) + ["math"] * ("math" in script.imported)
+        nearby = "\n".join(code.lines[max(0, hole.node.lineno - 2) : hole.node.lineno + 1])
+        has = ["bits"] * bool(re.search(r"[&|^~]|<<|>>", nearby)) + ["math"] * ("math" in script.imported)
         costs: dict[str, int] = {}
         for cost, text in self._leaves(hole, names, functions):
             calls = re.findall(r"\b(\w+)\(", text)
@@ -115,9 +133,11 @@ class Holes:
     def _leaves(self, hole: Hole, names: list[str], functions: list[str]) -> Iterator[tuple[int, str]]:
         code, site = hole.site.code, hole.site
         yield from [(1, hole.present)] * (hole.present not in ("True", "False", "0"))
-        yield from ((1, name) for name in (*hole.extra, *code.loose_ends[0]) if name in names)
+        yield from ((1, name) for name in (*hole.extra, *sorted(code.unread)) if name in names)
         yield from ((2, name) for name in names)
         yield from ((2, "0"), (2, "1"), (3, "2"), (3, "-1"), (3, "''"), (3, "None"), (4, "[]"))
+        if isinstance(hole.node, ast.Constant) and type(hole.node.value) is int:
+            yield from ((4, str(number)) for number in _CONSTANTS)
         near = [text for one in (site, *self._script.first_sites) for text in _phrases(one, one.focus, True)]
         far = _phrases(site, site.penalties, False)
         yield from ((2, text) for text in near)
@@ -129,7 +149,7 @@ class Holes:
         for name in functions:
             count = code.functions[name]
             for given in itertools.permutations(names[:12], count) if 0 < count < 3 else ():
-                yield 1 + 2 * count, f"{name}({', '.join(given)})"
+                yield 1 + 2 * count - (name in code.unread), f"{name}({', '.join(given)})"
         # A phrase from elsewhere may be the right one, said of something else.
         subjects = list(hole.extra) or [hole.present, *re.findall(r"\w+", hole.present)][:3]
         for text in (*near, *far):
@@ -256,7 +276,7 @@ def _in_statement(site: Site, node: ast.stmt) -> Iterator[Hole]:
     assigned = [
         one.id for one in code.parents if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)
     ]
-    for name in (one for one in code.variables(node) if assigned.count(one) > 1 or one in code.loose_ends[1]):
+    for name in (one for one in code.variables(node) if assigned.count(one) > 1 or one in code.unchanged):
         yield hole(1.4, f"{indent}{name} = {HOLE}\n{text}", name, VALUE)
         if node is block_of(code, node)[-1]:
             yield hole(1.4, f"{text}{indent}{name} = {HOLE}\n", name, VALUE)

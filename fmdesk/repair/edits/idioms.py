@@ -114,6 +114,10 @@ def _call(code: Code, node: ast.Call) -> Iterator[Edit]:
     if name in ("round", "int") and len(arguments) == 1:
         for cost, form in _priced(code, _ROUNDINGS):
             yield code.replace(cost, node, form.format(a=code.of(node.args[0], 10)))
+    elif name in ("min", "max") and len(arguments) == 2:
+        yield code.replace(1.9, node, " + ".join(code.of(one, 11) for one in node.args))
+        for function in ("hypot", "gcd", "lcm"):
+            yield code.replace(1.9, node, f"math.{function}({', '.join(arguments)})")
     elif name in ("sort", "sorted") and node.keywords:
         yield Edit(1.9, node.lineno, end, end, ", reverse=True")
     elif name == "range" and 0 < len(arguments) < 3:
@@ -145,6 +149,8 @@ def _statement(code: Code, node: ast.stmt) -> Iterator[Edit]:
             ]
             forms += [f"{target} = {pick}({owner}.get({key}, {value}), {value})" for pick in ("max", "min")]
             yield from (Edit(2.1, node.lineno, start, end, form) for form in forms)
+        if isinstance(node.value, ast.Name | ast.Subscript | ast.Attribute):
+            yield Edit(1.6, node.lineno, start, end, f"{target}, {value} = {value}, {target}")
         block = block_of(code, node)
         # The second of two assignments often needs the value from before the first.
         for after in block[block.index(node) + 1 :][:1]:

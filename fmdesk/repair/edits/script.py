@@ -11,11 +11,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fmdesk.child.names import Names, statements_in
-from fmdesk.child.split import VARIANT, Statement
+from fmdesk.child.split import ENTRY, VARIANT, Statement
 from fmdesk.diff.lines import Chunk, chunks
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.repair.cause import suspicion
-from fmdesk.repair.edits.code import Code, Edit
+from fmdesk.repair.edits.code import Code, Edit, Surroundings
 from fmdesk.repair.edits.expressions import expression_edits
 from fmdesk.repair.edits.idioms import idiom_edits, wide_edits
 from fmdesk.repair.edits.statements import statement_edits
@@ -69,7 +69,7 @@ class Site(NamedTuple):
     """The lines of the suspect step: where this text, broken and the attempt do not all agree."""
     penalties: dict[int, float]
     unread: re.Pattern[str] | None
-    """Matches the names that this code binds and never reads, other than where they are bound."""
+    """Matches a read of a name that the broken version never reads."""
 
     def nodes(self, lines: Iterable[int]) -> list[ast.expr | ast.stmt]:
         wanted, code = set(lines), self.code
@@ -108,14 +108,20 @@ class Script:
         }
         self.imported = {name for part in split.subject if part.imports for name in part.names.binds}
         own = [split.statements[position] for position in self._places]
-        self._shared = frozenset(
+        shared = frozenset(
             {name for part in own if not part.defines for name in part.names.binds} - {VARIANT}
         )
-        self._functions = {
+        functions = {
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
         self.prose = _prose(case)
-        self._words = _input_words(fixtures)
+        self._bound = {name for part in own for name in _bound_names(part.node)} - {ENTRY, "_", "self"}
+        self._bound -= {name for part in split.harness for name in part.names.reads} - split.harness_names
+        unread = self.unread(())
+        self._surroundings = Surroundings(shared, functions, unread, _input_words(fixtures), self.prose)
+        self._reading = (
+            re.compile(rf"(?<![\w.'\"])(?:{'|'.join(unread)})\b(?![\w, ]* (=|in) )") if unread else None
+        )
         self._penalties = _line_penalties(fixtures, own)
         self.broken = Base((), 0, "an edit of the broken version")
         attempted = self.grafted(self.hunks(case.version(ATTEMPT).source)) if ATTEMPT in case.names else ()
@@ -171,6 +177,11 @@ class Script:
         ]
         return next((at for at in options if any(at in place for place in self._places.values())), None)
 
+    def unread(self, statements: Statements) -> frozenset[str]:
+        """The subject's names that stand only where they are bound."""
+        counts = Counter(re.findall(r"\w+", "\n".join((self.texts | dict(statements)).values())))
+        return frozenset(name for name in self._bound if counts[name] == 1)
+
     def is_fair(self, statements: Statements) -> bool:
         """Edits run beside the answers, so one must not use a name that only the harness binds."""
         try:
@@ -201,7 +212,7 @@ class Script:
             if not is_focused and (only_focused or self._edited.isdisjoint(line + 1 for line in place)):
                 continue
             try:
-                code = Code(text, self._shared, self._functions, self._words, self.prose)
+                code = Code(text, self._surroundings)
             except UNPARSABLE:
                 continue
             matching = chunks(code.lines, broken.split("\n"))
@@ -216,9 +227,7 @@ class Script:
             penalties |= {line + step: _NEXT_DOOR for line in focus for step in (-1, 1)} | dict.fromkeys(
                 focus, 0
             )
-            unread = "|".join(name for name in code.loose_ends[0] if name.isidentifier())
-            pattern = re.compile(rf"(?<![\w.'\"])(?:{unread})\b(?![\w, ]* (=|in) )") if unread else None
-            found.append(Site(base, position, code, focus, penalties, pattern))
+            found.append(Site(base, position, code, focus, penalties, self._reading))
         return found
 
     @cached_property
@@ -281,6 +290,16 @@ def _prose(case: Case) -> str:
         case.title.partition(" · ")[0],
     )
     return "\n".join(field[:_MOST_PROSE] for field in fields)
+
+
+def _bound_names(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.arg):
+            yield node.arg
+        elif isinstance(node, ast.FunctionDef) and not (node.decorator_list or node.name.startswith("__")):
+            yield node.name
 
 
 def _focus(code: Code, differing: list[Chunk]) -> frozenset[int]:

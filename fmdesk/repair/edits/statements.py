@@ -95,13 +95,14 @@ def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -
     for one, other in itertools.permutations(names, 2):
         added += [(3.1, f"{one}.append({other})"), (3.2, f"{one}.add({other})"), (3.2, f"{one} = {other}")]
         added += [(3.5, f"{one}.discard({other})"), (3.5, f"{one}.pop({other}, None)")]
+        added += [(3.3, f"{one}, {other} = {other}, {one}")] * (one < other)
     added += [
         (3.1, f"{function}({name})")
         for function, count in code.functions.items()
         if count == 1
         for name in names
     ]
-    for name in code.loose_ends[1]:
+    for name in code.unchanged:
         added += [
             (2.0, f"{name} {sign} {value}")
             for sign in ("=", "+=")
