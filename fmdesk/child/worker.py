@@ -155,7 +155,8 @@ def _rehearse() -> None:
         program = Program(_REHEARSED, rewrite)
         program.load_data(5, data)
         freezer = Freezer()
-        Thawer(freezer.nodes, {}, {}).thaw(freezer.freeze(data))
+        frozen = freezer.freeze(data)
+        Thawer(freezer.nodes, {}, {}).thaw(frozen)
         encode(freezer.nodes)
 
 
