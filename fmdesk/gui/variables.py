@@ -261,7 +261,7 @@ class VariableTable(QTreeWidget):
                     item.setForeground(place, theme.colour("muted"))
                     continue
                 item.setFont(place, self._fonts[one.changed])
-                if paired.differs:
+                if paired.differs and not one.changed:  # It would be too faint on the tint.
                     item.setForeground(place, theme.colour("differs"))
                 if one.changed:
                     item.setBackground(place, theme.tint("focus", 0.22))

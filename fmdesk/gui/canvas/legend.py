@@ -1,19 +1,29 @@
 """What the looks mean. Clicking an entry, or pressing Space on it, switches its layer off and on."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QIcon, QKeyEvent, QPainter, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from fmdesk.gui.canvas.batch import Batch
-from fmdesk.gui.canvas.canvas import Canvas
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import Theme
 from fmdesk.model.shape import Form, Marker
 from fmdesk.values.text import literal_line
 
 _SWATCH = QSize(18, 14)
+
+
+class Inked(Protocol):
+    """A canvas, or a column of the overview."""
+
+    @property
+    def batches(self) -> Sequence[Batch]: ...
+
+    @property
+    def ink(self) -> Ink: ...
 
 
 class Legend(QListWidget):
@@ -50,7 +60,7 @@ class Legend(QListWidget):
             self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if fixed else bars.ScrollBarAlwaysOff)
             self._fit_height()
 
-    def describe(self, canvases: Sequence[Canvas], steady: bool = False) -> None:
+    def describe(self, canvases: Sequence[Inked], steady: bool = False) -> None:
         """While `steady` it never shrinks, or the pictures would jump as entries come and go."""
         self._least_height = self.height() if steady and self._zoom == self._theme.zoom else 0
         self._zoom = self._theme.zoom

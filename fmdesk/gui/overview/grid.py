@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from fmdesk.gui.widgets import tooltip
 from fmdesk.session.session import Session
 from fmdesk.values.text import listed
 
-_TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 140, 340
+_TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 134, 340
 _MOST_BANKS = 3
 _PAINTING_SECONDS = 0.010
 """Cells that are not ready by then are painted in the next frame."""
@@ -56,7 +56,7 @@ class Grid(QAbstractScrollArea):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._session, self._contacts, self._theme = session, session.contacts, theme
         self._parts, self.measures = SheetPainter(theme), Measures()
-        self.zoom = 1.0
+        self.zoom, self._hidden = 1.0, frozenset[str]()
         self.current = (0, 0)
         """The row and column that the keyboard is on."""
         self.is_complete = False
@@ -74,6 +74,10 @@ class Grid(QAbstractScrollArea):
     def set_zoom(self, zoom: float) -> None:
         self.zoom = zoom
         self._measure()
+
+    def hide_layers(self, names: Collection[str]) -> None:
+        self._hidden = frozenset(names)
+        self._restyle()
 
     def area(self, row: int, column: int) -> QRect:
         """In the viewport. Titles and headings stay put while the cells scroll under them."""
@@ -302,7 +306,7 @@ class Grid(QAbstractScrollArea):
         self.viewport().update()
 
     def _restyle(self) -> None:
-        self._parts, self._tiles = SheetPainter(self._theme), {}
+        self._parts, self._tiles = SheetPainter(self._theme, self._hidden), {}
         self._measure()
 
     def _measure(self) -> None:

@@ -1,7 +1,7 @@
 """Paints the parts of a contact sheet on any painter: the window's, an image's or an SVG file's."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +44,9 @@ def _extent(picture: Picture) -> Extent | None:
 
 
 class SheetPainter:
-    def __init__(self, theme: Theme) -> None:
-        self._theme = theme
+    def __init__(self, theme: Theme, hidden: Collection[str] = ()) -> None:
+        """The layers with the `hidden` names are left out."""
+        self._theme, self._hidden = theme, hidden
         self._plain, self._bold, self._code = theme.font(), theme.font(bold=True), theme.code_font()
         self._code.setPointSizeF(max(5, self._code.pointSizeF() - 1))
         self._marked = QFont(self._code)
@@ -121,7 +122,7 @@ class SheetPainter:
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         painter.translate(area.topLeft())
         painter.scale(shrink, shrink)
-        batches = batches_of(picture)
+        batches = [batch for batch in batches_of(picture) if batch.layer.name not in self._hidden]
         for batch in batches:
             paint_batch(painter, batch, view, ink)
         labels = Labels(painter, view, ink)

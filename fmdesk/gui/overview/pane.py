@@ -1,19 +1,30 @@
 """The Overview: the sheet, and above it what to put on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from fmdesk.api.overview import DIFFERING, EVERY, FAILING
+from fmdesk.gui.canvas.batch import Batch, batches_of
+from fmdesk.gui.canvas.ink import Ink
+from fmdesk.gui.canvas.legend import Legend
 from fmdesk.gui.overview.grid import Grid
+from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, row
 from fmdesk.session.session import Session
 from fmdesk.values.text import plural
 
+_LEGEND_MS = 30
 _FILTERS = {EVERY: "All fixtures", FAILING: "Fixtures that fail", DIFFERING: "Fixtures where versions differ"}
+
+
+class _Inked(NamedTuple):
+    batches: Sequence[Batch]
+    ink: Ink
 
 
 class OverviewPane(QWidget):
@@ -37,7 +48,9 @@ class OverviewPane(QWidget):
             control.setToolTip(tip)
         export = CommandButton(actions["Export the overview…"], theme, text="Export…")
         tools = row(self.filter, self.variants, (self.count, 1), Label("Size"), self.zoom, export)
-        self.setLayout(column(tools, (self.grid, 1), spacing=GAP))
+        self.legend = Legend(theme)
+        self.legend.toggled.connect(lambda: self.grid.hide_layers(self.legend.hidden))
+        self.setLayout(column(tools, (self.grid, 1), self.legend, spacing=GAP // 2))
         self.setFocusProxy(self.grid)
         self.filter.activated.connect(lambda position: session.contacts.filter(list(_FILTERS)[position]))
         self.variants.activated.connect(lambda: session.contacts.choose_variant(self.variants.currentData()))
@@ -45,6 +58,20 @@ class OverviewPane(QWidget):
         self._listed: tuple[int, ...] = ()
         session.contacts.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
+        describer = Debouncer(self, self._describe, _LEGEND_MS)
+        for signal in (session.contacts.changed, session.contacts.cells_changed):
+            signal.connect(describer.request)
+        theme.changed.connect(describer.request)
+
+    def _describe(self) -> None:
+        """The layers of the cells in view. It does not shrink while they scroll, or they would jump."""
+        contacts, (rows, columns) = self._session.contacts, self.grid.in_view()
+        sheet, described = contacts.sheet, []
+        for heading in sheet.columns[columns.start : columns.stop] if sheet else ():
+            cells = [contacts.cell(sheet.rows[number], heading.names[0]) for number in rows if sheet]
+            batches = [one for cell in cells if cell and cell.picture for one in batches_of(cell.picture)]
+            described.append(_Inked(batches, Ink(self._theme, heading.colour)))
+        self.legend.describe(described, steady=sheet is not None)
 
     def _refresh(self) -> None:
         contacts, selection = self._session.contacts, self._session.selection
