@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
 
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, Message, column, row
-from fmdesk.model.case import BROKEN
+from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, Message, column, panel, row
+from fmdesk.model.case import ATTEMPT, BROKEN, LOCAL
 from fmdesk.session.selection import COMPARE, STEP, VIEWS
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line, shorten
@@ -37,7 +37,13 @@ class Header(QWidget):
             row(self.repair, self.hashes, self.reproduces, spacing=2 * GAP),
             spacing=2 * GAP,
         )
-        self.setLayout(column(top, self.summary, self.contract, spacing=3))
+        self.cause, self.progress = ElidedLabel(), QProgressBar(textVisible=False)
+        self.progress.setFixedSize(90, 8)
+        self.progress.setAccessibleName("Progress of the search for a repair")
+        self._finding = panel(row(self.progress, (self.cause, 1)))
+        self.setLayout(column(top, self._finding, self.summary, self.contract, spacing=3))
+        for signal in (session.searches.changed, session.selection.changed, session.jobs.changed):
+            signal.connect(self._refresh_cause)
         session.selection.case_changed.connect(self._refresh)
         session.selection.view_changed.connect(self._refresh)
         session.results.changed.connect(self._refresh_reproduction)
@@ -50,6 +56,12 @@ class Header(QWidget):
         for button in self.views.values():
             button.setMinimumWidth(round(84 * self._theme.scale))
         self.fixtures.setVisible(view == STEP)
+        # The line is there from the start, so that nothing moves when the search ends.
+        searched = bool(case and not case.has_repair and (case.withheld or ATTEMPT in case.names))
+        self._finding.setVisible(searched)
+        self.summary.setVisible(view != STEP or not searched)
+        self.cause.setFont(self._theme.font(bold=True))
+        self._refresh_cause()
         self.contract.setVisible(bool(case and case.contract) and view == COMPARE)
         if not case:
             self.title.setText("Open a case with File > Open, or drop one here")
@@ -64,6 +76,18 @@ class Header(QWidget):
         self._badge(self.repair, None, "" if case.has_repair else missing)
         self._badge(self.hashes, *hash_summary(case))
         self._refresh_reproduction()
+
+    def _refresh_cause(self) -> None:
+        searches, case = self._session.searches, self._session.selection.case
+        if searches.explaining:
+            text = searches.status
+        elif not (text := searches.cause) and searches.found.repairs:
+            text = "A repair has been found. It is in the Repairs tab, and in the lists above the sources."
+        elif not text and case:
+            text = "Your own repair is kept with the case." if LOCAL in case.names else "No repair is known."
+        self.cause.setText(text)
+        self.progress.setValue(round(100 * searches.share))
+        self.progress.setVisible(searches.explaining)
 
     def _refresh_reproduction(self) -> None:
         self._badge(self.reproduces, *self._session.results.reproduction())

@@ -14,7 +14,7 @@ from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import listed, plural, value_text
 
-_MOST_ROWS_SHOWN = 7
+_MOST_ROWS_SHOWN = 5
 
 
 class Scores(Table):

@@ -272,3 +272,14 @@ def test_every_button_and_list_says_what_it_is_for(user, window):
     controls.remove(window.pictures.chooser.offer)  # It gets its tooltip along with something to offer.
     silent = [one for one in controls if not one.toolTip() and not is_qts_own(one)]
     assert [(type(one.parentWidget()).__name__, one.accessibleName() or one.text()) for one in silent] == []
+
+
+def test_the_header_shows_the_search_and_then_names_the_cause(user, window):
+    checks = "\n".join(f"check('{n}', solve({n}), {n > 3})" for n in range(7))
+    sources = (script(f"def solve(n):\n    return n {sign} 3", checks) for sign in (">=", "=="))
+    user.open(make_case(*sources), settle=False)
+    user.wait(lambda: window.header.progress.isVisible() and window.sources.isVisible())
+    assert window.header.cause.text().startswith("Looking for a repair")
+    user.wait(lambda: not window.header.progress.isVisible())
+    assert window.header.cause.text() == window.session.searches.cause and "6" in window.header.cause.text()
+    assert [view.gutter.suspect for view in window.sources.views] == [6, None]

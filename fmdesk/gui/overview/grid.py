@@ -29,8 +29,8 @@ from fmdesk.values.text import listed
 
 _TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 134, 340
 _MOST_BANKS = 3
-_PAINTING_SECONDS = 0.010
-"""Cells that are not ready by then are painted in the next frame."""
+_PAINTING_SECONDS = 0.012
+"""Of the processor. Cells that are not ready by then are painted in the next frame."""
 TITLES = -1
 """Stands for the column of the fixtures' titles, or the row of the versions' headings."""
 _Key = Qt.Key
@@ -135,20 +135,21 @@ class Grid(QAbstractScrollArea):
 
     def _paint_tiles(self, painter: QPainter, sheet: Overview, rows: range, columns: range) -> None:
         """Each cell and title is painted once into a tile, which is then only copied while it is in view."""
-        until, kept, ratio = time.monotonic() + _PAINTING_SECONDS, {}, self.devicePixelRatioF()
+        spent, kept, ratio = 0.0, {}, self.devicePixelRatioF()
         self.is_complete = True
         for row in rows:
             for column, key, looks, paint in self._tiles_of(sheet, sheet.rows[row], columns):
                 area, known = self.area(row, column), self._tiles.get(key)
                 looks = (looks, area.size(), ratio)
                 if not known or known[0] != looks:
-                    if time.monotonic() < until:
+                    if spent < _PAINTING_SECONDS:
+                        began = time.thread_time()
                         tile = QPixmap(area.size() * ratio)
                         tile.setDevicePixelRatio(ratio)
                         tile.fill(self._theme.colour("window"))
                         with QPainter(tile) as own:
                             paint(own, QRect(QPoint(), area.size()))
-                        known = looks, tile
+                        known, spent = (looks, tile), spent + time.thread_time() - began
                     else:
                         self.is_complete = False
                         self._next_frame.request()

@@ -71,6 +71,7 @@ class OverviewPane(QWidget):
             cells = [contacts.cell(sheet.rows[number], heading.names[0]) for number in rows if sheet]
             batches = [one for cell in cells if cell and cell.picture for one in batches_of(cell.picture)]
             described.append(_Inked(batches, Ink(self._theme, heading.colour)))
+        self.legend.setVisible(contacts.has_pictures is not False)
         self.legend.describe(described, steady=sheet is not None)
 
     def _refresh(self) -> None:

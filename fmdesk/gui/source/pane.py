@@ -17,6 +17,7 @@ from fmdesk.gui.source.sides import SideButtons, VersionPicker
 from fmdesk.gui.source.view import CodeView, SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, column, panel, row
+from fmdesk.model.case import BROKEN
 from fmdesk.session.selection import LEFT, RIGHT, SIDES
 from fmdesk.session.session import Session
 
@@ -57,6 +58,7 @@ class SourcePane(QWidget):
         self._scrolled_for: object = None
         self._room = (1, 0)
         self._moved_by_user = False
+        self._suspect: int | None = None
         self._recentre = Debouncer(self, self._refit)
 
         for side, view in enumerate(self.views):
@@ -73,6 +75,8 @@ class SourcePane(QWidget):
         session.selection.changed.connect(self._follow)
         session.repair.changed.connect(self._follow)
         session.stepper.changed.connect(self._follow_steps)
+        session.searches.changed.connect(self._follow_suspect)
+        session.selection.changed.connect(self._follow_suspect)
         theme.changed.connect(self._restyle)
 
     def set_folded(self, folded: bool) -> None:
@@ -173,6 +177,20 @@ class SourcePane(QWidget):
             if self.find_bar.field.text():
                 self._search()
 
+    def _broken_side(self) -> int | None:
+        sides = self._session.selection.sides[:2]
+        return sides.index(BROKEN) if BROKEN in sides else None
+
+    def _follow_suspect(self) -> None:
+        """It is usually a changed line. Any other is unfolded."""
+        line, side = self._session.searches.suspect_line, self._broken_side()
+        if line != self._suspect:
+            self._suspect = line
+            if line and side is not None:
+                self._rows.open_lines(side, range(line - 1, line))
+                self._rows.fill(*self._room)
+            self._rebuild()
+
     def _gutter_clicked(self, side: int, shown: ShownRow) -> None:
         if shown.fold:
             self._unfold(shown)
@@ -205,6 +223,7 @@ class SourcePane(QWidget):
                 recording.line(stepper.steps[side]) if recording else None,
                 stepper.is_waiting(side),
                 stepper.breakpoints(side),
+                self._suspect if side == self._broken_side() else None,
             )
 
     def _show_current_lines(self) -> None:

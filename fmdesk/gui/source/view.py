@@ -37,13 +37,16 @@ class Gutter(QWidget):
 
     def __init__(self, view: "CodeView", theme: Theme) -> None:
         super().__init__(view)
-        self.setToolTip("Click to set or clear a breakpoint")
+        self.setToolTip(
+            "Click to set or clear a breakpoint. A tinted number is the line that the header names."
+        )
         self._view, self._theme, self._rows = view, theme, view.visible_rows
         self.colour = "ink"
         self.breakpoints: Collection[int] = ()
         self.current: int | None = None
         """Lines are counted from 1."""
         self.waiting = False
+        self.suspect: int | None = None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         hit = [row for row, area in self._rows() if area.top() <= event.position().y() <= area.bottom()]
@@ -60,6 +63,9 @@ class Gutter(QWidget):
                 if row.changed:
                     painter.fillRect(self.width() - 3, area.top(), 3, area.height(), colour(self.colour))
                 painter.setPen(colour(self.colour if row.changed else "muted"))
+                if row.line is not None and row.line + 1 == self.suspect:
+                    painter.fillRect(0, area.top(), self.width() - 3, area.height(), colour("differs", 0.3))
+                    painter.setPen(colour("ink"))
                 text = "▸" if row.fold else "" if row.line is None else str(row.line + 1)
                 painter.drawText(
                     0, area.top(), self.width() - GAP - 2, area.height(), Qt.AlignmentFlag.AlignRight, text
@@ -235,9 +241,14 @@ class SourceView(CodeView):
         cursor.setPosition(block.position() + row.position_of(end), QTextCursor.MoveMode.KeepAnchor)
         self.setTextCursor(cursor)
 
-    def show_current(self, line: int | None, waiting: bool, breakpoints: Collection[int]) -> None:
-        """Mark the line, counted from 1, that this side's recording is at."""
+    def show_current(
+        self, line: int | None, waiting: bool, breakpoints: Collection[int], suspect: int | None
+    ) -> None:
+        """Mark the line that this side's recording is at, and the one that is likeliest at fault."""
         gutter, marked = self.gutter, (line, waiting, frozenset(breakpoints))
+        if suspect != gutter.suspect:
+            gutter.suspect = suspect
+            gutter.update()
         if line is None and marked == (gutter.current, gutter.waiting, gutter.breakpoints):
             return
         gutter.current, gutter.waiting, gutter.breakpoints = marked
