@@ -1,4 +1,4 @@
-"""The script that the chosen interpreter starts, as `boot.py ROLE [restart]`.
+"""The script that the chosen interpreter starts, as `boot.py ROLE [packages] [restart]`.
 
 It loads this folder as a package of its own, so the interpreter needs nothing installed and case code can
 import nothing of the application.
@@ -13,6 +13,18 @@ import types
 
 _NEEDED_TO_START = ("PYTHONHASHSEED", "PYTHONUTF8", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
+
+def _package_folders() -> list[str]:
+    """As `site` would find them, but without running the `.pth` files, which can point anywhere."""
+    prefixes = [sys.base_prefix]
+    environment = os.path.dirname(os.path.dirname(sys.executable))
+    if os.path.isfile(settings := os.path.join(environment, "pyvenv.cfg")):
+        with open(settings, "rb") as file:
+            prefixes = [environment, *prefixes * (b"include-system-site-packages = true" in file.read())]
+        sys.prefix = sys.exec_prefix = environment
+    return [folder for folder in site.getsitepackages(prefixes) if os.path.isdir(folder)]
+
+
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 - this is not always the application's interpreter
         sys.exit("case code needs Python 3.11 or later, and this is " + sys.version.split()[0])
@@ -25,6 +37,10 @@ if __name__ == "__main__":
         del os.environ[name]
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(folder)]
+    packages = _package_folders() if "packages" in sys.argv else []
+    sys.path += packages
+    if any(os.path.isdir(os.path.join(one, "numpy")) for one in packages):
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread would reserve much of the memory limit.
     os.chdir(os.path.abspath(os.sep))
     site.setquit()
     # At the usual threshold, collecting takes most of the time of copying a large value.
@@ -33,6 +49,6 @@ if __name__ == "__main__":
     package.__path__ = [folder]
     role = importlib.import_module("fmdesk_child." + sys.argv[1])
     if sys.argv[1] == "warm":
-        role.serve(library_path)
+        role.serve(library_path, packages)
     else:
         role.serve()

@@ -28,9 +28,9 @@ def die_with_parent() -> None:
 class Confinement:
     """Raises Unavailable unless a trial child was confined by it."""
 
-    def __init__(self, library_path: str) -> None:
+    def __init__(self, library_path: str, packages: list[str]) -> None:
         with _step("Landlock"):
-            self._ruleset = Ruleset(readable_paths(library_path), module_folders())
+            self._ruleset = Ruleset([*readable_paths(library_path), *_installed(packages)], module_folders())
         with _step("seccomp"):
             self._filter = Filter()
         self.landlock_version = self._ruleset.version
@@ -158,6 +158,12 @@ def readable_paths(library_path: str) -> Iterator[str]:
             yield folder
         elif os.path.basename(folder) != "lib-dynload":
             yield from _shared_libraries(folder)
+
+
+def _installed(folders: list[str]) -> Iterator[str]:
+    """But for fmdesk itself, which holds the shipped cases with their answers."""
+    for folder in folders:
+        yield from (os.path.join(folder, name) for name in _names(folder) if not name.startswith("fmdesk"))
 
 
 def _is_standard(name: str) -> bool:

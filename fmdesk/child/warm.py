@@ -18,12 +18,12 @@ _COMMON_MODULES = (
 _Steps = list[Callable[[], None]]
 
 
-def serve(library_path: str) -> None:
+def serve(library_path: str, packages: list[str]) -> None:
     for name in filter(str.isdigit, os.listdir("/proc/self/fd") if os.path.isdir("/proc/self/fd") else ()):
         if int(name) > 2:  # Left open by a script that started this interpreter.
             os.closerange(int(name), int(name) + 1)
     control = socket.socket(fileno=os.dup(0))
-    steps, protection = _prepare(library_path)
+    steps, protection = _prepare(library_path, packages)
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
     worker.warm_up()
@@ -55,7 +55,7 @@ def serve(library_path: str) -> None:
             _end(pid)
 
 
-def _prepare(library_path: str) -> tuple[_Steps, Message]:
+def _prepare(library_path: str, packages: list[str]) -> tuple[_Steps, Message]:
     """What each child must do first, and what to tell the application about it."""
     try:
         from . import confinement, libc
@@ -63,7 +63,7 @@ def _prepare(library_path: str) -> tuple[_Steps, Message]:
         return [], {"unconfined": "This interpreter was built without ctypes"}
     libc.share_one_heap()
     try:
-        rules = confinement.Confinement(library_path)
+        rules = confinement.Confinement(library_path, packages)
     except confinement.Unavailable as error:
         return [confinement.die_with_parent], {"unconfined": str(error)}
     return [confinement.die_with_parent, rules.enforce], {"landlock": rules.landlock_version}

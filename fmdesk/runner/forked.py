@@ -24,11 +24,11 @@ _POLL_TIME = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
 
 
 class WarmParent(Parent):
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, packages: bool) -> None:
         self._lock = threading.Lock()
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            self.interpreter = Interpreter(path, "warm", theirs.fileno())
+            self.interpreter = Interpreter(path, "warm", packages, theirs.fileno())
             self._control = ours.dup()
         self._control.settimeout(START_SECONDS)
 

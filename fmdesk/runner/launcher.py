@@ -27,7 +27,8 @@ class Protection(NamedTuple):
 class Launcher:
     """Its first process starts now, and restarts if it is lost: a warm parent, or else a keeper."""
 
-    def __init__(self, python: str | None = None) -> None:
+    def __init__(self, python: str | None = None, packages: bool = False) -> None:
+        self._packages = packages
         interpreter = shutil.which(python) if python else sys.executable
         if not interpreter:
             raise InputError(str(python), "no such Python interpreter")
@@ -110,7 +111,7 @@ class Launcher:
             self._spares.pop().end()
 
     def _new_parent(self) -> Parent:
-        return Keeper(self.interpreter) if self._why_spawned else WarmParent(self.interpreter)
+        return (Keeper if self._why_spawned else WarmParent)(self.interpreter, self._packages)
 
     def _ready_parent(self) -> Parent:
         if self._closed:
@@ -121,7 +122,7 @@ class Launcher:
             self._parent = self._new_parent()
         greeting = self._parent.interpreter.await_greeting()
         self.python_version = greeting["python"]
-        self._protection = self._protection or _protection(greeting, self._why_spawned)
+        self._protection = self._protection or _protection(greeting, self._why_spawned, self._packages)
         if self._protection.confined and "landlock" not in greeting:
             raise FmdeskError(
                 f"Case code can no longer be confined, and is not run. {greeting['unconfined']}."
@@ -135,11 +136,12 @@ def _why_spawned() -> str | None:
     return None if sys.platform == "linux" else "Only Linux can confine case code"
 
 
-def _protection(greeting: Message, why_spawned: str | None) -> Protection:
+def _protection(greeting: Message, why_spawned: str | None, packages: bool) -> Protection:
     if "landlock" in greeting:
         details = (
             f"The kernel confines case code, with Landlock (version {greeting['landlock']}) and seccomp.",
-            "It can read only Python's own library, shared libraries and time-zone data.",
+            f"It can read only Python's own library, {'its installed packages, ' * packages}shared libraries "
+            "and time-zone data.",
             "It cannot write, connect, start a program, or signal or inspect another process.",
             "Its time, memory and output are capped.",
         )

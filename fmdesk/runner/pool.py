@@ -47,7 +47,10 @@ def usable_cores() -> int:
 
 
 class Pool:
-    """`python` names the interpreter. With none, a case gets the minor version that it was recorded on."""
+    """`python` names the interpreter, and opens its installed packages to case code.
+
+    With none, a case gets the minor version that it was recorded on, and only the standard library.
+    """
 
     def __init__(self, python: str | None = None) -> None:
         self._python = python
@@ -91,7 +94,7 @@ class Pool:
             if self._closed:
                 raise FmdeskError(SHUT_DOWN)
             if wanted not in self._launchers:
-                self._launchers[wanted] = Launcher(wanted)
+                self._launchers[wanted] = Launcher(wanted, packages=bool(self._python))
             return self._launchers[wanted]
 
     def launcher(self, case: Case | None = None) -> Launcher:

@@ -50,9 +50,9 @@ def _installed(minor: int) -> str | None:
 
 
 class Interpreter:
-    """`role` names the module of fmdesk.child that it serves."""
+    """`role` names the module of fmdesk.child that it serves. `packages` opens those installed."""
 
-    def __init__(self, path: str, role: str, stdin: int = subprocess.PIPE) -> None:
+    def __init__(self, path: str, role: str, packages: bool = False, stdin: int = subprocess.PIPE) -> None:
         self._path = path
         self.greeting: wire.Message = {}
         may_be_shim = path != sys.executable
@@ -60,7 +60,7 @@ class Interpreter:
         restart = ["restart"] if may_be_shim and os.name == "posix" else []
         try:
             self.process = subprocess.Popen(
-                [path, "-S", "-s", "-W", "ignore", str(_BOOT), role, *restart],
+                [path, "-S", "-s", "-W", "ignore", str(_BOOT), role, *["packages"] * packages, *restart],
                 bufsize=0,
                 stdin=stdin,
                 stdout=subprocess.PIPE,

@@ -22,15 +22,15 @@ _QUEUED = 8
 
 
 class Keeper(Parent):
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, packages: bool) -> None:
+        self._path, self._packages = path, packages
         self._lock = threading.Lock()
         self.interpreter = Interpreter(path, "keeper")
         assert self.interpreter.process.stdin
         self._orders = self.interpreter.process.stdin
 
     def start_child(self, seconds: float) -> Process:
-        started = Interpreter(self._path, "worker")
+        started = Interpreter(self._path, "worker", self._packages)
         try:
             # Until it is sent a request, a child ends by itself when the application does.
             started.await_greeting()

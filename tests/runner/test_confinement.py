@@ -218,7 +218,8 @@ def test_nothing_is_inherited(confined, tmp_path, monkeypatch):
         before = set(descendants(os.getpid()))
         with Pool(python) as pool:
             devices, socket_and_pipe = [0o2] * 3, [0o14, 0o1]
-            assert result_of(Context(pool, 20), body) == ({}, None, "/", devices + socket_and_pipe)
+            ours = ({"OPENBLAS_NUM_THREADS": "1"}, b"OPENBLAS_NUM_THREADS=1") if python else ({}, None)
+            assert result_of(Context(pool, 20), body) == (*ours, "/", devices + socket_and_pipe)
             (warm,) = set(descendants(os.getpid())) - before
             for part in ("environ", "cmdline"):
                 assert b"secret" not in Path(f"/proc/{warm}/{part}").read_bytes()
@@ -288,7 +289,7 @@ def test_what_else_lies_under_the_prefix_stays_hidden(confined, unconfined, tmp_
     for entry in real.iterdir():
         if entry.name != "site-packages":
             (library / entry.name).symlink_to(entry)
-    hidden = [library / "site-packages/key.py", library / "notes.txt", library.parent / "key"]
+    hidden = [library / "site-packages/fmdesk.py", library / "notes.txt", library.parent / "key"]
     for path in (*hidden, library.parent / "libextra.so.1"):
         path.write_text("text")
     variables = f'PYTHONHOME="{tmp_path}/prefix" LD_LIBRARY_PATH="{library.parent}"'
@@ -371,3 +372,14 @@ def test_the_filter_allows_only_what_is_listed(machine):
     assert verdict(program, architecture, CHECKED["openat"][column]) == "allowed"
     read, i386, x32 = FREE["read"][column], 0x40000003, 0x40000000
     assert verdict(program, i386, read) == verdict(program, architecture, x32 | read) == os.strerror(38)
+
+
+def test_installed_packages_are_open_only_with_an_interpreter_that_the_user_names(confined):
+    source = script(
+        "import numpy\ndef solve(): return (numpy.eye(2) @ [1, 2]).tolist()", "check('a', solve(), [1, 2])"
+    )
+    case = make_case(source)
+    assert "No module named 'numpy'" in finished_runs(confined, case, case.versions, [1])[0].failure.summary
+    with Pool(sys.executable) as pool:
+        assert pool.protection().confined
+        assert finished_runs(Context(pool, 20), case, case.versions, [1])[0].passed
