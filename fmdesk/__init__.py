@@ -33,6 +33,7 @@ __all__ = [
     "prompts",
     "report",
     "run",
+    "score",
     "show",
     "suggest",
     "trace",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from fmdesk.api.report import report
     from fmdesk.api.result import Result
     from fmdesk.api.running import run, trace, why
+    from fmdesk.api.scoring import score
     from fmdesk.api.searching import challenge, suggest
     from fmdesk.api.verifying import verify
     from fmdesk.model.case import Case
@@ -65,6 +67,7 @@ _MODULES = {
     "api.report": ("report",),
     "api.result": ("Result",),
     "api.running": ("run", "trace", "why"),
+    "api.scoring": ("score",),
     "api.searching": ("challenge", "suggest"),
     "api.verifying": ("verify",),
     "model.case": ("Case",),

@@ -13,7 +13,7 @@ import pytest
 
 from fmdesk.cli.commands import EXAMPLES, commands
 from tests.authoring.lookalike import checkout
-from tests.scoring.tasks import HALVING
+from tests.scoring.tasks import HALVING, write_rows
 from tests.support import ROOT, doubling
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,6 +40,9 @@ def desk(tmp_path):
     checkout(tmp_path / "QuixBugs", ["pairs"])
     (tmp_path / "HumanEval.jsonl.gz").write_bytes(gzip.compress(json.dumps(HALVING).encode()))
     (tmp_path / "mine.py").write_text("def solve(first, *rest):\n    return first\n")
+    write_rows(tmp_path / "samples.jsonl", [{"task_id": HALVING["task_id"], "completion": "    return []"}])
+    (tmp_path / "answers").mkdir()
+    shutil.copy(tmp_path / "mine.py", tmp_path / "answers")
     (tmp_path / "old.py").write_text("def median(items):\n    return items[len(items) // 2]\n")
     (tmp_path / "new.py").write_text("def median(items):\n    return sorted(items)[len(items) // 2]\n")
     broken, other = (version.source for version in doubling("E-1").versions)

@@ -18,9 +18,8 @@ from fmdesk.formats.write import published
 from fmdesk.library.index import find_case
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
-from fmdesk.verification.bulk import verify_all
 from fmdesk.verification.report import Summary, is_report, report_writer
-from fmdesk.verification.verify import Verdict
+from fmdesk.verification.verify import Verdict, verify_all
 
 
 @dataclass(frozen=True, repr=False)

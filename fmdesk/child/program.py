@@ -22,6 +22,8 @@ from .split import ENTRY, MAY_TEST_IDENTITY, VARIANT, Split, Statement
 from .wire import Message
 
 Namespace = dict[str, Any]
+Listing = tuple[int, None, list[str], str]
+"""A source as `linecache` holds it."""
 Rewrite = Callable[[ast.stmt, str], list[ast.stmt]]
 """Takes one of the subject's statements and the name of its file."""
 
@@ -47,7 +49,7 @@ class Program:
     def __init__(self, request: Message, rewrite: Rewrite | None = None) -> None:
         self.filename: str = request["entry"]
         source, host = request["files"][self.filename], request.get("host")
-        self._listing = (len(source), None, [line + "\n" for line in source.split("\n")], self.filename)
+        self._listing = listing(self.filename, source)
         self._rewrite = rewrite
         self._host = Split(host["source"], host["entry"], wanted=host["wanted"]) if host else None
         self.split = Split(source, self.filename, wanted=request.get("wanted", ()), host=self._host)
@@ -123,17 +125,7 @@ class Program:
         )
 
     def start(self) -> Namespace:
-        """Undo what an earlier run may have changed in the interpreter, and give the script's globals."""
-        linecache.cache[self.filename] = self._listing
-        decimal.setcontext(decimal.Context())
-        ours = _depth() + _HOOK_FRAMES
-        _set_limit(_RECURSION_LIMIT + ours)
-        sys.getrecursionlimit = lambda: _get_limit() - ours
-        sys.setrecursionlimit = lambda limit, /: _set_limit(min(limit + ours, 2**31 - 1))
-        sys.argv = [self.filename]
-        module = sys.modules["__main__"] = types.ModuleType("__main__")
-        vars(module).update(__file__=self.filename, __builtins__=builtins, __annotations__={})
-        return vars(module)
+        return fresh_main(self._listing)
 
     def execute(self, namespace: Namespace, is_guarded: bool = False) -> None:
         for code in self._compiled(is_guarded):
@@ -240,6 +232,25 @@ class Program:
             return {}
         clashes = self._host.harness_names & (self.split.needed | self.split.subject_names)
         return {name: f"__harness_{name}__" for name in clashes & (part.names.binds | part.names.reads)}
+
+
+def listing(filename: str, source: str) -> Listing:
+    return len(source), None, [line + "\n" for line in source.split("\n")], filename
+
+
+def fresh_main(script: Listing) -> Namespace:
+    """Undo what an earlier run may have changed in the interpreter, and give the script's globals."""
+    filename = script[3]
+    linecache.cache[filename] = script
+    decimal.setcontext(decimal.Context())
+    ours = _depth() - 1 + _HOOK_FRAMES
+    _set_limit(_RECURSION_LIMIT + ours)
+    sys.getrecursionlimit = lambda: _get_limit() - ours
+    sys.setrecursionlimit = lambda limit, /: _set_limit(min(limit + ours, 2**31 - 1))
+    sys.argv = [filename]
+    module = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(module).update(__file__=filename, __builtins__=builtins, __annotations__={})
+    return vars(module)
 
 
 def _statement(method: str, part: Statement, *constants: int | str) -> ast.stmt:

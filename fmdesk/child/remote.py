@@ -10,7 +10,7 @@ from .freeze import Freezer
 from .harness import Observer
 from .hooks import HARNESS
 from .output import Output
-from .program import Namespace, Program
+from .program import Namespace, Program, fresh_main, listing
 from .split import ENTRY
 from .thaw import Thawer
 from .wire import Channel, Message
@@ -103,10 +103,17 @@ class Subject:
         self._iterators.clear()
         self._output.install()
         try:
-            self._program = self._program or Program(self._request | {"bare": True})
-            self._namespace = self._program.start()
-            self._namespace[HARNESS] = self
-            self._program.execute(self._namespace)
+            if self._request["varies"]:
+                self._program = self._program or Program(self._request | {"bare": True})
+                self._namespace = self._program.start()
+                self._namespace[HARNESS] = self
+                self._program.execute(self._namespace)
+            else:
+                # With no variant to set there is nothing to rewrite, which is half the cost of a short run.
+                ((filename, source),) = self._request["files"].items()
+                self._namespace = fresh_main(listing(filename, source))
+                self._namespace[HARNESS] = self
+                exec(compile(source, filename, "exec", dont_inherit=True), self._namespace)
             if ENTRY not in self._namespace:
                 raise NameError(f"name {ENTRY!r} is not defined")
         except BaseException as error:

@@ -10,7 +10,7 @@ from fmdesk.cli import options
 from fmdesk.cli.doctor import doctor
 from fmdesk.cli.draw import draw
 from fmdesk.cli.library import library
-from fmdesk.cli.scoring import prompts
+from fmdesk.cli.scoring import prompts, score
 from fmdesk.cli.terminal import call, call_verifying, print_blocks, print_patch, result_of
 from fmdesk.cli.window import desktop, window
 from fmdesk.values.text import literal
@@ -46,6 +46,10 @@ EXAMPLES = {
     "import quixbugs": (("import quixbugs QuixBugs -o quixbugs", ""),),
     "import humaneval": (("import humaneval HumanEval.jsonl.gz -o humaneval", ""),),
     "prompts": (("prompts FD-001 FD-002 -o tasks.jsonl", ""),),
+    "score": (
+        ("score samples.jsonl --cases humaneval -k 1,10 -o results.csv", ""),
+        ("score answers --case FD-002 --challenge", "a folder of files"),
+    ),
     "library add": (("library add cases", ""), ("library add export.jsonl.gz --field broken=buggy", "")),
     "library search": (("library search spike --repair", ""),),
     "library verify": (("library verify spike --report spikes.csv", ""),),
@@ -205,6 +209,7 @@ def export(**given: Any) -> int:
 
 
 commands.add_command(prompts)
+commands.add_command(score)
 commands.add_command(library)
 
 

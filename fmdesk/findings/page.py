@@ -42,19 +42,7 @@ def may_be_page(path: Path) -> bool:
 
 
 def page(findings: Findings) -> bytes:
-    subject, images, style = findings.subject, findings.images, _style()
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = (
-        f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    )
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", literal_line(" · ".join(filter(None, (subject.case.id, subject.case.title))), 200)),
-        tag("style", Html(style)),
-    )
+    subject, images = findings.subject, findings.images
     contract = subject.case.contract
     body = tag(
         "body",
@@ -68,6 +56,23 @@ def page(findings: Findings) -> bytes:
         _overview(findings),
         tag("div", matrix_section(subject), scores_section(subject), kind="results"),
         _footer(subject),
+    )
+    return document(" · ".join(filter(None, (subject.case.id, subject.case.title))), body)
+
+
+def document(title: str, body: Html, more_style: str = "") -> bytes:
+    style = _style() + more_style
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    )
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", literal_line(title, 200)),
+        tag("style", Html(style)),
     )
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en').markup}\n".encode()
 

@@ -5,8 +5,7 @@ from collections.abc import Generator, Sequence
 
 from fmdesk.library.index import open_library
 from fmdesk.runner.pool import Context
-from fmdesk.verification.bulk import verify_all
-from fmdesk.verification.verify import Verdict, still_standing
+from fmdesk.verification.verify import Verdict, still_standing, verify_all
 
 
 def verify_and_remember(

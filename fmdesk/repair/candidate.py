@@ -40,7 +40,8 @@ def whole_program(case: Case, text: str, where: str) -> str:
         function = ENTRY
     if function not in defined:
         raise InputError(where, f"it defines no `{function}`")
-    if function != ENTRY:
+    is_tidy = all(part.imports or part.is_plain_function for part in given.statements)
+    if function != ENTRY and not (is_tidy and defined.isdisjoint((ENTRY, CHECK, VARIANT))):
         reserved = {CHECK} if any(part.sets_variant for part in broken.statements) else {CHECK, VARIANT}
         given = split_source(own_code(given.source, function, reserved, where).source, where)
         defined = _defined(given)

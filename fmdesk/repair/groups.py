@@ -1,13 +1,15 @@
 """Which versions return the same results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from fmdesk.model.case import Case
-from fmdesk.model.outcome import Outcome, Run
-from fmdesk.runner.equality import Equality
+from fmdesk.model.case import Case, source_hash
+from fmdesk.model.outcome import Failure, Outcome, Run, Status
+from fmdesk.runner.equality import Equality, compares_plainly
 from fmdesk.runner.pool import Context
-from fmdesk.values.nodes import ABSENT
-from fmdesk.values.text import listed, plural
+from fmdesk.values.nodes import ABSENT, LIST, TUPLE, Node, Value
+from fmdesk.values.text import MAX_DEPTH, listed, plural, value_text
+
+_MOST_SPELLED = 100_000
 
 
 def same_behaviour(
@@ -43,6 +45,38 @@ def same_behaviour(
                 groups.append(home := [])
             home.append(name)
     return [(group, len(outcomes[group[0]])) for group in groups if len(group) > 1]
+
+
+def behaviour(case: Case, endings: Iterable[Outcome | Failure]) -> str:
+    """A short name that is the same for candidates which go wrong alike, so that none need be compared.
+
+    Every result that the check accepts is one. Of an exception only the type counts. Where the check is no
+    plain `==`, floats count to nine digits.
+    """
+    digits = 17 if compares_plainly(case.versions[0].source) else 9
+
+    def mark(ending: Outcome | Failure) -> str:
+        if isinstance(ending, Failure):
+            return ending.summary.partition(":")[0] if ending.status is Status.ERROR else ending.status
+        if ending.failure:
+            return mark(ending.failure)
+        return "" if ending.passed else "=" + _spelling(ending.actual, digits, iter(range(_MOST_SPELLED)), 0)
+
+    return source_hash("\0".join(map(mark, endings)))[:12]
+
+
+def _spelling(value: Value, digits: int, room: Iterator[int], depth: int) -> str:
+    """The same for equal values, such as 1 and 1.0, or dicts in two orders."""
+    if next(room, None) is None or depth > MAX_DEPTH:
+        return "…"
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    if not isinstance(value, Node):
+        return f"{value:.{digits}g}" if isinstance(value, float) else value_text(value)
+    items = [_spelling(item, digits, room, depth + 1) for item in value.items]
+    if value.keys:
+        items = [f"{value_text(key)}:{item}" for key, item in zip(value.keys, items, strict=False)]
+    return f"{value.kind}({','.join(items if value.kind in (LIST, TUPLE) else sorted(items))})"
 
 
 def group_sentence(names: Sequence[str], checks: int, titles: Mapping[str, str]) -> str:

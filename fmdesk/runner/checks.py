@@ -12,6 +12,7 @@ from fmdesk.model.outcome import Failure, Run, Status
 from fmdesk.runner import decode
 from fmdesk.runner.child import ChildLost
 from fmdesk.runner.driver import Driver, Task
+from fmdesk.runner.equality import compares_plainly
 from fmdesk.runner.pool import Context
 from fmdesk.runner.programs import host
 from fmdesk.values.text import listed, value_text
@@ -69,6 +70,35 @@ def brief_runs(context: Context, case: Case, variants: Sequence[int]) -> list[Ru
         return [run for run in driver().runs() if run.finished]
 
 
+def runs_until_lost(context: Context, case: Case, candidates: Sequence[Version]) -> dict[str, list[Run]]:
+    """Each candidate's runs of every variant, by its name. The first hang or crash is the end of them.
+
+    Those that get a process of their own share one harness, which runs none of their code.
+    """
+    found: dict[str, list[Run]] = {version.name: [] for version in candidates}
+    queues: list[list[Task]] = [[]]
+    for version in candidates:
+        isolated, failure = _placement(context, case, version)
+        tasks = [Task(version, Run(version.name, variant, isolated=isolated)) for variant in case.variants]
+        if failure:
+            found[version.name].append(replace(tasks[0].run, finished=True, failure=failure))
+        elif isolated:
+            queues[0] += tasks
+        else:
+            queues.append(tasks)
+    for tasks in queues:
+        while tasks:
+            try:
+                for run in Driver(context, case, tasks).runs(recovers=False):
+                    found[run.version] += [run] * run.finished
+            except ChildLost as lost:
+                task = tasks[0]
+                cut = replace(task.run, outcomes=tuple(task.outcomes), finished=True, failure=lost.failure)
+                found[cut.version].append(cut)
+                tasks[:] = [one for one in tasks if one.version is not task.version]
+    return found
+
+
 def _placement(context: Context, case: Case, version: Version) -> tuple[bool | None, Failure | None]:
     """Whether a candidate gets a process of its own, away from the answers, or why it cannot run."""
     context.pool.prepare(case)
@@ -77,7 +107,7 @@ def _placement(context: Context, case: Case, version: Version) -> tuple[bool | N
         script.candidate(version)
     except InputError as error:
         return None, decode.failure(describe(error.__cause__ or error))
-    crossed = None if script.shares_state() else _crossing(context, case)
+    crossed = _crossing(context, case)
     if crossed is not None and not script.runs_code_of(version, crossed):
         return True, None
     if prying := script.prying(version):
@@ -102,7 +132,8 @@ _trials: dict[Hashable, _Trial] = {}
 def _crossing(context: Context, case: Case) -> frozenset[str] | None:
     """The types that pass between harness and subject, or None if the two only work in one process.
 
-    It is found out by trying, once for each case: its own versions must give the same results both ways.
+    Unless the text shows it, it is found out by trying, once for each case: its own versions must give the
+    same results both ways.
     """
     if len(_trials) > _MOST_REMEMBERED:
         _trials.clear()
@@ -119,6 +150,11 @@ def _crossing(context: Context, case: Case) -> frozenset[str] | None:
 
 
 def _try_apart(context: Context, case: Case) -> frozenset[str] | None:
+    script = host(case)
+    if script.shares_state():
+        return None
+    if script.passes_only_literals() and compares_plainly(script.split.source):
+        return frozenset()
     crossed: set[str] = set()
     is_proven = False
     for version in reversed(case.own_versions):

@@ -80,6 +80,7 @@ class Driver:
         self._output = ""
         self._driving = self._batched = False
         self._pause: Callable[[], None] | None = None
+        self._subject: tuple[Version, Child] | None = None
         self.crossed: set[str] = set()
         """The types of the values that were relayed."""
         self.is_exact = True
@@ -127,12 +128,23 @@ class Driver:
         }
         sources = {name: text for script in distinct.values() for name, text in script.files.items()}
         with context.room(1 + isolated), contextlib.ExitStack() as children:
-            subject = children.enter_context(self._subject(first.version)) if isolated else None
+            children.callback(self._end_subject)
+            if isolated:
+                self._subject_for(first.version)
             harness = children.enter_context(Child(context, self._launcher, request, sources))
             with harness.distrusted():
-                yield from self._listen(harness, subject)
+                yield from self._listen(harness, isolated)
 
-    def _subject(self, version: Version) -> Child:
+    def _end_subject(self) -> None:
+        if self._subject:
+            self._subject[1].close()
+            self._subject = None
+
+    def _subject_for(self, version: Version) -> Child:
+        """Candidates may follow one another before one harness, but never share a process."""
+        if self._subject and self._subject[0] is version:
+            return self._subject[1]
+        self._end_subject()
         files = {version.entry: host(self._case).candidate(version).subject_source()}
         request = {
             "t": "subject",
@@ -140,9 +152,11 @@ class Driver:
             "files": files,
             "varies": len(self._case.variants) > 1,
         }
-        return Child(self._context, self._launcher, request, version.files)
+        self._subject = version, Child(self._context, self._launcher, request, version.files)
+        return self._subject[1]
 
-    def _listen(self, harness: Child, subject: Child | None) -> Generator[Run, None, None]:
+    def _listen(self, harness: Child, isolated: bool) -> Generator[Run, None, None]:
+        subject: Child | None = None
         batch: list[Message] = []
         passes = 0
         deadline = self._next_deadline()
@@ -165,7 +179,8 @@ class Driver:
                     # Each pass after the first is for one more fixture that raised.
                     passes = decode.whole(passes + 1, most=len(task.outcomes) + 2)
                     self._index, self._output, self._driving = 0, "", False
-                    if subject:
+                    if isolated:
+                        subject = self._subject_for(task.version)
                         subject.send({"t": "load", "variant": task.run.variant})
                 case "driving" if not self._driving:
                     self._driving = True

@@ -119,12 +119,12 @@ def _csv(file: TextIO) -> Writer:
 
     def write(verdict: Verdict) -> None:
         fields = _fields(verdict) | {"problems": " | ".join(verdict.problems)}
-        rows.writerow(_cell(str(fields[name])) for name in _COLUMNS)
+        rows.writerow(csv_cell(str(fields[name])) for name in _COLUMNS)
 
     return write
 
 
-def _cell(text: str) -> str:
+def csv_cell(text: str) -> str:
     """Text from a case, which a spreadsheet must not take for a formula nor a terminal act on."""
     text = literal(shorten(text, _LONGEST_CELL)).replace("\n", "\\n").replace("\t", "\\t")
     return shorten("'" + text if _FORMULA.match(text) else text, _LONGEST_CELL)

@@ -1,13 +1,15 @@
 """Checks that a case is what it claims to be."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from fmdesk.formats.collection import Entry
 from fmdesk.model.case import FIXED, OWN_VERSIONS, Case, Version, source_hash
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
+from fmdesk.runner.bulk import in_workers
 from fmdesk.runner.checks import brief_runs, finished_runs
 from fmdesk.runner.pool import Context
 from fmdesk.runner.reproduce import mismatches
@@ -113,3 +115,14 @@ def _run_problems(case: Case, run: Run) -> Iterator[str]:
         yield f"the repair fails {', '.join(failing[:8])}" + (" and more" if len(failing) > 8 else "")
     if run.version != FIXED and not failing:
         yield "it passes every check, and should fail at least one"
+
+
+def verify_all(
+    context: Context, entries: Iterable[Entry], variant: str | None, jobs: int | None = None
+) -> Generator[Verdict, None, None]:
+    """One verdict for each entry, in order. `variant` is a number, "all", or None for each case's own."""
+
+    def lost(entry: Entry, code: int) -> Verdict:
+        return unverifiable(entry, f"{entry.where}: the process that was verifying it ended with code {code}")
+
+    return in_workers(context, partial(verdict, variant=variant), entries, lost, jobs)

@@ -16,6 +16,7 @@ if __name__ == "__main__":
             "recording",
             "repair",
             "verifying",
+            "scoring",
             "reading",
             "library",
         )

@@ -16,9 +16,9 @@ from fmdesk.formats.record import case_from_record
 from fmdesk.library.index import find_case
 from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.errors import InputError
+from fmdesk.runner import bulk
 from fmdesk.runner.pool import Context, Pool
-from fmdesk.verification import bulk
-from fmdesk.verification.bulk import verify_all
+from fmdesk.verification.verify import verify_all
 from tests.benchmarks import generated
 from tests.support import (
     ROOT,

@@ -1,0 +1,276 @@
+"""What a worker does with some answers to one case: run them, attack them, and try the counterexamples."""
+
+import contextlib
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from fmdesk.diff.values import contrast
+from fmdesk.model.case import Case, Version
+from fmdesk.model.errors import FmdeskError, InputError
+from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
+from fmdesk.repair import found
+from fmdesk.repair.answer import answer_script
+from fmdesk.repair.challenge import challenge
+from fmdesk.repair.groups import behaviour
+from fmdesk.repair.local import with_local_repair
+from fmdesk.repair.trials import Surveyed, survey
+from fmdesk.runner import decode
+from fmdesk.runner.checks import runs_until_lost
+from fmdesk.runner.encode import frozen_call
+from fmdesk.runner.equality import Equality
+from fmdesk.runner.pool import Context
+from fmdesk.runner.questions import Returned, call_solve
+from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import shorten, value_text
+
+PASSED, FAILED, OVERFIT, INVALID = VERDICTS = ("passed", "failed", "overfit", "invalid")
+_LONGEST_TEXT = 300
+_ATTACK_SECONDS, _ATTACK_INPUTS, _ATTACKS = 3.0, 1500, 3
+_CONFIRMATIONS, _MARGIN, _PROBE_SECONDS = 3, 1.25, 0.05
+_T = TypeVar("_T")
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    group: str
+    """The same for answers to one case that behave alike."""
+    reason: str = ""
+    passes: int = 0
+    checks: int = 0
+    input: str = ""
+    """The smallest on which it fails, or on which it disagrees with a found repair."""
+    variant: int | None = None
+    fixture: int | None = None
+    """Where that input is, unless it was made up."""
+    counterexample: str = ""
+    """A made-up input, frozen, as JSON."""
+
+
+class Batch(NamedTuple):
+    load: Callable[[], Case]
+    answers: Sequence[tuple[str, Judgement | None]]
+    """Each text, and what is known of it so far."""
+    counterexamples: Sequence[str] = ()
+    """Those found so far for any answer to this case."""
+
+
+def judge(context: Context, batch: Batch) -> list[Judgement] | FmdeskError:
+    """On every fixture of every variant."""
+    return _Bench.each(context, batch, _Bench.judged)
+
+
+def attack(context: Context, batch: Batch) -> list[Judgement] | FmdeskError:
+    """Adds a counterexample where one is found, and leaves the verdict to `retry`."""
+    return _Bench.each(context, batch, _Bench.attacked)
+
+
+def retry(context: Context, batch: Batch) -> list[Judgement] | FmdeskError:
+    """On all the case's counterexamples."""
+    return _Bench.each(context, batch, _Bench.retried)
+
+
+@dataclass
+class _Bench:
+    context: Context
+    case: Case
+    batch: Batch
+
+    @classmethod
+    def each(
+        cls, context: Context, batch: Batch, step: Callable[["_Bench"], Iterator[Judgement]]
+    ) -> list[Judgement] | FmdeskError:
+        try:
+            case = batch.load()
+            context.require_permit(case)
+            context.pool.prepare(case)
+            return list(step(cls(context, case, batch)))
+        except FmdeskError as error:
+            return FmdeskError(str(error))
+
+    def judged(self) -> Iterator[Judgement]:
+        read = [self._version(at) for at in range(len(self.batch.answers))]
+        runs = runs_until_lost(self.context, self.case, [one for one in read if isinstance(one, Version)])
+        for version in read:
+            if isinstance(version, str):
+                yield Judgement(INVALID, INVALID, version)
+            else:
+                yield self._judgement(self._confirmed_runs(version, runs[version.name]))
+
+    def _version(self, position: int) -> Version | str:
+        """Or else why it cannot be read."""
+        try:
+            source = answer_script(self.case, self.batch.answers[position][0], "the answer")
+        except InputError as error:
+            return shorten(error.cause if error.where == "the answer" else str(error), _LONGEST_TEXT)
+        return Version(str(position), {"answer.py": source}, "answer.py", candidate=True)
+
+    def _confirmed_runs(self, version: Version, first: list[Run]) -> list[Run]:
+        def again(context: Context) -> list[Run]:
+            return runs_until_lost(context, self.case, [version])[version.name]
+
+        return _confirmed(self.context, first, again, lambda runs: runs[-1].failure)
+
+    def _judgement(self, runs: list[Run]) -> Judgement:
+        outcomes = [one for run in runs for one in run.outcomes]
+        passes, last = sum(one.passed for one in outcomes), runs[-1]
+        if all(run.passed for run in runs):
+            return Judgement(PASSED, PASSED, "", passes, len(outcomes))
+        failing = [(run.variant, one) for run in runs for one in run.outcomes if not one.passed]
+        if failure := last.failure or (None if failing else next(run.failure for run in runs if run.failure)):
+            failing.append((last.variant, Outcome(len(last.outcomes), "", failure.status, failure=failure)))
+        inputs = [self._inputs.get((variant, one.index), "") for variant, one in failing]
+        at = min(range(len(failing)), key=lambda at: (not inputs[at], len(inputs[at])))
+        variant, smallest = failing[at]
+        group = behaviour(self.case, [*outcomes, *filter(None, (run.failure for run in runs))])
+        given = shorten(inputs[at] or smallest.label, _LONGEST_TEXT)
+        checks = max(len(outcomes), len(self._inputs))
+        return Judgement(FAILED, group, _reason(smallest), passes, checks, given, variant, smallest.index)
+
+    @cached_property
+    def _fixtures(self) -> list[Surveyed]:
+        with contextlib.suppress(InputError):
+            return survey(self.context, self.case)
+        return []
+
+    @cached_property
+    def _inputs(self) -> dict[tuple[int, int], str]:
+        """By variant and fixture. They are taken once, so that no answer's run has to carry them."""
+        return {
+            (variant, index): _call_text(one.calls[-1], 20_000) if one.calls else ""
+            for variant in self.case.variants
+            for index, one in enumerate(one for one in self._fixtures if one.variant == variant)
+        }
+
+    @cached_property
+    def _reference(self) -> Version | None:
+        if given := found.given_repair(with_local_repair(self.case)):
+            return given
+        search = found.find(self.context, self.case, found.DEFAULT_SECONDS * _slowdown())
+        return found.found_version(search) if search.repairs else None
+
+    def _passers(self) -> Iterator[tuple[Version, Judgement]]:
+        with self.context.pool.reusing():
+            for position, (_, known) in enumerate(self.batch.answers):
+                version = self._version(position)
+                assert known and isinstance(version, Version)
+                yield version, known
+
+    def attacked(self) -> Iterator[Judgement]:
+        examples = list(self.batch.counterexamples)
+        for version, known in self._passers():
+            try:
+                old = next((one for one in examples if not self._tried(version, one).passed), "")
+                example = old or self._counterexample(version)
+            except InputError as error:
+                yield known._replace(reason=shorten(f"not challenged: {error.cause}", _LONGEST_TEXT))
+                continue
+            examples += [example] * bool(example and not old)
+            yield known._replace(counterexample=example)
+
+    def _counterexample(self, version: Version) -> str:
+        """An input on which the reference gives no result shows nothing, so the search then starts anew."""
+        if not self._reference:
+            raise InputError(self.case.where, "the case has no repair, and none was found")
+        seconds = _ATTACK_SECONDS * _slowdown()
+        for seed in range(_ATTACKS):
+            sides = [self._reference, version]
+            for finding in challenge(self.context, self.case, sides, seconds, seed, self._fixtures):
+                if finding.tried >= _ATTACK_INPUTS:
+                    break
+            if finding.call is None:
+                break
+            if not finding.answers[0].failure:
+                return json.dumps(frozen_call(finding.call))
+        return ""
+
+    def retried(self) -> Iterator[Judgement]:
+        for version, known in self._passers():
+            examples = list(self.batch.counterexamples)
+            tried = [self._tried(version, one) for one in examples]
+            if known.counterexample and all(one.passed for one in tried):
+                examples.append(known.counterexample)
+                tried.append(self._tried(version, known.counterexample))
+            failing = [pair for pair in zip(tried, examples, strict=True) if not pair[0].passed]
+            if not failing or not self._reference:
+                yield known._replace(counterexample="")
+                continue
+            smallest, example = min(failing, key=lambda pair: len(pair[0].label))
+            known = known._replace(input=smallest.label, counterexample=example)
+            if self._reference.is_found:
+                yield known._replace(reason=f"it disagrees with a found repair: {_reason(smallest)}")
+            else:
+                group = behaviour(self.case, [Failure(Status.ERROR, OVERFIT), *tried])
+                yield known._replace(verdict=OVERFIT, group=group, reason=_reason(smallest))
+
+    def _tried(self, version: Version, example: str) -> Outcome:
+        """Its label is the input."""
+        assert self._reference
+        call, label = (call := decode.call(json.loads(example))), _call_text(call, _LONGEST_TEXT)
+        expected = self._returned(self._reference, call)
+        # A function that returns nothing does its work on its arguments.
+        in_place = all(self._returned(self._reference, one).result is None for one in (call, *self._calls))
+        expected = self._returned(self._reference, call, True) if in_place else expected
+        if expected.failure:
+            return Outcome(0, label, Status.PASSED)
+        actual = self._returned(version, call, in_place)
+        status = actual.failure.status if actual.failure else Status.FAILED
+        outcome = Outcome(0, label, status, actual.result, failure=actual.failure)
+        return Equality(self.context, self.case, self.case.variant).judged(outcome, expected.result)
+
+    @property
+    def _calls(self) -> list[Call]:
+        return [call for fixture in self._fixtures[:8] for call in fixture.calls[:1]]
+
+    def _returned(self, version: Version, call: Call, with_arguments: bool = False) -> Returned:
+        def once(context: Context) -> Returned:
+            return call_solve(
+                context, self.case, version, self.case.variant, call, with_arguments=with_arguments
+            )
+
+        return _confirmed(self.context, once(self.context), once, lambda returned: returned.failure)
+
+
+def _confirmed(
+    context: Context, first: _T, again: Callable[[Context], _T], failure_of: Callable[[_T], Failure | None]
+) -> _T:
+    """What lost a child is tried alone, with as much more time as the machine is slow just now."""
+    result, allowed = first, 0.0
+    for _ in range(_CONFIRMATIONS):
+        failure = failure_of(result)
+        if not (failure and failure.status.costs_the_child):
+            return result
+        # It is tried yet again only if the machine has become much busier meanwhile.
+        needed = _slowdown() if failure.status is Status.TIMEOUT else 1
+        if needed <= allowed * _MARGIN:
+            break
+        allowed = needed * _MARGIN
+        result = again(replace(context, seconds=context.seconds * allowed))
+    return result
+
+
+def _slowdown() -> float:
+    """How long a second of the processor's time takes."""
+    started, used = time.monotonic(), time.thread_time()
+    while (spent := time.thread_time() - used) < _PROBE_SECONDS:
+        pass
+    return max(1, (time.monotonic() - started) / spent)
+
+
+def _call_text(call: Call, limit: int) -> str:
+    parts = (f"{part.name}=" * part.keyword + value_text(part.value, limit) for part in call)
+    return shorten(f"({', '.join(parts)})", limit)
+
+
+def _reason(outcome: Outcome) -> str:
+    if outcome.failure:
+        # The time that it was given depends on the load.
+        is_late = outcome.failure.status is Status.TIMEOUT
+        return "it runs out of time" if is_late else shorten(outcome.failure.summary, _LONGEST_TEXT)
+    if outcome.actual is ABSENT or outcome.expected is ABSENT:
+        return "the check fails"
+    actual, expected = contrast(outcome.actual, outcome.expected, _LONGEST_TEXT // 2)
+    return f"it gives {actual} in place of {expected}"
