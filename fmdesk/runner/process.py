@@ -60,7 +60,7 @@ class Interpreter:
         restart = ["restart"] if may_be_shim and os.name == "posix" else []
         try:
             self.process = subprocess.Popen(
-                [path, "-S", "-s", "-W", "ignore", str(_BOOT), role, *["packages"] * packages, *restart],
+                [path, "-S", "-s", str(_BOOT), role, *["packages"] * packages, *restart],
                 bufsize=0,
                 stdin=stdin,
                 stdout=subprocess.PIPE,

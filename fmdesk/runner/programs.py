@@ -17,7 +17,7 @@ from fmdesk.runner.syntax import split_source
 
 _SHARES_STATE = re.compile(
     r"\b(patch|seed|setstate|[gs]etcontext|localcontext|redirect_std\w+|catch_warnings|assert(Logs|Warns)"
-    rf"|setrecursionlimit|environ|modules|tracemalloc)\b|globals\(\)[.\[]|\b{ENTRY}\.\w"
+    rf"|setrecursionlimit|environ|modules|tracemalloc|StringIO|addHandler)\b|globals\(\)[.\[]|\b{ENTRY}\.\w"
 )
 """What a harness may set or look at, which a subject in another process would miss."""
 _TESTS_IDENTITY = re.compile(r"[\w)\]] is (?!(not )?(None|True|False)\b)(not )?\w+[(\[,)]")

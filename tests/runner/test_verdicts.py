@@ -151,8 +151,12 @@ SHARING = {
         "import random\ndef solve(x): return random.randrange(1000) + FAULT",
         "random.seed(1)\ncheck('a', solve(1), 137)",
     ),
+    "a warning": (
+        "import warnings\ndef solve(x): FAULT or warnings.warn('old')",
+        "with warnings.catch_warnings(record=True) as seen: solve(1)\ncheck('a', len(seen), 1)",
+    ),
     "printing": (
-        "def solve(x): print(x + FAULT)",
+        "def solve(x): FAULT or print(x)",
         "import io, sys\nkept, sys.stdout = sys.stdout, io.StringIO()\nsolve(1)\n"
         "said, sys.stdout = sys.stdout.getvalue(), kept\ncheck('a', said, '1\\n')",
     ),
