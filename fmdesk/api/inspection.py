@@ -114,9 +114,13 @@ def inspect_fixture(
     return inspections
 
 
-def inspect_run(context: Context, case: Case, version: Version, run: Run) -> Iterator[Inspection]:
-    """Every fixture of a finished run, with its state. All those come from one pass through the script."""
-    for outcome, snapshot in zip(run.outcomes, final_states(context, case, version, run), strict=True):
+def inspect_run(
+    context: Context, case: Case, version: Version, run: Run, among: range | None = None
+) -> Iterator[Inspection]:
+    """Every fixture of a finished run, or those `among`, with its state, from one pass through the script."""
+    among = among or range(len(run.outcomes))
+    snapshots = final_states(context, case, version, run, among)
+    for outcome, snapshot in zip(run.outcomes[among.start : among.stop], snapshots, strict=True):
         inspection = Inspection.of_fixture(case, version, run, outcome.index)
         inspection._state = inspection._state_of(context, outcome, snapshot)
         yield inspection

@@ -25,7 +25,7 @@ MOST_ROWS, MOST_CELLS = 150, 1200
 """In a picture of the sheet."""
 _NO_PICTURE = "structure"
 _LONGEST_VALUE = 600
-_MOST_STATES, _MOST_READ = 20_000, 12
+_BLOCK, _MOST_PASSES, _MOST_READ = 48, 64, 12
 
 
 class Column(NamedTuple):
@@ -223,18 +223,18 @@ def _any_differ(outcomes: Sequence[Outcome]) -> bool:
 
 @dataclass
 class Cells:
-    """Draws cells on demand. One pass through a script gives the states for a whole column of a variant."""
+    """Draws cells on demand. One pass through a script gives a version's states on a block of fixtures."""
 
     choices: Mapping[str, str]
     """The user's own choices for the case's pictures."""
-    _passes: OrderedDict[tuple[str, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
+    _passes: OrderedDict[tuple[str, int, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
     _read: tuple[Row | None, Sequence[Evidence | None]] = (None, ())
     """For the latest row, so that the version which the others are marked against is drawn once."""
 
     def prepare(self, context: Context, sheet: Overview, places: Iterable[tuple[Row, str]]) -> None:
         """Make the passes for these cells side by side, and not each when it is first needed."""
         wanted = {
-            (name, row.variant): row
+            (name, row.variant, row.number // _BLOCK): row
             for row, version in places
             for name in filter(None, (version, sheet.reference(row, version)))
             if not row.own
@@ -242,10 +242,7 @@ class Cells:
         context.together(
             *(partial(self._state, sheet=sheet, row=row, name=key[0]) for key, row in wanted.items())
         )
-        while (
-            len(self._passes) > len(wanted)
-            and sum(len(one[1]) for one in self._passes.values()) > _MOST_STATES
-        ):
+        while len(self._passes) > max(len(wanted), _MOST_PASSES):
             self._passes.popitem(last=False)
 
     def draw(self, context: Context, sheet: Overview, row: Row, version: str) -> Cell:
@@ -277,15 +274,17 @@ class Cells:
     def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:
         if row.own:
             return sheet.own[row.number].states.get(name)
-        run, key = sheet.run(name, row.variant), (name, row.variant)
+        block, place = divmod(row.number, _BLOCK)
+        run, key = sheet.run(name, row.variant), (name, row.variant, block)
         if not run.finished or row.number >= len(run.outcomes):
             return None
         if self._passes.get(key, (None,))[0] is not run:
-            inspections = inspect_run(context, sheet.case, sheet.case.version(name), run)
+            among = range(block * _BLOCK, (block + 1) * _BLOCK)
+            inspections = inspect_run(context, sheet.case, sheet.case.version(name), run, among)
             with context.pool.reusing():
                 self._passes[key] = run, [one.state(context) for one in inspections]
         self._passes.move_to_end(key)
-        return self._passes[key][1][row.number]
+        return self._passes[key][1][place]
 
 
 class ContactSheet(NamedTuple):

@@ -78,12 +78,13 @@ class Results(Observer):
 
 
 class Watcher(Observer):
-    """Looks inside the subject during one `fixture`, or the `call` so numbered, or else in every fixture."""
+    """Looks inside the subject during one `fixture`, or the `call` so numbered, or else in those `among`."""
 
     def __init__(self, channel: Channel, options: Message) -> None:
         self.channel, self.options = channel, options
         self._fixture: int | None = options.get("fixture")
         self._call: int | None = options.get("call")
+        self._among = range(*options.get("among", (0, sys.maxsize)))
         self._watching = False
 
     def start(self) -> None:
@@ -106,7 +107,7 @@ class Watcher(Observer):
         return shown
 
     def begin(self, index: int) -> None:
-        if self._call is None and self._fixture in (None, index):
+        if self._call is None and self._fixture in (None, index) and index in self._among:
             self._watching = True
             self.start()
 

@@ -66,8 +66,10 @@ def final_state(context: Context, target: Target) -> tuple[Snapshot, Returned]:
     return seen[0], returned
 
 
-def final_states(context: Context, case: Case, version: Version, run: Run) -> Iterator[Snapshot]:
-    """Of each fixture of a finished run in turn, from one pass through the script."""
+def final_states(
+    context: Context, case: Case, version: Version, run: Run, among: range
+) -> Iterator[Snapshot]:
+    """Of each of those fixtures of a finished run in turn, from one pass through the script."""
     seen: dict[int, Snapshot] = {}
 
     def hear(message: Message) -> None:
@@ -75,9 +77,11 @@ def final_states(context: Context, case: Case, version: Version, run: Run) -> It
 
     patient = replace(context, seconds=context.seconds * _WATCHED_SLOWDOWN)
     task = _task(version, run.variant, run.outcomes)
-    for _ in Driver(patient, case, [task], watch=Watch({"mode": "snapshot"}, hear)).runs():
+    for _ in Driver(
+        patient, case, [task], watch=Watch({"mode": "snapshot", "among": [among.start, among.stop]}, hear)
+    ).runs():
         pass
-    for outcome in run.outcomes:
+    for outcome in run.outcomes[among.start : among.stop]:
         if outcome.call_number:  # Its call was made ahead, among others.
             yield final_state(context, Target(case, version, run.variant, outcome.index, run.outcomes))[0]
         else:
