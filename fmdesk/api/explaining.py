@@ -1,5 +1,6 @@
 """`explain`: name the fault, with or without a given repair."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -77,20 +78,23 @@ def explain(
     context = new_context(python, timeout, trust)
     case = open_case(context, case)
     permit_case(context, case)
-    fixtures = survey(context, case)
-    variant, fixture = _failing_place(context, case, fixtures)
+    started, fixtures = time.monotonic(), survey(context, case)
+    sides = [_failing_fixture(context, case, fixtures)]
+    variant, fixture = sides[0].target.variant, sides[0].target.fixture
     repair, note = finding.given_repair(case), ""
     if repair is None:
-        found = found_repairs(context, case, seconds)
+        found = found_repairs(
+            context, case, max(seconds / 4, round(seconds - (time.monotonic() - started), 1))
+        )
         repair = finding.found_version(found) if found.repairs else None
         note = found.failure
         if repair:
             note = f"The found repair is {found.repairs[0].origin}. It {found.claim}, which is no proof."
     broken = case.version(BROKEN)
     cause = (repair and cause_from_repair(case, repair)) or likeliest_cause(case, fixtures)
-    sides = inspect_fixture(context, case, [broken, repair] if repair else [broken], variant, fixture)
     shown = None
     if repair:
+        sides += inspect_fixture(context, case, [repair], variant, fixture)
         diff = unified_diff(broken.source, repair.source, "broken.py", "repair.py")
         shown = ShownRepair(repair.source, diff, repair.name)
     words = _words(context, cause, sides)
@@ -127,16 +131,14 @@ def unrepaired(context: Context, case: Case, variant: int) -> Unrepaired:
     return Unrepaired(cause, opened_on, min(differing)[1:] if differing else None)
 
 
-def _failing_place(context: Context, case: Case, fixtures: list[Surveyed]) -> tuple[int, int]:
+def _failing_fixture(context: Context, case: Case, fixtures: list[Surveyed]) -> Inspection:
     """The case's own variant goes first. The survey cuts a slow fixture short, so that one may yet pass."""
     for variant in sorted(case.variants, key=lambda one: one != case.variant):
-        own = [one for one in fixtures if one.variant == variant]
-        if sure := [at for at, one in enumerate(own) if not one.passed and not one.is_cut_short]:
-            return variant, sure[0]
-        for at in (at for at, one in enumerate(own) if not one.passed):
-            (side,) = inspect_fixture(context, case, [case.version(BROKEN)], variant, at)
+        own = enumerate(one for one in fixtures if one.variant == variant)
+        for _, index in sorted((one.is_cut_short, index) for index, one in own if not one.passed):
+            (side,) = inspect_fixture(context, case, [case.version(BROKEN)], variant, index)
             if not side.outcome(context).passed:
-                return variant, at
+                return side
     raise InputError(case.where, "the broken version passes every check, so there is nothing to explain")
 
 

@@ -12,6 +12,7 @@ from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call, Failure, Status
+from fmdesk.repair.candidate import head_and_tail
 from fmdesk.repair.inputs.pattern import type_of
 from fmdesk.repair.inputs.shrink import smaller
 from fmdesk.repair.inputs.stream import Inputs
@@ -101,7 +102,7 @@ def challenge(
     """
     started = time.monotonic()
     calls = [call for fixture in fixtures or survey(context, case) for call in fixture.calls]
-    inputs = Inputs(calls, seed, case.where)
+    inputs = Inputs(calls, seed, case, [head_and_tail(version.source)[0] for version in versions])
     with context.pool.reusing():
         search = _Search(context, case, versions, inputs, started, seconds, only_failures)
         yield from (replace(finding, only_failures=only_failures) for finding in search.run())

@@ -157,16 +157,17 @@ class _Finder:
 
     def _ranked(self) -> list[Base]:
         finds = self._best_first()[:_MOST_COMPARED]
-        calls = self._new_calls() if finds[1:] else []
+        calls = self._new_calls(finds) if finds[1:] else []
         if not calls:
             return finds
         results = behaviours(self._context, self._case, [one.statements for one in finds], calls, self._plan)
         return self._ranking.one_of_each(finds, results)
 
-    def _new_calls(self) -> list[Call]:
+    def _new_calls(self, finds: Sequence[Base]) -> list[Call]:
         calls, until = [], time.thread_time() + _MAKING_SECONDS
+        sources = [text for one in finds for _, text in one.statements]
         with contextlib.suppress(InputError):
-            inputs = Inputs([call for one in self._fixtures for call in one.calls], 0, self._case.where)
+            inputs = Inputs([call for one in self._fixtures for call in one.calls], 0, self._case, sources)
             for value in itertools.takewhile(lambda _: time.thread_time() < until, inputs.new()):
                 if value is not None:
                     inputs.breed_from(value)

@@ -33,7 +33,7 @@ def test_a_file_can_be_dropped_on_a_text_pane_and_reopened_from_recent(user, win
 
 
 @pytest.mark.parametrize(
-    ("name", "right"), [("FA-87481", "attempt"), ("FA-70801", "fixed"), ("FA-68296", "attempt")]
+    ("name", "right"), [("FA-87481", "found"), ("FA-70801", "fixed"), ("FA-68296", "found")]
 )
 def test_an_original_shows_every_field_and_says_what_is_withheld(user, window, name, right):
     user.open(archive(name))

@@ -47,6 +47,8 @@ def test_a_withheld_repair_is_written_kept_and_there_next_time(user):
     before = path.read_bytes()
     user.open(path)
     buttons = user.window.sources.buttons[1]
+    user.selection.select_version(1, "attempt")
+    user.settle()
     assert buttons.find_repair.isVisible()
     click(user, buttons.write)
     assert editor(user).textCursor().blockNumber() == 37
@@ -59,7 +61,7 @@ def test_a_withheld_repair_is_written_kept_and_there_next_time(user):
     assert "Line 38" in user.window.steps.sentence.text()
     assert [row.line for row in user.window.sources.views[0].rows if row.changed] == [37]
     click(user, buttons.keep)
-    assert user.selection.case.names == ("broken", "attempt", "local")
+    assert user.selection.case.names == ("broken", "attempt", "found", "local")
     assert user.window.sources.pickers[1].box.currentText() == "Local repair"
     assert user.window.header.repair.text() == "repair withheld"
 
@@ -208,7 +210,7 @@ def test_candidates_are_grouped_and_reloaded_and_a_bad_one_costs_only_itself(use
         (tmp_path / f"{name}.py").write_text(source.replace("not en and not col", test))
     user.window.files.drop([tmp_path / f"{name}.py" for name in tests])
     user.settle()
-    assert user.selection.case.names == ("broken", "attempt", "a", "b", "c", "e")
+    assert user.selection.case.names == ("broken", "attempt", "found", "a", "b", "c", "e")
     assert "d.py: line" in user.window.problems.message.text()
     assert "b behaves like a on all 40 checks" in user.window.status.groups.text()
     assert user.column(user.window.matrix, 1 + user.window.matrix.names.index("a"))[2] == "✓ fixed"

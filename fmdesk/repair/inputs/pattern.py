@@ -1,7 +1,7 @@
 """What the fixtures' values at one place in the input have in common."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from fmdesk.geometry.figures import is_outline
@@ -10,7 +10,7 @@ from fmdesk.repair.inputs.words import template, vocabulary
 from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value, order_key, same
 
 GROWTH = 3
-"""How many times longer than in any fixture a list or a string may get."""
+"""How many times longer than in any fixture a list or a string may get, and a number larger."""
 
 _LONGEST_RECORD, _DEEPEST, _MOST_SAMPLES = 8, 8, 2000
 _LEAST_EVIDENCE = 3
@@ -33,6 +33,7 @@ class Pattern:
         )
         lengths = [len(one) for one in self.strings] + [len(node.items) for node in nodes]
         self.shortest, self.longest = min(lengths, default=0), max(lengths, default=0)
+        self.lowest = self.numbers[0] if self.numbers else 0
         self.highest = self.numbers[-1] if self.numbers else 0
         self.fields: list[Pattern] = []
         """For a record: a container whose every position has a meaning of its own."""
@@ -61,7 +62,7 @@ class Pattern:
         if type_of(value) not in self.types:
             return False
         if is_number(value):
-            return bool(self.numbers) and self.numbers[0] <= value <= self.highest
+            return bool(self.numbers) and self.lowest <= value <= self.highest
         if isinstance(value, str) and (self.words or self.template):
             return self.template.accepts(value) if self.template else value in self.words
         if self.variants and isinstance(value, Node):
@@ -84,6 +85,18 @@ class Pattern:
             )
             inside = inside and (value.kind not in (SET, DICT) or _all_differ(value.keys or value.items))
         return inside and all(_holds(rule, value) for rule in self.rules)
+
+    def widen(self, bounds: Collection[int]) -> None:
+        """Let numbers go further than any fixture's, on the same side of zero.
+
+        A range stays if it ends at or next to one of the `bounds` that the program or its contract names.
+        """
+        if len(set(self.numbers)) > 1:
+            self.lowest = self.lowest * GROWTH if self.lowest < 0 else min(self.lowest, 1)
+            if self.highest > 1 and not {self.highest, self.highest + 1} & set(bounds):
+                self.highest *= GROWTH
+        for inner in (*self.fields, *self.variants.values(), *filter(None, [self.item])):
+            inner.widen(bounds)
 
     def variant_of(self, node: Node) -> "Pattern | None":
         return self.variants.get(node.items[0]) if node.items else None

@@ -15,7 +15,7 @@ def smaller(value: Value, pattern: Pattern) -> Iterator[Value]:
     if isinstance(value, str):
         yield from (value[:start] + value[end:] for start, end in _cuts(len(value)))
     elif type(value) in (int, float) and isinstance(value, int | float) and pattern.numbers:
-        simplest = max(pattern.numbers[0], min(0, pattern.highest))
+        simplest = max(pattern.lowest, min(0, pattern.highest))
         yield from _numbers(value, simplest) if abs(simplest) < 1e300 else ()
     elif isinstance(value, Node) and pattern.fields:
         order = sorted(
