@@ -66,6 +66,7 @@ class Ranking:
                     is_likely = literal in likely or "ROUND_" in literal
                     score += _A_LIKELY_CONSTANT if is_likely else _AN_INVENTED_CONSTANT
                 score += _DEAD_CODE * (len(_DEAD.findall(added)) > len(_DEAD.findall(removed)))
+                score += 0 if self._focus else self._script.unlikeliness(position, chunk.left.start)
                 around = chunk.left or range(chunk.left.start - 1, chunk.left.start + 1)
                 is_on_the_step |= any((position, at + 1) in self._focus for at in around)
         return score + (0 if is_on_the_step else _OFF_THE_STEP)

@@ -141,7 +141,7 @@ class _Finder:
                 score = min(map(self._ranking.score, self._best_first()), default=0)
             yield self.progress()
             is_late = time.monotonic() > self._started + (1 - _FINISHING_SHARE) * self._seconds
-            if self._repairs and (is_late or self.search.spent > found_at + _further_seconds(score)):
+            if self._repairs and (is_late or self.search.spent > found_at + self._further_seconds(score)):
                 return
 
     def _best_first(self) -> list[Base]:
@@ -198,9 +198,9 @@ class _Finder:
             run.passed for run in finished_runs(context, self._case, [version], self._case.variants, False)
         )
 
-
-def _further_seconds(score: float) -> float:
-    return min(6.0, 0.25 * 6 ** max(0.0, score - 1))
+    def _further_seconds(self, score: float) -> float:
+        """With no attempt to point at a line, a plain find says less about what else there is."""
+        return min(6.0, max(0.25 if self._script.attempt else 0.8, 0.25 * 6 ** (score - 1)))
 
 
 class Separation(NamedTuple):

@@ -11,7 +11,14 @@ from fmdesk.storage.case_store import FOUND_REPAIRS, REPAIR, CaseStore, all_prog
 from tests.support import make_case, script
 
 LISTS = "([3, 1, 2], [5, 5], [9], [4, 0, 8, 2], [1, 7], [2, 6, 3])"
-SUBJECT = "def solve(xs):\n    best = xs[0]\n    for x in xs:\n        if {}:\n            best = x\n    return best"
+SUBJECT = """
+def solve(xs):
+    best = xs[0]
+    for x in xs:
+        if {}:
+            best = x
+    return best
+"""
 
 
 def program(test, lists=LISTS):

@@ -95,7 +95,7 @@ def test_prose_cannot_lead_an_edit_to_the_answers(context):
     case = case_of(RETURNS, "a", "b", SCRAMBLE, numbers(3), contract=words)
     assert not repairs(context, case, 2)
     edited = Script(case, survey(context, case))
-    (position,) = edited.texts
+    position = max(edited.texts)
     assert edited.is_fair(((position, RETURNS.format("c")),))
     assert not edited.is_fair(((position, RETURNS.format("expected")),))
 

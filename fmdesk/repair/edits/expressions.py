@@ -192,7 +192,8 @@ def _subscript(code: Code, node: ast.Subscript) -> Iterator[Edit]:
         low, high = (code.of(bound) if bound else "" for bound in (part.lower, part.upper))
         options = {f"{high}:{low}", f":{high}", f"{low}:", f"{low or 1}:{high}", f"{low}:{high or -1}"}
         yield from (
-            code.replace(1.7, node, f"{owner}[{option}]") for option in sorted(options - {f"{low}:{high}"})
+            code.replace(1.7, node, f"{owner}[{option}]")
+            for option in sorted(options - {f"{low}:{high}", ":"})
         )
     elif code.is_value(node) and not isinstance(part, ast.Slice):
         yield code.replace(2.4, node, f"{owner}.get({code.of(part)}, 0)")

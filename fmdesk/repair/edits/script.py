@@ -177,6 +177,11 @@ class Script:
         ]
         return next((at for at in options if any(at in place for place in self._places.values())), None)
 
+    def unlikeliness(self, position: int, index: int) -> float:
+        """By coverage alone, of a statement's line, counted from 0."""
+        line = self._places[position].start + index + 1
+        return min(_LEAST_SUSPECT, self._penalties.get(line, _ELSEWHERE) - _ELSEWHERE)
+
     def unread(self, statements: Statements) -> frozenset[str]:
         """The subject's names that stand only where they are bound."""
         counts = Counter(re.findall(r"\w+", "\n".join((self.texts | dict(statements)).values())))
