@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from fmdesk.api.engine import Context
 from fmdesk.gui.canvas.export import write_png
 from fmdesk.gui.commands import MENUS
-from fmdesk.gui.scheduling import Collector
+from fmdesk.gui.scheduling import Collector, Debouncer
 from fmdesk.gui.window import Window
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session
@@ -79,7 +79,14 @@ def _print_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str) -
 
 def _exit_when_drawn(window: Window) -> None:
     settled = QTimer(window, singleShot=True, interval=_SETTLE_MS)
-    settled.timeout.connect(QApplication.exit)
+
+    def exit_unless_painting() -> None:
+        if any(timer.isActive() for timer in window.overview.findChildren(Debouncer)):
+            settled.start()
+        elif not window.session.jobs.busy():
+            QApplication.exit()
+
+    settled.timeout.connect(exit_unless_painting)
     window.session.jobs.changed.connect(
         lambda: settled.stop() if window.session.jobs.busy() else settled.start()
     )

@@ -85,6 +85,8 @@ class Header(QWidget):
             text = "A repair has been found. It is in the Repairs tab, and in the lists above the sources."
         elif not text and case:
             text = "Your own repair is kept with the case." if LOCAL in case.names else "No repair is known."
+        if searches.apart and searches.cause:
+            text += " Other repairs pass too, and disagree with it: see the Repairs tab."
         self.cause.setText(text)
         self.progress.setValue(round(100 * searches.share))
         self.progress.setVisible(searches.explaining)

@@ -8,6 +8,8 @@ import sys
 import pytest
 from PySide6.QtGui import QImage
 
+from fmdesk.storage.shipped import theme_colours
+
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
 
 
@@ -25,6 +27,20 @@ def test_a_screenshot_needs_no_display_and_replaces_only_an_earlier_one(headless
     assert "--force" in fmdesk("draw", "FD-001", "-o", path).err
     QImage(str(path)).scaledToWidth(100).save(str(path))
     assert "--force" in fmdesk("FD-002", "--screenshot", path).err
+
+
+def test_the_view_and_the_sides_can_be_named(headless, tmp_path):
+    def shot(*options):
+        done = headless("FD-002", *options, "--screenshot", tmp_path / "window.png")
+        assert (done.code, done.err) == (0, "")
+        image = QImage(str(tmp_path / "window.png")).copy(400, 400, 966, 280)
+        seen = {image.pixelColor(x, y).name() for x in range(966) for y in range(0, 280, 3)}
+        return [name for name in ("broken", "attempt", "fixed") if theme_colours("light")[name] in seen]
+
+    assert shot("--view", "overview") == ["broken", "attempt", "fixed"]
+    assert shot("--view", "step", "--left", "attempt", "--right", "fixed") == ["attempt", "fixed"]
+    refused = headless("FD-002", "--right", "other", "--screenshot", tmp_path / "window.png")
+    assert refused.code == 2 and "no version 'other'" in refused.err
 
 
 def test_a_screenshot_of_no_such_fixture_is_refused(headless, tmp_path):

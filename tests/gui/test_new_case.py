@@ -52,6 +52,15 @@ def test_problems_are_shown_in_place_and_then_the_case_is_saved_and_opened(user,
     assert QApplication.activeModalWidget() is None and not user.window.session.problem
 
 
+def test_results_may_come_in_any_order(user, form, tmp_path):
+    (tmp_path / "new.py").write_text(SOURCE.replace("//", "/").replace("in items", "in items[::-1]"))
+    form.any_order.setChecked(True)
+    create(user, form, "[2, 4]\n[3]")
+    answer(tmp_path / "saved")(QApplication.activeModalWidget())
+    user.settle()
+    assert user.column(user.window.matrix, 1) == ["✓", "✗"]
+
+
 def test_asking_again_saves_despite_a_warning(user, form, tmp_path):
     create(user, form, "[2]")
     QTest.keyClick(form.words["title"], Qt.Key.Key_Return)
