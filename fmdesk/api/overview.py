@@ -171,7 +171,7 @@ def _column(sheet: Overview, names: Sequence[str], variants: Sequence[int]) -> C
     score = f"passes {sum(run.passes for run in runs):,} of {sum(len(run.outcomes) for run in runs):,}"
     states = [state for one in sheet.own if (state := one.states.get(names[0]))]
     if refuted := sum(is_refuted(state.outcome) for state in states):
-        score += f", fails {refuted} of yours"
+        score = f"{score.removeprefix('passes ')}, fails {refuted} of yours"
     title = listed(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1} that behave alike"
     finished = all(run.finished for run in runs)
     return Column(tuple(names), title, version_colour(sheet.case, names[0]), score if finished else "")

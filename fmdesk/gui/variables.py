@@ -108,7 +108,7 @@ class VariableTable(QTreeWidget):
         self.itemCollapsed.connect(lambda item: self._open(item, False))
         self.currentItemChanged.connect(self._choose)
         self.pressed.connect(self._lead_with_the_side_at)
-        self.doubleClicked.connect(self.show_whole)
+        self.itemDoubleClicked.connect(self._open_or_show)
         self.customContextMenuRequested.connect(self._menu)
         for signal in (session.stepper.changed, session.selection.changed, session.selection.view_changed):
             signal.connect(self._follow)
@@ -291,6 +291,13 @@ class VariableTable(QTreeWidget):
         if not self._filling:
             self._opened[self._row(item).path] = opened
             self._follow()
+
+    def _open_or_show(self, item: QTreeWidgetItem, place: int) -> None:
+        paired = self._row(item)
+        if paired.can_open and (place == NAME or paired.either.value is ABSENT):
+            item.setExpanded(not item.isExpanded())
+        else:
+            self.show_whole()
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         if item and not self._filling:

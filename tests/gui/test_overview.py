@@ -14,7 +14,9 @@ from tests.support import make_case, script
 
 
 def numbers(*bodies, checks="for n in range(4):\n    check(f'n={n}', solve(n), n)"):
-    return make_case(*(script(f"def solve(n):\n    return {body}", checks) for body in bodies))
+    """Of two, the second is the repair, so that no search for one begins."""
+    sources = [script(f"def solve(n):\n    return {body}", checks) for body in bodies]
+    return make_case(sources[0], fixed=sources[1]) if len(sources) == 2 else make_case(*sources)
 
 
 def show(user, case):
@@ -104,7 +106,7 @@ def test_versions_that_behave_alike_share_a_column_until_an_own_fixture_parts_th
     user.press("Overview")
     sheet = drawn(user)
     assert [column.names for column in sheet.columns] == [("broken", "attempt"), ("fixed",), ("capped",)]
-    assert sheet.columns[2].score == "passes 4 of 4, fails 1 of yours"
+    assert sheet.columns[2].score == "4 of 4, fails 1 of yours"
 
 
 def test_only_the_cells_in_view_are_drawn(user, window):

@@ -92,7 +92,7 @@ def test_a_long_change_wraps_the_pane_is_filled_and_a_band_joins_the_sides(user,
         line = f"    if {' and '.join(['v1 + v2 > 0'] * 8)} and {last}:\n{extra}        return 1\n"
         return script(f"def solve():\n{filler}{line}{filler}", "check('it', solve(), 1)")
 
-    user.open(make_case(program("v3 < 0"), program("v3 > 0", "        v1 = 2\n        v2 = 3\n")))
+    user.open(make_case(program("v3 < 0"), fixed=program("v3 > 0", "        v1 = 2\n        v2 = 3\n")))
     for view in window.sources.views:
         row, area = next((row, area) for row, area in view.visible_rows() if row.marks)
         assert area.height() > 1.5 * view.fontMetrics().height()
@@ -107,7 +107,8 @@ def test_a_long_change_wraps_the_pane_is_filled_and_a_band_joins_the_sides(user,
 
 def test_a_cut_value_shows_the_part_that_differs_and_all_of_it_on_demand(user, window):
     subject = "def solve():\n out = list(range(100, 400))\n out[200] = {}\n out.append(-5)\n return len(out)"
-    user.open(make_case(*(script(subject.format(n), "check('it', solve(), 0)") for n in (7777, 8888))))
+    broken, fixed = (script(subject.format(n), "check('it', solve(), 0)") for n in (7777, 8888))
+    user.open(make_case(broken, fixed=fixed))
     user.press("To the end")
     assert "7777" in user.variable(0, "out") and "8888" in user.variable(1, "out")
     user.select_variable(0, "out")

@@ -106,7 +106,7 @@ class CanvasPane(QWidget):
         self._row.setStretch(LEFT, 3 if overlaid else 1)
         in_step = self._session.selection.view == STEP
         self.chooser.setVisible(not in_step)
-        self.legend.fix_height(in_step or self._session.stepper.active)
+        self.legend.fix_height(in_step)
 
     def _refresh(self) -> None:
         selection, pictures = self._session.selection, self._session.pictures
@@ -129,7 +129,7 @@ class CanvasPane(QWidget):
             self.titles[side].set_colour(self._theme.colour(colours[side]))
         self._caption()
         self._light()
-        self.legend.describe(self.canvases, steady=self._session.own.editing)
+        self.legend.describe(self.canvases, steady=self._session.stepper.active or self._session.own.editing)
         # The legend may have grown, and the view is fitted to the room that is left.
         QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)
         self._frame()

@@ -174,7 +174,7 @@ def wrapped(pieces: Sequence[Marked], width: int, most_lines: int) -> list[list[
             text = "".join(letter for letter, _ in letters[: width + 1])
             ends = (text.rfind(mark) + len(mark) for mark in ("], ", "), ", " "))
             line = line[: next((end for end in ends if end > max(2, width // 2)), width)]
-        letters = letters[len(line) :]
+        letters = letters[len(line) + (letters[len(line) :][:1] == [(" ", False)]) :]
         runs = itertools.groupby(line, key=lambda one: one[1])
         lines.append([Marked("".join(letter for letter, _ in run), differs) for differs, run in runs])
     return lines
