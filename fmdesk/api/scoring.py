@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +20,7 @@ from fmdesk.scoring.page import page
 from fmdesk.scoring.rates import DEFAULT_KS, Rates
 from fmdesk.scoring.results_file import SUFFIXES, is_results_file, results_writer, sample_json
 from fmdesk.scoring.run import Scoring
-from fmdesk.values.text import literal_line, plural
+from fmdesk.values.text import literal_line
 
 K = Annotated[int, Rule("a whole number from 1", lambda n: n >= 1)]
 _PAGES, _SEAL = (".html", ".htm"), "scores"
@@ -53,21 +52,7 @@ class Scores(Result):
 
     @property
     def complaints(self) -> list[str]:
-        firsts: dict[str, str] = {}
-        counts: Counter[str] = Counter()
-        for sample in self.board.ledger.unscored() if self.board.unscored else ():
-            reason = sample.judgement.reason
-            if reason in firsts or len(firsts) < _MOST_SHOWN:
-                firsts.setdefault(reason, sample.where)
-                counts[reason] += 1
-        said = [
-            f"{self.board.ledger.title}, {where}: not scored: {literal_line(reason)}"
-            + f" (nor {plural(counts[reason] - 1, 'other')} like it)" * (counts[reason] > 1)
-            for reason, where in firsts.items()
-        ]
-        if rest := self.board.unscored - counts.total():
-            said.append(f"{plural(rest, 'more sample')} not scored; -o lists every one")
-        return [*said, *self.problems] if said else []
+        return [*self.board.complaints, *self.problems] if self.board.unscored else []
 
     def document(self) -> dict[str, Any]:
         board = self.board

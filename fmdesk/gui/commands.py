@@ -166,12 +166,17 @@ MENUS: MenuTable[Window] = {
         RECENT,
         Command("Paste a case", "Ctrl+Shift+V", lambda w: w.files.paste_case()),
         Command("Add a version…", "Ctrl+D", lambda w: w.files.add_versions(), _has_case),
+        Command("Paste a version", "Ctrl+Alt+V", lambda w: w.files.paste_version(), _has_case),
         Command(
             "Close this case",
             "Ctrl+F4",
             lambda w: w.session.browser.close_selected(),
             lambda w: w.session.browser.can_close,
         ),
+        None,
+        Command("Score samples…", "", lambda w: w.files.score_file()),
+        Command("Score a folder of answers…", "", lambda w: w.files.score_folder()),
+        Command("Scores", "Ctrl+Alt+B", lambda w: w.files.show_scores()),
         None,
         Command("Export the case…", "Ctrl+Shift+S", lambda w: w.files.export_case(), _has_case),
         Command(

@@ -21,7 +21,7 @@ from fmdesk.session.session import FINDINGS, SHEET, Session
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
 _PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
 _VERSION_KINDS = {"Patch (*.patch)": ".patch", "Script (*.py)": ".py", "Record with it (*.json)": ".json"}
-_CANDIDATE_SUFFIXES = (".py", ".patch", ".diff")
+_CANDIDATE_SUFFIXES = (".py", ".patch", ".diff", ".md")
 _WATCH_MS = 400
 _RING_SUFFIXES = (".wkt", ".geojson")
 
@@ -33,6 +33,7 @@ def dropped_paths(data: QMimeData) -> list[Path]:
 class Files:
     def __init__(self, session: Session, parent: QWidget, theme: Theme) -> None:
         self._session, self._parent, self._theme = session, parent, theme
+        self.board: QWidget | None = None
         # Polling, since a file watcher loses a file that an editor saves by replacing it.
         watch = QTimer(parent, interval=_WATCH_MS)
         watch.timeout.connect(session.candidates.reload_changed)
@@ -57,9 +58,38 @@ class Files:
         self._session.open_pasted(*((data.text(), data.html()) if data else ("", "")))
 
     def add_versions(self) -> None:
-        kinds = "Scripts and patches (*.py *.patch *.diff)"
+        kinds = "Scripts, patches and chat (*.py *.patch *.diff *.md *.txt)"
         if paths := ask_files(self._session, self._parent, "Add a version", kinds):
             self._session.candidates.add(paths)
+
+    def paste_version(self) -> None:
+        self._session.scored.paste(QGuiApplication.clipboard().text())
+
+    def score_file(self) -> None:
+        kinds = "Samples (*.jsonl *.gz);;All files (*)"
+        if name := QFileDialog.getOpenFileName(
+            self._parent, "Score samples", usual_folder(self._session), kinds
+        )[0]:
+            self._score(Path(name))
+
+    def score_folder(self) -> None:
+        if folder := ask_folder(self._session, self._parent, "Score a folder of answers"):
+            self._score(folder)
+
+    def show_scores(self) -> None:
+        runs = self._session.scored
+        if not (runs.board or runs.running):
+            runs.load()
+        if not self.board:
+            from fmdesk.gui.scores import ScoresDialog
+
+            self.board = ScoresDialog(self._session, self._parent, self._theme)
+        self.board.show()
+        self.board.raise_()
+        self.board.activateWindow()
+
+    def _score(self, path: Path, otherwise: Callable[[], None] | None = None) -> None:
+        self._session.scored.score(path, self.show_scores, otherwise)
 
     def export_case(self) -> None:
         if path := self._save_as("Export the case", _EXPORT_KINDS):
@@ -134,7 +164,9 @@ class Files:
             self._session.load_rings(paths[0])
             return
         scripts = [path for path in paths if path.suffix.lower() in _CANDIDATE_SUFFIXES]
-        if cases := [path for path in paths if path not in scripts]:
+        if len(paths) == 1 and (paths[0].is_dir() or ".jsonl" in paths[0].suffixes):
+            self._score(paths[0], otherwise=partial(self._session.open_files, paths))
+        elif cases := [path for path in paths if path not in scripts]:
             self._session.open_files(cases, scripts)
         elif self._session.selection.case:
             self._session.candidates.add(scripts)

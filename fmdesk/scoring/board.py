@@ -1,15 +1,17 @@
 """A finished run at a glance, for the terminal, the page and the window alike."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
 from fmdesk.scoring.judge import FAILED, INVALID, OVERFIT, PASSED, VERDICTS
 from fmdesk.scoring.ledger import Group, Ledger, Scored, Tally
 from fmdesk.scoring.rates import DEFAULT_KS, Rates, broken_down, rates
-from fmdesk.values.text import plural
+from fmdesk.values.text import literal_line, plural
 from fmdesk.verification.report import NO_CATEGORY
 
 NO_MODEL = "(no model)"
+_MOST_SHOWN = 10
 
 
 class Board:
@@ -24,6 +26,25 @@ class Board:
         for tally in tallies:
             self.cases.setdefault(tally.case, {})[tally.model or NO_MODEL] = tally
         self.unscored = len(ledger) - self.total.verdicts.total()
+        self.complaints = self._complaints()
+        """Why those were not scored."""
+
+    def _complaints(self) -> list[str]:
+        firsts: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for sample in self.ledger.unscored() if self.unscored else ():
+            reason = sample.judgement.reason
+            if reason in firsts or len(firsts) < _MOST_SHOWN:
+                firsts.setdefault(reason, sample.where)
+                counts[reason] += 1
+        said = [
+            f"{self.ledger.title}, {where}: not scored: {literal_line(reason)}"
+            + f" (nor {plural(counts[reason] - 1, 'other')} like it)" * (counts[reason] > 1)
+            for reason, where in firsts.items()
+        ]
+        if rest := self.unscored - counts.total():
+            said.append(f"{plural(rest, 'more sample')} not scored; -o lists every one")
+        return said
 
     @property
     def summary(self) -> str:

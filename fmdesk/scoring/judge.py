@@ -209,21 +209,22 @@ class _Bench:
     def _tried(self, version: Version, example: str) -> Outcome:
         """Its label is the input."""
         assert self._reference
-        call, label = (call := decode.call(json.loads(example))), _call_text(call, _LONGEST_TEXT)
-        expected = self._returned(self._reference, call)
-        # A function that returns nothing does its work on its arguments.
-        in_place = all(self._returned(self._reference, one).result is None for one in (call, *self._calls))
-        expected = self._returned(self._reference, call, True) if in_place else expected
+        call = counterexample(example)
+        label = _call_text(call, _LONGEST_TEXT)
+        expected = self._returned(self._reference, call, self._in_place)
         if expected.failure:
             return Outcome(0, label, Status.PASSED)
-        actual = self._returned(version, call, in_place)
+        actual = self._returned(version, call, self._in_place)
         status = actual.failure.status if actual.failure else Status.FAILED
         outcome = Outcome(0, label, status, actual.result, failure=actual.failure)
         return Equality(self.context, self.case, self.case.variant).judged(outcome, expected.result)
 
-    @property
-    def _calls(self) -> list[Call]:
-        return [call for fixture in self._fixtures[:8] for call in fixture.calls[:1]]
+    @cached_property
+    def _in_place(self) -> bool:
+        """A function that returns nothing does its work on its arguments."""
+        assert self._reference
+        calls = (call for fixture in self._fixtures[:8] for call in fixture.calls[:1])
+        return all(self._returned(self._reference, call).result is None for call in calls)
 
     def _returned(self, version: Version, call: Call, with_arguments: bool = False) -> Returned:
         def once(context: Context) -> Returned:
@@ -232,6 +233,10 @@ class _Bench:
             )
 
         return _confirmed(self.context, once(self.context), once, lambda returned: returned.failure)
+
+
+def counterexample(frozen: str) -> Call:
+    return decode.call(json.loads(frozen))
 
 
 def _confirmed(

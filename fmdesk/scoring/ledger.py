@@ -96,18 +96,32 @@ def kept_runs() -> list[Path]:
     )
 
 
+def kept_titles() -> dict[Path, str]:
+    titles = {}
+    for path in kept_runs():
+        with contextlib.suppress(InputError, OSError), contextlib.closing(Ledger(path)) as ledger:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
+            titles[path] = f"{ledger.title}{', challenged' * ledger.challenged} ({when})"
+    return titles
+
+
 class Ledger:
     """Reads a run."""
 
     def __init__(self, path: Path, database: sqlite3.Connection | None = None) -> None:
         self.path = path
         with damage_named(path):
-            address = f"{path.resolve().as_uri()}?immutable=1"
+            address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
             self._database = database or sqlite3.connect(address, uri=True, check_same_thread=False)
             self.close = weakref.finalize(self, self._database.close)
             if self._database.execute("PRAGMA user_version").fetchone()[0] > SCHEMA:
                 raise InputError(path, "it was written by a newer fmdesk, and is left as it is")
             self.title, self.challenged = self._database.execute("SELECT * FROM about").fetchone()
+
+    def delete(self) -> None:
+        self.close()
+        with write_errors_named(self.path):
+            self.path.unlink(missing_ok=True)
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT coalesce(max(position), 0) FROM samples").fetchone()[0])

@@ -47,6 +47,7 @@ class Scoring:
     ledger: Ledger = field(init=False)
     problems: list[str] = field(default_factory=list)
     """Why some of `cases` could not be read."""
+    is_finished: bool = False
     _told: int = 0
 
     def steps(self, context: Context) -> Generator[float, None, None]:
@@ -71,7 +72,7 @@ class Scoring:
                     self._tell(ledger)
                     yield start + (end - start) * share
             self._tell(ledger)
-            self.ledger = ledger.keep()
+            self.ledger, self.is_finished = ledger.keep(), True
 
     def _tell(self, ledger: Ledger) -> None:
         for sample in ledger.samples(self._told) if self.each else ():

@@ -60,7 +60,7 @@ def _in_folder(folder: Path, only: str, skipped: frozenset[str]) -> Iterator[Sam
     by_case = not only or any(
         task_key(one.name) == task_key(only) and one.is_dir() for one in _listing(folder)
     )
-    for path in _files(folder, set()):
+    for path in files_below(folder):
         if os.path.realpath(path) not in skipped:
             folders = path.relative_to(folder).parts[:-1]
             task = folders[0] if by_case and folders else only or path.stem
@@ -76,13 +76,13 @@ def _from_file(path: Path, task: str) -> Sample:
         return sample._replace(fault=error.cause)
 
 
-def _files(folder: Path, seen: set[str]) -> Iterator[Path]:
-    seen.add(os.path.realpath(folder))
+def files_below(folder: Path, above: frozenset[str] = frozenset()) -> Iterator[Path]:
+    above |= {os.path.realpath(folder)}
     for path in _listing(folder):
         if not path.is_dir():
             yield path
-        elif os.path.realpath(path) not in seen:
-            yield from _files(path, seen)
+        elif os.path.realpath(path) not in above:
+            yield from files_below(path, above)
 
 
 def _listing(folder: Path) -> list[Path]:

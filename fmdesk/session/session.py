@@ -3,8 +3,9 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fmdesk.api.cases import export
 from fmdesk.api.engine import Context
@@ -34,6 +35,9 @@ from fmdesk.session.selection import OVERVIEW, Selection
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.settings import LAST_PLACE, Settings
+
+if TYPE_CHECKING:
+    from fmdesk.session.scored_runs import ScoredRuns
 
 FINDINGS, SHEET = "findings", "sheet"
 """The groups of the jobs that prepare a page of findings, and a picture of the overview."""
@@ -72,6 +76,12 @@ class Session:
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
         self.tasks = LibraryTasks(self.browser, self.jobs)
+
+    @cached_property
+    def scored(self) -> "ScoredRuns":
+        from fmdesk.session.scored_runs import ScoredRuns  # Late, to keep the launch quick.
+
+        return ScoredRuns(self.selection, self.browser, self.own, self.jobs)
 
     @property
     def urgent(self) -> bool:
@@ -198,7 +208,7 @@ class Session:
             self.stepper.stop()
         self.tasks.cancel()
         self.results.cancel()
-        self.jobs.cancel("state", "own", "record", "seek", "search", "overview")
+        self.jobs.cancel("state", "own", "record", "seek", "search", "overview", "scoring")
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
