@@ -153,7 +153,7 @@ def overview(
 def _groups(case: Case, groups: Iterable[Sequence[str]], own: Sequence[OwnRow]) -> Iterable[list[str]]:
     leaders = {name: group[0] for group in groups for name in group}
     found: dict[object, list[str]] = {}
-    for name in case.names:
+    for name in (one.name for one in sorted(case.versions, key=lambda one: -one.samples)):
         answers = tuple(_answer(state.outcome) if (state := one.states.get(name)) else None for one in own)
         found.setdefault((leaders.get(name, name), answers), []).append(name)
     return found.values()

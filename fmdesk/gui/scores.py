@@ -81,7 +81,7 @@ class RateChart(QWidget):
 
 
 def _rates_text(rates: Rates) -> str:
-    return "   ".join(f"pass@{k} {rate}" for k, rate in rates.pass_at_k.items())
+    return ",  ".join(f"pass@{k} {rate}" for k, rate in rates.pass_at_k.items())
 
 
 class _Grid(Table):

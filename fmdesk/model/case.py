@@ -81,6 +81,8 @@ class Version:
     """The file that a candidate was read from."""
     users_own: bool = field(default=False, compare=False)
     """Written, kept or found in fmdesk. No file can claim this."""
+    samples: int = field(default=0, compare=False)
+    """How many scored samples it stands for."""
 
     @classmethod
     def script(cls, name: str, source: str, *more: Any, **fields: Any) -> "Version":

@@ -190,15 +190,20 @@ def _with_samples(
     case = with_local_repair(ledger.case(name))
     context.pool.prepare(case)
 
-    def version(one: Scored, title: str) -> Version:
+    def version(one: Scored, title: str, samples: int = 0) -> Version:
         source = answer_script(case, ledger.answer(one), one.where)
         return Version.script(
-            title if title not in case.names else f"{title} #{one.position}", source, candidate=True
+            title if title not in case.names else f"{title} #{one.position}",
+            source,
+            samples=samples,
+            candidate=True,
         )
 
     groups = [group for group in ledger.groups(name) if group.first.judgement.verdict != INVALID]
     for group in groups[:MOST_COLUMNS]:
         with contextlib.suppress(InputError):
-            case = case.with_version(version(group.first, f"{group.size:,} like {group.first.name}"))
+            case = case.with_version(
+                version(group.first, f"{group.size:,} like {group.first.name}", group.size)
+            )
     shown = version(sample, f"sample {sample.name}") if sample else None
     return case.with_version(shown) if shown else case, shown

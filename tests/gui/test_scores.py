@@ -34,7 +34,7 @@ def test_a_case_opens_with_a_column_for_each_group(user, window, board):
     user.settle()
     assert (user.selection.view, board.isVisible()) == ("overview", False)
     columns = [list(one.names) for one in window.session.contacts.sheet.columns]
-    assert columns == [["broken"], ["fixed", "1 like ann"], ["3 like bob"], ["1 like ed"]]
+    assert columns == [["3 like bob"], ["1 like ann", "fixed"], ["1 like ed"], ["broken"]]
 
 
 def test_any_sample_can_be_compared_and_stepped(user, window, board):
