@@ -18,13 +18,14 @@ _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[\w.]*\w|[<>=!]=|//|\*\*|<<|>>|[^\s(
 _LITERAL = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])\d[\w.]*""")
 _DEAD = re.compile(
     r"\b(?:not not|pass|(?:if|and|or) (?:True|False))\b|(?:[-+] 0|\* 1)\b(?!\.)"
-    r"|(?<![\w.])(?<![*/%] )\d+ (?:[-+]|<<|>>) \d+\b(?! [*/%])"
+    r"|(?<![\w.])(?<![*/%] )\d+ (?:[-+*]|<<|>>) \d+\b(?! [*/%])"
 )
 # What each adds to a repair's score. An edit's own cost counts half.
 _A_TOKEN, _A_LOST_TOKEN, _MOST_LOST = 0.12, 0.12, 8
 """A token is lost if the broken version and the attempt both have it, and the repair does not."""
 _A_LIKELY_CONSTANT, _AN_INVENTED_CONSTANT = 0.2, 1.1
 _OFF_THE_STEP, _DEAD_CODE, _AN_UNREAD_NAME = 1.2, 1.0, 0.5
+_A_NEEDLESS_PART = 0.6
 _ALWAYS_FAILING, _ALWAYS_DISAGREEING = 6.0, 1.5
 _MOST_SIMPLIFICATIONS = 150
 
@@ -88,6 +89,12 @@ class Ranking:
         # It is as likely as the repair that it came from, unless it is more than a plain cut.
         for mutant in itertools.islice(shorter, _MOST_SIMPLIFICATIONS):
             yield mutant._replace(cost=repair.cost + max(0, mutant.cost - 1.9))
+
+    def prefer(self, simpler: Base, repair: Base, cut: Mutant) -> None:
+        """If the very part that a repair changes can be cut out, what is left is the more general."""
+        edit = cut.edit
+        if edit and edit.text.strip() and edit.text in cut.before[edit.start : edit.end]:
+            self._scores[simpler] = min(self.score(simpler), self.score(repair) - _A_NEEDLESS_PART)
 
     def one_of_each(self, repairs: Sequence[Base], behaviours: Sequence[tuple[int, ...]]) -> list[Base]:
         """`behaviours` has, for each repair, a digest of its result on each of some new inputs."""

@@ -153,7 +153,12 @@ class _Finder:
         for _ in range(_SIMPLIFYING_ROUNDS):
             todo = [one for one in self._best_first()[:_MOST_SIMPLIFIED] if one not in done]
             done.update(todo)
-            self.search.try_all([shorter for one in todo for shorter in self._ranking.simplifications(one)])
+            cuts = [(one, cut) for one in todo for cut in self._ranking.simplifications(one)]
+            self.search.try_all([cut for _, cut in cuts])
+            passing = {one.statements: one for one in self.search.finds}
+            for repair, cut in cuts:
+                if simpler := passing.get(cut.as_base().statements):
+                    self._ranking.prefer(simpler, repair, cut)
 
     def _ranked(self) -> list[Base]:
         finds = self._best_first()[:_MOST_COMPARED]

@@ -212,18 +212,20 @@ def test_candidates_are_grouped_and_reloaded_and_a_bad_one_costs_only_itself(use
     user.settle()
     assert user.selection.case.names == ("broken", "attempt", "found", "a", "b", "c", "e")
     assert "d.py: line" in user.window.problems.message.text()
-    assert "b behaves like a on all 40 checks" in user.window.status.groups.text()
+    assert "a and b behave like Found repair on all 40 checks" in user.window.status.groups.text()
     assert user.column(user.window.matrix, 1 + user.window.matrix.names.index("a"))[2] == "✓ fixed"
     assert not user.window.matrix.horizontalScrollBar().isVisible()
 
     (tmp_path / "c.py").write_text(source.replace("not en and not col", "not en or 0"))
-    user.wait(lambda: "b and c behave like a" in user.window.status.groups.text())
+    user.wait(lambda: "a, b and c behave like Found repair" in user.window.status.groups.text())
     user.press("Close the right side's version")
     assert "a" not in user.selection.case.names
 
 
 def test_a_found_repair_is_shown_kept_and_exported(user, tmp_path):
     user.open(archive("FA-87481"))
+    user.selection.select_version(1, "attempt")
+    user.settle()
     QTest.mouseClick(user.window.sources.buttons[1].find_repair, Qt.MouseButton.LeftButton)
     pane = user.window.repairs
     assert pane.isVisible() and pane.progress.isVisible()
@@ -285,6 +287,7 @@ def test_a_search_can_be_cancelled_and_ends_with_its_case(user):
 def test_with_no_repair_numbers_show_who_disagrees_and_an_input_is_added_once(user):
     checks = "\n".join(f"check('{n}', solve({n}), {n})" for n in (1, 5, 9))
     user.open(make_case(*(script(f"def solve(x):\n    return x + {n}", checks) for n in (1, 2))))
+    user.selection.put_versions([], {1: "attempt"}, ["found"])
     for _ in range(2):
         user.press(BREAK)
     assert [fixture.label for fixture in user.window.session.own.fixtures] == ["counterexample 1"]

@@ -115,8 +115,10 @@ class Script:
             part.node.name: len(part.node.args.args) for part in own if isinstance(part.node, ast.FunctionDef)
         }
         self.prose = _prose(case)
-        self._bound = {name for part in own for name in _bound_names(part.node)} - {ENTRY, "_", "self"}
-        self._bound -= {name for part in split.harness for name in part.names.reads} - split.harness_names
+        used = {ENTRY, "_", "self"} | {
+            name for part in split.harness for name in part.names.reads
+        } - split.harness_names
+        self._bound = Counter(name for part in own for name in _bound_names(part.node) if name not in used)
         unread = self.unread(())
         self._surroundings = Surroundings(shared, functions, unread, _input_words(fixtures), self.prose)
         self._reading = (
@@ -185,7 +187,7 @@ class Script:
     def unread(self, statements: Statements) -> frozenset[str]:
         """The subject's names that stand only where they are bound."""
         counts = Counter(re.findall(r"\w+", "\n".join((self.texts | dict(statements)).values())))
-        return frozenset(name for name in self._bound if counts[name] == 1)
+        return frozenset(name for name, times in self._bound.items() if 0 < counts[name] <= times)
 
     def is_fair(self, statements: Statements) -> bool:
         """Edits run beside the answers, so one must not use a name that only the harness binds."""
