@@ -78,7 +78,7 @@ class Window(QMainWindow):
         self._results = panel(column(self.scores, (self.matrix, 1)))
         sidebar = splitter(_DOWN, (self.cases, 19), (self._results, 41), (self.details, 40))
         lower = splitter(_ACROSS, (self.pictures, 56), (self.variables, 44))
-        work = splitter(_DOWN, (self.sources, 38), (lower, 62))
+        work = splitter(_DOWN, (self.sources, 35), (lower, 65))
         main = panel(column(self.trust, (self.overview, 1), (work, 1), self.steps, spacing=GAP // 2))
         body = splitter(_ACROSS, (sidebar, 25), (main, 75))
         self.setCentralWidget(panel(column(self.problems, self.header, (body, 1), margin=GAP)))

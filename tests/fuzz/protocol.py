@@ -200,7 +200,7 @@ def step_through(context, case):
         narrate(comparison, comparison.alignment.at(position), [0, 1], position)
     for ours, theirs in itertools.permutations(recordings):
         for step in (len(ours) // 2, len(ours) - 1):
-            _inspect(ours, step, Variables(ours, step, theirs, len(theirs) - 1).rows({}), 3)
+            _inspect(ours, step, Variables(ours, step, theirs, len(theirs) - 1).rows(), 3)
     outcome = Outcome(0, "", Status.FAILED, calls=_first_outcome(case.id).calls)
     _show(case, outcome, recordings[0].snapshot(len(recordings[0]) * 2 // 3))
 

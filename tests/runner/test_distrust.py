@@ -202,7 +202,7 @@ def test_a_global_that_is_not_a_name_is_shown():
     rows = next(message for message in messages if message.get("pages"))["pages"][0][1]
     rows[GLOBALS] = ["dict", "dict", [2], [["int", hex(10**5000)]]]
     recording = record(Context(Player([messages])), Target(CASE, CASE.versions[0], 1))
-    shown = Variables(recording, 0, recording, 0).rows({})[-1].children()
+    shown = Variables(recording, 0, recording, 0).rows()[-1].children()
     assert (shown[0].name[:4], shown[0].text) == ("1000", "2")
 
 
