@@ -203,7 +203,7 @@ def test_a_global_that_is_not_a_name_is_shown():
     rows[GLOBALS] = ["dict", "dict", [2], [["int", hex(10**5000)]]]
     recording = record(Context(Player([messages])), Target(CASE, CASE.versions[0], 1))
     shown = Variables(recording, 0, recording, 0).rows()[-1].children()
-    assert (shown[0].name[:4], shown[0].text) == ("1000", "2")
+    assert (shown[0].name[:4], shown[0].value) == ("1000", 2)
 
 
 def test_a_deep_tuple_is_recorded_as_a_key(context):
