@@ -44,6 +44,7 @@ class Header(QWidget):
         self.setLayout(column(top, self._finding, self.summary, self.contract, spacing=3))
         for signal in (session.searches.changed, session.selection.changed, session.jobs.changed):
             signal.connect(self._refresh_cause)
+        session.recordings.changed.connect(self._refresh_cause)
         session.selection.case_changed.connect(self._refresh)
         session.selection.view_changed.connect(self._refresh)
         session.results.changed.connect(self._refresh_reproduction)
@@ -85,6 +86,9 @@ class Header(QWidget):
             text = "A repair has been found. It is in the Repairs tab, and in the lists above the sources."
         elif not text and case:
             text = "Your own repair is kept with the case." if LOCAL in case.names else "No repair is known."
+        recorded = self._session.recordings.recorded
+        if searches.cause and recorded and recorded.comparison and recorded.comparison.first:
+            text += f" Here: {recorded.explanation.removeprefix(f'Line {searches.suspect_line}: ')}"
         if searches.apart and searches.cause:
             text += " Other repairs pass too, and disagree with it: see the Repairs tab."
         self.cause.setText(text)

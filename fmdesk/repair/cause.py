@@ -9,9 +9,9 @@ from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
 from fmdesk.repair.trials import Surveyed
 from fmdesk.runner.programs import host
 from fmdesk.runner.syntax import split_source
-from fmdesk.values.text import plural, shorten
+from fmdesk.values.text import ELLIPSIS, plural, shorten
 
-_MOST_QUOTED = 160
+_MOST_QUOTED, _LONG_LINE, _CONTEXT_WORDS = 300, 50, 1
 
 
 class Cause(NamedTuple):
@@ -34,14 +34,11 @@ def cause_from_repair(case: Case, repair: Version) -> Cause | None:
         return None
     ours, theirs = source_lines(broken), source_lines(repair.source)
     subject = _subject_lines(case)
+    attempted = _attempted(case) if repair.is_found else []
+    on_the_step = [one for one in found if any(_are_close(one, other) for other in attempted)]
     # An import or a helper that the repair adds is not where the fault is.
-    chunk = min(found, key=lambda one: (_line_of(ours, one) not in subject, not one.left))
-    attempted = _attempted(case)
-    if (
-        repair.is_found
-        and attempted
-        and not any(_are_close(one, other) for one in found for other in attempted)
-    ):
+    chunk = min(on_the_step or found, key=lambda one: (_line_of(ours, one) not in subject, not one.left))
+    if attempted and not on_the_step:
         # It may only make up for the fault, which is more likely where the attempt looked for it.
         line, new = _line_of(ours, attempted[0]), _quoted(theirs, chunk.right)
         elsewhere = f"changes line {_line_of(ours, chunk)} instead{f', with {new}' * bool(new)}"
@@ -62,6 +59,7 @@ def cause_from_repair(case: Case, repair: Version) -> Cause | None:
     elif old == new:
         sentence = f"Line {line} is at fault: {old}. {who} indents it differently"
     else:
+        old, new = _round_the_change(old, new)
         sentence = f"Line {line} is at fault: {old}. {who} has {new}"
     more = f", and changes {plural(len(found) - 1, 'other place')}" * (len(found) > 1)
     return Cause(line, f"{sentence}{more}.")
@@ -134,6 +132,22 @@ def _is_code(line: str) -> bool:
 
 def _code(lines: list[str], indexes: range) -> list[str]:
     return [lines[index].rstrip() for index in indexes if _is_code(lines[index])]
+
+
+def _round_the_change(old: str, new: str) -> tuple[str, str]:
+    """Two long quotations, without the words far before and after the place where they differ."""
+    words = [text.strip("`").split(" ") for text in (old, new)]
+    same = [chunk for chunk in chunks(words[0], words[1]) if chunk.equal]
+    if len(old) < _LONG_LINE or not same:
+        return old, new
+    head = max(0, len(same[0].left) - _CONTEXT_WORDS) * (same[0].left.start == same[0].right.start == 0)
+    is_at_the_end = (same[-1].left.stop, same[-1].right.stop) == (len(words[0]), len(words[1]))
+    tail = max(0, len(same[-1].left) - _CONTEXT_WORDS) * is_at_the_end
+    old, new = (
+        " ".join([ELLIPSIS] * bool(head) + one[head : len(one) - tail] + [ELLIPSIS] * bool(tail))
+        for one in words
+    )
+    return f"`{old}`", f"`{new}`"
 
 
 def _quoted(lines: list[str], indexes: range) -> str:

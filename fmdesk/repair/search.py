@@ -70,7 +70,8 @@ class Search:
         """Yields after each job. It ends when there is nothing left to try."""
         script = self._script
         sites = script.first_sites
-        first = [*self._written(), *borrowed.mixes(script, self._case), *focused_mutants(sites)]
+        with self._context.cancel.in_force():
+            first = [*self._written(), *borrowed.mixes(script, self._case), *focused_mutants(sites)]
         first.sort(key=lambda mutant: mutant.priority)
         others = other_mutants(site for site in sites if site.base is script.broken)
         if not script.attempt:
@@ -109,7 +110,8 @@ class Search:
         for lane in sorted(lanes, key=lambda one: one.spent / one.share):
             self._context.stop_if_cancelled()
             started = time.thread_time()
-            job = next(lane.jobs, None)
+            with self._context.cancel.in_force():
+                job = next(lane.jobs, None)
             self._charge(lane, time.thread_time() - started)
             if job:
                 return lane, job

@@ -124,3 +124,9 @@ def test_with_nothing_right_to_compare_with_only_a_new_crash_counts(tmp_path, mo
     assert not sound.found and "no other repair to compare with" in sound.to_json()["note"]
     frail = fmdesk.challenge(WITHHELD, with_=tmp_path / "frail.py", seconds=120).to_json()
     assert frail["args"] == [[0]] and frail["right_error"].startswith("ZeroDivisionError")
+
+
+def test_a_long_line_is_quoted_round_its_change():
+    test = "len(xs) > 0 and xs is not None and x {} best and isinstance(x, int)"
+    answer = fmdesk.explain(make_case(program(test.format("<")), fixed=program(test.format(">"))))
+    assert "Line 8 is at fault: `… x < best …`. The repair has `… x > best …`." in answer.explanation

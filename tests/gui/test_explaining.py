@@ -20,6 +20,7 @@ def test_a_repair_is_found_unasked_and_is_there_at_once_the_next_time(user, monk
     assert user.selection.sides == ("broken", "found")
     assert user.window.sources.pickers[1].box.currentText() == "Found repair"
     assert "Line 8 is at fault: `if x < best:`. A found repair has `if x > best:`" in header.cause.text()
+    assert "Here: with x = 1 and best = 3, Broken takes the branch" in header.cause.text()
 
     user.open("FD-002")
     assert not searches.found.repairs

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fmdesk.library.index import open_library
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.edits.code import Code, Edit, indent_of, precedence
@@ -58,11 +59,13 @@ def _values(site: Site) -> list[ast.expr]:
 
 def _crossings(site: Site, donor: Site) -> Iterator[Edit]:
     code, theirs = site.code, donor.code
-    known = {code.of(node) for node in _values(site)}
-    for given in (one for one in _values(donor) if theirs.of(one) not in known):
+    nodes, offered = _values(site), _values(donor)
+    known = {code.of(node) for node in nodes}
+    for given in (one for one in offered if theirs.of(one) not in known):
+        checkpoint()
         text, (start, end) = theirs.of(given), theirs.span(given)
-        inner = [one for one in ast.walk(given) if one is not given and one in _values(donor)][:8]
-        for node in _values(site):
+        inner = [one for one in ast.walk(given) if one is not given and one in offered][:8]
+        for node in nodes:
             yield code.replace(1.7, node, text)
             if code.is_test(node) and theirs.is_test(given):
                 both = (f"{code.of(node, 3)} {word} {theirs.of(given, 3)}" for word in ("and", "or"))
@@ -108,6 +111,7 @@ def quoted(script: Script) -> Iterator[Mutant]:
     for site in script.first_sites:
         code, expressions = site.code, quotes(site.code, script)
         for node in site.nodes(site.focus if script.attempt else site.penalties):
+            checkpoint()
             if isinstance(node, ast.stmt):
                 start = code.span(node)[0]
                 end = start + len(code.lines[node.lineno - 1].strip())

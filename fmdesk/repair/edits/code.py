@@ -181,7 +181,6 @@ class Code:
         names = [node for node in self.parents if isinstance(node, ast.Name)]
         stored = Counter(node.id for node in names if isinstance(node.ctx, ast.Store))
         inner = [node for node in self.parents if self.parents[node] is not self.tree]
-        compared = {node.id for node in names if isinstance(self.parents[node], ast.Compare)}
         started = [
             getattr(target, "id", "")
             for node in inner
@@ -192,7 +191,6 @@ class Code:
                 strict=False,
             )
             if re.fullmatch(r"0|-?1|0.0|None|True|False|''", self.of(value))
-            or (isinstance(value, ast.Name) and getattr(target, "id", "") in compared)
         ]
         return [name for name in started if stored[name] == 1]
 

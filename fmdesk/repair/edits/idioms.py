@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.repair.edits.code import ATOM, Code, Edit, block_of, indent_of, reindented
 
 _UP, _DOWN = r"round\w* up|ceil", r"round\w* down|floor"
@@ -181,6 +182,7 @@ def wide_edits(code: Code, nodes: Sequence[ast.expr | ast.stmt]) -> Iterator[Edi
         swaps += [(2.1, {old: new}) for old in used for new in names if tokens.count(old) > 1]
         yield from (Edit(cost, line, start, end, _translated(text, table)) for cost, table in swaps)
     for node in nodes:
+        checkpoint()
         for twin in _twins(code, node):
             if isinstance(node, ast.expr) and code.is_test(node):
                 yield from (

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from fmdesk.child.names import Names, statements_in
 from fmdesk.child.split import ENTRY, VARIANT, Statement
 from fmdesk.diff.lines import Chunk, chunks
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.repair.cause import suspicion
 from fmdesk.repair.edits.code import Code, Edit, Surroundings
@@ -279,6 +280,7 @@ def other_mutants(sites: Iterable[Site]) -> Iterator[Mutant]:
 def _line_mutants(site: Site, lines: Iterable[int], brief: bool) -> Iterator[Mutant]:
     code = site.code
     for node in site.nodes(lines):
+        checkpoint()
         edits = (
             statement_edits(code, node, brief)
             if isinstance(node, ast.stmt)

@@ -108,6 +108,11 @@ def _additions(code: Code, node: ast.stmt, block: list[ast.stmt], indent: str) -
             for sign in ("=", "+=")
             for value in (*names, "1", "True", "False")
         ]
+    # A new best that is found by a comparison is often to be kept.
+    match getattr(code.parents[node], "test", None):
+        case ast.Compare(left=one_side, comparators=[other_side]):
+            sides = code.of(one_side), code.of(other_side)
+            added += [(1.8, f"{target} = {value}") for target, value in (sides, sides[::-1])]
     is_last = node is block[-1] and not isinstance(node, _JUMPS)
     lead = "" if code.text[end - 1 : end] == "\n" else "\n"
     for cost, text in added:
