@@ -92,10 +92,15 @@ class Drawing(NamedTuple):
     pictures: Sequence[Picture | None] = ()
     overlay: Picture | None = None
     scene: str = ""
-    variables: Sequence[str] = ()
     finals: Sequence[Evidence | None] = ()
     """Each side's, at the end of its run."""
     shown: Sequence[Evidence | None] = ()
+
+    @property
+    def variables(self) -> Sequence[str]:
+        """Those that the user can choose between. It is work for a worker, the first time."""
+        final = next(filter(None, self.finals), None)
+        return final.once(SCENES[self.scene].variables) if final else ()
 
     def at(self, side: int, step: Snapshot) -> Picture | None:
         final = self.finals[side]
@@ -126,7 +131,7 @@ def draw_sides(
     for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
         if before and now and differs_in_nothing(before, now):
             marked[side] = before
-    return Drawing(marked, overlay, scene, known[0].once(SCENES[scene].variables), finals, shown)
+    return Drawing(marked, overlay, scene, finals, shown)
 
 
 def _reused(new: Evidence | None, earlier: Sequence[Evidence | None]) -> Evidence | None:

@@ -47,6 +47,7 @@ SCENES = {scene.NAME: scene for scene in _MODULES}
 
 ON_A_PLANE = (QUADTREE_SCENE.NAME, RING_SCENE.NAME, PLANE_SCENE.NAME)
 
+_LONG = 1000
 _FORMS = {Form.MARK: "point", Form.PATH: "path", Form.LOOP: "ring", Form.BOX: "box", Form.OVAL: "circle"}
 
 
@@ -94,7 +95,7 @@ def _shape_json(shape: Shape, plane: bool) -> dict[str, Any]:
     found: dict[str, Any] = {"role": shape.role}
     if plane:
         found |= {"form": _FORMS[shape.form], "origin": shape.origin.value}
-    found |= {"box": points[0] + points[1]} if shape.form in (Form.BOX, Form.OVAL) else {"points": points}
+    found |= {"box": [*points[0], *points[1]]} if shape.form in (Form.BOX, Form.OVAL) else {"points": points}
     if facts.get("form") == "point":
         facts["points"] = points[:1]
     if "radius" in facts:
@@ -103,13 +104,11 @@ def _shape_json(shape: Shape, plane: bool) -> dict[str, Any]:
     return found | {key: text for key, text in texts.items() if text} | facts
 
 
-def _points_json(points: Sequence[Point]) -> list[list[Any]]:
-    if (
-        len(points) > 8
-        and set(map(type, itertools.chain(*points))) <= {int, float}
-        and not undrawable(points)
-    ):
-        return list(map(list, points))
+def _points_json(points: Sequence[Point]) -> Sequence[Sequence[Any]]:
+    """A long ring of plain numbers is not copied: JSON writes its pairs as lists anyway."""
+    kinds = set(map(type, itertools.chain.from_iterable(points))) if len(points) > _LONG else {None}
+    if kinds <= {int, float} and not undrawable(points):
+        return points
     return [[_coordinate(x), _coordinate(y)] for x, y in points]
 
 

@@ -198,6 +198,7 @@ def _prepared(
     draw: Callable[[Context], Drawing], prepare: Callable[[Picture], object], context: Context
 ) -> Drawing:
     drawing = draw(context)
+    _ = drawing.variables
     for picture in filter(None, (*drawing.pictures, drawing.overlay)):
         prepare(picture)
     return drawing
