@@ -69,8 +69,8 @@ def test_versions_differ_in_one_line(case):
     assert sum(len(set(lines)) > 1 for lines in zip(*sources, strict=True)) == 1
 
 
-def test_twelve_cases_ship_and_one_has_no_repair():
-    assert len(RECORDS) == 12
+def test_sixteen_cases_ship_and_one_has_no_repair():
+    assert len(RECORDS) == 16
     assert [case for case, record in RECORDS.items() if "fixed" not in record["implementations"]] == [
         "FD-011"
     ]

@@ -58,6 +58,10 @@ def _own_box(node: Node, search: Search) -> tuple[Box, set[Value]] | None:
     """The bounds that a record holds, and the fields that they take."""
     if node.kind == SET or not 1 < len(node.items) <= 12:
         return None
+    if not node.keys and all(
+        len(sequence(item)) >= 4 and is_number(sequence(item)[-1]) for item in node.items
+    ):
+        return None  # It is a list of rows.
     sized = any(group.reading.layout.x.extent is Extent.START_SIZE for group in search.inputs.groups)
     for layout, score in named_boxes(node)[:1] if node.keys else ():
         if score > 1.5 and (box := layout.box(node)):

@@ -62,7 +62,7 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
             yield _rows(node)
         if all(len(sequence(item)) == 2 for item in node.items):
             yield [(row[0], row[1]) for row in map(sequence, node.items)]
-        if len(node.items) >= 4:
+        if len(node.items) >= 4 and all(item is None or isinstance(item, Node) for item in node.items):
             yield list(node.entries())
 
 

@@ -120,6 +120,8 @@ def name_of(root: Value, reading: Reading, name: str = "") -> str:
 def written(root: Value, path: Path, name: str = "") -> str:
     for at, step in enumerate(path):
         holder = follow(root, path[:at])
+        if isinstance(holder, Node) and holder.type_name == "WKT":
+            break  # To the program it is one text.
         attribute = isinstance(holder, Node) and holder.keys and holder.kind != DICT
         name = (
             str(step) if not name else f"{name}.{step!s}" if attribute else f"{name}[{value_text(step, 40)}]"

@@ -24,6 +24,8 @@ from fmdesk.values.text import plural
 _ORIGINS = {"expected": Origin.EXPECTED, "actual": Origin.RESULT, "working": Origin.STATE}
 _EXPECTED = Layer("expected", Tone.EXPECTED, width=7, opacity=0.35, z=1)
 _ACTUAL = Layer("actual", Tone.VERSION, width=2, fill=0.07, z=4)
+_RETURNED = Layer("returned", Tone.VERSION, width=7, opacity=0.3, z=3)
+_RETURNED_POINT = replace(_RETURNED, marker=Marker.DOT, size=15)
 _EXTRA = Layer("not expected", Tone.DIFFERS, width=3, marker=Marker.CROSS, size=13, z=8)
 _MISSING = Layer("missing", Tone.EXPECTED, Stroke.DASHED, 3, marker=Marker.DIAMOND, size=19, z=8)
 _WRONG = replace(_EXTRA, name="wrongly returned", width=2)
@@ -102,6 +104,7 @@ def claim_shapes(
 ) -> Iterator[Shape]:
     """`against` is what was expected, if this is a wrong result. A mark then says what a wrong value is."""
     is_wrong = against is not None
+    are_closed = any(claim.figure and claim.figure.closed for claim in against or ())
     right = {claim.key for claim in against or () if claim.value is not ABSENT}
     chains = sum(bool(claim.figure and len(claim.figure.points) > 2) for claim in claims)
     lone = sum(not claim.has_place for claim in claims) == len(claims) == 1
@@ -115,6 +118,8 @@ def claim_shapes(
         for figure in _placed(claim, inputs):
             is_own = figure is claim.figure and figure.form in (RING, PATH) and len(figure.points) > 2
             layer = _layer(role, figure.form, name, is_own and chains <= 12)
+            if scene == "quadtree" and not claim.figure and any(figure is t.figures[0] for t in claim.things):
+                layer = _RETURNED if figure.form != POINT else _RETURNED_POINT
             key = (role, number, figure.key) if role != "expected" and len(figure.points) < 500 else None
             more: dict[str, Any] = {
                 "detail": f"{name or role}: {_text(claim)}",
@@ -131,6 +136,8 @@ def claim_shapes(
                     Shape(role, dots, Form.MARK, [at], origin=_ORIGINS[role])
                     for at in figure.points[:_MOST_SHOWN]
                 )
+            elif is_own and figure.form == RING and are_closed and not figure.closed:
+                yield shape_of(role, replace(layer, fill=0), figure._replace(form=PATH), label=label, **more)
             else:
                 yield shape_of(role, layer, figure, label=label, **more)
             if is_own and figure.form == RING and chains <= 12 and role != "expected":
@@ -278,7 +285,7 @@ def _changed_values(
             continue
         words = sides.contrast(claim.value, other.value)
         subject = claim.things[0].title if len(claim.things) == 1 and not claim.owner else _text(claim)
-        said.append(f"{subject} has {words}")
+        said.append(f"{subject} gets {words}")
         for figure in _placed(claim, inputs)[:1]:
             layer = _DIFFERS if figure.form == POINT else _unmarked(_DIFFERS)
             yield shape_of("differs", layer, figure, label=words, detail=said[-1], origin=Origin.MARK)

@@ -67,9 +67,8 @@ class _Scene:
 
     def variables(self, evidence: Evidence) -> list[str]:
         found = self.reading(evidence)
-        held = [one.name for one in found.held() if found.known(sampled(one.value, 24, 1))]
         trees = [index.name for index in found.indexes] if self is QUADTREE_SCENE else []
-        return list(dict.fromkeys([*trees, *held]))
+        return list(dict.fromkeys([*trees, *found.drawable()]))
 
     def draw(self, evidence: Evidence) -> Picture:
         return _Composer(self.NAME, self.reading(evidence)).picture()

@@ -7,6 +7,7 @@ from functools import cached_property
 from fmdesk.geometry.cells import QUADTREE, Index, Search
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
 from fmdesk.geometry.indexes import indexes
+from fmdesk.geometry.names import sense
 from fmdesk.geometry.numbers import is_number, is_sequence
 from fmdesk.geometry.paths import Found, as_record, parts
 from fmdesk.geometry.reading import Clues, read
@@ -120,6 +121,12 @@ class Spatial:
                 last = {name: claims}
         return last
 
+    def drawable(self) -> Iterator[str]:
+        for name, value, _ in self.held():
+            sample, returned = sampled(value, 24, 3), name in self.evidence.code.returned
+            if self.known(sample) or (returned and self.meaning.claims_so_far(sample, self.inputs)):
+                yield name
+
     def is_input(self, claims: list[Claim]) -> bool:
         figures = [figure for group in self.inputs.groups for figure in group.figures]
         if claims[0].figure and claims[0].figure.form != POINT:
@@ -202,6 +209,9 @@ class Spatial:
         loose = Node(-1, "dict", "dict").fill(list(numbers.values())[:16], list(numbers)[:16])
         if (thing := inputs.sole(loose)) and thing.figures[0].form != POINT:
             yield "", thing.figures[0]
+        for (name, x), (other, y) in itertools.pairwise(numbers.items()):
+            if (sense(name).axis, sense(other).axis) == ("x", "y") and (x, y) in self._vertices:
+                yield f"{name}, {other}", Figure(POINT, [(x, y)])
 
 
 def _lone_survey(evidence: Evidence) -> Survey:

@@ -45,4 +45,4 @@ def picture_of(evidence):
 
 def of(picture, role, key, **wanted):
     shapes = [shape for shape in picture_json(picture)["shapes"] if shape["role"] == role]
-    return [shape[key] for shape in shapes if wanted.items() <= shape.items()]
+    return [shape[key] if key else shape for shape in shapes if wanted.items() <= shape.items()]

@@ -62,6 +62,10 @@ def test_the_right_scene_wins(scene, arguments):
         ("FD-010", "grid", "[0][0] is 1, expected 0", "actual"),
         ("FD-011", "series", "[4] is 9, expected 4", "level"),
         ("FD-012", "graph", "C is 9, expected 5", "tag"),
+        ("FD-013", "quadtree", "missed: 2–3", "missed"),
+        ("FD-014", "quadtree", "missed: c, d", "stray"),
+        ("FD-015", "ring", "point 1 gets 'land', expected 'water'", "differs"),
+        ("FD-016", "ring", "missing: 3–4–5, 3–5–6, 3–6–7", "extra"),
     ],
 )
 def test_a_shipped_fault_is_named_and_every_step_is_drawn(context, name, scene, caption, role):

@@ -1,0 +1,167 @@
+"""What rows of numbers are read as, given what the program does with them."""
+
+import pytest
+
+from fmdesk.scenes.catalogue import picture_json
+from fmdesk.values.text import value_text
+from tests.scenes.programs import drawing, drawn
+
+ROWS = [
+    "[[7, 2, 3, 4], [9, 10, 1, 2], [3, 5, 8, 1]]",
+    "[[4, 6, 6, 3], [8, 1, 9, 2], [5, 7, 2, 5], [6, 3, 4, 1]]",
+]
+PAIRS = "for a in data for b in data"
+
+
+def inputs(picture):
+    found = []
+    for shape in picture_json(picture)["shapes"]:
+        if shape.get("origin") == "input":
+            data = {"circle": lambda s: [*s["center"], s["radius"]], "box": lambda s: s["box"]}
+            found.append((shape["form"], data.get(shape["form"], lambda s: s["points"])(shape)))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("test", "first"),
+    [
+        ("(a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2 <= (a[3] + b[3]) ** 2", ("circle", [2, 3, 4])),
+        ("math.hypot(a[0] - b[0], a[1] - b[1]) < a[2] + b[2]", ("circle", [7, 2, 3])),
+        ("(a[0] < b[0] + b[2]) & (a[1] < b[1] + b[3])", ("box", [7, 2, 10, 6])),
+        ("(abs(a[0] - b[0]) < a[2] + b[2]) & (abs(a[1] - b[1]) < a[3] + b[3])", ("box", [4, -2, 10, 6])),
+        (
+            "(2 * abs(a[0] - b[0]) < a[2] + b[2]) & (2 * abs(a[1] - b[1]) < a[3] + b[3])",
+            ("box", [5.5, 0, 8.5, 4]),
+        ),
+        ("(a[2] - a[0]) * (b[1] - a[1]) - (a[3] - a[1]) * (b[0] - a[0]) > 0", ("path", [[7, 2], [3, 4]])),
+        ("math.dist(a[2:], b[2:]) < 3", ("point", [[3, 4]])),
+        ("a[0] * a[1] + a[2] * a[3] > b[0] * b[1]", None),
+        ("(a[0] < b[1]) & (b[0] < a[1]) & (a[2] == b[2])", None),
+    ],
+)
+def test_the_same_nameless_rows_are_read_by_their_use(context, test, first):
+    subject = f"import math\ndef solve(data):\n    return sum({test} {PAIRS})"
+    picture = drawn(context, subject, f"solve({ROWS[0]})", others=[f"solve({ROWS[1]})"])
+    assert inputs(picture)[:1] == ([first] if first else [])
+    assert picture_json(picture)["plane"] == bool(first)
+
+
+@pytest.mark.parametrize(
+    ("subject", "contract", "first"),
+    [
+        ("def solve(data):\n    return [k for k, cx, cy, r in data]", "", ("circle", [2, 3, 4])),
+        ("def solve(data):\n    return [w for x, y, w, h in data]", "", ("box", [7, 2, 10, 6])),
+        ("def solve(data):\n    return 1", "Each disc of data is [r, x, y, id].", ("circle", [2, 3, 7])),
+        ("def solve(data):\n    return [k for k, price, count, tax in data]", "", None),
+    ],
+)
+def test_or_by_their_names(context, subject, contract, first):
+    picture = drawn(context, subject, f"solve({ROWS[0]})", contract=contract)
+    assert inputs(picture)[:1] == ([first] if first else [])
+
+
+SQUARE = [[0, 0], [8, 1], [9, 6], [4, 9], [0, 0]]
+RING, LINE = [("ring", SQUARE)], [("path", SQUARE[:-1])]
+SPELLINGS = {
+    "flat": ("ring", "[0, 0, 8, 1, 9, 6, 4, 9, 0, 0]", RING, "[1, 2, 8, 1, 9, 6, 4, 9, 1, 2]"),
+    "complex": ("ring", "[0j, 8+1j, 9+6j, 4+9j, 0j]", RING, "[(1+2j), (8+1j), (9+6j), (4+9j), (1+2j)]"),
+    "WKT": ("a", "'POLYGON ((0 0, 8 1, 9 6, 4 9, 0 0))'", RING, "'POLYGON ((1 2, 8 1, 9 6, 4 9, 1 2))'"),
+    "open WKT": ("a", "'LINESTRING (0 0, 8 1, 9 6, 4 9)'", LINE, "'LINESTRING (1 2, 8 1, 9 6, 4 9)'"),
+    "text": ("polyline", "'0,0 8,1 9,6 4,9'", LINE, "'1,2 8,1 9,6 4,9'"),
+    "parallel": (
+        "xs, ys, rs",
+        "[0, 8, 4], [0, 1, 9], [2, 3, 1]",
+        [("circle", [0, 0, 2]), ("circle", [8, 1, 3]), ("circle", [4, 9, 1])],
+        "[1, 8, 4], [2, 1, 9], [2, 3, 1]",
+    ),
+    "indices": (
+        "vertices, faces",
+        "[[0, 0], [8, 1], [9, 6]], [[0, 1, 2]]",
+        [*(("point", [at]) for at in SQUARE[:3]), ("ring", SQUARE[:3])],
+        "[[1, 2], [8, 1], [9, 6]], [[0, 1, 2]]",
+    ),
+    "capsule": ("capsule", "dict(ax=0, ay=0, bx=8, by=1, r=2)", [("path", SQUARE[:2])], None),
+    "rows of several kinds": (
+        "ops",
+        "[['circle', 0, 0, 2], ['rect', 1, 2, 5, 6]]",
+        [("circle", [0, 0, 2]), ("box", [1, 2, 5, 6])],
+        "[['circle', 1, 2, 2], ['rect', 1, 2, 5, 6]]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_each_spelling_is_read_and_a_drag_keeps_it(context, name):
+    parameters, arguments, figures, dragged = SPELLINGS[name]
+    found = drawing(context, f"def solve({parameters}):\n    return 1", f"solve({arguments})")
+    assert inputs(found.pictures[0]) == figures
+    given = [shape for shape in found.pictures[0].shapes if shape.origin == "input"]
+    assert all(shape.handle.draggable and shape.why for shape in given)
+    if dragged:
+        grip = 0 if figures[0][0] in ("ring", "path") else None
+        moved = given[0].handle.moved(found.finals[0].arguments, grip, 1, 2)
+        assert ", ".join(value_text(part.value) for part in moved) == dragged
+
+
+def test_an_object_that_speaks_geojson_is_read(context):
+    subject = """
+        class Shape:
+            def __init__(self, kind, data): self._kind, self._data = kind, data
+            @property
+            def __geo_interface__(self): return {"type": self._kind, "coordinates": self._data}
+        def solve(a): return len(a)
+    """
+    picture = drawn(context, subject, f"solve([Shape('Polygon', [{SQUARE}]), Shape('Point', (3, 4))])")
+    assert inputs(picture) == [*RING, ("point", [[3, 4]])]
+
+
+def test_wkt_keeps_large_integers_exact(context):
+    big = 2**53 + 1
+    picture = drawn(context, "def solve(a): return 1", f"solve('LINESTRING (0 0, {big} 1, 5 5)')")
+    assert inputs(picture) == [("path", [[0, 0], [big, 1], [5, 5]])]
+
+
+@pytest.mark.parametrize(
+    ("walk", "form"),
+    [("zip(a, a[1:])", "path"), ("zip(a, a[1:] + a[:1])", "ring"), ("itertools.combinations(a, 2)", "point")],
+)
+def test_how_the_program_walks_a_list_tells_a_path_from_a_ring(context, walk, form):
+    subject = f"import itertools, math\ndef solve(a):\n    return sum(math.dist(p, q) for p, q in {walk})"
+    picture = drawn(context, subject, "solve([[0, 0], [9, 9], [8, 1], [1, 7], [5, 2], [6, 8]])")
+    assert {found for found, _ in inputs(picture)} == {form}
+
+
+def test_a_displacement_is_a_heading_and_no_point(context):
+    subject = "def solve(mover, velocity):\n    return mover['x'] + velocity[0]"
+    picture = drawn(context, subject, "solve(dict(x=1, y=2, w=2, h=2), [5, -3])")
+    assert inputs(picture) == [("box", [1, 2, 3, 4])]
+    assert [shape.points for shape in picture.shapes if shape.role == "heading"] == [[(2, 3), (7, 0)]]
+
+
+@pytest.mark.parametrize(
+    ("subject", "call"),
+    [
+        ("def solve(boxes): return 1", "solve([dict(cx=1, cy=2, w=4, h=2, angle=30)])"),
+        ("def solve(loads): return abs(sum(1 / z for z in loads))", "solve([3+4j, 1-2j, 5+1j])"),
+        ("def solve(edges): return {x: y for x, y in edges}", "solve([[0, 3], [2, 1], [1, 3]])"),
+        ("def solve(maze, start): return maze[start[0]][start[1]]", "solve(['..#', '.#.', '...'], [1, 2])"),
+    ],
+)
+def test_what_would_be_false_on_a_plane_is_not_drawn_there(context, subject, call):
+    assert not picture_json(drawn(context, subject, call))["plane"]
+
+
+def test_a_program_that_cannot_be_followed_is_still_read_by_its_names(context):
+    subject = "import json\ndef solve(circles):\n    return json.dumps(circles)"
+    picture = drawn(context, subject, "solve([dict(x=1, y=2, r=3)])")
+    assert inputs(picture) == [("circle", [1, 2, 3])]
+
+
+def test_what_the_user_says_wins(context):
+    subject, call = "def solve(data):\n    return [w for x, y, w, h in data]", f"solve({ROWS[0]})"
+    assert inputs(drawn(context, subject, call, **{"read data": "circle:id,x,y,r"}))[0] == (
+        "circle",
+        [2, 3, 4],
+    )
+    assert inputs(drawn(context, subject, call, **{"read data": "values"})) == []
+    assert inputs(drawn(context, subject, call, **{"read data": "no such form"}))[0] == ("box", [7, 2, 10, 6])
