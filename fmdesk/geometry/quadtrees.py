@@ -33,10 +33,13 @@ def linked_quadtrees(search: Search) -> Iterator[Index]:
     """A subtree may come before the tree that holds it."""
     inside: set[Value] = set()
     refused: set[tuple[object, ...]] = set()
+    has_split = False
     for name, node, _ in search.containers:
         if not isinstance(node, Node) or node in inside or not could_be_node(node):
             continue
         kind = (node.type_name, *node.keys, bool(children_of(node)))
+        if has_split and not kind[-1]:
+            continue  # A lone record is no rival to a tree.
         if kind in refused:
             continue
         if tree := _linked(name, node, search):
@@ -45,6 +48,7 @@ def linked_quadtrees(search: Search) -> Iterator[Index]:
                 # A wrapper may have bounds of its own, and hold the real root.
                 parts = [item for key, item in cell.node.entries() if not hinted(key, "root tree top")]
                 inside.update((cell.node, *(item for item in parts if isinstance(item, Node))))
+            has_split |= len(tree.cells) > 1
             yield tree
         elif node.keys:
             # The leaves of some other kind of tree are not unsplit quadtrees.

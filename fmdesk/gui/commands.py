@@ -399,6 +399,7 @@ MENUS: MenuTable[Window] = {
                 lambda w: w.session.pictures.overlaying,
             )
         ),
+        Command("Read as…", "", lambda w: w.pictures.chooser.ask(), _has_case),
         Command(
             "Flip the y axis",
             "Ctrl+Shift+Y",

@@ -4,9 +4,10 @@ import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from fmdesk.model.shape import Form, Layer, Picture, Shape, Stroke, Tone
+from fmdesk.model.shape import Form, Layer, Origin, Picture, Shape, Stroke, Tone
 
 _ONLY_HERE = Layer("only on this side", Tone.DIFFERS, width=2, fill=0.1, z=3)
+_ONLY_IN_THE_RIGHT_ONE = replace(_ONLY_HERE, tone=Tone.VERSION, fill=0.06)
 
 
 def with_differences(picture: Picture, other: Picture) -> Picture:
@@ -14,8 +15,10 @@ def with_differences(picture: Picture, other: Picture) -> Picture:
     theirs = {shape.key for shape in other.shapes}
     if picture.scene != other.scene or theirs <= {None}:
         return picture
+    wrong = [any(shape.origin is Origin.MARK for shape in one.shapes) for one in (picture, other)]
+    layer = _ONLY_IN_THE_RIGHT_ONE if wrong == [False, True] else _ONLY_HERE
     marks = [
-        Shape("only_here", _ONLY_HERE, shape.form, shape.points)
+        Shape("only_here", layer, shape.form, shape.points)
         for shape in picture.shapes
         if shape.key is not None
         and shape.key not in theirs
@@ -31,7 +34,8 @@ def differs_in_nothing(picture: Picture, other: Picture) -> bool:
     return (
         len(picture.shapes) == len(other.shapes)
         and all(
-            ours is theirs or (ours.layer is theirs.layer is _ONLY_HERE and ours.points == theirs.points)
+            ours is theirs
+            or (ours.role == "only_here" and ours.layer is theirs.layer and ours.points == theirs.points)
             for ours, theirs in zip(picture.shapes, other.shapes, strict=True)
         )
         and replace(picture, shapes=()) == replace(other, shapes=())

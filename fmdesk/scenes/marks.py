@@ -260,7 +260,7 @@ def _on_the_whole(inputs: Inputs, anchor: Bounds | None, words: str) -> Shape:
         iter(figures or (every if len(every) == 1 else [])), Figure("box", [(left, low), (right, high)])
     )
     layer = _DIFFERS if figure.form == POINT else _WHOLE
-    label = words if len(words) <= 44 else "differs"
+    label = words if figures and len(words) <= 44 else ""
     return shape_of(
         "differs", layer, figure._replace(value=ABSENT), label=label, detail=words, origin=Origin.MARK
     )

@@ -2,6 +2,8 @@
 
 from xml.etree import ElementTree
 
+import pytest
+
 import fmdesk
 from tests.cli.test_screenshot import colours
 
@@ -33,3 +35,26 @@ def test_copying_a_large_input_does_not_count_against_the_time_limit():
     result = fmdesk.draw("FD-002", input=[[*ring, ring[0]]], timeout=0.2).to_json()
     assert "error" not in result
     assert [len(shape["points"]) for shape in result["shapes"] if shape["role"] == "actual"] == [30_001]
+
+
+def test_read_says_how_to_draw_an_argument_or_adds_a_variable():
+    shapes = fmdesk.draw("FD-013", read=["discs=box:id,x,y,size", "members=circle:_,x,y,r"]).to_json()[
+        "shapes"
+    ]
+    assert {shape["form"] for shape in shapes if shape["origin"] == "input"} == {"box"}
+    assert {shape["form"] for shape in shapes if shape["role"] == "working"} == {"circle"}
+
+
+@pytest.mark.parametrize(
+    ("read", "message"),
+    [
+        ("discs", "give NAME=LAYOUT"),
+        ("discs=blob", "no form 'blob'"),
+        ("discs=circle:id,x,y", "a circle has the fields x,y,r"),
+        ("disks=circle:id,x,y,r", "no variable 'disks'; choose from discs"),
+        ("discs=capsule", "discs cannot be read as capsule"),
+    ],
+)
+def test_a_reading_that_cannot_be_used_says_why(read, message):
+    with pytest.raises(fmdesk.FmdeskError, match=message):
+        fmdesk.draw("FD-013", read=read)

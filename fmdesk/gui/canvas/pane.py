@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from fmdesk.gui.canvas.batch import batches_of
@@ -34,13 +34,29 @@ _BUTTONS = {"Overlay the sides": "overlay", "Fit to view": "fit", "Flip the y ax
 _CANVAS_COMMANDS = (*_BUTTONS, "Paste a ring", "Copy the picture", "Export the picture…")
 
 
+class _Caption(ElidedLabel):
+    """It always has room for two lines, so that the part which differs is seen and nothing moves."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 2 * self.fontMetrics().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics = self.fontMetrics()
+        text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideRight, int(1.8 * self.width()))
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, text)
+
+
 class CanvasPane(QWidget):
     def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._theme = session, theme
         self.flipped = False
         self.canvases = [Canvas(theme) for _ in _SIDES]
-        self.titles, self.captions = [Label() for _ in _SIDES], [ElidedLabel() for _ in _SIDES]
+        self.titles, self.captions = [Label() for _ in _SIDES], [_Caption() for _ in _SIDES]
         self.legend, self.chooser, self.link = Legend(theme), Chooser(session), Link(self.canvases, self)
         self._panels = [self._panel(side, actions) for side in _SIDES]
         self._panels[THIRD].hide()
