@@ -75,6 +75,7 @@ class Painter:
                     [one.expected for one in fixtures],
                     contract,
                     code_of(version.source),
+                    f"{self.case.title[:200]} {self.case.category[:200]}",
                 )
                 if wanted := survey.to_follow():
                     heard: list[object] = []

@@ -147,9 +147,10 @@ def _relate(left: Any, right: Any) -> None:
 
 
 def _meet(ours: Terms, theirs: Terms) -> None:
-    if len(ours) == 1 == len(theirs) and len(_meetings) < _MOST_MEETINGS:
-        ((_, row),), ((_, other),) = ours, theirs
-        _meetings.add((min(row, other), max(row, other)))
+    """Two rows go into one operation, perhaps each as seen from a third."""
+    rows, others = ({row for _, row in terms} for terms in (ours, theirs))
+    if len(rows - others) == 1 == len(others - rows) and len(_meetings) < _MOST_MEETINGS:
+        _meetings.add((min(rows ^ others), max(rows ^ others)))
 
 
 def _plane(across: Terms, up: Terms, sure: bool = False) -> None:

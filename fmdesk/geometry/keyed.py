@@ -53,7 +53,7 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
         if type(node.keys[0]) is not str or _path(node.keys[-1]) is not None or _cell(node.keys[0]):
             yield list(node.entries())
     elif node.kind == SET:
-        if hinted(found.name, _HINTS) and (_cell(first) or _level_and_cell(first)):
+        if hinted(found.name, _HINTS) and len(_integers(first)) in (2, 3):
             yield [(key, None) for key in node.items]
     elif is_sequence(node) and type(first) is int and hinted(found.name, "head first"):
         yield _chained(node, search)
@@ -213,9 +213,20 @@ def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
         counts = [*(int(size) for size in sizes if size.is_integer()), math.isqrt(len(keys))]
         readers = [partial(_in_rows, count) for count in dict.fromkeys(counts) if count > 1]
     else:
+        # A hierarchy of grids, where a key starts with its cell's size, or with how often that has doubled.
+        if all(len(_integers(key)) == 3 for key in keys):
+            yield from (partial(_layered_cell, size) for size in (0, *sizes))
         return
     for origin, size, reader in itertools.product(dict.fromkeys(origins), cells, readers):
         yield partial(_grid_cell, reader, origin, size)
+
+
+def _layered_cell(least: float, key: Value) -> tuple[Bounds, int] | None:
+    numbers = _integers(key)
+    if len(numbers) != 3 or (least and not 0 <= numbers[0] <= _DEEPEST):
+        return None
+    size, (_, x, y) = least * 2 ** numbers[0] if least else numbers[0], numbers
+    return ((x * size, y * size, (x + 1) * size, (y + 1) * size), 0) if size > 0 else None
 
 
 def _turned(key: Value) -> tuple[int, int] | None:

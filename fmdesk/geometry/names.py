@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fmdesk.geometry.figures import BOX, CIRCLE, PATH, POINT, RING, SEGMENT, TRIANGLE
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _LONGEST_CODE_LINE = 200
 _NOUNS = {
@@ -20,17 +20,27 @@ _NOUNS = {
     " loop fence geofence quadrilateral",
     PATH: "polyline linestring path route track trajectory stroke waypoint trail trace line curve chain",
 }
-_CLOSED = re.compile(r"(?i)\bclosed (?:curve|path|polyline|chain|line|route|track)")
+_PHRASES = {
+    "closed (?:curve|path|polyline|chain|line|route|track)": "ring",
+    "control polygon|polygonal (?:chain|path|line)": "path",
+    "line[ -]segment": "segment",
+}
 _FORM_OF = {noun: form for form, nouns in _NOUNS.items() for noun in nouns.split()}
 GEOMETRY_WORDS = (
     "polygon polyline quadtree rectangle rect circle triangle aabb bbox collinear convex euclidean centroid"
-    " clockwise planar spatial geometry geojson wkt bvh coordinate ray hull manhattan"
+    " clockwise planar spatial geometry geojson wkt bvh broadphase gis coordinate ray hull manhattan"
 )
 PLAIN_NOUNS = (
     "point pt box boxe bbox bboxe rect rectangle aabb mbr viewport circle disc segment capsule triangle"
     " ring polygon poly multipolygon polyline linestring vertices hull"
 )
 """The nouns that seldom mean anything but geometry."""
+SPATIAL_WORDS = (
+    "overlap overlapping intersect intersecting intersection touch touching collide collision contact"
+    " nearest closest inside corner position tile pixel plane axis axes centre center rotate rotated winding"
+    " area distance detection iou edge side move hit shape"
+)
+"""These do not show that a contract is about geometry, but one that has none of them seldom is."""
 QUERY_WORDS = "q qs query queries range window search probe view viewport target area clip mover"
 WORLD_WORDS = "world bound boundary extent root universe domain arena"
 
@@ -55,10 +65,9 @@ def hinted(name: object, hints: str) -> bool:
 @lru_cache(maxsize=2048)
 def forms_named(text: str) -> tuple[str, ...]:
     """The forms that the text has nouns for, in its order."""
-    found = (
-        word.lower()
-        for word in _WORD.findall(re.sub(r"(?i)\bline[ -]segment", "segment", _CLOSED.sub("ring", text)))
-    )
+    for phrase, noun in _PHRASES.items():
+        text = re.sub(rf"(?i)\b(?:{phrase})", noun, text)
+    found = (word.lower() for word in _WORD.findall(text))
     forms = (_FORM_OF.get(word) or _FORM_OF.get(word.removesuffix("s")) for word in found)
     return tuple(dict.fromkeys(filter(None, forms)))
 
@@ -105,7 +114,7 @@ _NOT_COORDINATES = re.compile(r"max|idx|box|key|day|qty|pay|tax|hex|fix|mix|way|
 
 @lru_cache(maxsize=4096)
 def sense(name: str) -> Sense:
-    squashed = name[:40].lower().replace("_", "")
+    squashed = name[:40].lower().replace("_", "").replace(" ", "")
     if (found := _sense(squashed)).kinds:
         return found
     return _sense(squashed.removesuffix("s"))
@@ -137,7 +146,7 @@ class Spelled(NamedTuple):
     after: str
 
 
-_NAME = r"[A-Za-z_]\w*"
+_NAME = r"[A-Za-z_]\w*(?: [a-z]\w*)?"
 _ITEM = rf"(?:{_NAME}|[\[(] *{_NAME}(?: *, *{_NAME})+ *[\])]|['\"]\w+['\"])"
 _SPELLED = re.compile(rf"(?<!solve)[\[(] *{_ITEM}(?: *, *{_ITEM})+ *[\])]")
 _RETURNS = re.compile(r"(?i)\b(?:returns?|outputs?|the result is)\b")

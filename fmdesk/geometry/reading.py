@@ -7,13 +7,15 @@ The best takes its fields, and the rest are tried again, since one record may ho
 """
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from fmdesk.geometry import names
+from fmdesk.geometry.chains import chain_of, indexed_figures
+from fmdesk.geometry.clues import ENOUGH, Clues, Reading, slots_of
 from fmdesk.geometry.figures import (
     BOX,
     CIRCLE,
@@ -31,11 +33,8 @@ from fmdesk.geometry.figures import (
 from fmdesk.geometry.names import Sense, forms_named, hinted, sense
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, follow
-from fmdesk.geometry.schema import EACH, GEOJSON, MANY, NUMBER, RECORD, Part, describe, is_tag, untagged
-from fmdesk.geometry.usage import Usage
-from fmdesk.values.nodes import OBJECT, SET, Value
-
-ENOUGH = 2.0
+from fmdesk.geometry.schema import GEOJSON, NUMBER, RECORD, Part, describe, is_tag, untagged
+from fmdesk.values.nodes import Value
 
 _FITS: dict[str, dict[str, float]] = {
     "point": {"place": 1, "centre": 1, "low": 0.6, "high": 0.6, "start": 0.8, "end": 0.8},
@@ -57,39 +56,7 @@ _PARTS = {
     Extent.CENTRE_SIZE: ("centre", "size"),
 }
 _SIDES = {"l": "left", "r": "right", "t": "top", "b": "bottom"}
-_ASKED = names.QUERY_WORDS + " pair"
 _MOST_FIELDS = 14
-
-
-class Reading(NamedTuple):
-    pattern: Path
-    """Of its rows, or for a path or a ring, of the lists of them."""
-    layout: Layout
-    why: str
-    label: Path = ()
-    """The pattern of the id, where that is outside the row."""
-    table: Path = ()
-    """Where the vertices are, if the rows are only their positions."""
-    ends: int | None = None
-    """How many items of such a row are positions, if not all."""
-    base: int = 0
-    """The position of the table's first vertex."""
-
-
-@dataclass(frozen=True)
-class Clues:
-    said: str = ""
-    """What the contract says of these values."""
-    usage: Usage = field(default_factory=Usage)
-    inherited: Mapping[Path, str] = field(default_factory=dict)
-    """Names for a result's numbers, after the inputs that they were made from."""
-    is_result: bool = False
-    geometric: bool = False
-    """Whether the case is known to be about geometry."""
-    enough: float = ENOUGH
-    one_by_one: frozenset[str] = frozenset()
-    chain: str = ""
-    """What a list of points is, failing other evidence."""
 
 
 class _Field(NamedTuple):
@@ -163,22 +130,7 @@ def read(schema: Part, clues: Clues, known: Sequence[Reading] = ()) -> list[Read
     for scope in scopes:
         found = scope.with_heading(found)
     order = [part.pattern for part in schema.walk()]
-    return sorted([*found, *_indexed(schema, found, clues)], key=lambda one: order.index(one.pattern))
-
-
-def slots_of(reading: Reading) -> dict[Path, str]:
-    """What each of its numbers is, by a name that says so."""
-    layout = reading.layout
-    row = (*reading.pattern, EACH) if layout.is_chain else reading.pattern
-    found = {(*row, *layout.radius): "r"} if layout.radius else {}
-    for name, axis, size in (("x", layout.x, "w"), ("y", layout.y, "h")):
-        found[(*row, *axis.first)] = name
-        if axis.extent is not Extent.POINT:
-            seconds = {Extent.ENDS: name, Extent.CENTRE_HALF: "half"}
-            found[(*row, *axis.second)] = seconds.get(
-                axis.extent, size if layout.x[2] != layout.y[2] else "size"
-            )
-    return found
+    return sorted([*found, *indexed_figures(schema, found, clues)], key=lambda one: order.index(one.pattern))
 
 
 class _Scope:
@@ -225,6 +177,11 @@ class _Scope:
         if record.name and (text := names.said_of(record.name, said)):
             nouns.append((1.5, forms_named(text)[:1], text.strip()))
         fitting = [one for one in names.spelled_layouts(said) if len(one.names) == len(atoms)]
+        opening = " ".join(said.split()[:4])  # As in "the intersection point".
+        if self.clues.is_result and not (
+            record.name or fitting or hinted(opening, "each every index number")
+        ):
+            nouns.append((1.4, forms_named(opening)[:1], opening))
         if not fitting or record.nodes[0].keys:
             return
         own = names.words(record.name) - {"a", "x"}
@@ -376,26 +333,38 @@ class _Scope:
         noun = self._noun(option, common, reasons)
         use = self._planar(option, axes, reasons)
         extra = self._extent_use(option, reasons) + self._invariants(option, reasons)
+        if option.second and not self._hangs_together(option, common, more, noun, more + extra):
+            return 0, -9, []
         if option.third:
             last = zip(option.third, "xy", strict=False)
             extra += 0.5 + (sum(f.fit(axis, "point") for f, axis in last) if option.form == TRIANGLE else 1)
-        if option.second and not self._hangs_together(option, common, more, noun, more + extra):
-            return 0, -9, []
-        context = 0.7 * (geometric or hinted(self.clues.said, names.GEOMETRY_WORDS))
-        flat = common.nodes[0].type_name == "flat" and not use and "flat" not in names.words(self.clues.said)
-        if geometric and option.form == POINT and len(common.parts) == 2 and not self.part.holder:
+        evidence = named + more + noun + use + extra + self._setting(option, common, geometric, named, use)
+        # Sums and comparisons alone are also what schedules and ranges of ports are made of.
+        said = self.clues.said
+        silent = len(said) > 20 and not (geometric or forms_named(said) or self.clues.is_spatial)
+        evidence -= 2 * (silent and named < 1 and noun < 1 and use < 2)
+        return evidence + self._likelihood(option, common), evidence, reasons
+
+    def _setting(self, option: _Option, common: Part, geometric: bool, named: float, use: float) -> float:
+        """What its surroundings and its spelling say."""
+        fields, first = option.fields, common.nodes[0]
+        total = 0.7 * (geometric or hinted(f"{self.clues.topic} {self.clues.said}", names.GEOMETRY_WORDS))
+        total -= first.type_name == "flat" and not use and not hinted(self.clues.said, "flat")
+        if geometric and option.form == POINT:
             # With no use and no name to go by, a bare pair beside figures is most likely a point.
-            bare = not any(one.senses or self.usage.is_used(one.slot) for one in fields)
-            alone = common.parent and self._is_loose(common.parent)
-            context += 1.3 * bool(bare and alone and not common.nodes[0].keys)
+            bare = len(common.parts) == 2 and not any(f.senses or self.usage.is_used(f.slot) for f in fields)
+            alone = not self.part.holder and common.parent and self._is_loose(common.parent)
+            total += 1.3 * bool(bare and alone and not first.keys) + 1.3 * (
+                common.name in self.clues.one_by_one
+            )
         # Such a pair is no record of two unrelated things, though it may still be an impedance.
         kinds = [one.nodes[0].type_name for one in (common, common.holder) if one and len(common.parts) == 2]
-        context += 1.0 * ("complex" in kinds) + 1.3 * ("ndarray" in kinds)
-        context += 1.3 * (geometric and option.form == POINT and common.name in self.clues.one_by_one)
-        if not common.nodes[0].keys:  # A few numbers of a long row may go together by chance.
-            context -= max(0, sum(one.kind == NUMBER for one in common.parts) - len(fields) - 2) * (named < 1)
-        evidence = named + more + noun + use + extra + context - flat
-        return evidence + self._likelihood(option, common), evidence, reasons
+        total += (1 + 0.5 * geometric) * ("complex" in kinds) + 1.3 * ("ndarray" in kinds)
+        if not first.keys and named < 1:  # A few numbers of a long row may go together by chance.
+            total -= max(0, sum(one.kind == NUMBER for one in common.parts) - len(fields) - 2)
+        # The contract may call them something else altogether.
+        spelled = [self._spelled[one.part] for one in option.first if one.part in self._spelled]
+        return total - sum(weight for weight, name in spelled if len(name) > 2 and not sense(name).kinds)
 
     def _noun(self, option: _Option, common: Part, reasons: list[str]) -> float:
         tagged = any(is_tag(step) and step.text.lower() in GEOJSON for step in common.pattern[:-1])
@@ -441,7 +410,9 @@ class _Scope:
         total += 1.5 * all(linked) + 0.4 * any(linked)
         if usage.has("index", x) and usage.has("index", y) and option.form == POINT:
             total -= 1.5
-        return total - 0.6 * (usage.is_used(x) != usage.is_used(y))
+        whole = option.first[0].part.parent
+        is_one_number = whole and whole.nodes[0].type_name == "complex"
+        return total - 0.6 * (usage.is_used(x) != usage.is_used(y) and not is_one_number)
 
     def _extent_use(self, option: _Option, reasons: list[str]) -> float:
         if not option.second:
@@ -537,14 +508,18 @@ class _Scope:
                 and not self.usage.is_used(option.second[0].slot)
                 and self.usage.is_used(option.first[0].slot)
             )
-            return shown + (noun > 0.8 + idle) > 0.2 or self.clues.enough < ENOUGH
+            return (
+                shown + (noun > 0.8 + idle) > 0.2 + 0.15 * (option.form != BOX) or self.clues.enough < ENOUGH
+            )
         (x, _), (a, b) = option.first, option.second
         if x.part.parent is a.part.parent:
             return named > 0.5 or shown > 2
         if option.extent is Extent.ENDS:
             kinds = {kind for one in (x, a) for _, s, _ in one.senses for kind in s.kinds}
             said = names.said_of(a.part.name, self.clues.said)
-            between = f"{x.part.name}-{a.part.name}" in self.clues.said or SEGMENT in forms_named(said)
+            ends = rf"\b{re.escape(x.part.name)}(|-|–|->| to ){re.escape(a.part.name)}\b"
+            spoken = re.search(ends, self.clues.said) and {SEGMENT, PATH} & set(forms_named(self.clues.said))
+            between = bool(spoken) or SEGMENT in forms_named(said)
             return {"low", "high"} <= kinds if option.form == BOX else between or bool(option.third)
         beside = self.atoms.index(a.part) - self.atoms.index(x.part) == 2
         return (
@@ -599,7 +574,9 @@ class _Scope:
             return Reading(common.pattern, option.layout(strip), why, self._outer_id(self.part))
         layout, ident = option.layout(), self._ident(option.fields)
         listed = option.form == POINT and self.part.parent is holder and not self._mine
-        if listed and (chain := _chain(holder, layout, self.clues, ident is not None or len(self.free) > 1)):
+        if listed and (
+            chain := chain_of(holder, layout, self.clues, ident is not None or len(self.free) > 1)
+        ):
             why = "; ".join(filter(None, (why, chain[1])))
             return Reading(holder.pattern, layout._replace(form=chain[0]), why, self._outer_id(holder))
         if ident:
@@ -653,126 +630,6 @@ def _apart(one: _Field, other: _Field) -> int:
         if parent is other.part.parent and parent
         else 0
     )
-
-
-def _chain(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tuple[str, str] | None:
-    """Whether a list of points is a ring or a path, and why."""
-    tags = [step.text.lower() for step in holder.pattern if is_tag(step)]
-    if tags and tags[-1] in GEOJSON:
-        return None if "point" in tags[-1] else (PATH if "string" in tags[-1] else RING, "")
-    if holder.nodes[0].kind in (SET, OBJECT) or holder.nodes[0].keys:
-        return None
-    scores, reasons = {POINT: 0.3 + has_extras, RING: 0.1 * bool(holder.holder), PATH: 0.0}, dict[str, str]()
-
-    def add(forms: Sequence[str], weight: float, reason: str) -> None:
-        for form in [RING if form == TRIANGLE else form for form in forms if form in (*scores, TRIANGLE)][:1]:
-            scores[form] += weight
-            reasons.setdefault(form, reason)
-
-    lists = [points for one in holder.nodes if (points := layout.vertices(one))]
-    long = [points for points in lists if len(points) > 3]
-    if long and all(points[0] == points[-1] for points in long):
-        add([RING], 3 if len(long) > 1 else 2.4, "")
-    elif long and all(map(is_outline, long)):
-        add([RING], min(1.6, 0.4 * sum(len(points) - 3 for points in long)), "it never crosses itself")
-    elif sum(map(is_outline, long)) < 0.5 * len(long):
-        scores[RING] -= 0.5
-    own = forms_named(holder.name)
-    # `points` is what many a polygon is called.
-    add(
-        own[::-1],
-        0.7 if own == (POINT,) and hinted(holder.name, "point pt coord coordinate vertices vert") else 2.5,
-        "",
-    )
-    for name in clues.usage.holder_names(holder.pattern)[:3]:
-        if name != holder.name and POINT not in forms_named(name):
-            add(forms_named(name), 0.8, f"the program calls it {name}")
-    said = names.said_of(holder.name, clues.said) if holder.name else ""
-    root = holder
-    while root.parent:
-        root = root.parent
-    others = {form for one in root.walk() if one.name != holder.name for form in forms_named(one.name)}
-    forms = [form for form in forms_named(said or clues.said) if said or form not in others]
-    joined = [form for form in forms if form in (RING, PATH, TRIANGLE)]
-    # "The vertices of a polygon" is a ring, and "points and their hull" is not.
-    if joined and POINT in forms and forms[0] == POINT and not hinted(said or clues.said, "vertex vertices"):
-        joined = joined if " of a" in (said or clues.said)[:70] else [POINT]
-    # What the contract says of no list by name may be said of another one.
-    rivals = sum(one.kind == MANY and one.parts[0].kind == RECORD for one in root.walk()) > 1
-    if joined or not (clues.chain and hinted(clues.said, "vertex vertices")):
-        add(joined or forms, 1 if rivals and not said else 2, "the contract says so")
-    if EACH not in holder.pattern and any(_is_looked_up(one, holder, clues) for one in root.walk()):
-        add([POINT], 3, "")
-    if holder.name in clues.one_by_one:
-        add([POINT], 2, "")
-    if hinted(holder.name, names.QUERY_WORDS) and not own:
-        add([POINT], 0.8, "")
-    if walks := clues.usage.walks(holder.pattern):
-        beside, round_, rest = walks
-        if beside > 0.6 and rest < 0.6 * beside:
-            add([RING if round_ > 0.5 else PATH], 1.6, "the program goes along its edges")
-            add([PATH if round_ > 0.5 else RING], 1, "")
-        elif beside < rest + 0.15:
-            add([POINT], 0.8, "")
-    elif clues.usage and long:
-        add([POINT], 1.5 * clues.usage.is_used((*holder.pattern, EACH, *layout.x.first)), "")
-    if clues.chain:
-        add([clues.chain], 1.5, "")
-    best = max(scores, key=scores.__getitem__)
-    return None if best == POINT else (best, reasons.get(best, ""))
-
-
-def shifted_key(position: Value, base: int) -> Value:
-    return position - base if type(position) is int else position if isinstance(position, str) else None
-
-
-def _is_looked_up(row: Part, table: Part, clues: Clues) -> bool:
-    """Whether the row is a list of positions, which makes the points a table and not a ring."""
-    if not row.holder or not row.parts or row.pattern[: len(table.pattern)] == table.pattern:
-        return False
-    return all(clues.usage.has("index", one.pattern) for one in row.parts) and not hinted(row.name, _ASKED)
-
-
-def _indexed(schema: Part, found: Sequence[Reading], clues: Clues) -> Iterator[Reading]:
-    """Faces and edges that are lists of positions in a table of vertices."""
-    parts = {part.pattern: part for part in schema.walk()}
-    taken = {slot for reading in found for slot in slots_of(reading)}
-    for reading in found:
-        table = parts[reading.pattern].holder if reading.layout.form == POINT else None
-        if not table or table.holder or EACH in table.pattern:
-            continue
-        keys = {
-            fixture: range(len(node.items)) if not node.keys else node.keys
-            for fixture, node in zip(table.fixtures, table.nodes, strict=True)
-        }
-        for part in parts.values():
-            inner = part.parts
-            # An edge may have a weight or a name after its ends.
-            ends = [one for one in inner if clues.usage.has("index", one.pattern) or one.kind != NUMBER]
-            inner = inner[:2] if len(inner) == 3 and ends == inner[:2] else inner
-            if (
-                part.kind not in (MANY, RECORD)
-                or not inner
-                or any(one.parts or one.pattern in taken for one in inner)
-            ):
-                continue
-            forms = forms_named(f"{part.name} {names.said_of(part.name, clues.said)}")
-            named = hinted(part.name, "face edge loop tri cell idx index indices") or bool(
-                {RING, PATH, TRIANGLE, SEGMENT} & set(forms)
-            )
-            used = all(clues.usage.has("index", one.pattern) for one in inner) or bool(table.nodes[0].keys)
-            held: list[tuple[int, Value]] = [
-                pair for one in inner for pair in zip(one.fixtures, one.values, strict=True)
-            ]
-            fits = [all(shifted_key(value, base) in keys.get(f, ()) for f, value in held) for base in (0, 1)]
-            if any(fits) and (named or (used and part.holder and not hinted(part.name, _ASKED))):
-                short = len(inner) == 2 or max(len(node.items) for node in part.nodes) < 3
-                layout = reading.layout._replace(form=PATH if short or PATH in forms else RING, ident=())
-                base = int(not fits[0] or (fits[1] and "1-based" in clues.said))
-                why = f"it holds positions in {table.name or 'the list of points'}"
-                yield Reading(
-                    part.pattern, layout, why, table=table.pattern, ends=2 if short else None, base=base
-                )
 
 
 def boxes_by_name(record: Value) -> list[tuple[Layout, float]]:

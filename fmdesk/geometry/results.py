@@ -11,11 +11,12 @@ from functools import partial
 from typing import NamedTuple
 
 from fmdesk.geometry import names
+from fmdesk.geometry.clues import Clues, Reading, slots_of
 from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
 from fmdesk.geometry.names import hinted
 from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.geometry.paths import Path, follow
-from fmdesk.geometry.reading import Clues, Reading, read, slots_of
+from fmdesk.geometry.reading import read
 from fmdesk.geometry.references import ID, POSITION, Corners, Inputs, Table, Thing, vertices_of
 from fmdesk.geometry.schema import (
     ATOM,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fmdesk.geometry.clues import Reading
 from fmdesk.geometry.figures import (
     BOX,
     CIRCLE,
@@ -17,7 +18,6 @@ from fmdesk.geometry.figures import (
 )
 from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.paths import Path
-from fmdesk.geometry.reading import Reading
 from fmdesk.geometry.schema import MANY, RECORD, UNION, Part, Spelling, describe, flat, opened, untagged
 from fmdesk.model.errors import FormatError
 from fmdesk.values.nodes import Node, Value

@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fmdesk.geometry import names
+from fmdesk.geometry.chains import shifted_key
+from fmdesk.geometry.clues import Clues, Reading
 from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
 from fmdesk.geometry.numbers import sequence
 from fmdesk.geometry.paths import Path, as_record, follow, refilled
-from fmdesk.geometry.reading import Clues, Reading, read, shifted_key
+from fmdesk.geometry.reading import read
 from fmdesk.geometry.schema import (
     EACH,
     Part,
@@ -148,6 +150,7 @@ class Survey:
     expected: Sequence[Value] = ()
     contract: str = ""
     code: str = ""
+    topic: str = ""
     usage: Usage = field(default_factory=Usage)
     memory: dict[object, Any] = field(default_factory=dict)
     """For whatever is worked out from the survey alone."""
@@ -189,7 +192,12 @@ class Survey:
             return self
         if builds not in self.memory:
             wider = Survey(
-                [*self.calls, call], [*self.expected, expected], self.contract, self.code, self.usage
+                [*self.calls, call],
+                [*self.expected, expected],
+                self.contract,
+                self.code,
+                self.topic,
+                self.usage,
             )
             self.memory[builds] = wider
         known: Survey = self.memory[builds]
@@ -238,6 +246,10 @@ class Survey:
             self.usage,
             one_by_one=names.asked_about(self.contract),
         )
+        spatial = names.hinted(
+            f"{self.topic} {self.contract}", f"{names.GEOMETRY_WORDS} {names.SPATIAL_WORDS}"
+        )
+        clues = replace(clues, topic=self.topic, is_spatial=spatial)
         if not names.forms_named(clues.said) and not names.spelled_layouts(clues.said):
             clues = replace(clues, said=self.contract)
         if mode == LENIENT:

@@ -5,10 +5,10 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from fmdesk.geometry.chains import shifted_key
 from fmdesk.geometry.figures import CIRCLE, PATH, RING, Axis, Extent, Layout, point_layout
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, as_call, as_record, copied, follow, like, nudged, put, refilled
-from fmdesk.geometry.reading import shifted_key
 from fmdesk.geometry.schema import Spelling, closed, opened
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Handle

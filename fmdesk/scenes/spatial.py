@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from fmdesk.geometry.cells import QUADTREE, Index, Search
+from fmdesk.geometry.clues import Clues
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
 from fmdesk.geometry.indexes import indexes
 from fmdesk.geometry.names import sense
 from fmdesk.geometry.numbers import is_number, is_sequence
 from fmdesk.geometry.paths import Found, as_record, parts
-from fmdesk.geometry.reading import Clues, read
+from fmdesk.geometry.reading import read
 from fmdesk.geometry.references import ID, Inputs, vertices_of
 from fmdesk.geometry.results import RESULT, Claim, Meaning, meaning_of
 from fmdesk.geometry.schema import describe, opened, sampled, spellings_in
@@ -124,7 +125,8 @@ class Spatial:
     def drawable(self) -> Iterator[str]:
         for name, value, _ in self.held():
             sample, returned = sampled(value, 24, 3), name in self.evidence.code.returned
-            if self.known(sample) or (returned and self.meaning.claims_so_far(sample, self.inputs)):
+            pairs = is_sequence(sample) and len(point_layout().vertices(sample) or ()) > 2
+            if pairs or self.known(sample) or (returned and self.meaning.claims_so_far(sample, self.inputs)):
                 yield name
 
     def is_input(self, claims: list[Claim]) -> bool:
