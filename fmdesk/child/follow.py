@@ -195,12 +195,11 @@ def _sum(left: Any, right: Any, sign: int = 1) -> Any:
     terms = dict(ours)
     for (slot, row), times in theirs.items():
         terms[slot, row] = terms.get((slot, row), 0) + sign * times
-        for (other, other_row), own in ours.items():
-            if other_row == row and other != slot and own:
-                scale = -1 if own < 0 else 1
-                _note("sum", other, slot, round(own * scale, 3), round(sign * times * scale, 3))
-                scale = -1 if sign * times < 0 else 1
-                _note("sum", slot, other, round(sign * times * scale, 3), round(own * scale, 3))
+    for (slot, row), (other, other_row) in itertools.product(ours, theirs):
+        pair = terms[slot, row], terms[other, other_row]
+        if row == other_row and slot != other and all(pair):
+            for slots, (first, second) in (((slot, other), pair), ((other, slot), pair[::-1])):
+                _note("sum", *slots, round(abs(first), 3), round(second if first > 0 else -second, 3))
     kept = "cell" if "cell" in (kind, other_kind) else ""
     return _wrapped(value, {key: times for key, times in terms.items() if times}, kept)
 

@@ -14,6 +14,7 @@ from fmdesk.geometry.figures import (
     is_outline,
 )
 from fmdesk.geometry.names import forms_named, hinted
+from fmdesk.geometry.paths import follow
 from fmdesk.geometry.schema import EACH, GEOJSON, MANY, NUMBER, RECORD, Part, is_tag
 from fmdesk.values.nodes import OBJECT, SET, Value
 
@@ -87,7 +88,7 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
     return None if best == POINT else (best, reasons.get(best, ""))
 
 
-def shifted_key(position: Value, base: int) -> Value:
+def _shifted(position: Value, base: int) -> Value:
     return position - base if type(position) is int else position if isinstance(position, str) else None
 
 
@@ -129,12 +130,32 @@ def indexed_figures(schema: Part, found: Sequence[Reading], clues: Clues) -> Ite
             held: list[tuple[int, Value]] = [
                 pair for one in inner for pair in zip(one.fixtures, one.values, strict=True)
             ]
-            fits = [all(shifted_key(value, base) in keys.get(f, ()) for f, value in held) for base in (0, 1)]
-            if any(fits) and (named or (used and part.holder and not hinted(part.name, _ASKED))):
+            fits = [all(_shifted(value, base) in keys.get(f, ()) for f, value in held) for base in (0, 1)]
+            by = reading.layout.ident
+            ids = {
+                (f, follow(row, by))
+                for f, node in zip(table.fixtures, table.nodes, strict=True)
+                for row in node.items
+            }
+            by = by if by and part.holder and ids.issuperset(held) else ()
+            if (by or any(fits)) and (
+                named or ((used or by) and part.holder and not hinted(part.name, _ASKED))
+            ):
                 short = len(inner) == 2 or max(len(node.items) for node in part.nodes) < 3
-                layout = reading.layout._replace(form=PATH if short or PATH in forms else RING, ident=())
-                base = int(not fits[0] or (fits[1] and "1-based" in clues.said))
+                is_open = (
+                    short
+                    or PATH in forms
+                    or (by and not {RING, TRIANGLE} & set(forms) and not hinted(part.name, "face tri"))
+                )
+                layout = reading.layout._replace(form=PATH if is_open else RING, ident=())
+                base = int(not by and (not fits[0] or (fits[1] and "1-based" in clues.said)))
                 why = f"it holds positions in {table.name or 'the list of points'}"
                 yield Reading(
-                    part.pattern, layout, why, table=table.pattern, ends=2 if short else None, base=base
+                    part.pattern,
+                    layout,
+                    why,
+                    table=table.pattern,
+                    ends=2 if short else None,
+                    base=base,
+                    by=by,
                 )

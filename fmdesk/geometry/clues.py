@@ -8,9 +8,10 @@ from fmdesk.geometry.figures import (
     Extent,
     Layout,
 )
-from fmdesk.geometry.paths import Path
+from fmdesk.geometry.paths import Path, follow
 from fmdesk.geometry.schema import EACH
 from fmdesk.geometry.usage import Usage
+from fmdesk.values.nodes import ABSENT, Node, Value
 
 ENOUGH = 2.0
 
@@ -28,6 +29,16 @@ class Reading(NamedTuple):
     """How many items of such a row are positions, if not all."""
     base: int = 0
     """The position of the table's first vertex."""
+    by: Path = ()
+    """Where a vertex has its id, if the rows hold ids."""
+
+    def vertex_keys(self, table: Value, row: Node) -> list[Value]:
+        """The keys, in the table, of the vertices of one row."""
+        given = row.items[: self.ends]
+        if self.by and isinstance(table, Node):
+            keys = {follow(vertex, self.by): key for key, vertex in table.entries()}
+            return [keys.get(ident, ABSENT) for ident in given]
+        return [key - self.base if type(key) is int else key for key in given]
 
 
 @dataclass(frozen=True)

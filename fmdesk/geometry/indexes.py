@@ -66,7 +66,9 @@ def _own_box(node: Node, search: Search) -> tuple[Box, set[Value]] | None:
     for layout, score in named_boxes(node)[:1] if node.keys else ():
         if score > 1.5 and (box := layout.box(node)):
             return box, {path[0] for path in layout.paths}
-    for (key, low), (other, high) in itertools.pairwise(node.entries()) if len(node.items) > 2 else ():
+    for (key, low), (other, high) in (
+        itertools.pairwise(node.entries()) if len(node.items) > 2 and not node.keys else ()
+    ):
         numbers = [*filter(is_number, sequence(low)), *filter(is_number, sequence(high))]
         if len(sequence(low)) == 2 == len(sequence(high)) and len(numbers) == 4:
             a, b, c, d = numbers

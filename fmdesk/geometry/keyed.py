@@ -12,7 +12,7 @@ from functools import partial
 
 from fmdesk.geometry.cells import GRID, QUADTREE, Cell, Index, Search, best_quarters, quarter, suits
 from fmdesk.geometry.figures import Bounds, around
-from fmdesk.geometry.names import hinted
+from fmdesk.geometry.names import hinted, sense
 from fmdesk.geometry.numbers import is_number, is_sequence, label_text, real, sequence
 from fmdesk.geometry.paths import Found
 from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, Node, Value
@@ -34,6 +34,8 @@ def keyed_indexes(search: Search) -> Iterator[Index]:
         assert isinstance(found.value, Node)
         if like and found.name != like.name:
             continue
+        if hinted(found.name, "start offset first prefix") and (counted := _counted(found, search)):
+            yield counted
         for entries in _entries(found, search):
             known = like.decode if like else None
             tried += 1
@@ -64,6 +66,28 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
             yield [(row[0], row[1]) for row in map(sequence, node.items)]
         if len(node.items) >= 4 and all(item is None or isinstance(item, Node) for item in node.items):
             yield list(node.entries())
+
+
+def _counted(found: Found, search: Search) -> Index | None:
+    """A counting sort keeps only where each cell's things start, so a grid must give the same counts."""
+    starts = [item for item in sequence(found.value)[:1000] if type(item) is int]
+    things = search.inputs.stored[0].things[:1000]
+    if len(starts) < 5 or starts != sorted(starts) or (starts[0], starts[-1]) != (0, len(things)):
+        return None
+    counts = [after - before for before, after in itertools.pairwise(starts)]
+    for decode in itertools.islice(
+        _grids(range(len(counts)), search), 400 if len(things) * len(counts) < 2000 else 0
+    ):
+        cells = []
+        for key, count in enumerate(counts):
+            box, _ = decode(key) or ((0, 0, 0, 0), 0)
+            held = [one.figures[0].value for one in things if suits(box, one.bounds) == 1]
+            if len(held) != count:
+                break
+            cells.append(Cell(count, box, held=held, key=key))
+        else:
+            return Index(found.name, GRID, cells, 0.95, "it counts the things in each cell")
+    return None
 
 
 def _chained(heads: Node, search: Search) -> Entries:
@@ -206,6 +230,11 @@ def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
     origins = [(0.0, 0.0), *(world[:2] for world in search.worlds[:3]), search.inputs.bounds[:2]]
     origins += [around([thing.bounds for thing in search.inputs.stored[0].things[:999]])[:2]]
     oblong = [(a, b) for (name, a), (other, b) in itertools.pairwise(search.numbers[:12]) if name and other]
+    origins[1:1] = [
+        (a, b)
+        for (name, a), (other, b) in itertools.pairwise(search.numbers[:30])
+        if (sense(name).axis, sense(other).axis) == ("x", "y")
+    ][:1]
     cells = [*((size, size) for size in sizes), *(pair for pair in oblong if min(pair) > 0)]
     if all(map(_cell, keys)):
         readers: list[Callable[[Value], tuple[int, int] | None]] = [_cell, _turned]

@@ -31,7 +31,7 @@ from fmdesk.geometry.figures import (
     is_outline,
 )
 from fmdesk.geometry.names import Sense, forms_named, hinted, sense
-from fmdesk.geometry.numbers import is_number, real
+from fmdesk.geometry.numbers import extremes, is_number, real
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.geometry.schema import GEOJSON, NUMBER, RECORD, Part, describe, is_tag, untagged
 from fmdesk.values.nodes import Value
@@ -187,7 +187,9 @@ class _Scope:
         own = names.words(record.name) - {"a", "x"}
         named = [one for one in fitting if own & names.words(f"{one.before[-40:]} {one.after}")]
         named.sort(key=lambda one: not own & names.words(" ".join(one.before.split()[-3:])))
-        if named or len({one.names for one in fitting}) == 1:
+        # A layout that is said of no argument by name may stand for several, unless it is no position.
+        general = len({one.names for one in fitting}) == 1 and sense(fitting[0].names[0]).kinds != ("shift",)
+        if named or (general or (self.clues.is_result and len(fitting) == 1)):
             spelled = (named or fitting)[0]
             for atom, name in zip(atoms, spelled.names, strict=True):
                 self._spelled.setdefault(atom, (1 if named or self.clues.is_result else 0.6, name))
@@ -322,6 +324,8 @@ class _Scope:
             more = a.fit("", roles[1]) * 1.3 if a is b else a.fit("x", roles[1]) + b.fit("y", roles[1])
         if more < -0.6 and self.clues.enough >= 0:
             return 0, -9, []
+        if option.form == CIRCLE and more <= 0 and option.second and self._is_a_reach(option.second[0].part):
+            return 0, -9, []
         if option.form != CIRCLE and option.first[0].part.parent in self._turned:
             return 0, -9, []
         reasons = []
@@ -339,11 +343,43 @@ class _Scope:
             last = zip(option.third, "xy", strict=False)
             extra += 0.5 + (sum(f.fit(axis, "point") for f, axis in last) if option.form == TRIANGLE else 1)
         evidence = named + more + noun + use + extra + self._setting(option, common, geometric, named, use)
+        if (
+            option.form == POINT
+            and len(common.parts) == 2
+            and named >= 0 <= use < 1.5
+            and self._lies_among(option, axes)
+        ):
+            quantities = all(
+                self.usage.is_used(f.slot) and not self.usage.has("index", f.slot) for f in fields
+            )
+            evidence += 1.3 * (quantities and not common.nodes[0].keys)
         # Sums and comparisons alone are also what schedules and ranges of ports are made of.
         said = self.clues.said
         silent = len(said) > 20 and not (geometric or forms_named(said) or self.clues.is_spatial)
         evidence -= 2 * (silent and named < 1 and noun < 1 and use < 2)
         return evidence + self._likelihood(option, common), evidence, reasons
+
+    def _is_a_reach(self, radius: Part) -> bool:
+        """A point may have a range or a sight, and still be no circle."""
+        name = radius.key if isinstance(radius.key, str) else self._spelled.get(radius, (0, ""))[1]
+        return (
+            len(name) > 3
+            and CIRCLE not in forms_named(self.clues.said)
+            and not hinted(self.clues.said, "radius")
+        )
+
+    def _lies_among(self, option: _Option, axes: Mapping[Path, str]) -> bool:
+        """Whether over all the fixtures it ranges as the known figures do, which no count or velocity would."""
+        root = self.part
+        while root.parent:
+            root = root.parent
+        for one, axis in zip(option.first, "xy", strict=True):
+            known = [v for part in root.walk() if axes.get(part.pattern) == axis for v in part.values]
+            (low, high), (least, most) = (extremes(filter(is_number, v)) for v in (known, one.part.values))
+            slack = (high - low) / 4
+            if not (low - slack <= least and most <= high + slack and most - least > slack > 0):
+                return False
+        return True
 
     def _setting(self, option: _Option, common: Part, geometric: bool, named: float, use: float) -> float:
         """What its surroundings and its spelling say."""
@@ -417,8 +453,9 @@ class _Scope:
     def _extent_use(self, option: _Option, reasons: list[str]) -> float:
         if not option.second:
             return 0
-        usage, total = self.usage, 0.0
+        usage, total, so_far = self.usage, 0.0, []
         for place, other in zip(option.first, option.second, strict=True):
+            so_far.append(total)
             sums, reaches = usage.sums(place.slot, other.slot), usage.reaches(other.slot)
             # Both c - e and c + e reach out from a centre, where x1 - x0 and (x0 + x1) / 2 do not.
             outward = (
@@ -440,6 +477,8 @@ class _Scope:
             else:
                 total += 1.3 * halved
             total -= 0.8 * (ends and not whole and (1, 1) not in sums)
+        if option.second[0] is option.second[1] and (so_far[1] > 0.5) != (total - so_far[1] > 0.5):
+            return -1.5  # One size for both axes must be used on both.
         if total > 1:
             said = {
                 Extent.ENDS: "its ends are compared on each axis",
@@ -470,12 +509,24 @@ class _Scope:
         if option.extent is not Extent.ENDS:
             return -3 if sum(min(row[2:]) < 0 for row in rows) > 0.15 * len(rows) else 0
         upright = sum(row[0] <= row[2] and row[1] <= row[3] for row in rows)
+        sides = all(any("low" in s.kinds for _, s, _ in one.senses) for one in option.first)
+        flipped = sum(row[0] <= row[2] and row[1] >= row[3] for row in rows)
+        if (
+            sides
+            and max(upright, flipped) < 0.6 * len(rows)
+            and not hinted(self.clues.topic, names.GEOMETRY_WORDS)
+        ):
+            return -9  # A left and a right that come in any order are margins, or some such.
+        idle = not any(
+            self.usage.on_one_axis(a.slot, b.slot) for a, b in zip(option.first, option.second, strict=True)
+        )
+        most = 1.0 if idle and not self.part.holder and self.usage.is_used(option.first[0].slot) else 1.5
         if option.form != BOX:
             return 0.3 * (upright < len(rows))
         if upright == len(rows) > 2:
             reasons.append("min ≤ max in every fixture")
         return (
-            min(1.5, 0.25 * len(rows))
+            min(most, 0.25 * len(rows))
             if upright == len(rows)
             else -0.3
             if upright > 0.85 * len(rows)

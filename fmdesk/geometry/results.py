@@ -362,6 +362,13 @@ class _Interpreter:
             return False
         few = uniform and len(set(record.fixtures)) < 4 and not record.parts[0].parts
         spoken = hinted(phrase, _EACH) and not names.phrases(phrase, len(record.parts))
+        listed = uniform and len(record.parts) > 2 and not hinted(phrase, "triple triangle")
+        if (
+            listed
+            and not names.phrases(phrase, len(record.parts))
+            and self._table(as_collection(record).parts[0], phrase)
+        ):
+            return True
         return few or (
             (spoken or (uniform and len(record.parts) > 2))
             and bool(self._aligned(as_collection(record), f"each {phrase}"))

@@ -29,7 +29,10 @@ _TWO_POINTS = "bound corner end endpoint limit extent"
 _VERBS = "insert add put query remove delete move update find search nearest range"
 _MOST_SAMPLES, _MOST_ITEMS, _WIDEST_ROW, _WIDEST_RECORD, _DEEPEST = 160, 24, 9, 24, 9
 _FLAT = re.compile(r"\bflat\b|:: *2\]|x0, ?y0, ?x1, ?y1, ?(x2, ?y2, ?)?\.\.")
-_PAIR = r"(-?\d{1,18}(?:\.\d{1,18})?), ?(-?\d{1,18}(?:\.\d{1,18})?)"
+_NUMBER = r"-?\d{1,18}(?:\.\d{1,18})?"
+_PAIR = rf"({_NUMBER}), ?({_NUMBER})"
+_SVG = re.compile(rf" *M *{_NUMBER}[ ,]+{_NUMBER}(?: *L *{_NUMBER}[ ,]+{_NUMBER})++ *[Zz]? *")
+_CSV = re.compile(r"\w{1,30}(?:,\w{1,30}){1,9}\r?\n")
 _PAIRS = re.compile(rf"{_PAIR}(?:(?: |; ?){_PAIR})*+")
 _RATIO = re.compile(r"-?\d{1,30}(/[1-9]\d{0,30})?")
 
@@ -310,6 +313,10 @@ def _from_ratio(value: Value) -> Value:
     return Fraction(value) if isinstance(value, str) and _RATIO.fullmatch(value) else value
 
 
+def _number(text: str) -> Value:
+    return float(text) if "." in text else int(text)
+
+
 def _from_text(value: Value) -> Value:
     def built(part: Any) -> Value:
         if isinstance(part, dict):
@@ -317,9 +324,22 @@ def _from_text(value: Value) -> Value:
         return Node(-1, LIST, LIST).fill(list(map(built, part))) if isinstance(part, list) else part
 
     if isinstance(value, str) and _PAIRS.fullmatch(value):
-        pairs = [[float(n) if "." in n else int(n) for n in pair] for pair in re.findall(_PAIR, value)]
+        pairs = [list(map(_number, pair)) for pair in re.findall(_PAIR, value)]
         rows = [Node(-1, TUPLE, ",").fill(pair) for pair in pairs]
         return Node(-1, LIST, re.split(_PAIR, value, maxsplit=2)[3]).fill(rows) if rows[1:] else rows[0]
+    if isinstance(value, str) and _SVG.fullmatch(value):
+        pairs = [list(map(_number, pair)) for pair in re.findall(rf"({_NUMBER})[ ,]+({_NUMBER})", value)]
+        kind = "LinearRing" if value.rstrip().endswith(("Z", "z")) else "LineString"
+        return Node(-1, DICT, "SVG").fill([kind, built(pairs)], ["type", "coordinates"])
+    if isinstance(value, str) and _CSV.match(value):
+        names, *lines = (line.split(",") for line in value.strip().splitlines())
+        if {sense(name).axis for name in names} >= {"x", "y"} and {len(line) for line in lines} <= {
+            len(names)
+        }:
+            cells = [[_number(c) if re.fullmatch(_NUMBER, c) else c for c in line] for line in lines]
+            return Node(-1, LIST, f"CSV {','.join(names)}").fill(
+                [Node(-1, DICT, DICT).fill(c, names) for c in cells]
+            )
     try:
         found = read_wkt(value) if isinstance(value, str) else []
     except FormatError:
@@ -331,6 +351,13 @@ def _to_text(value: Value) -> Value:
     def text(part: Value) -> str:
         if not isinstance(part, Node):
             return str(part)
+        if part.type_name == "SVG":
+            return f"M {' L '.join(map(text, sequence(part.items[1])))}" + " Z" * (
+                part.items[0] == "LinearRing"
+            )
+        if part.type_name.startswith("CSV "):
+            rows = [",".join(map(str, row.items)) for row in part.items if isinstance(row, Node)]
+            return "\n".join([part.type_name.removeprefix("CSV "), *rows])
         if part.keys:
             return f"{str(part.items[0]).upper()} {text(part.items[1])}"
         if not part.items:

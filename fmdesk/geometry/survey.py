@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fmdesk.geometry import names
-from fmdesk.geometry.chains import shifted_key
 from fmdesk.geometry.clues import Clues, Reading
 from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
 from fmdesk.geometry.numbers import sequence
@@ -81,9 +80,7 @@ def _figures(root: Value, reading: Reading) -> Iterator[Figure]:
     for path, value in cancellable(list(matches(root, reading.pattern))):
         if reading.table and isinstance(value, Node) and isinstance(table, Node):
             figure = layout.figure(
-                refilled(
-                    value, [table.get(shifted_key(key, reading.base)) for key in value.items[: reading.ends]]
-                ),
+                refilled(value, [table.get(key) for key in reading.vertex_keys(table, value)]),
                 path,
             )
         else:
@@ -122,7 +119,7 @@ def name_of(root: Value, reading: Reading, name: str = "") -> str:
 def written(root: Value, path: Path, name: str = "") -> str:
     for at, step in enumerate(path):
         holder = follow(root, path[:at])
-        if isinstance(holder, Node) and holder.type_name == "WKT":
+        if isinstance(holder, Node) and holder.type_name in ("WKT", "SVG"):
             break  # To the program it is one text.
         attribute = isinstance(holder, Node) and holder.keys and holder.kind != DICT
         name = (

@@ -5,11 +5,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from fmdesk.geometry.chains import shifted_key
+from fmdesk.geometry.clues import Reading
 from fmdesk.geometry.figures import CIRCLE, PATH, RING, Axis, Extent, Layout, point_layout
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, as_call, as_record, copied, follow, like, nudged, put, refilled
-from fmdesk.geometry.schema import Spelling, closed, opened
+from fmdesk.geometry.schema import Spelling, closed, opened, untagged
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Handle
 from fmdesk.values.nodes import Node, Value, same
@@ -38,23 +38,26 @@ class _Editor(Handle):
 class RingHandle(_Editor):
     """A ring or a path. One that is closed stays closed."""
 
-    table: Path = ()
-    """Where its vertices are, if it holds only their positions."""
-    base: int = 0
+    mesh: Reading | None = None
+    """If it holds only the positions or ids of its vertices, how to find them."""
 
     def moved(self, call: Call, grip: int | Corner | None, dx: float, dy: float) -> Call | None:
         def move(cycle: list[Value]) -> list[Value]:
             at = grip % len(cycle) if isinstance(grip, int) else None
             return [self._shifted(row, dx, dy) if at in (i, None) else row for i, row in enumerate(cycle)]
 
-        if not self.table:
+        if not self.mesh:
             return self._with_cycle(call, move)
-        key = follow(
-            opened(as_record(call), self.spellings), (*self.path, grip if isinstance(grip, int) else 0)
-        )
-        return self._edited(
-            call, (*self.table, shifted_key(key, self.base)), lambda row: self._shifted(row, dx, dy)
-        )
+        root, table = opened(as_record(call), self.spellings), untagged(self.mesh.table)
+        row = follow(root, self.path)
+        keys = self.mesh.vertex_keys(follow(root, table), row) if isinstance(row, Node) else []
+
+        def move_vertices(vertices: Value) -> Value:
+            for key in dict.fromkeys(keys[grip : grip + 1] if isinstance(grip, int) else keys):
+                vertices = put(vertices, (key,), self._shifted(follow(vertices, (key,)), dx, dy))
+            return vertices
+
+        return self._edited(call, table, move_vertices)
 
     def added(self, call: Call, x: float, y: float) -> Call | None:
         def add(cycle: list[Value]) -> list[Value]:
@@ -69,10 +72,10 @@ class RingHandle(_Editor):
                 point = put(point, axis.first, like(follow(point, axis.first), number))
             return [*cycle[: edge + 1], copied(point), *cycle[edge + 1 :]]
 
-        return None if self.table else self._with_cycle(call, add)
+        return None if self.mesh else self._with_cycle(call, add)
 
     def removed(self, call: Call, vertex: int | None) -> Call | None:
-        if vertex is None or self.table:
+        if vertex is None or self.mesh:
             return None
         return self._with_cycle(
             call, lambda cycle: [p for i, p in enumerate(cycle) if i != vertex % len(cycle)]

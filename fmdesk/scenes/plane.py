@@ -365,7 +365,7 @@ class _Composer:
     def _handle(self, group: Group, figure: Figure) -> Handle:
         reading, spellings = group.reading, self.found.plan.spellings
         if reading.layout.is_chain:
-            return RingHandle(figure.path, reading.layout, spellings, untagged(reading.table), reading.base)
+            return RingHandle(figure.path, reading.layout, spellings, reading if reading.table else None)
         return FigureHandle(figure.path, reading.layout, spellings, untagged(reading.pattern)[-1:] == (EACH,))
 
     def _objects(self, group: Group, why: str) -> Iterator[Shape]:

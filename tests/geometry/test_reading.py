@@ -68,6 +68,8 @@ SPELLINGS = {
     "WKT": ("a", "'POLYGON ((0 0, 8 1, 9 6, 4 9, 0 0))'", RING, "'POLYGON ((1 2, 8 1, 9 6, 4 9, 1 2))'"),
     "open WKT": ("a", "'LINESTRING (0 0, 8 1, 9 6, 4 9)'", LINE, "'LINESTRING (1 2, 8 1, 9 6, 4 9)'"),
     "text": ("polyline", "'0,0 8,1 9,6 4,9'", LINE, "'1,2 8,1 9,6 4,9'"),
+    "SVG": ("a", "'M 0 0 L 8 1 L 9 6 L 4 9'", LINE, "'M 1 2 L 8 1 L 9 6 L 4 9'"),
+    "CSV": ("a", "'name,x,y\\nk,0,0'", [("point", [[0, 0]])], "'name,x,y\\nk,1,2'"),
     "parallel": (
         "xs, ys, rs",
         "[0, 8, 4], [0, 1, 9], [2, 3, 1]",
