@@ -135,8 +135,8 @@ def _relate(left: Any, right: Any) -> None:
             for slot in _slots(factors[0] if factors and factors[0] == factors[1] else terms):
                 _note("radius", slot)
         elif kind == "gap" and other_kind in ("", "input"):
-            for (slot, _), times in terms.items():
-                _note("reach", slot, round(times / scale, 3))
+            for ((slot, _), times), place in itertools.product(terms.items(), _slots(_parts(one)[0])):
+                _note("reach", slot, place, round(times / scale, 3))
     (ours, kind, _), (theirs, other_kind, _) = _parts(left), _parts(right)
     if list(ours.values()) == [1] == list(theirs.values()) and "cell" not in (kind, other_kind):
         _note("axis", *sorted([*_slots(ours), *_slots(theirs)]))

@@ -115,7 +115,7 @@ def _volume_trees(search: Search) -> Iterator[Index]:
         cells, inside, visited = _volumes(root, search)
         tops = [cell for cell in cells if not cell.depth]
         if (
-            len(inside) > 1
+            len(inside) > 1 < len(cells)
             and sum(inside) >= 0.6 * len(inside)
             and any(_is_union(top, search) for top in tops)
         ):

@@ -339,6 +339,9 @@ class _Scope:
         extra = self._extent_use(option, reasons) + self._invariants(option, reasons)
         if option.second and not self._hangs_together(option, common, more, noun, more + extra):
             return 0, -9, []
+        size = option.second[0] if option.second and option.second[0] is option.second[1] else None
+        if size and self.usage and extra < 1.5 and any(len(n) > 1 and s.axis for _, s, n in size.senses):
+            return 0, -9, []  # A width is no height as well, unless it is used as one.
         if option.third:
             last = zip(option.third, "xy", strict=False)
             extra += 0.5 + (sum(f.fit(axis, "point") for f, axis in last) if option.form == TRIANGLE else 1)
@@ -369,7 +372,7 @@ class _Scope:
         )
 
     def _lies_among(self, option: _Option, axes: Mapping[Path, str]) -> bool:
-        """Whether over all the fixtures it ranges as the known figures do, which no count or velocity would."""
+        """Whether it ranges as the known figures do, which no count or velocity would."""
         root = self.part
         while root.parent:
             root = root.parent
@@ -385,7 +388,9 @@ class _Scope:
         """What its surroundings and its spelling say."""
         fields, first = option.fields, common.nodes[0]
         total = 0.7 * (geometric or hinted(f"{self.clues.topic} {self.clues.said}", names.GEOMETRY_WORDS))
-        total -= first.type_name == "flat" and not use and not hinted(self.clues.said, "flat")
+        total -= first.type_name == "flat" and not (
+            use or self.clues.is_result or hinted(self.clues.said, "flat")
+        )
         if geometric and option.form == POINT:
             # With no use and no name to go by, a bare pair beside figures is most likely a point.
             bare = len(common.parts) == 2 and not any(f.senses or self.usage.is_used(f.slot) for f in fields)
@@ -456,7 +461,7 @@ class _Scope:
         usage, total, so_far = self.usage, 0.0, []
         for place, other in zip(option.first, option.second, strict=True):
             so_far.append(total)
-            sums, reaches = usage.sums(place.slot, other.slot), usage.reaches(other.slot)
+            sums, reaches = usage.sums(place.slot, other.slot), usage.reaches(other.slot, place.slot)
             # Both c - e and c + e reach out from a centre, where x1 - x0 and (x0 + x1) / 2 do not.
             outward = (
                 usage.is_taken_from(other.slot, place.slot) and (1, 1) in sums and (0.5, 0.5) not in sums

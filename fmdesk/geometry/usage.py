@@ -10,7 +10,7 @@ from fmdesk.geometry.paths import Path, refilled
 from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, Spelling, closed, is_tag, tag_of, untagged
 from fmdesk.values.nodes import TUPLE, Node, Value
 
-_ARITY = {"axis": 2, "plane": 2, "vector": 2, "edge": 2, "beside": 2, "minus": 2, "sum": 2}
+_ARITY = {"axis": 2, "plane": 2, "vector": 2, "edge": 2, "beside": 2, "reach": 2, "minus": 2, "sum": 2}
 """How many slots a fact is about, where that is not one."""
 
 
@@ -113,9 +113,9 @@ class Usage:
         heard = self._facts.get(("sum", first, second), ())
         return {(one[0], one[1]) for one in heard if len(one) == 2 and set(map(type, one)) <= {int, float}}
 
-    def reaches(self, slot: Path) -> set[Any]:
-        """The multiples of it that a gap along one axis is held against."""
-        return {rest[0] for rest in self._facts.get(("reach", slot), ()) if rest}
+    def reaches(self, slot: Path, place: Path) -> set[Any]:
+        """The multiples of it that a gap from that place is held against."""
+        return {rest[0] for rest in self._facts.get(("reach", slot, place), ()) if rest}
 
     def on_one_axis(self, first: Path, second: Path) -> bool:
         """Compared or subtracted: with each other, with one field of another row, or as two spans are."""
