@@ -17,7 +17,7 @@ def program(first, last, middle=500):
 
 @pytest.fixture
 def views(user, window):
-    user.open(make_case(program("'😀 old'", 0), program("'😀 new'", 1, middle=77777)))
+    user.open(make_case(program("'😀 old'", 0), fixed=program("'😀 new'", 1, middle=77777)))
     return window.sources.views
 
 

@@ -27,13 +27,13 @@ def test_every_variant_is_scored_and_a_click_selects_it(user, window):
 
 
 def test_the_matrix_tells_fates_apart(user, window):
-    user.open(make_case(returning([0, 9, 9, 3]), returning([0, 1, 9, 9])))
+    user.open(make_case(returning([0, 9, 9, 3]), fixed=returning([0, 1, 9, 9])))
     assert user.column(window.matrix, 1) == ["✓", "✗", "✗", "✓"]
     assert user.column(window.matrix, 2) == ["✓", "✓ fixed", "✗ still", "✗ new"]
 
 
 def test_keys_and_clicks_step_through_fixtures(user, window):
-    user.open(make_case(returning([0, 91, 92, 3]), returning([0, 1, 2, 93]), contract="Give x back."))
+    user.open(make_case(returning([0, 91, 92, 3]), fixed=returning([0, 1, 2, 93]), contract="Give x back."))
     assert user.selection.fixture == 1
     user.key(Qt.Key.Key_Down)
     assert all(text in user.values() for text in ("x = 2", "92"))
@@ -59,7 +59,7 @@ def test_a_result_unlike_the_recorded_one_names_both_pythons(user, window, tmp_p
 
 def test_an_exception_costs_one_fixture(user, window):
     raises = script("def solve(x):\n    print('a<b>c', x)\n    return x + 0 // (x - 1)", LOOP)
-    user.open(make_case(raises, returning([0, 1, 2, 3])))
+    user.open(make_case(raises, fixed=returning([0, 1, 2, 3])))
     assert user.column(window.matrix, 1) == ["✓", "error", "✓", "✓"]
     assert all(text in user.values() for text in ("ZeroDivisionError", "line 7", "a<b>c 1"))
 
@@ -104,7 +104,7 @@ def test_a_fixture_that_was_asked_for_does_not_wait_for_a_later_one_that_hangs(u
 
 def test_a_new_fixture_below_the_last_row_is_scrolled_to(user, window):
     many = script("def solve(x): return x", LOOP.replace("4", "30"))
-    user.open(make_case(many, many))
+    user.open(make_case(many, fixed=many))
     window.session.own.add((Argument("x", 21),), "mine")
     user.settle()
     matrix = window.matrix
