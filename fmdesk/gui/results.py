@@ -121,7 +121,7 @@ _TEXTS = {
     Change.STILL_FAILING: "✗ still",
     Change.NEWLY_BROKEN: "✗ new",
 }
-_ROWS_KEPT_IN_VIEW, _ALWAYS_FITTING = 8, 4
+_ROWS_KEPT_IN_VIEW, _ALWAYS_FITTING = 8, 3
 _WIDEST, _LABEL = "✓ fixed ", "regression #0"
 
 
@@ -197,9 +197,9 @@ class Matrix(Table):
         )
 
     def _fitting(self, case: Case) -> tuple[str, ...]:
-        """The broken version and those on show, and then as many others as there is room for."""
+        """The versions on show, and then as many others as there is room for, from the broken one on."""
         width = QFontMetrics(self._theme.font()).horizontalAdvance
-        needed = dict.fromkeys((BROKEN, *self._session.selection.sides))
+        needed = dict.fromkeys(self._session.selection.sides)
         room, chosen = self.width() - width(_LABEL) - 2 * GAP, set()
         for name in needed | dict.fromkeys(case.names):
             room -= self.column_width(Cell(case.version(name).title, bold=True), _WIDEST)

@@ -152,11 +152,9 @@ def test_five_candidates_leave_the_labels_and_the_selected_case_in_view(user, wi
     assert cases.viewport().rect().contains(cases.visualRect(cases.currentIndex()))
 
 
-def test_fixtures_keep_their_names_while_the_columns_scroll(user, window, tmp_path):
+def test_fixtures_keep_their_names_while_the_columns_scroll(user, window):
     user.open("FD-002")
-    (tmp_path / "mine.py").write_text("def solve(*given):\n    return 0\n")
-    user.open(tmp_path / "mine.py")
-    window.matrix.setFixedWidth(240)
+    window.matrix.setFixedWidth(200)
     user.settle()
     matrix, bar = window.matrix, window.matrix.horizontalScrollBar()
     user.click_cell(matrix, 0, 1)

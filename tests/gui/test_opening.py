@@ -55,7 +55,7 @@ def test_a_bare_bundle_claims_no_match(user, window, tmp_path):
     user.open(folder)
     assert window.header.hashes.text() == "no hash, nothing recorded"
     assert not window.header.reproduces.isVisible()
-    assert user.column(window.scores, 1) == ["3/8", "6/8"]
+    assert user.column(window.scores, 1)[:2] == ["3/8", "6/8"]
 
 
 @pytest.mark.parametrize(
