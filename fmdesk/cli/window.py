@@ -70,10 +70,12 @@ def window(
     context = new_context(python, timeout, trust)
     named: list[Case] = []
     collections = []
+    unread: list[InputError] = []
     for reference in references:
         try:
+            files, asked = ((), ()) if named else (with_, (left, right))
             named.append(
-                open_case(context, reference, () if named else with_, named=() if named else (left, right))
+                open_case(context, reference, files, named=asked, unread=None if screenshot else unread)
             )
         except ManyCases:
             if screenshot or with_:
@@ -106,6 +108,8 @@ def window(
             session.selection.select_own(own)
         if not screenshot:
             session.reopen_cases(named)
+        if unread:
+            session.report("\n".join(map(str, unread)))
         if input:
             session.own.add(arguments, input.name)
         for case in () if screenshot or last else named:

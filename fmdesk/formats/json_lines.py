@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ class Row(NamedTuple):
 
 
 def rows(path: Path) -> Generator[Row, None, None]:
+    """One JSON array of objects is read whole, and each of its items counts as a line."""
     try:
         with open_file(path) as file:
             yield from _rows(unpacked(file, 0)[0].as_utf8())
@@ -30,6 +32,9 @@ def rows(path: Path) -> Generator[Row, None, None]:
 
 
 def _rows(stream: Stream) -> Iterator[Row]:
+    if re.match(rb"\s*\[\s*\{", stream.head()):
+        yield from map(_object, itertools.count(1), parse_record(stream.whole()))
+        return
     data = stream.data
     for line in itertools.count(1):
         searched = 0
@@ -52,7 +57,10 @@ def _rows(stream: Stream) -> Iterator[Row]:
 
 def _row(line: int, text: bytes) -> Row:
     try:
-        fields = parse_record(text, line)
+        return _object(line, parse_record(text, line))
     except FormatError as error:
         return Row(line, {}, str(error))
+
+
+def _object(line: int, fields: object) -> Row:
     return Row(line, fields) if isinstance(fields, dict) else Row(line, {}, "it is not a JSON object")

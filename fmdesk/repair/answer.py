@@ -73,7 +73,7 @@ def answer_code(case: Case, text: str, where: str) -> str:
     if has_patch:
         return patched(case.version(BROKEN).source, text, where)
     # A body is taken last, since chat often quotes a line or two of the function.
-    for block in (*reversed(blocks), text, _without_prose(text)):
+    for block in (*reversed(blocks), text, _without_prose(text), text.replace("\xa0", " ")):
         if code := _as_code(case, block):
             return code
     meant = blocks[-1] if blocks else text

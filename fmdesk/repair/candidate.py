@@ -34,15 +34,14 @@ def whole_program(case: Case, text: str, where: str) -> str:
         return given.source
     broken = broken_split(case)
     function = function_name(broken)
-    # Beside the function that the script names, a `solve` which that function calls is only a helper.
-    is_helper = any(function in part.names.binds and ENTRY in part.names.reads for part in given.statements)
-    if ENTRY in defined and not is_helper:
+    if ENTRY in defined and not (function in defined and _is_aside(given, function)):
         function = ENTRY
+    has_variants = any(part.sets_variant for part in broken.statements)
     if function not in defined:
         raise InputError(where, f"it defines no `{function}`")
     is_tidy = all(part.imports or part.is_plain_function for part in given.statements)
     if function != ENTRY and not (is_tidy and defined.isdisjoint((ENTRY, CHECK, VARIANT))):
-        reserved = {CHECK} if any(part.sets_variant for part in broken.statements) else {CHECK, VARIANT}
+        reserved = {CHECK} if has_variants else {CHECK, VARIANT}
         given = split_source(own_code(given.source, function, reserved, where).source, where)
         defined = _defined(given)
     lines: list[str | None] = list(broken.source.split("\n"))
@@ -57,7 +56,7 @@ def whole_program(case: Case, text: str, where: str) -> str:
     entry = next((part for part in replaced if function in part.names.binds), None)
     if entry is None:
         raise InputError(case.where, f"the broken version has no `{function}` to replace")
-    future, body = _own_lines(given)
+    future, body = _own_lines(given, has_variants)
     # Set-up code that uses what is replaced must follow it, unless the candidate has the same code itself.
     own, moved = {part.text for part in given.statements}, defined - {function}
     for part in broken.subject[: broken.subject.index(entry)]:
@@ -69,16 +68,27 @@ def whole_program(case: Case, text: str, where: str) -> str:
     return "\n".join(line for line in (*future, *lines) if line is not None)
 
 
+def _is_aside(given: Split, function: str) -> bool:
+    """Whether its `solve` is only a helper of the function that the script names, or a main program."""
+    return any(
+        (function in part.names.binds and ENTRY in part.names.reads) or part.text.startswith(f"def {ENTRY}()")
+        for part in given.statements
+    )
+
+
 def _defined(script: Split) -> set[str]:
     return {name for part in script.statements for name in part.names.binds}
 
 
-def _own_lines(given: Split) -> tuple[list[str], list[str]]:
+def _own_lines(given: Split, has_variants: bool) -> tuple[list[str], list[str]]:
     """Its `__future__` imports, which must come first, and the rest without any trial calls of its own."""
     lines = given.source.split("\n")
     future = {i for part in given.statements if part.imports_future for i in part.lines}
     dropped = future | {
-        i for part in given.statements if part.drives or part.sets_variant for i in part.lines
+        i
+        for part in given.statements
+        if part.drives or (part.sets_variant and has_variants)
+        for i in part.lines
     }
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
 

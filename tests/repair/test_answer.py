@@ -24,6 +24,7 @@ ANSWERS = {
     "fenced body": "Use this:\n```python\n    return sum(xs)\n```",
     "indented function": textwrap.indent(RIGHT, "    "),
     "solve helps": "def solve(a, b):\n    return sum(a) + b\ndef total(xs):\n    return solve(xs, 0)\n",
+    "solve is a main program": RIGHT + "def solve():\n    print(total(input()))\n",
     "fence in a docstring": 'def total(xs):\n    """\n```\n@@ x\n```\n"""\n    return sum(xs)\n',
     "patch": PATCH,
     "patch in chat": f"It was:\n```python\n{BROKEN}```\nApply:\n```diff\n{PATCH}```\n",
@@ -37,7 +38,7 @@ ANSWERS = {
     "helper apart": "```python\nimport math\n```\n```python\ndef total(xs):\n    return math.fsum(xs)\n```",
     "thinks first": f"<think>\n```python\ndef total(xs\n</think>\n```python\n{RIGHT}```",
     "fences lost": f"Here is the fix.\n\n{RIGHT}\nIt now adds the first item too.\n",
-    "no-break spaces": RIGHT.replace("    ", "\xa0" * 4),
+    "no-break spaces": RIGHT.replace(" ", "\xa0"),
 }
 
 
@@ -61,6 +62,12 @@ def test_every_form_of_a_right_answer_passes(context, form):
 def test_an_unreadable_answer_gives_its_reason(text, reason):
     with pytest.raises(InputError, match=reason):
         answer_script(CASE, text, "mine")
+
+
+def test_an_answer_keeps_its_own_n_where_there_are_no_variants(context):
+    case = make_case(script("def solve(x):\n    return x", "check('a', solve(1), 8)").replace("N = 1\n", ""))
+    source = answer_script(case, "N = 7\ndef solve(x):\n    return x + N", "mine")
+    assert finished_runs(context, case, [Version.script("mine", source, candidate=True)], [1])[0].passed
 
 
 def test_an_unreadable_file_costs_only_itself(tmp_path):

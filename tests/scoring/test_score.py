@@ -73,6 +73,11 @@ def test_what_cannot_be_scored_is_reported(cases, answers):
     assert "no case has the id Nope" in result.complaints[0]
 
 
+def test_one_json_array_is_read_too(cases, tmp_path):
+    (tmp_path / "all.json").write_text(json.dumps([{"task_id": "Own/0", "completion": RIGHT}] * 2, indent=2))
+    assert column(fmdesk.score(tmp_path / "all.json", cases=cases), "verdict") == ["passed"] * 2
+
+
 def test_folders_and_the_library(cases, tmp_path):
     files = {
         "Own_0/ann.py": RIGHT,
