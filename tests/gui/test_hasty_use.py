@@ -31,7 +31,7 @@ def test_a_form_closed_while_typing_starts_no_more_work(user):
 
 
 def test_counting_objects_does_not_disturb_a_worker_that_is_building_a_tuple(window):
-    collector, interval = Collector(window, lambda: True), sys.getswitchinterval()
+    collector, interval = Collector(window, lambda: True, lambda: True), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
         with ThreadPoolExecutor(1) as pool:

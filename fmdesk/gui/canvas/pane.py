@@ -67,7 +67,7 @@ class CanvasPane(QWidget):
 
         self._subject: tuple[object, ...] = ()
         self._input: object = None
-        self._grabbed = self._by_hand = False
+        self._grabbed = self._by_hand = self._stepping = False
         self._blank = Debouncer(self, self._refresh, _BLANK_AFTER_MS)
         self._painted = Debouncer(self, session.pictures.confirm_shown, _PAINTED_AFTER_MS)
         session.pictures.prepare = batches_of
@@ -170,6 +170,9 @@ class CanvasPane(QWidget):
         selection, pictures = self._session.selection, self._session.pictures
         fixture = selection.own.key if selection.own else selection.fixture
         subject, shown = (selection.case, selection.variant, fixture, pictures.scene), pictures.edition
+        was_stepping, self._stepping = self._stepping, self._session.stepper.active
+        if was_stepping and not self._stepping and not self._by_hand:
+            self._input = None  # The view has grown to hold what the steps drew.
         rescened = self._subject[-1:] != subject[-1:]
         if (self._by_hand and not rescened) or (subject, shown) == (self._subject, self._input):
             self.link.refresh()

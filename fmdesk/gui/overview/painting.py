@@ -58,7 +58,7 @@ class SheetPainter:
             code.height(),
             code.ascent(),
         )
-        self.heading_height, self.value_height = 2 * self.line + GAP, 5 * self.line + 2 * GAP
+        self.heading_height, self.value_height = 2 * self.line + GAP, 6 * self.line + 2 * GAP
 
     def heading(self, painter: QPainter, area: QRect, column: Column) -> None:
         inside = area.adjusted(GAP, 1, -GAP, 0)
@@ -81,7 +81,10 @@ class SheetPainter:
                 parts = text.split("\n")
                 for number, part in enumerate(parts):
                     lines = int(rest.height() / self._code_line)
-                    share = 3 if name == "Expected" else max(1, lines - (len(parts) - number - 1))
+                    # What is expected leaves room for some of the input, and each argument for the next.
+                    share = max(
+                        1, min(3, lines - 3) if name == "Expected" else lines - (len(parts) - number - 1)
+                    )
                     rest.setTop(
                         rest.top() + self._value(painter, rest, [Marked(part, False)], min(lines, share))
                     )

@@ -165,7 +165,7 @@ class DraftEditor(CodeEdit):
         for line, spans in {} if flaw else self._changed.items():
             marks += [
                 self._marked(line, self.gutter.colour, 0.12),
-                *(self._marked(line, "differs", 0.3, span) for span in spans),
+                *(self._marked(line, "differs", 0.3, span) for span in spans if span[0] < span[1]),
             ]
         if self.gutter.current:
             marks.append(

@@ -261,6 +261,7 @@ class SourceView(CodeView):
             for at in current
             if len(rows[at].pieces) == 1
             for span in rows[at].marks
+            if span[0] < span[1]
         ]
         self.setExtraSelections(tints)
         self.gutter.update()
