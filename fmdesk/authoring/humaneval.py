@@ -156,6 +156,10 @@ class _Checks(ast.NodeTransformer):
                 return [f"bool({ast.unparse(test)})", "True"]
         return [f"({ast.unparse(side)})" for side in sides]
 
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        """A lone name or text does nothing."""
+        return ast.Pass() if isinstance(node.value, ast.Name | ast.Constant) else node
+
     def visit_For(self, node: ast.AST) -> ast.AST:
         self._loops += 1
         self.generic_visit(node)

@@ -85,7 +85,7 @@ class Subject:
         self._iterators: list[Iterator[Any]] = []
 
     def serve(self) -> None:
-        actions = {"load": self._load, "call": self._call, "next": self._next}
+        actions = {"load": self._load, "call": self._call, "calls": self._calls, "next": self._next}
         while True:
             message = self._channel.receive()
             actions[message["t"]](message)
@@ -119,7 +119,13 @@ class Subject:
         except BaseException as error:
             self._load_error = error
 
-    def _call(self, message: Message) -> None:
+    def _calls(self, message: Message) -> None:
+        """For a harness that never looks at the arguments again."""
+        self._load(message)
+        for call in message["calls"]:
+            self._call(call, returns_arguments=False)
+
+    def _call(self, message: Message, returns_arguments: bool = True) -> None:
         self._output.next_fixture()
         thawer, freezer = Thawer(message["nodes"], self._namespace, {}), Freezer()
         args, kwargs = thawer.thaw(message["arguments"])
@@ -134,7 +140,8 @@ class Subject:
                 reply = {"result": freezer.freeze(result)}
         except BaseException as error:
             reply = _raised(error, freezer)
-        reused = [[freezer.freeze(value)[0], oid] for oid, value in thawer.objects.items()]
+        arguments = thawer.objects.items() if returns_arguments else ()
+        reused = [[freezer.freeze(value)[0], oid] for oid, value in arguments]
         self._channel.send("reply", **reply, exact=thawer.is_exact, reused=reused, nodes=freezer.nodes)
 
     def _next(self, message: Message) -> None:

@@ -31,6 +31,7 @@ _CODE_START = re.compile(
     r"^(?:(?:async )?def \w|class \w|import \w|from [\w.]+ import |@\w|\w+ = )", re.MULTILINE
 )
 _PROSE = re.compile(r"^(?:[A-Z][\w']*,?(?: [\w`'(]|:$)|\*\*|[-*] |\d+\. ).*", re.MULTILINE)
+_DEFINED = re.compile(r"^(?:(?:(?:async +)?def|class) +(\w+)|(\w+) *=)", re.MULTILINE)
 _INDENTATION = re.compile(r"^[ \xa0]+", re.MULTILINE)  # A browser copies it as no-break spaces.
 _DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
 
@@ -183,10 +184,7 @@ def _function(case: Case) -> str:
 
 
 def _defines(case: Case, text: str) -> bool:
-    names = f"(?:{ENTRY}|{_function(case)})"
-    return bool(
-        re.search(rf"^(?:(?:async +)?def +{names} *[(\[]|class +{names}\b|{names} *=)", text, re.MULTILINE)
-    )
+    return not {ENTRY, _function(case)}.isdisjoint(map("".join, _DEFINED.findall(text)))
 
 
 def _is_indented(text: str) -> bool:

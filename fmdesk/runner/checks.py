@@ -12,7 +12,7 @@ from fmdesk.model.outcome import Failure, Run, Status
 from fmdesk.runner import decode
 from fmdesk.runner.child import ChildLost
 from fmdesk.runner.driver import Driver, Task
-from fmdesk.runner.equality import compares_plainly
+from fmdesk.runner.literals import literal_fixtures, literal_run
 from fmdesk.runner.pool import Context
 from fmdesk.runner.programs import host
 from fmdesk.values.text import listed, value_text
@@ -82,6 +82,8 @@ def runs_until_lost(context: Context, case: Case, candidates: Sequence[Version])
         tasks = [Task(version, Run(version.name, variant, isolated=isolated)) for variant in case.variants]
         if failure:
             found[version.name].append(replace(tasks[0].run, finished=True, failure=failure))
+        elif isolated and (run := _shortcut(context, case, version)):
+            found[version.name].append(run)
         elif isolated:
             queues[0] += tasks
         else:
@@ -97,6 +99,11 @@ def runs_until_lost(context: Context, case: Case, candidates: Sequence[Version])
                 found[cut.version].append(cut)
                 tasks[:] = [one for one in tasks if one.version is not task.version]
     return found
+
+
+def _shortcut(context: Context, case: Case, version: Version) -> Run | None:
+    fixtures = literal_fixtures(host(case).split) if len(case.variants) == 1 else []
+    return literal_run(context, case, version, fixtures) if fixtures else None
 
 
 def _placement(context: Context, case: Case, version: Version) -> tuple[bool | None, Failure | None]:
@@ -153,7 +160,7 @@ def _try_apart(context: Context, case: Case) -> frozenset[str] | None:
     script = host(case)
     if script.shares_state():
         return None
-    if script.passes_only_literals() and compares_plainly(script.split.source):
+    if literal_fixtures(script.split):
         return frozenset()
     crossed: set[str] = set()
     is_proven = False

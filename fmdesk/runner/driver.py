@@ -145,14 +145,7 @@ class Driver:
         if self._subject and self._subject[0] is version:
             return self._subject[1]
         self._end_subject()
-        files = {version.entry: host(self._case).candidate(version).subject_source()}
-        request = {
-            "t": "subject",
-            "entry": version.entry,
-            "files": files,
-            "varies": len(self._case.variants) > 1,
-        }
-        self._subject = version, Child(self._context, self._launcher, request, version.files)
+        self._subject = version, subject_child(self._context, self._case, version)
         return self._subject[1]
 
     def _listen(self, harness: Child, isolated: bool) -> Generator[Run, None, None]:
@@ -255,6 +248,13 @@ class Driver:
         return replace(
             task.run, outcomes=outcomes, finished=True, python=python, failure=failure, report=report
         )
+
+
+def subject_child(context: Context, case: Case, version: Version) -> Child:
+    """A candidate's own process, which is sent only its subject. Make it inside `Context.room`."""
+    files = {version.entry: host(case).candidate(version).subject_source()}
+    request = {"t": "subject", "entry": version.entry, "files": files, "varies": len(case.variants) > 1}
+    return Child(context, context.pool.launcher(case), request, version.files)
 
 
 def _is_worth_telling(task: Task) -> bool:

@@ -76,28 +76,6 @@ class Host(NamedTuple):
             for part in split.harness
         )
 
-    def passes_only_literals(self) -> bool:
-        """Whether every fixture is `check(label, solve(...), expected)` with its values written out, and the
-        subject only defines functions. Such values are the same in any process."""
-
-        def is_literal(node: ast.expr) -> bool:
-            with contextlib.suppress(ValueError, TypeError, RecursionError):
-                ast.literal_eval(node)
-                return True
-            return False
-
-        def is_plain(part: Statement) -> bool:
-            match part.node:
-                case ast.Expr(
-                    ast.Call(ast.Name(name), [label, ast.Call(ast.Name(called), args, []), value], [])
-                ):
-                    return (name, called) == (CHECK, ENTRY) and all(map(is_literal, (label, *args, value)))
-            return False
-
-        return all(is_plain(part) for part in self.split.harness if part.drives) and not any(
-            isinstance(part.node, ast.ClassDef) or _makes_type(part) for part in self.split.subject
-        )
-
     def runs_code_of(self, version: Version, crossed: frozenset[str]) -> bool:
         """Whether the harness itself would run something that the candidate changes, such as a helper that it
         calls or a method of a result. `crossed` are the types that pass between the two."""

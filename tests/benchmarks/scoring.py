@@ -6,6 +6,7 @@ python -m tests.benchmarks.scoring [peer] [scale] [large]
 
 import gzip
 import importlib.util
+import itertools
 import json
 import os
 import subprocess
@@ -76,7 +77,10 @@ def on_humaneval(folder, parts):
 
 
 def on_large_cases(folder):
-    export = generated.write(folder / "export.jsonl", LARGE_CASES, 24_000)
+    repaired = (
+        one for one in generated.records(100 * LARGE_CASES, 24_000) if "fixed" in one["implementations"]
+    )
+    export = write(folder / "export.jsonl", itertools.islice(repaired, LARGE_CASES))
     rows = [
         {"task_id": record["id"], "solution": f"mark = {number}\n{subject}"}
         for record in map(json.loads, export.read_text().splitlines())
