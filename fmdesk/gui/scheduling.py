@@ -39,10 +39,14 @@ class _TimeSlice:
         try:
             yield
         finally:
-            self._seconds += time.monotonic() - began
-            self._end = self._end or self._timer()
-            self._end.start(_BREAK_MS if self.is_spent else 0)
+            self.spend(time.monotonic() - began)
             INTERPRETER.release()
+
+    def spend(self, seconds: float = 2 * _SLICE_SECONDS) -> None:
+        """By default all of it, for work that no one timed, so that input gets a turn before the painting."""
+        self._seconds += seconds
+        self._end = self._end or self._timer()
+        self._end.start(_BREAK_MS if self.is_spent else 0)
 
     def _timer(self) -> QTimer:
         timer = QTimer(QCoreApplication.instance(), singleShot=True, timerType=Qt.TimerType.PreciseTimer)

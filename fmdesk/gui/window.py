@@ -105,6 +105,8 @@ class Window(QMainWindow):
             session.browser,
         ):
             part.changed.connect(self.menus.refresh)
+        for signal in (session.selection.view_changed, session.selection.case_changed):
+            signal.connect(TIME_SLICE.spend)
         session.selection.view_changed.connect(self._follow_view)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(lambda: self.browse(False))
