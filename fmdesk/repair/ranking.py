@@ -25,7 +25,6 @@ _A_TOKEN, _A_LOST_TOKEN, _MOST_LOST = 0.12, 0.12, 8
 """A token is lost if the broken version and the attempt both have it, and the repair does not."""
 _A_LIKELY_CONSTANT, _AN_INVENTED_CONSTANT = 0.2, 1.1
 _OFF_THE_STEP, _DEAD_CODE, _AN_UNREAD_NAME = 1.2, 1.0, 0.5
-_A_NEEDLESS_PART = 0.6
 _ALWAYS_FAILING, _ALWAYS_DISAGREEING = 6.0, 1.5
 _MOST_SIMPLIFICATIONS = 150
 
@@ -41,6 +40,7 @@ class Ranking:
         sites = (site for site in script.first_sites if site.base is script.broken)
         self._focus = {(site.position, line) for site in sites for line in site.focus}
         self._scores: dict[Base, float] = {}
+        self._more_general: dict[Base, Base] = {}
 
     def score(self, repair: Base) -> float:
         """By its text alone. Less is better, and about 1 is the plainest."""
@@ -48,8 +48,10 @@ class Ranking:
             tokens = Counter(_TOKEN.findall(self._text(repair.statements)))
             growth, unread = tokens.total() - self._size, len(self._script.unread(repair.statements))
             # Cutting out a whole step often passes too, so being shorter than before gains little.
-            score = repair.cost / 2 + _A_TOKEN * min(max(growth, growth / 8), 3 + growth / 4)
-            score += _A_LOST_TOKEN * min(_MOST_LOST, (self._common - tokens).total())
+            score = repair.cost / 2 + _A_TOKEN * min(max(growth, growth / 4), 3 + growth / 4)
+            # The attempt shows which step is free to change. Without it, any cut may be a wrong one.
+            lost = min(_MOST_LOST, (self._common - tokens).total())
+            score += _A_LOST_TOKEN * lost / (3 if self._focus else 1)
             score += _AN_UNREAD_NAME * (unread - self._innocently_unread)
             self._scores[repair] = score + self._oddness(repair)
         return self._scores[repair]
@@ -86,15 +88,22 @@ class Ranking:
             if (edit := one.edit) and _size(edit.text) < _size(one.before[edit.start : edit.end])
             if any(start <= edit.end and edit.start <= end for start, end in changed.get(one.position, ()))
         )
-        # It is as likely as the repair that it came from, unless it is more than a plain cut.
+        # It is nearly as likely as the repair that it came from, unless it is more than a plain cut.
         for mutant in itertools.islice(shorter, _MOST_SIMPLIFICATIONS):
-            yield mutant._replace(cost=repair.cost + max(0, mutant.cost - 1.9))
+            yield mutant._replace(cost=repair.cost + max(0.3, mutant.cost - 1.6))
 
     def prefer(self, simpler: Base, repair: Base, cut: Mutant) -> None:
         """If the very part that a repair changes can be cut out, what is left is the more general."""
         edit = cut.edit
         if edit and edit.text.strip() and edit.text in cut.before[edit.start : edit.end]:
-            self._scores[simpler] = min(self.score(simpler), self.score(repair) - _A_NEEDLESS_PART)
+            self._more_general.setdefault(repair, simpler)
+
+    def with_the_more_general(self, repairs: Sequence[Base]) -> list[Base]:
+        every = list(repairs)
+        for repair in every:
+            simpler = self._more_general.get(repair)
+            every += [simpler] if simpler and simpler not in every else []
+        return every
 
     def one_of_each(self, repairs: Sequence[Base], behaviours: Sequence[tuple[int, ...]]) -> list[Base]:
         """`behaviours` has, for each repair, a digest of its result on each of some new inputs."""
@@ -112,7 +121,10 @@ class Ranking:
             disagreeing = others / (len(columns) * len(best) or 1)
             return score + min(1, _ALWAYS_FAILING * failing) + _ALWAYS_DISAGREEING * disagreeing
 
-        return [repair for _, (_, repair) in sorted(enumerate(best.values()), key=standing)]
+        ranked = [repair for _, (_, repair) in sorted(enumerate(best.values()), key=standing)]
+        shown = {repair: best[behaviour][1] for repair, behaviour in zip(repairs, behaviours, strict=True)}
+        chains = (reversed(self.with_the_more_general([repair])) for repair in ranked)
+        return list(dict.fromkeys(shown[repair] for chain in chains for repair in chain))
 
 
 def _size(text: str) -> int:

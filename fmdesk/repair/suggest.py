@@ -26,8 +26,8 @@ from fmdesk.values.text import plural, value_text
 DEFAULT_SECONDS = 20.0
 MOST_REPAIRS = 5
 
-_MOST_COMPARED, _MOST_SIMPLIFIED, _SIMPLIFYING_ROUNDS = 24, 3, 3
-_NEW_INPUTS, _MAKING_SECONDS = 250, 0.25
+_MOST_COMPARED, _MOST_SIMPLIFIED, _SIMPLIFYING_ROUNDS = 14, 3, 3
+_NEW_INPUTS, _MAKING_SECONDS = 250, 0.4
 _FINISHING_SHARE = 0.1
 """Of the time allowed. It is kept for simplifying and ranking."""
 
@@ -161,7 +161,7 @@ class _Finder:
                     self._ranking.prefer(simpler, repair, cut)
 
     def _ranked(self) -> list[Base]:
-        finds = self._best_first()[:_MOST_COMPARED]
+        finds = self._ranking.with_the_more_general(self._best_first()[:_MOST_COMPARED])
         calls = self._new_calls(finds) if finds[1:] else []
         if not calls:
             return finds

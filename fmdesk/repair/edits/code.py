@@ -60,12 +60,12 @@ class Surroundings(NamedTuple):
     """Names that it binds and never reads. A fault that drops a step leaves such names behind."""
     words: Sequence[str]
     """Strings that keep coming back in the inputs."""
-    prose: str
+    contract: str
 
 
 class Code:
     def __init__(self, text: str, surroundings: Surroundings) -> None:
-        self.shared_names, functions, self.unread, self._words, self.prose = surroundings
+        self.shared_names, functions, self.unread, self._words, self.contract = surroundings
         self.text, self.tree = text, parse(text)
         self.lines = text.split("\n")
         self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self.lines)]

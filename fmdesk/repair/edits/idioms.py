@@ -90,7 +90,7 @@ def idiom_edits(code: Code, node: ast.expr | ast.stmt) -> Iterator[Edit]:
 def _priced(code: Code, forms: dict[str, str]) -> Iterator[tuple[float, str]]:
     for rank, (form, words) in enumerate(forms.items()):
         yield (
-            (_ASKED_FOR if words and re.search(words, code.prose, re.IGNORECASE) else 1.7) + 0.03 * rank,
+            (_ASKED_FOR if words and re.search(words, code.contract, re.IGNORECASE) else 1.7) + 0.03 * rank,
             form,
         )
 

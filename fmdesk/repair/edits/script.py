@@ -121,7 +121,7 @@ class Script:
         } - split.harness_names
         self._bound = Counter(name for part in own for name in _bound_names(part.node) if name not in used)
         unread = self.unread(())
-        self._surroundings = Surroundings(shared, functions, unread, _input_words(fixtures), self.prose)
+        self._surroundings = Surroundings(shared, functions, unread, _input_words(fixtures), case.contract)
         self._reading = (
             re.compile(rf"(?<![\w.'\"])(?:{'|'.join(unread)})\b(?![\w, ]* (=|in) )") if unread else None
         )
