@@ -25,6 +25,7 @@ _A_TOKEN, _A_LOST_TOKEN, _MOST_LOST = 0.12, 0.12, 8
 """A token is lost if the broken version and the attempt both have it, and the repair does not."""
 _A_LIKELY_CONSTANT, _AN_INVENTED_CONSTANT = 0.2, 1.1
 _OFF_THE_STEP, _DEAD_CODE, _AN_UNREAD_NAME = 1.2, 1.0, 0.5
+_NEARLY = 0.25
 _ALWAYS_FAILING, _ALWAYS_DISAGREEING = 6.0, 1.5
 _MOST_SIMPLIFICATIONS = 150
 
@@ -97,6 +98,9 @@ class Ranking:
         edit = cut.edit
         if edit and edit.text.strip() and edit.text in cut.before[edit.start : edit.end]:
             self._more_general.setdefault(repair, simpler)
+            # The new inputs may not tell the two apart, and then it wins only if it is nearly as natural.
+            if 0 <= self.score(simpler) - self.score(repair) < _NEARLY:
+                self._scores[simpler] = self.score(repair) - 0.01
 
     def with_the_more_general(self, repairs: Sequence[Base]) -> list[Base]:
         every = list(repairs)
