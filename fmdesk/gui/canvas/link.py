@@ -68,10 +68,10 @@ class Link(QObject):
                 canvas.look(camera)
 
     def _chosen(self) -> Camera | None:
-        """A narrower canvas, as when the variables open beside it, still shows all that the user chose."""
+        """A smaller canvas, as in the Step view, still shows all that the user chose."""
         if not self._camera:
             return None
-        narrowing = max(1.0, float(self._room[0] / self._canvases[0].room()[0]))
+        narrowing = max(1.0, float((self._room / self._canvases[0].room()).max()))
         return self._camera._replace(unit=self._camera.unit * narrowing)
 
     def _follow(self) -> None:
