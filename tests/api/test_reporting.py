@@ -27,8 +27,8 @@ def test_the_page_says_why_an_original_is_wrong(tmp_path):
         __version__,
     ):
         assert words in page.text
-    light, dark = page.attributes("img")
-    assert light["src"] != dark["src"]
+    pictures = page.attributes("img")  # The sides and the overview, each in light and dark.
+    assert len({picture["src"] for picture in pictures}) == len(pictures) == 4
     markup = output.read_text(encoding="utf-8")
     style = re.search("<style>(.*)</style>", markup, re.DOTALL)[1]
     assert base64.b64encode(hashlib.sha256(style.encode()).digest()).decode() in markup

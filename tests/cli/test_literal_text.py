@@ -113,7 +113,7 @@ def test_the_findings_hold_only_text(terminal, tmp_path):
     page = Page(output)
     page.assert_self_contained()
     assert "<script>1</script>" in page.text and "\\u202e" in page.text
-    assert len(page.attributes("img")) == 2 and len(page.text) < 200_000
+    assert len(page.attributes("img")) == 4 and len(page.text) < 200_000
 
 
 @pytest.mark.parametrize("case_id", ["../../../escaped", "{root}/escaped", "..\\..\\escaped"])
