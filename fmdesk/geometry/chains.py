@@ -47,7 +47,9 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
     # `points` is what many a polygon is called.
     add(
         own[::-1],
-        0.7 if own == (POINT,) and hinted(holder.name, "point pt coord coordinate vertices vert") else 2.5,
+        0.7
+        if own == (POINT,) and hinted(holder.name, "point pt waypoint coord coordinate vertices vert")
+        else 2.5,
         "",
     )
     for name in clues.usage.holder_names(holder.pattern)[:3]:
@@ -65,8 +67,13 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
         joined = joined if " of a" in (said or clues.said)[:70] else [POINT]
     # What the contract says of no list by name may be said of another one.
     rivals = sum(one.kind == MANY and one.parts[0].kind == RECORD for one in root.walk()) > 1
+    is_late = not set(joined[:1]) <= set(forms_named(clues.said.split(". ")[0]))
     if joined or not (clues.chain and hinted(clues.said, "vertex vertices")):
-        add(joined or forms, 2.6 if said else 1 if rivals else 2, "the contract says so")
+        add(
+            joined or forms,
+            2.6 if said else 1 if rivals or is_late else 2,
+            "the contract says so",
+        )
     if EACH not in holder.pattern and any(_is_looked_up(one, holder, clues) for one in root.walk()):
         add([POINT], 3, "")
     if holder.name in clues.one_by_one:

@@ -113,6 +113,8 @@ class Layout(NamedTuple):
     heading: tuple[Path, ...] = ()
     third: tuple[Path, ...] = ()
     """A triangle's last corner."""
+    is_diameter: bool = False
+    """Whether the field at `radius` is twice that."""
 
     @property
     def is_chain(self) -> bool:
@@ -142,6 +144,7 @@ class Layout(NamedTuple):
         radius = follow(value, self.radius) if self.radius else 0
         if not is_number(radius):
             return None
+        radius = real(radius) / 2 if self.is_diameter else radius
         ident = follow(value, self.ident) if self.ident else ABSENT
         heading = _pair(value, self.heading) if self.heading else None
         return Figure(PATH if form == SEGMENT else form, points, radius, heading, ident, value, path)

@@ -12,12 +12,12 @@ from functools import partial
 
 from fmdesk.geometry.cells import GRID, QUADTREE, Cell, Index, Search, best_quarters, quarter, suits
 from fmdesk.geometry.figures import Bounds, around
-from fmdesk.geometry.names import hinted, sense
+from fmdesk.geometry.names import code_of, hinted, sense
 from fmdesk.geometry.numbers import is_number, is_sequence, label_text, real, sequence
 from fmdesk.geometry.paths import Found
 from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, Node, Value
 
-_HINTS = "grid cell bucket bin hash table occupied tile node tree leaf leaves quad index head"
+_HINTS = "chunk grid cell bucket bin hash table occupied tile node tree leaf leaves quad index head"
 _COMPASS = re.compile(r"(?i)[ns][ew]")
 _MOST_JUDGED, _DEEPEST = 24, 40
 
@@ -229,7 +229,7 @@ def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
     sizes = list(dict.fromkeys(size for _, size in named if size > 0))[:10]
     origins = [(0.0, 0.0), *(world[:2] for world in search.worlds[:3]), search.inputs.bounds[:2]]
     origins += [around([thing.bounds for thing in search.inputs.stored[0].things[:999]])[:2]]
-    oblong = [(a, b) for (name, a), (other, b) in itertools.pairwise(search.numbers[:12]) if name and other]
+    oblong = [(a, b) for (name, a), (other, b) in itertools.pairwise(search.numbers[:24]) if name and other]
     origins[1:1] = [
         (a, b)
         for (name, a), (other, b) in itertools.pairwise(search.numbers[:30])
@@ -241,6 +241,8 @@ def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
     elif all(type(key) is int and key >= 0 for key in keys):
         counts = [*(int(size) for size in sizes if size.is_integer()), math.isqrt(len(keys))]
         readers = [partial(_in_rows, count) for count in dict.fromkeys(counts) if count > 1]
+        for bits in dict.fromkeys(re.findall(r"<< ?(\d\d?)\b", code_of(search.source))[:2]):
+            readers[:0] = [partial(_in_rows, 1 << int(bits), turned=turned) for turned in (True, False)]
     else:
         # A hierarchy of grids, where a key starts with its cell's size, or with how often that has doubled.
         if all(len(_integers(key)) == 3 for key in keys):
@@ -263,8 +265,10 @@ def _turned(key: Value) -> tuple[int, int] | None:
     return cell and (cell[1], cell[0])
 
 
-def _in_rows(columns: int, key: Value) -> tuple[int, int] | None:
-    return (key % columns, key // columns) if type(key) is int and abs(key) < 1 << 62 else None
+def _in_rows(columns: int, key: Value, turned: bool = False) -> tuple[int, int] | None:
+    if type(key) is not int or abs(key) >= 1 << 62:
+        return None
+    return (key // columns, key % columns) if turned else (key % columns, key // columns)
 
 
 def _grid_cell(

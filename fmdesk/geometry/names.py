@@ -11,14 +11,14 @@ _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_CODE_LINE = 200
 _NOUNS = {
     POINT: "point pt centroid site anchor seed particle landmark coordinate coord vertex vertices vert"
-    " location city cities station star",
+    " waypoint location city cities station star",
     BOX: "box boxe bbox bboxe rect rectangle aabb mbr viewport bound bounding window square envelope",
     CIRCLE: "circle disc disk ball",
     SEGMENT: "segment seg capsule chord",
     TRIANGLE: "triangle tri",
     RING: "ring polygon poly shell hole outline contour exterior interior footprint hull cycle multipolygon"
     " loop fence geofence quadrilateral",
-    PATH: "polyline linestring path route track trajectory stroke waypoint trail trace line curve chain",
+    PATH: "polyline linestring path route track trajectory stroke trail trace bezier spline line curve chain",
 }
 _PHRASES = {
     "closed (?:curve|path|polyline|chain|line|route|track)": "ring",
@@ -32,7 +32,7 @@ GEOMETRY_WORDS = (
 )
 PLAIN_NOUNS = (
     "point pt box boxe bbox bboxe rect rectangle aabb mbr viewport circle disc segment capsule triangle"
-    " ring polygon poly multipolygon polyline linestring vertices hull"
+    " ring polygon poly multipolygon polyline linestring vertices hull bezier"
 )
 """The nouns that seldom mean anything but geometry."""
 SPATIAL_WORDS = (
@@ -91,6 +91,7 @@ _KINDS = {
     "half": r"half.*|hs|he|ext|extents",
     "size": r"s|sz|size|side|dims?|dimensions?|wh|span|extent",
     "radius": r"[a-z]?r\d?|r[abc]|.*rad|.*radius|radii",
+    "diameter": r"dia|diam|diameter",
     "id": r"[a-z]?id|ident|name|label|key|tag|uid|idx|index",
     "other": r"z\d?|(min|max)?(depth|level|items|points|objects)|cap|capacity|limit|count|n|k|t\d?|dt|time"
     r"|mass|weight|cost|price|value|layer|mask|tol|tolerance|eps|epsilon|speed|priority|cell",
@@ -175,6 +176,8 @@ def spelled_layouts(text: str) -> list[Spelled]:
         inner = re.findall(rf"[\[(]({_NAME}(?: *, *{_NAME})+)[\])]", match[0][1:-1])
         found += [Spelled(tuple(re.findall(_NAME, one)), before, after) for one in inner]
         last = match.end()
+    for match in re.finditer(r"flat (?:list|array|buffer) of (\w+(?:, ?\w+)+)\b(?!, ?\.)", text):
+        found.append(Spelled(tuple(re.findall(r"\w+", match[1])), text[: match.start()][-20:], ""))
     return found
 
 

@@ -29,6 +29,7 @@ from fmdesk.geometry.figures import (
     Extent,
     Layout,
     is_outline,
+    point_layout,
 )
 from fmdesk.geometry.names import Sense, forms_named, hinted, sense
 from fmdesk.geometry.numbers import extremes, is_number, real
@@ -44,7 +45,7 @@ _FITS: dict[str, dict[str, float]] = {
     "centre": {"centre": 1.2, "place": 0.8},
     "size": {"size": 1, "height": 1, "half": -0.5},
     "half": {"half": 1.2, "size": 0.4, "radius": 0.2},
-    "radius": {"radius": 1.2, "half": 0.2, "size": 0},
+    "radius": {"radius": 1.2, "diameter": 1.2, "half": 0.2, "size": 0},
     "shift": {"shift": 1},
 }
 """For each part that a number can play, how well a name of each kind suits it. Any other is against it."""
@@ -101,7 +102,8 @@ class _Option(NamedTuple):
         firsts, seconds = ([one.path[strip:] for one in pair or ()] for pair in (self.first, self.second))
         third = tuple(one.path[strip:] for one in self.third)
         if self.form == CIRCLE:
-            return Layout(CIRCLE, *(Axis(Extent.POINT, path) for path in firsts), radius=seconds[0])  # type: ignore[misc, arg-type]
+            across = any(s.kinds == ("diameter",) for _, s, _ in self.fields[-1].senses)
+            return point_layout(CIRCLE, *firsts)._replace(radius=seconds[0], is_diameter=across)
         x, y = (Axis(self.extent, firsts[i], seconds[i] if seconds else ()) for i in (0, 1))
         if self.form == TRIANGLE:
             return Layout(TRIANGLE, x, y, third=third)
@@ -215,6 +217,8 @@ class _Scope:
         }
         if part.key in ("r", "s") and len(siblings) > 3 and not any(sense(one.name).axis for one in siblings):
             given = given[1:]  # One letter among others that mean nothing.
+        if hinted(self.clues.said, "diameter"):
+            given = [(weight, "diameter" if name == "d" else name) for weight, name in given]
         senses = []
         for weight, name in given:
             if isinstance(name, str) and (len(name) > 1 or (name and name.lower() in "xyzwhrst") or sides):
@@ -450,7 +454,7 @@ class _Scope:
             reasons.append("it is compared with other figures, axis by axis")
         total += 1.5 * all(linked) + 0.4 * any(linked)
         if usage.has("index", x) and usage.has("index", y) and option.form == POINT:
-            total -= 1.5
+            total -= 1.5 if usage.is_used(x) else 6
         whole = option.first[0].part.parent
         is_one_number = whole and whole.nodes[0].type_name == "complex"
         return total - 0.6 * (usage.is_used(x) != usage.is_used(y) and not is_one_number)

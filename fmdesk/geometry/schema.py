@@ -286,6 +286,8 @@ def spellings_in(part: Part, said: str = "") -> Iterator[Spelling]:
     elif part.kind == ATOM and values and all(isinstance(v, str) and _RATIO.fullmatch(v) for v in values):
         if any("/" in str(value) for one in (part.parent or part).parts for value in one.values):
             yield Spelling(pattern, "ratio", _from_ratio, lambda one: str(one) if is_number(one) else one)
+    elif _is_columns(part, said):
+        yield Spelling(pattern, "parallel", _transposed, _transposed)
     elif stride := _stride(part, said):
         yield flat(pattern, stride)
     else:
@@ -327,6 +329,8 @@ def _from_text(value: Value) -> Value:
         pairs = [list(map(_number, pair)) for pair in re.findall(_PAIR, value)]
         rows = [Node(-1, TUPLE, ",").fill(pair) for pair in pairs]
         return Node(-1, LIST, re.split(_PAIR, value, maxsplit=2)[3]).fill(rows) if rows[1:] else rows[0]
+    if isinstance(value, str) and re.fullmatch(rf"{_NUMBER} {_NUMBER}", value):
+        return Node(-1, TUPLE, " ").fill(list(map(_number, value.split())))
     if isinstance(value, str) and _SVG.fullmatch(value):
         pairs = [list(map(_number, pair)) for pair in re.findall(rf"({_NUMBER})[ ,]+({_NUMBER})", value)]
         kind = "LinearRing" if value.rstrip().endswith(("Z", "z")) else "LineString"
@@ -405,12 +409,18 @@ def _stride(part: Part, said: str) -> int:
     lists, forms = [node.items for node in part.nodes], forms_named(part.name)
     strides = {BOX: 4, SEGMENT: 4, CIRCLE: 3}
     stride = strides.get(forms[0], 2) if forms and not part.holder else 2
+    name = re.escape(part.name) + r"\W{0,2}"
+    steps = (
+        rf"\b{name}\[(?:([2-6]) ?\* ?\w|\w ?\* ?([2-6])\b|\d?::([2-6]))|len\({name}\)(?: ?// ?|, ?)([2-6])\b"
+    )
+    stepped = re.search(steps, said) if part.name and not part.holder else None
+    stride = int(next(filter(None, stepped.groups()))) if stepped else stride
     if hinted(part.name, "idx indices face tri triangle") and not part.holder and _are_positions(part):
         return 0 if any(len(items) % 3 for items in lists) else 3
     if any(len(items) % stride for items in lists) or max(map(len, lists)) < max(6, stride + 2):
         return 0
     shut = all(list(items[:2]) == list(items[-2:]) for items in lists)
-    named = RING in forms or PATH in forms or bool(_FLAT.search(said))
+    named = RING in forms or PATH in forms or bool(stepped or _FLAT.search(said))
     return stride if part.kind == MANY or shut or named else 0
 
 
@@ -436,6 +446,26 @@ def _parallel(part: Part, said: str) -> list[Value]:
         if len(numeric) > 1 and (axes >= {"x", "y"} or len(set(lengths)) > 1 or in_step):
             return [inner.key for inner in together]
     return []
+
+
+def _is_columns(part: Part, said: str) -> bool:
+    """Whether it is `[xs, ys]`, as the program's unpacking of it shows."""
+    found = (
+        re.search(rf"(\w+), (\w+)(?:, \w+)? = {re.escape(part.name)}$", said, re.MULTILINE)
+        if part.name
+        else None
+    )
+    if not found or [sense(name).axis for name in found.groups()] != ["x", "y"] or not part.nodes:
+        return False
+    lengths = [{len(sequence(column)) for column in node.items} for node in part.nodes]
+    return all(len(one) == 1 for one in lengths) and max(map(max, lengths)) > 2
+
+
+def _transposed(value: Value) -> Value:
+    rows = list(map(sequence, sequence(value)))
+    if not isinstance(value, Node) or len(set(map(len, rows))) != 1:
+        return value
+    return refilled(value, [refilled(value, column) for column in zip(*rows, strict=True)])
 
 
 def _zipped(keys: list[Value], value: Value) -> Value:

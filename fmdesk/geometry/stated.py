@@ -27,7 +27,7 @@ VALUES, AUTO, SKIP = "values", "auto", "_"
 FORMS = {
     POINT: ("x,y",),
     BOX: ("x0,y0,x1,y1", "x,y,w,h", "x,y,size", "cx,cy,hw,hh", "cx,cy,half", "cx,cy,w,h", "cx,cy,size"),
-    CIRCLE: ("x,y,r",),
+    CIRCLE: ("x,y,r", "x,y,d"),
     SEGMENT: ("x0,y0,x1,y1",),
     "capsule": ("x0,y0,x1,y1,r",),
     "ray": ("x,y,dx,dy",),
@@ -48,6 +48,7 @@ _ALIASES = {
     "w": "width",
     "h": "height",
     "r": "radius",
+    "d": "diameter",
     "size": "s side",
     "id": "name",
     RING: "polygon",
@@ -98,7 +99,9 @@ def layout_of(form: str, roles: list[str], paths: list[Path]) -> Layout:
             axes.append(Axis(Extent.POINT, first))
     heading, third = (tuple(at[role] for role in pair if role in at) for pair in (("dx", "dy"), ("x2", "y2")))
     form = {"capsule": SEGMENT, "ray": POINT}.get(form, form)
-    return Layout(form, axes[0], axes[1], at.get("id", ()), at.get("r", ()), heading, third)
+    return Layout(
+        form, axes[0], axes[1], at.get("id", ()), at.get("r") or at.get("d", ()), heading, third, "d" in at
+    )
 
 
 def text_of(layout: Layout, row: Value) -> str:
@@ -113,7 +116,9 @@ def text_of(layout: Layout, row: Value) -> str:
         Extent.CENTRE_SIZE: ("cx cy", "size size" if square else "w h"),
     }[x.extent]
     paths = [x.first, y.first, x.second, y.second, layout.ident, layout.radius]
-    roles = dict(zip(paths, [*first.split(), *second.split(), "id", "r"], strict=True))
+    roles = dict(
+        zip(paths, [*first.split(), *second.split(), "id", "d" if layout.is_diameter else "r"], strict=True)
+    )
     roles |= dict(zip(layout.heading, ("dx", "dy"), strict=False)) | dict(
         zip(layout.third, ("x2", "y2"), strict=False)
     )

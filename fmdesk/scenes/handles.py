@@ -115,7 +115,17 @@ class FigureHandle(_Editor):
             # One size serves both axes, so it follows the longer way that the corner went.
             axis, end, by = max(moves, key=lambda move: abs(move[2]))
             moves = [
-                (Axis(Extent.CENTRE_HALF, axis.first, layout.radius) if layout.radius else axis, end, by)
+                (
+                    Axis(
+                        Extent.CENTRE_SIZE if layout.is_diameter else Extent.CENTRE_HALF,
+                        axis.first,
+                        layout.radius,
+                    )
+                    if layout.radius
+                    else axis,
+                    end,
+                    by,
+                )
             ]
         for axis, end, by in moves:
             row = along(row, axis, end, by, upright=not isinstance(grip, int))

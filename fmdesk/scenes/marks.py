@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from fmdesk.diff.lines import chunks
-from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure
+from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure, contains
 from fmdesk.geometry.names import given_and_returned, hinted
 from fmdesk.geometry.numbers import label_text, point_text, real
 from fmdesk.geometry.references import Inputs, Thing, figure_text
@@ -71,7 +71,8 @@ def _placed(claim: Claim, inputs: Inputs) -> list[Figure]:
         return [Figure(RING, corners)]
     if len(things) == 2 and forms == {PATH}:
         return [*figures, *_crossing(*figures)]
-    if len(things) == 2 and forms == {RING}:  # A shell and its hole may have one centre.
+    nested = any(contains(one.bounds, other.bounds) for one, other in (things[:2], things[1::-1]))
+    if len(things) == 2 and forms == {RING} and nested:  # A shell and its hole may have one centre.
         pairs = itertools.product(*(figure.points[:50] for figure in figures))
         centres = list(min(pairs, key=lambda pair: abs(_as_complex(pair[0]) - _as_complex(pair[1]))))
     return [Figure(PATH, centres)]

@@ -82,6 +82,7 @@ SPELLINGS = {
         [*(("point", [at]) for at in SQUARE[:3]), ("ring", SQUARE[:3])],
         "[[1, 2], [8, 1], [9, 6]], [[0, 1, 2]]",
     ),
+    "diameter": ("a", "[dict(x=0, y=0, diameter=5)]", [("circle", [0, 0, 2.5])], None),
     "capsule": ("capsule", "dict(ax=0, ay=0, bx=8, by=1, r=2)", [("path", SQUARE[:2])], None),
     "rows of several kinds": (
         "ops",
