@@ -55,6 +55,8 @@ def present_reading(evidence: Evidence, name: str) -> tuple[str, str]:
         if group.name == name and group.figures and not group.reading.table:
             layout, value = group.reading.layout, group.figures[0].value
             text = text_of(layout, follow(value, (0,)) if layout.is_chain else value)
+            # A heading that is another argument cannot be stated, as it is no field of this one.
+            text = AUTO if misreading(evidence, name, text) else text
             return text, f"It is read so because {group.reading.why or 'it lies beside other figures'}."
     if name == RESULT or name in spatial(evidence).survey.places():
         return AUTO, "Pick a form to have it drawn as that."
