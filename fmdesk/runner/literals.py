@@ -31,7 +31,7 @@ class Literal(NamedTuple):
     expected: Value
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=1)
 def literal_fixtures(script: Split) -> list[Literal]:
     """Empty, unless all are `check(label, solve(...), expected)` and the subject is only functions."""
     places = [at for at, part in enumerate(script.statements) if part.drives]

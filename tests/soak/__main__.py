@@ -114,6 +114,10 @@ class Soak:
         user = self.user
         user.come_to_rest()
         moves.return_to_the_work(user)
+        # The board is made when it is first asked for, and then stays.
+        moves.command(user, "Scores")
+        user.window.files.board.hide()
+        user.activate()
         user.open(user.material.shipped[0])
         self.fresh.forget()
         # Cancelled work takes a moment to end.
