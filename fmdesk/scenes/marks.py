@@ -26,6 +26,9 @@ _EXPECTED = Layer("expected", Tone.EXPECTED, width=7, opacity=0.35, z=1)
 _ACTUAL = Layer("actual", Tone.VERSION, width=2, fill=0.07, z=4)
 _RETURNED = Layer("returned", Tone.VERSION, width=7, opacity=0.3, z=3)
 _RETURNED_POINT = replace(_RETURNED, marker=Marker.DOT, size=15)
+_RETURNED_IN_A_CROWD = replace(_RETURNED, width=0, opacity=1, z=7)
+"""Wide pens are slow, and would run together."""
+_CROWD = 100
 _EXTRA = Layer("not expected", Tone.DIFFERS, width=3, marker=Marker.CROSS, size=13, z=8)
 _MISSING = Layer("missing", Tone.EXPECTED, Stroke.DASHED, 3, marker=Marker.DIAMOND, size=19, z=8)
 _WRONG = replace(_EXTRA, name="wrongly returned", width=2)
@@ -121,6 +124,7 @@ def claim_shapes(
             layer = _layer(role, figure.form, name, is_own and chains <= 12)
             if scene == "quadtree" and not claim.figure and any(figure is t.figures[0] for t in claim.things):
                 layer = _RETURNED if figure.form != POINT else _RETURNED_POINT
+                layer = _RETURNED_IN_A_CROWD if len(claims) > _CROWD and figure.form != POINT else layer
             key = (role, number, figure.key) if role != "expected" and len(figure.points) < 500 else None
             more: dict[str, Any] = {
                 "detail": f"{name or role}: {_text(claim)}",
