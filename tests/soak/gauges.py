@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.runner import literals, programs
 from tests.support import descendants
 
 _SLACK = {"Qt objects": 20, "Python objects": 30_000, "megabytes": 50}
@@ -39,6 +40,9 @@ def descriptors():
 
 def read():
     QPixmapCache.clear()  # Each file dialog adds its icons, up to Qt's limit of 10 MB.
+    # These hold the trees of the last few scripts, whose size depends on which cases came last.
+    for cache in (programs._host, programs._candidate, literals.literal_fixtures):
+        cache.cache_clear()
     gc.collect()
     figures = {
         "threads": threading.active_count(),
