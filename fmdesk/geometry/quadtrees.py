@@ -199,6 +199,8 @@ def pools(search: Search) -> Iterator[tuple[str, list[Node]]]:
         assert isinstance(node, Node)
         bounds = sequence(node.keys[0]) if node.keys else ()
         items = [item for item in node.items[:2] if isinstance(item, Node)]
+        if not bounds and items and len(items[0].items) == 2 and all(map(is_number, items[0].items)):
+            continue  # Points, of which there may be very many.
         if len(bounds) in (3, 4) and all(map(is_number, bounds)):
             yield name, [Node(-1, TUPLE, TUPLE).fill([*sequence(key), item]) for key, item in node.entries()]
         elif (
