@@ -28,7 +28,7 @@ from fmdesk.values.text import plural
 GROUP = "search"
 _FINDING, _BREAKING = (GROUP, "repair"), (GROUP, "input")
 _SEPARATING_SECONDS = 4
-_SETTLING_SECONDS = 0.3
+_SETTLING_SECONDS = 0.6
 """An unasked search waits so long: the case is still being drawn, or the user is only passing through."""
 
 

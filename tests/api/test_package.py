@@ -162,7 +162,7 @@ def test_every_keyword_refuses_what_it_cannot_use(function):
         ("run", {"fixture": True}, "fixture"),
         ("run", {"version": ["fixed", 1]}, "version"),
         ("run", {"input": "missing.json"}, "missing.json"),
-        ("run", {"input": [{"ring": numpy.zeros((4, 2))}]}, "ndarray cannot be sent"),
+        ("run", {"input": [{"ring": iter([4, 2])}]}, "list_iterator cannot be sent"),
         ("run", {"input": [1], "fixture": 0}, "not both"),
         ("run", {"python": "missing/python"}, "missing/python"),
         ("run", {"timeout": 0}, "timeout"),

@@ -3,6 +3,7 @@
 python -m tests.benchmarks.repair [QUIXBUGS_CHECKOUT [PROGRAM...]]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -26,9 +27,10 @@ SECONDS, CHALLENGE_SECONDS = 20, 3
 def seconds_for(*command):
     times = []
     for _ in range(5):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, command)], cwd=ROOT, capture_output=True)
-        times.append(time.perf_counter() - started)
+        with tempfile.TemporaryDirectory() as home:  # Or a found repair would be remembered.
+            started, env = time.perf_counter(), os.environ | {"FMDESK_HOME": home}
+            subprocess.run([sys.executable, *map(str, command)], cwd=ROOT, env=env, capture_output=True)
+            times.append(time.perf_counter() - started)
     return median(times)
 
 
@@ -37,6 +39,7 @@ def originals(folder):
         (folder / "broken.py").write_text(read_case(path).versions[0].source)
         whole, once = seconds_for("-m", "fmdesk", "suggest", path), seconds_for(folder / "broken.py")
         print(f"suggest {path.stem}: {whole:.2f} s, as long as {whole / once:.0f} runs of `python broken.py`")
+        print(f"explain {path.stem}: {seconds_for('-m', 'fmdesk', 'explain', path):.2f} s")
     (folder / "four.py").write_text((folder / "broken.py").read_text().replace("range(1)", "range(4)"))
     sides = ("--with", folder / "four.py", "--left", "four", "--right", "fixed")
     print(f"challenge range(4): {seconds_for('-m', 'fmdesk', 'challenge', path, *sides):.2f} s")

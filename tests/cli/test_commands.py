@@ -31,6 +31,10 @@ CALLS = {
         "mine.py", "mine.py", input="in.json", args="1 -> 2", output="a.json", root_cause="x"
     ),
     "import quixbugs qb -o out": lambda: api.import_quixbugs("qb", output="out"),
+    "explain T-1": lambda: api.explain("T-1"),
+    "prompts T-1 -o p.jsonl": lambda: api.prompts("T-1", output="p.jsonl"),
+    "score samples.jsonl --cases cases.jsonl": lambda: api.score("samples.jsonl", cases="cases.jsonl"),
+    "import humaneval tasks.jsonl -o out": lambda: api.import_humaneval("tasks.jsonl", output="out"),
     "library add cases.jsonl gone.json": lambda: api.library.add("cases.jsonl", "gone.json"),
     "library search -1 --repair --limit 1": lambda: api.library.search("-1", repair=True, limit=1),
     "library verify": lambda: api.library.verify(),
@@ -62,6 +66,17 @@ def test_json_and_exit_code_are_those_of_the_function(fmdesk, tmp_path, monkeypa
     (tmp_path / "mine.py").write_text("def solve(x):\n    return x + x\n")
     (tmp_path / "in.json").write_text("[3]")
     checkout(tmp_path / "qb", ["pairs"])
+    (tmp_path / "samples.jsonl").write_text(
+        json.dumps({"task_id": "T-1", "solution": "def solve(x): return 2 * x"})
+    )
+    task = {
+        "task_id": "H/0",
+        "prompt": "def f(x):\n",
+        "entry_point": "f",
+        "canonical_solution": "    return x\n",
+    }
+    task["test"] = "def check(candidate):\n    assert candidate(1) == 1\n"
+    (tmp_path / "tasks.jsonl").write_text(json.dumps(task))
     odd = script("def solve():\n    return float('nan'), {1}, {2: (3,)}", "check('a', solve(), 1)")
     write_record(tmp_path / "odd.json", make_case(odd, None, odd))
     export = write_lines(tmp_path / "cases.jsonl", [doubling("T-1"), doubling("T-2")])
@@ -85,7 +100,7 @@ def test_every_option_is_a_keyword(name):
     function = getattr(api.library, words[1]) if words[0] == "library" else getattr(api, "_".join(words))
     flags = {max(one.opts, key=len) for one in OPERATIONS[name].params if isinstance(one, click.Option)}
     keywords = {f"--{one.rstrip('_').replace('_', '-')}" for one in inspect.signature(function).parameters}
-    assert flags - keywords == {"--json"}
+    assert {f"--{flag.lstrip('-')}" for flag in flags} - keywords == {"--json"}
 
 
 @pytest.mark.parametrize(
