@@ -57,7 +57,7 @@ def launch(context):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     lines = (
         ["-c", BARE_WINDOW],
-        ["-m", "fmdesk", "FD-001", "--screenshot"],
+        ["-m", "fmdesk", "FD-001", "--force", "--screenshot"],
         ["-m", "fmdesk", "show", "FD-001"],
     )
     times = [[], [], []]

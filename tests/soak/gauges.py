@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import re
+import sys
 import threading
 from collections import Counter
 from pathlib import Path
@@ -13,7 +14,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.runner import literals, programs
+from fmdesk.child import split
 from tests.support import descendants
 
 _SLACK = {"Qt objects": 20, "Python objects": 30_000, "megabytes": 50}
@@ -40,9 +41,12 @@ def descriptors():
 
 def read():
     QPixmapCache.clear()  # Each file dialog adds its icons, up to Qt's limit of 10 MB.
-    # These hold the trees of the last few scripts, whose size depends on which cases came last.
-    for cache in (programs._host, programs._candidate, literals.literal_fixtures):
-        cache.cache_clear()
+    # A bounded cache holds the trees of the last few scripts, so its size depends on which came last.
+    for name, module in list(sys.modules.items()):
+        for cache in list(vars(module).values()) if name.startswith("fmdesk.") else ():
+            if hasattr(cache, "cache_parameters") and cache.cache_parameters()["maxsize"]:
+                cache.cache_clear()
+    split._known_names.clear()
     gc.collect()
     figures = {
         "threads": threading.active_count(),
