@@ -44,7 +44,7 @@ def read():
     # A bounded cache holds the trees of the last few scripts, so its size depends on which came last.
     for name, module in list(sys.modules.items()):
         for cache in list(vars(module).values()) if name.startswith("fmdesk.") else ():
-            if hasattr(cache, "cache_parameters") and cache.cache_parameters()["maxsize"]:
+            if hasattr(type(cache), "cache_clear") and cache.cache_parameters()["maxsize"]:
                 cache.cache_clear()
     split._known_names.clear()
     gc.collect()
