@@ -230,7 +230,7 @@ def test_a_found_repair_is_shown_kept_and_exported(user, tmp_path):
     pane = user.window.repairs
     assert pane.isVisible() and pane.progress.isVisible()
     user.wait(lambda: user.selection.sides[1] == "found")
-    click(user, pane.cancel)
+    user.settle()
     assert "passes 40 checks (40 distinct inputs)" in pane.status.text()
     title, removed, added = pane.repairs.item(0).text().split("\n")[:3]
     assert title.startswith("Found repair  ") and ">= cap" in removed and "> cap" in added
