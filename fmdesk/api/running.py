@@ -181,6 +181,7 @@ def inspect(
 ) -> list[Inspection]:
     """What those three keywords ask for. An input that is not `judged` does not wait for the repair."""
     number = case.one_variant(text_of(variant))
+    context.pool.prepare(case)  # It starts while a large input is read.
     given = None if input is None else own_input(input, fixture)
     permit_case(context, case)
     if given is None:

@@ -8,7 +8,6 @@ A long list of numeric rows, such as a ring, may be packed. Its rows are then on
 numbers]`, which stands for as many nodes as it has rows, and the list's items are `{"nodes": [n, ...]}`.
 """
 
-import functools
 import gc
 import itertools
 import operator
@@ -89,11 +88,12 @@ class Freezer:
         kind = type(items[0])
         if kind not in (list, tuple):
             return None
-        numbers = list(map(self.oids.get, map(id, items)))
-        unseen = list(itertools.compress(items, map(operator.is_, numbers, itertools.repeat(None))))
-        if not unseen:
+        ids = list(map(id, items))
+        numbers = list(map(self.oids.get, ids))
+        if None not in numbers:
             return {"nodes": numbers}
-        fresh = dict(zip(map(id, unseen), unseen, strict=True))
+        unseen = map(operator.is_, numbers, itertools.repeat(None))
+        fresh = dict(itertools.compress(zip(ids, items, strict=True), unseen))
         rows = list(fresh.values())
         block = row_block(kind.__name__, rows) if set(map(type, rows)) == {kind} else None
         if not block or len(block[3]) > self.room:
@@ -102,7 +102,7 @@ class Freezer:
         self.oids.update(zip(fresh, itertools.count(len(self.objects))))
         self.objects += rows
         self.nodes.append(block)
-        return {"nodes": list(map(self.oids.__getitem__, map(id, items)))}
+        return {"nodes": list(map(self.oids.__getitem__, ids))}
 
     def _refer(self, value: Any) -> Any:
         cls = type(value)
@@ -144,9 +144,8 @@ def row_block(kind: str, rows: Sequence[Sequence[Any]]) -> list[Any] | None:
         return None
     numbers = list(itertools.chain.from_iterable(rows))
     kinds = set(map(type, numbers))
-    if not kinds <= {int, float} or (
-        int in kinds and not all(map(functools.partial(operator.gt, SMALL), map(abs, numbers)))
-    ):
+    # A NaN in first place would hide the others from `min` and `max`, and so it is refused too.
+    if not kinds <= {int, float} or (int in kinds and not -SMALL < min(numbers) <= max(numbers) < SMALL):
         return None
     return [ROWS, kind, widths.pop(), numbers]
 

@@ -1,5 +1,6 @@
 """The entry point: how a command starts, is interrupted, and exits."""
 
+import atexit
 import contextlib
 import gc
 import signal
@@ -17,6 +18,7 @@ def main() -> None:
                 # It leaves by an exception, so that a half-written file is removed on the way out.
                 signal.signal(number, lambda caught, _: sys.exit(128 + caught))
                 stack.callback(signal.signal, number, usual)
+        atexit.register(gc.freeze)  # Python's last collections would only make leaving slow.
         sys.exit(_command())
 
 

@@ -155,7 +155,7 @@ def complain(text: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    click.echo(strict_json(document), sys.stdout)
+    sys.stdout.write(strict_json(document) + "\n")
 
 
 def print_patch(text: str) -> None:

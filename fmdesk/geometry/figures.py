@@ -11,7 +11,7 @@ from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Box, Point
-from fmdesk.values.nodes import ABSENT, SET, Node, Number, Value
+from fmdesk.values.nodes import ABSENT, SET, Node, Number, Rows, Value
 
 POINT, PATH, RING, BOX, CIRCLE = "point", "path", "ring", "box", "circle"
 SEGMENT, TRIANGLE = "segment", "triangle"
@@ -152,16 +152,15 @@ class Layout(NamedTuple):
     def vertices(self, value: Value) -> list[Point] | None:
         if not isinstance(value, Node):
             return None
+        items, bare = value.items, (self.x.first, self.y.first) == ((0,), (1,))
+        if bare and type(items) is Rows and items.block.width == 2:
+            return items.numbers
         points: list[Any] = []
-        for rows in chunks(value.items):
+        for rows in chunks(items):
             # Bare pairs are nearly all of a large input, and are checked without a call for each number.
-            pairs = [tuple(row.items) for row in rows if type(row) is Node and not row.keys]
-            plain = (self.x.first, self.y.first) == ((0,), (1,)) and set(map(len, pairs)) == {2}
-            if (
-                plain
-                and len(pairs) == len(rows)
-                and set(map(type, itertools.chain(*pairs))) <= _PLAIN_NUMBERS
-            ):
+            pairs = [tuple(row.items) for row in rows if type(row) is Node and not row.keys] if bare else []
+            plain = len(pairs) == len(rows) and set(map(len, pairs)) == {2}
+            if plain and set(map(type, itertools.chain(*pairs))) <= _PLAIN_NUMBERS:
                 points += pairs
             else:
                 points += [_pair(row, (self.x.first, self.y.first)) for row in rows]

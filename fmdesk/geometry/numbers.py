@@ -38,9 +38,9 @@ def undrawable(points: Sequence[Point]) -> int:
 
 
 def _undrawable(points: Sequence[Point]) -> int:
-    """One sum usually shows that there are none."""
+    """One norm usually shows that there are none."""
     with contextlib.suppress(OverflowError, ValueError):
-        if sum(map(abs, map(float, itertools.chain.from_iterable(points)))) < LARGEST:
+        if math.hypot(*itertools.chain.from_iterable(points)) < LARGEST:
             return 0
     return sum(math.isnan(real(x) + real(y)) for x, y in points)
 

@@ -1,17 +1,31 @@
 """Turns a child's messages into model values. Call these inside `Child.distrusted`."""
 
+import contextlib
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
 from fmdesk.child.freeze import ROWS, Freezer, block_rows
 from fmdesk.child.thaw import ATOM_READERS
 from fmdesk.child.wire import Message
-from fmdesk.model.cancellation import cancellable, chunks
+from fmdesk.model.cancellation import cancellable
 from fmdesk.model.case import Location
 from fmdesk.model.outcome import Argument, Call, Failure, Frame, Outcome, Snapshot, Status
-from fmdesk.values.nodes import ABSENT, DICT, KINDS, LIST, OBJECT, SET, TUPLE, Node, Opaque, Value
+from fmdesk.values.nodes import (
+    ABSENT,
+    DICT,
+    KINDS,
+    LIST,
+    OBJECT,
+    SET,
+    TUPLE,
+    Block,
+    Node,
+    Opaque,
+    Rows,
+    Value,
+)
 from fmdesk.values.text import LONGEST_NUMBER_BITS, shorten, value_text
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
@@ -70,20 +84,22 @@ class Heap:
     """The nodes of one message."""
 
     def __init__(self, table: list[Any]) -> None:
-        self._nodes: list[Node] = []
+        self._nodes: list[Node | Block] = []
+        self._blocks: dict[tuple[str, int], Block] = {}
         unfilled = []
         for row in cancellable(table):
             if row[0] == ROWS:
                 self._add_rows(row)
             else:
-                self._nodes.append(Node(len(self._nodes), KINDS[KINDS.index(row[0])], text(row[1])))
-                unfilled.append((self._nodes[-1], row))
+                node = Node(len(self._nodes), KINDS[KINDS.index(row[0])], text(row[1]))
+                self._nodes.append(node)
+                unfilled.append((node, row))
         value = self.value
         for node, (_, _, items, keys, *more) in cancellable(unfilled):
             if len(more) > 1 and isinstance(holder := value(more[1]), Node) and holder.kind == OBJECT:
                 node.set_attributes(holder)
             if type(items) is dict and node.kind in (LIST, TUPLE, SET):
-                node.fill(list(map(self._nodes.__getitem__, map(operator.index, items["nodes"]))))
+                node.fill(self._listed(list(map(operator.index, items["nodes"]))))
                 continue
             if keys and len(keys) != len(items):
                 raise ValueError("keys and items differ in number")
@@ -100,13 +116,24 @@ class Heap:
         whole(block[2], 1, 100)
         if not set(map(type, block[3])) <= {int, float}:
             raise TypeError("a packed row holds only numbers")
-        for rows in chunks(list(map(list, block_rows(block)))):
-            self._nodes += [Node(oid, kind, kind, row) for oid, row in enumerate(rows, len(self._nodes))]
+        rows = self._blocks.setdefault((kind, block[2]), Block(kind, block[2]))
+        rows.rows.update(enumerate(block_rows(block), len(self._nodes)))
+        self._nodes += [rows] * (len(block[3]) // block[2])
+
+    def _listed(self, oids: list[int]) -> Sequence[Value]:
+        if oids and isinstance(block := self._nodes[oids[0]], Block):
+            with contextlib.suppress(KeyError):
+                return Rows(block, oids)
+        return list(map(self._node, cancellable(oids)))
+
+    def _node(self, oid: int) -> Node:
+        found = self._nodes[oid]
+        return found if isinstance(found, Node) else found.node(oid)
 
     def value(self, frozen: Any) -> Value:
         if type(frozen) is int:
             return frozen
-        return self._nodes[frozen[0]] if type(frozen) is list and len(frozen) == 1 else atom(frozen)
+        return self._node(frozen[0]) if type(frozen) is list and len(frozen) == 1 else atom(frozen)
 
     def variables(self, frozen: dict[str, Any]) -> dict[str, Value]:
         return {text(name): self.value(value) for name, value in frozen.items()}

@@ -10,7 +10,7 @@ from fmdesk.child.wire import Message, framed
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.outcome import Call
 from fmdesk.runner.messages import compact
-from fmdesk.values.nodes import DICT, LIST, TUPLE, Node, Opaque, Value
+from fmdesk.values.nodes import DICT, LIST, TUPLE, Block, Node, Opaque, Rows, Value
 
 
 class PackedCall(NamedTuple):
@@ -63,18 +63,33 @@ def _frozen(values: Sequence[Value], packs: bool = False) -> tuple[list[Any], li
     table: list[list[Any]] = []
     unfilled: list[tuple[Node, list[Any]]] = []
     numbers: dict[Node, int] = {}
+    unused = itertools.count()
+    blocks: dict[Block, dict[int, int]] = {}
     freeze_atom = Freezer().freeze
 
     def refer(value: Value) -> Any:
         if not isinstance(value, Node):
             return ["opaque", value.type_name, value.text] if type(value) is Opaque else freeze_atom(value)
         if value not in numbers:
-            numbers[value] = len(numbers)
+            numbers[value] = next(unused)
             table.append([value.kind, value.type_name])
             unfilled.append((value, table[-1]))
         return [numbers[value]]
 
+    def renumbered(block: Block) -> dict[int, int] | None:
+        """The block is sent whole, unless one of its rows has been sent already."""
+        made = dict(block.made)
+        if block not in blocks and numbers.keys().isdisjoint(made.values()):
+            blocks[block] = dict(zip(block.rows, unused, strict=False))
+            numbers.update((node, blocks[block][oid]) for oid, node in made.items())
+            table.append(
+                [ROWS, block.kind, block.width, [*itertools.chain.from_iterable(block.rows.values())]]
+            )
+        return blocks.get(block)
+
     def packed(items: Sequence[Any]) -> Message | None:
+        if type(items) is Rows and (known := renumbered(items.block)):
+            return {"nodes": list(map(known.__getitem__, items.oids))}
         if len(items) < FEWEST_PACKED or set(map(type, items)) != {Node}:
             return None
         fresh = [one for one in dict.fromkeys(items) if one not in numbers]
@@ -83,7 +98,7 @@ def _frozen(values: Sequence[Value], packs: bool = False) -> tuple[list[Any], li
             block := row_block(kinds.pop(), [one.items for one in fresh])
         ):
             return None
-        numbers.update(zip(fresh, itertools.count(len(numbers))))
+        numbers.update(zip(fresh, unused, strict=False))
         table.append(block)
         return {"nodes": list(map(numbers.__getitem__, items))}
 

@@ -138,12 +138,14 @@ def _blemishes(role: str, chain: Figure, is_wrong: bool) -> Iterator[Shape]:
 
 def _tips(places: list[Any]) -> list[int]:
     """Where the outline turns straight back, whether or not it goes as far as it came."""
-    triples = enumerate(zip(places[-1:] + places[:-1], places, places[1:] + places[:1], strict=True))
+    tips, (a, b), (x, y) = [], places[-1], places[0]
     try:
-        return [
-            at
-            for at, ((a, b), (x, y), (c, d)) in triples
-            if (x - a) * (d - y) == (y - b) * (c - x) and (x - a) * (c - x) + (y - b) * (d - y) < 0
-        ]
+        for at, (c, d) in enumerate(places[1:] + places[:1]):
+            # Comparing is quicker than multiplying, and most vertices go on in the same direction.
+            turns = (a < x) == (c < x) and (b < y) == (d < y)
+            if turns and (x - a) * (d - y) == (y - b) * (c - x) and (x - a) * (c - x) + (y - b) * (d - y) < 0:
+                tips.append(at)
+            a, b, x, y = x, y, c, d
+        return tips
     except (ArithmeticError, TypeError):  # Numbers of kinds that do not mix, or too large for a float.
         return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
@@ -102,6 +102,42 @@ class Node:
         return ABSENT if position is None else self.items[position]
 
 
+class Block:
+    """Rows of plain numbers that are of one kind and width, such as vertices, each under its oid.
+
+    A row gets its Node only when it is first looked at.
+    """
+
+    def __init__(self, kind: str, width: int) -> None:
+        self.kind, self.width = kind, width
+        self.rows: dict[int, tuple[Any, ...]] = {}
+        self.made: dict[int, Node] = {}
+
+    def node(self, oid: int) -> Node:
+        made = self.made
+        return made.get(oid) or made.setdefault(oid, Node(oid, self.kind, self.kind, list(self.rows[oid])))
+
+
+class Rows(Sequence[Node]):
+    """The items of a long list that are all in one block. Bulk work takes `numbers`, and makes no nodes."""
+
+    def __init__(self, block: Block, oids: Sequence[int]) -> None:
+        """Raises KeyError if one is not in the block."""
+        self.block, self.oids = block, oids
+        self.numbers = list(map(block.rows.__getitem__, oids))
+
+    def __len__(self) -> int:
+        return len(self.oids)
+
+    def __getitem__(self, at: Any) -> Any:
+        return (
+            list(map(self.block.node, self.oids[at])) if type(at) is slice else self.block.node(self.oids[at])
+        )
+
+    def __iter__(self) -> Iterator[Node]:
+        return map(self.block.node, self.oids)
+
+
 class _Known:
     """What has been worked out about a node. It holds no node of another value, and so keeps none alive."""
 
@@ -143,6 +179,8 @@ def same(first: Value, second: Value) -> bool:
         parts = _in_own_order if left.type_name == right.type_name == _ORDERED else ordered_parts
         if equal := equal and not (known and left.known.unlike is known.like):
             work += len(left.items)
+            if _are_equal_rows(left, right):
+                continue
             for one, other in zip(parts(left), parts(right), strict=True):
                 if isinstance(one, Node) and isinstance(other, Node):
                     # Most nodes are rows of atoms, such as points, which Python compares far faster.
@@ -163,6 +201,13 @@ def same(first: Value, second: Value) -> bool:
     for node in list(merged) if work > _WORTH_REMEMBERING else ():
         node.known.like = _leader(node, merged).known.like
     return True
+
+
+def _are_equal_rows(left: Node, right: Node) -> bool:
+    ours, theirs = left.items, right.items
+    if not (type(ours) is Rows and type(theirs) is Rows):
+        return False
+    return ours.block.kind == theirs.block.kind and ours.numbers == theirs.numbers
 
 
 def are_comparable(kind: str, name: str, other_name: str) -> bool:

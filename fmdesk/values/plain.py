@@ -56,7 +56,7 @@ def to_json(value: Value) -> Any:
 def strict_json(document: Any, indent: int | None = None) -> str:
     """Serialise a document, with any NaN or infinity as text."""
     try:
-        return json.dumps(document, allow_nan=False, indent=indent)
+        return json.dumps(document, allow_nan=False, check_circular=False, indent=indent)
     except ValueError:
         names = {"NaN": "nan", "Infinity": "inf", "-Infinity": "-inf"}
         return json.dumps(json.loads(json.dumps(document), parse_constant=names.get), indent=indent)
