@@ -1,7 +1,6 @@
 """The commands that open the window, and that put it in the desktop's menu of applications."""
 
 import gc
-import importlib
 import os
 import re
 import signal
@@ -9,7 +8,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 import platformdirs
@@ -26,9 +24,6 @@ from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import FmdeskError, InputError, ManyCases
 from fmdesk.repair.local import with_local_repair
 from fmdesk.storage.shipped import shipped_cases, shipped_folder, shipped_paths
-
-if TYPE_CHECKING:
-    from fmdesk.session.session import Session
 
 _SEAL = "screenshot"
 _START = "Exec=fmdesk %F"
@@ -93,55 +88,56 @@ def window(
 
     sides = [one.name for one in two_sides(first, left, right, may_be_alone=True)] if left or right else []
     sides = sides or list(last.sides if last else ())
-    postponed: list[int] = []
 
-    def prepare(session: "Session") -> None:
-        for number in postponed:
-            signal.raise_signal(number)
-        session.browser.add_open([*shipped, *named])
-        session.browser.refresh()
-        session.selection.select_case(first, chosen_variant, sides)
-        session.selection.select_view(view or session.selection.view)
-        session.results.wanted_fixture = fixture
-        for own in (one for one in session.own.fixtures if last and one.key == last.own):
-            session.results.wanted_fixture = None
-            session.selection.select_own(own)
-        if not screenshot:
-            session.reopen_cases(named)
-        if unread:
-            session.report("\n".join(map(str, unread)))
-        if input:
-            session.own.add(arguments, input.name)
-        for case in () if screenshot or last else named:
-            if Path(case.origin) not in shipped_paths():
-                session.remember_file(case)
-        if collections:
-            session.tasks.add(collections)
-        elif not screenshot:
-            session.tasks.resume()
-
-    from fmdesk.gui.display import prepare_display
+    from fmdesk.gui.display import load_qt, prepare_display
 
     prepare_display(needs_screen=screenshot is None)
-    context.pool.prepare(first)  # The warm parent starts up while Qt is being imported.
+    context.pool.prepare(first)  # The warm parent starts up while the session is being imported.
     if screenshot and fixture is not None:
         from fmdesk.api.inspection import inspect_fixture
 
         # No one is there to read the window's message, so a wrong fixture must fail the command.
         inspect_fixture(context, first, [first.version(BROKEN)], chosen_variant, fixture)
+    postponed: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        # Qt swallows an exception raised while it starts. By `prepare`, the window has its own handler.
+        # Qt swallows an exception raised while it starts.
         signal.signal(number, lambda caught, _: postponed.append(caught))
     gc.disable()  # Importing makes no garbage, and the window then collects for itself.
-    for name in ("numpy", "fmdesk.session.session"):
-        importlib.import_module(name)  # Before PySide, which reads the source of every later import.
-    from fmdesk.gui.application import run_window
+    from fmdesk.session.session import Session
+
+    session = Session(context)
+    session.browser.add_open([*shipped, *named])
+    session.browser.refresh()
+    session.selection.select_case(first, chosen_variant, sides)
+    session.selection.select_view(view or session.selection.view)
+    session.results.wanted_fixture = fixture
+    for own in (one for one in session.own.fixtures if last and one.key == last.own):
+        session.results.wanted_fixture = None
+        session.selection.select_own(own)
+    if not screenshot:
+        session.reopen_cases(named)
+    if unread:
+        session.report("\n".join(map(str, unread)))
+    if input:
+        session.own.add(arguments, input.name)
+    for case in () if screenshot or last else named:
+        if Path(case.origin) not in shipped_paths():
+            session.remember_file(case)
+    if collections:
+        session.tasks.add(collections)
+    elif not screenshot:
+        session.tasks.resume()
+
+    # Importing Qt takes half of a launch. The case is run and drawn meanwhile.
+    with session.jobs.unattended():
+        load_qt()
+        from fmdesk.gui.application import run_window
 
     if not screenshot:
-        run_window(context, prepare, None)
+        run_window(session, postponed, None)
         return
     with tempfile.TemporaryDirectory(prefix="fmdesk-") as folder:
-        run_window(context, prepare, taken := Path(folder, "window.png"))
+        run_window(session, postponed, taken := Path(folder, "window.png"))
         save(screenshot, sealed(taken.read_bytes(), _SEAL), force, has_seal(_SEAL))
 
 

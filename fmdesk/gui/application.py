@@ -3,7 +3,7 @@
 import gc
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -11,7 +11,6 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from fmdesk.api.engine import Context
 from fmdesk.gui.canvas.export import write_png
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.scheduling import Collector, Debouncer
@@ -22,18 +21,18 @@ from fmdesk.storage.shipped import shipped_folder
 from fmdesk.storage.store import log_fault
 from fmdesk.values.text import literal
 
-_SETTLE_MS = 40
 
-
-def run_window(context: Context, prepare: Callable[[Session], None], screenshot: Path | None) -> None:
+def run_window(session: Session, caught: Sequence[int], screenshot: Path | None) -> None:
+    """`caught` gathers the signals that arrive before the window has its own handler."""
     application = _application()
-    window = Window(context, MENUS)
+    window = Window(session, MENUS)
     share_python_with_workers(window)
     report_faults_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda caught, _: QTimer.singleShot(0, lambda: QApplication.exit(128 + caught)))
+        signal.signal(number, lambda code, _: QTimer.singleShot(0, lambda: QApplication.exit(128 + code)))
     try:
-        prepare(window.session)
+        for number in caught:
+            signal.raise_signal(number)
         if not screenshot:
             window.restore_layout()
         window.show()
@@ -43,7 +42,6 @@ def run_window(context: Context, prepare: Callable[[Session], None], screenshot:
         if code == 128 + signal.SIGINT or (code and screenshot):
             sys.exit(code)
         if screenshot:
-            window.status.refresh()
             write_png(window.grab().toImage(), screenshot)
     finally:
         # After a signal there is no one to ask, but the loss is not kept quiet.
@@ -78,19 +76,23 @@ def _print_qt_message(kind: QtMsgType, context: QMessageLogContext, text: str) -
 
 
 def _exit_when_drawn(window: Window) -> None:
-    settled = QTimer(window, singleShot=True, interval=_SETTLE_MS)
+    """Once the jobs are done, no pane has any reason to wait for more news."""
+    jobs, idle = window.session.jobs, QTimer(window, singleShot=True, interval=0)
 
     def exit_unless_painting() -> None:
-        if any(timer.isActive() for timer in window.overview.findChildren(Debouncer)):
-            settled.start()
-        elif not window.session.jobs.busy():
+        if due := [timer for timer in window.findChildren(Debouncer) if timer.isActive()]:
+            for timer in due:
+                timer.act_now()
+            follow_jobs()
+        elif not jobs.busy():
             QApplication.exit()
 
-    settled.timeout.connect(exit_unless_painting)
-    window.session.jobs.changed.connect(
-        lambda: settled.stop() if window.session.jobs.busy() else settled.start()
-    )
-    window.session.jobs.changed.emit()
+    def follow_jobs() -> None:
+        idle.stop() if jobs.busy() else idle.start()
+
+    idle.timeout.connect(exit_unless_painting)
+    jobs.changed.connect(follow_jobs)
+    follow_jobs()
 
 
 def share_python_with_workers(window: Window) -> None:

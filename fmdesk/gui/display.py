@@ -1,5 +1,6 @@
 """Checks that Qt can start. When it cannot, Qt aborts the process and leaves nothing to catch."""
 
+import builtins
 import ctypes
 import importlib.util
 import os
@@ -96,6 +97,16 @@ def prepare_display(needs_screen: bool) -> None:
     if chosen:
         message += f"\n{_PLATFORM} is set to {';'.join(chosen)}. Unset it to let fmdesk choose."
     raise FmdeskError(message)
+
+
+def load_qt() -> None:
+    """Import PySide, without two things that would each add a twentieth to the launch."""
+    # NumPy's threads spin on the other cores as it loads, and the window does no linear algebra.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    plain = builtins.__import__
+    importlib.import_module("PySide6.QtCore")
+    # PySide's hook reads the source of every later import, to look for its `__feature__` switches.
+    builtins.__import__ = plain
 
 
 def missing_libraries(*groups: str) -> list[Library]:

@@ -90,9 +90,13 @@ class Debouncer(QTimer):
             self._put_off += 1
             self.start(self._milliseconds if urgent else _BREAK_MS)
         else:
-            self._put_off = 0
-            with TIME_SLICE.working():
-                self._action()
+            self.act_now()
+
+    def act_now(self) -> None:
+        self.stop()
+        self._put_off = 0
+        with TIME_SLICE.working():
+            self._action()
 
 
 _FEWEST_OBJECTS = 2000

@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
-from fmdesk.api.engine import Context
 from fmdesk.gui.bars import ProblemBar, StatusBar, TrustBar
 from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
@@ -43,13 +42,13 @@ _CLOSE_AGAIN = "Close again to quit anyway."
 class Window(QMainWindow):
     _woken = Signal()
 
-    def __init__(self, context: Context, commands: "MenuTable[Window]") -> None:
+    def __init__(self, session: Session, commands: "MenuTable[Window]") -> None:
         super().__init__()
         self._late_frame = Debouncer(self, self._paint)
         # By a timer, so that a frame that is due is painted first, and not in the same turn.
         self._delivery = Debouncer(self, self._deliver)
         self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
-        session = self.session = Session(context, self._woken.emit)
+        self.session = session
         theme = self.theme = Theme(session.settings.get("theme", SYSTEM), session.settings.get("zoom", 0))
         theme.setParent(self)
 
@@ -120,6 +119,8 @@ class Window(QMainWindow):
         self._arrange()
         self.resize(*USUAL_SIZE)
         self.matrix.setFocus()
+        session.catch_up()
+        session.jobs.wake_by(self._woken.emit)
 
     def restore_layout(self) -> None:
         """As it was when last closed. From now on, closing keeps the layout and the case."""

@@ -89,7 +89,8 @@ class Catalogue:
 
     @classmethod
     def in_memory(cls) -> "Catalogue":
-        database = sqlite3.connect(":memory:", isolation_level=None)
+        """It may be handed from one thread to another."""
+        database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         for statement in (*TABLES, VERDICTS_TABLE):
             database.execute(statement)
         return cls(database)

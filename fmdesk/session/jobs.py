@@ -1,11 +1,13 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
+import contextlib
+import itertools
 import math
 import queue
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -19,15 +21,27 @@ from fmdesk.storage.store import log_fault
 class Signal:
     """Says only that something changed. Listeners read the new state themselves, so it is never stale."""
 
+    _clock = itertools.count(1)
+
     def __init__(self) -> None:
         self._listeners: list[Callable[[], object]] = []
+        self._emitted_at = self._told = 0
 
     def connect(self, listener: Callable[[], object]) -> None:
         self._listeners.append(listener)
 
     def emit(self) -> None:
+        self._emitted_at, self._told = next(self._clock), len(self._listeners)
         for listener in self._listeners:
             listener()
+
+    @staticmethod
+    def catch_up(signals: "Iterable[Signal]") -> None:
+        """Call the listeners that connected after their signal was last emitted, the oldest news first."""
+        for signal in sorted((one for one in signals if one._emitted_at), key=lambda one: one._emitted_at):
+            late, signal._told = signal._listeners[signal._told :], len(signal._listeners)
+            for listener in late:
+                listener()
 
 
 class Gate:
@@ -93,18 +107,42 @@ class Jobs:
     of those waiting runs. Requests that come faster than the work then still get answers.
     """
 
-    def __init__(self, context: Context, wake: Callable[[], None], report: Callable[[str], None]) -> None:
-        """`wake` is called from any thread, and must lead to `deliver` on the session's."""
+    def __init__(self, context: Context, report: Callable[[str], None]) -> None:
         self.changed = Signal()
         self.pictures_first = Gate(_PICTURES_FIRST_SECONDS)
         """Taken while the pictures are blank. Work that they do not need waits for it."""
-        self.context, self._wake, self._report = context, wake, report
+        self.context, self._report = context, report
+        self._wake: Callable[[], None] = lambda: None
         self._current: dict[Key, _Job] = {}
         self._threads: list[threading.Thread] = []
         self._mail: queue.SimpleQueue[tuple[_Job, Callable[[], None]]] = queue.SimpleQueue()
         self._afterwards: list[Signal] = []
         self._woken = threading.Event()
         self._closed = False
+
+    def wake_by(self, wake: Callable[[], None]) -> None:
+        """`wake` is called from any thread, and must lead to `deliver` on the session's."""
+        self._wake = wake
+        if self._woken.is_set():
+            wake()
+
+    @contextlib.contextmanager
+    def unattended(self) -> Iterator[None]:
+        """Meanwhile another thread delivers the results, and this one must leave the session alone."""
+        woken: queue.SimpleQueue[bool] = queue.SimpleQueue()
+
+        def attend() -> None:
+            while woken.get():
+                self.deliver()
+
+        self.wake_by(partial(woken.put, True))
+        thread = threading.Thread(target=attend, name="fmdesk session", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            woken.put(False)
+            thread.join()
 
     def busy(self, group: str | None = None) -> bool:
         return any(group in (None, key[0]) for key in self._current)

@@ -44,7 +44,7 @@ FINDINGS, SHEET = "findings", "sheet"
 
 
 class Session:
-    def __init__(self, context: Context, wake: Callable[[], None]) -> None:
+    def __init__(self, context: Context) -> None:
         self.problem_changed = Signal()
         self.problem = ""
         self.wrote = Signal()
@@ -52,7 +52,7 @@ class Session:
         self.settings = Settings()
         self._pasted: set[str] = set()
         self._reopening: list[places.Entry] = []
-        self.jobs = Jobs(context, wake, self.report)
+        self.jobs = Jobs(context, self.report)
         self.saver = Saver(self.jobs, self.report)
         self.selection = Selection()
         self.permission = Permission(self.selection, self.jobs)
@@ -90,6 +90,11 @@ class Session:
             return self.results.running  # The tables are out of sight.
         drafting = self.repair.editing_side is not None and self.results.running
         return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
+
+    def catch_up(self) -> None:
+        """Tell the panes that have just been made of all that happened before there was a window."""
+        parts = [part for part in (self, *vars(self).values()) if hasattr(part, "__dict__")]
+        Signal.catch_up(one for part in parts for one in vars(part).values() if isinstance(one, Signal))
 
     def report(self, problem: str) -> None:
         """Show a problem in the window, or with no text clear it."""

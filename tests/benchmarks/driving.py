@@ -14,6 +14,7 @@ from fmdesk.gui.application import share_python_with_workers
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.runner.pool import Context, Pool
+from fmdesk.session.session import Session
 
 _clock = time.thread_time if os.environ.get("FMDESK_PROCESSOR_TIME") else time.perf_counter
 """On a busy machine, the window's own processor time says more about a stall than the clock does."""
@@ -30,7 +31,7 @@ def settle(window):
 
 
 def opened(context, case):
-    window = Window(context, MENUS)
+    window = Window(Session(context), MENUS)
     share_python_with_workers(window)
     window.show()
     window.session.browser.add_open([case])

@@ -8,6 +8,7 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.runner.pool import Context
+from fmdesk.session.session import Session
 from tests.gui.user import User
 from tests.support import descendants, live_processes
 
@@ -35,7 +36,7 @@ def window(qtbot, window_context):
     # As in the application: a collection on a worker thread would destroy Qt objects there.
     gc.disable()
     threads, children = set(threading.enumerate()), case_processes()
-    shown = Window(window_context, MENUS)
+    shown = Window(Session(window_context), MENUS)
     shown.show()
     shown.activateWindow()
     qtbot.waitUntil(shown.isActiveWindow)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from fmdesk.api.inspection import Inspection
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
+from fmdesk.session.session import Session
 from tests.gui.user import LEFT_BUTTON, User, shipped
 from tests.support import make_case, script
 
@@ -206,7 +207,7 @@ def test_own_fixtures_and_the_choice_of_scene_survive_a_restart(user, window, qt
     edited = user.arguments()
     user.pick(window.pictures.chooser.scene, "Structure")
     window.close()
-    again = User(Window(context, MENUS), qtbot, tmp_path)
+    again = User(Window(Session(context), MENUS), qtbot, tmp_path)
     qtbot.addWidget(again.window)
     again.window.show()
     again.open("FD-002")

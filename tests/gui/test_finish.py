@@ -11,6 +11,7 @@ from fmdesk.gui.commands import MENUS
 from fmdesk.gui.theme import version_colour
 from fmdesk.gui.window import Window
 from fmdesk.session.places import last_place
+from fmdesk.session.session import Session
 from tests.support import make_case, script
 
 
@@ -33,7 +34,7 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
 
     case, *place = last_place()
     assert (case.id, place[:2]) == ("FD-002", ["2", str(fixture)])
-    second = Window(window_context, MENUS)
+    second = Window(Session(window_context), MENUS)
     qtbot.addWidget(second)
     second.restore_layout()
     second.show()

@@ -134,10 +134,11 @@ def test_a_draft_survives_a_kill(user):
         from PySide6.QtWidgets import QApplication
         from fmdesk.gui.commands import MENUS
         from fmdesk.gui.window import Window
+        from fmdesk.session.session import Session
         from fmdesk.library.index import find_case
         from fmdesk.runner.pool import Context
         from fmdesk.runner.pool import Pool
-        application, window = QApplication([]), Window(Context(Pool()), MENUS)
+        application, window = QApplication([]), Window(Session(Context(Pool())), MENUS)
         window.session.selection.select_case(find_case("FD-002"))
         window.prompts.write_repair()
         QTest.keyClicks(window.sources.editors[1], "half (typed")

@@ -11,6 +11,7 @@ from fmdesk.formats.record import record_from_case
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.session.places import last_place
+from fmdesk.session.session import Session
 from tests.gui.test_stepping import doubling
 from tests.gui.user import User
 from tests.support import make_case, script
@@ -239,7 +240,7 @@ def test_a_restart_brings_back_the_open_cases_their_candidates_and_the_view(user
 
     place = last_place()
     assert (place.case.names[-1], place.view, place.sides) == ("last", "overview", ["last", "broken"])
-    second = Window(window_context, MENUS)
+    second = Window(Session(window_context), MENUS)
     user.qtbot.addWidget(second)
     second.session.reopen_cases([place.case])
     User(second, user.qtbot, tmp_path).settle()

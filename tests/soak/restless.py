@@ -17,6 +17,7 @@ from fmdesk.gui.application import report_faults_in, share_python_with_workers
 from fmdesk.gui.commands import MENUS
 from fmdesk.gui.window import Window
 from fmdesk.repair.local import with_local_repair
+from fmdesk.session.session import Session
 from fmdesk.storage.store import home
 from tests.gui.user import LEFT_BUTTON, NO_KEYS, User
 from tests.soak import dialogs
@@ -54,7 +55,7 @@ class Restless(User):
             log.unlink()
 
     def open_window(self):
-        window = Window(self._context, MENUS)
+        window = Window(Session(self._context), MENUS)
         super().__init__(window, None, self.material.out)
         share_python_with_workers(window)
         report_faults_in(window)

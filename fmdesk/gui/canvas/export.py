@@ -97,5 +97,7 @@ def write_png(image: QImage, path: Path) -> None:
 def png_bytes(image: QImage) -> bytes:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    QImageWriter(buffer, b"PNG").write(image)
+    writer = QImageWriter(buffer, b"PNG")
+    writer.setCompression(35)  # A third quicker than the default, for a file 3% larger.
+    writer.write(image)
     return bytes(buffer.data().data())
