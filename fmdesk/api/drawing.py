@@ -62,31 +62,47 @@ class Painter:
         return replace(evidence, survey=self._survey(context, outcome), readings=self.readings)
 
     def _survey(self, context: Context, shown: Outcome) -> Survey:
-        """Following the numbers costs a child, so it is done once for a case's fixtures."""
-        fixtures = [one for one in self.fixtures if one.arguments][:MOST_FIXTURES]
-        version = self.case.version(BROKEN)
-        calls = tuple(one.arguments for one in fixtures) or frozenset(outline(as_record(shown.arguments)))
-        key, fixtures = (version.source, self.case.contract, self.variant, calls), fixtures or [shown]
-        with _surveying:
-            if key not in _surveys:
-                contract = self.case.contract[:_LONGEST_CONTRACT]
-                survey = Survey(
-                    [one.arguments for one in fixtures],
-                    [one.expected for one in fixtures],
-                    contract,
-                    code_of(version.source),
-                    f"{self.case.title[:200]} {self.case.category[:200]}",
+        if known := survey_fixtures(context, self.case, self.variant, self.fixtures):
+            return known
+        return _survey(
+            context, self.case, self.variant, [shown], frozenset(outline(as_record(shown.arguments)))
+        )
+
+
+def survey_fixtures(context: Context, case: Case, variant: int, outcomes: Sequence[Outcome]) -> Survey | None:
+    """None if no fixture has arguments. It needs no state, so it can be made while those are being taken."""
+    fixtures = [one for one in outcomes if one.arguments][:MOST_FIXTURES]
+    calls = tuple(one.arguments for one in fixtures)
+    return _survey(context, case, variant, fixtures, calls) if fixtures else None
+
+
+def _survey(context: Context, case: Case, variant: int, fixtures: Sequence[Outcome], calls: object) -> Survey:
+    """Following the numbers costs a child, so it is done once for the same `calls`."""
+    version = case.version(BROKEN)
+    key = (version.source, case.contract, variant, calls)
+    with _surveying:
+        if key not in _surveys:
+            survey = Survey(
+                [one.arguments for one in fixtures],
+                [one.expected for one in fixtures],
+                case.contract[:_LONGEST_CONTRACT],
+                code_of(version.source),
+                f"{case.title[:200]} {case.category[:200]}",
+            )
+            if wanted := survey.to_follow():
+                heard: list[object] = []
+                brief = replace(context, seconds=min(context.seconds, _FOLLOWING_SECONDS))
+                watch(
+                    brief,
+                    Target(case, version, variant, arguments=wanted[1]),
+                    {"mode": "follow"},
+                    heard.append,
                 )
-                if wanted := survey.to_follow():
-                    heard: list[object] = []
-                    brief = replace(context, seconds=min(context.seconds, _FOLLOWING_SECONDS))
-                    target = Target(self.case, version, self.variant, arguments=wanted[1])
-                    watch(brief, target, {"mode": "follow"}, heard.append)
-                    survey.usage = Usage(wanted[0], heard[-1] if heard else None)
-                if len(_surveys) >= _MOST_SURVEYS:
-                    del _surveys[next(iter(_surveys))]
-                _surveys[key] = survey
-            return _surveys[key]
+                survey.usage = Usage(wanted[0], heard[-1] if heard else None)
+            if len(_surveys) >= _MOST_SURVEYS:
+                del _surveys[next(iter(_surveys))]
+            _surveys[key] = survey
+        return _surveys[key]
 
 
 class Drawing(NamedTuple):

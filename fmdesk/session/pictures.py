@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
-from fmdesk.api.drawing import READ, Drawing, Painter, draw_sides
+from fmdesk.api.drawing import READ, Drawing, Painter, draw_sides, survey_fixtures
 from fmdesk.api.engine import Context
 from fmdesk.api.inspection import State
 from fmdesk.model.case import BROKEN, DRAFT, Version
-from fmdesk.model.outcome import Call
+from fmdesk.model.outcome import Call, Run
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.scenes.evidence import Evidence
@@ -20,6 +20,7 @@ from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import PICTURE
 
 GROUP = "draw"
+_SURVEY = ("survey",)
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2
 
 
@@ -58,11 +59,13 @@ class Pictures:
         self._selection, self._results, self._states, self._jobs = selection, results, states, jobs
         self._recordings, self._stepper, self._own = recordings, stepper, own
         self._steps: object = None
+        self._surveyed: Run | None = None
         self._trial: dict[str, str] = {}
         self._last = Drawing()
         """So that a change to one side does not draw or paint the other again."""
         selection.case_changed.connect(self._recall_choices)
         selection.changed.connect(self._start_over)
+        results.changed.connect(self._survey)
         states.changed.connect(self._redraw)
         stepper.changed.connect(self._follow_steps)
 
@@ -151,6 +154,14 @@ class Pictures:
             self._jobs.pictures_first.take()
         self.changed.emit()
         self._redraw()
+
+    def _survey(self) -> None:
+        """Every picture needs it, so it starts as soon as the fixtures are known."""
+        case, run = self._selection.case, self._results.run(BROKEN)
+        if case and run.finished and run is not self._surveyed:
+            self._surveyed = run
+            work = partial(survey_fixtures, case=case, variant=run.variant, outcomes=run.outcomes)
+            self._jobs.call(_SURVEY, work, lambda _: None)
 
     def _follow_steps(self) -> None:
         recorded = self._recordings.recorded

@@ -213,7 +213,7 @@ class Session:
             self.stepper.stop()
         self.tasks.cancel()
         self.results.cancel()
-        self.jobs.cancel("state", "own", "record", "seek", "search", "overview", "scoring")
+        self.jobs.cancel("state", "own", "record", "seek", "search", "survey", "overview", "scoring")
 
     def save_now(self) -> str:
         """Says what closing now would lose, if anything."""
