@@ -5,15 +5,17 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar, QToolButton
 
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, Label, Message, row, tooltip
+from fmdesk.gui.widgets import ElidedLabel, Label, Message, panel, row, tooltip
 from fmdesk.model.case import BROKEN
 from fmdesk.session.inspections import RECORD
 from fmdesk.session.library_tasks import LibraryTask
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
 from fmdesk.values.text import listed, shorten
+from fmdesk.verification.verify import hash_summary
 
 _MOST_LINES = 5
+_VERDICTS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("", "muted")}
 
 
 class Banner(QWidget):
@@ -76,9 +78,9 @@ class TrustBar(Banner):
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._theme = session, theme
         self._told: LibraryTask | None = None
         """Its outcome stays on show until another case is selected."""
         self._news = ""
@@ -86,7 +88,7 @@ class StatusBar(QStatusBar):
         self._runs: object = None
         self.setContentsMargins(GAP - 2, 0, 0, 0)  # Qt adds 2 of its own.
         self.message, self.groups = ElidedLabel(), ElidedLabel()
-        self._wants_groups = True
+        self._shows_case = True
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(140, 10)
         self.cancel = QToolButton(autoRaise=True)
@@ -98,15 +100,22 @@ class StatusBar(QStatusBar):
         self.addWidget(self.groups, 3)
         self.addPermanentWidget(self.progress)
         self.addPermanentWidget(self.cancel)
-        self.protection = Label()
-        self.addPermanentWidget(self.protection)
+        self.repair, self.hashes, self.reproduces, self.protection = Label(), Label(), Label(), Label()
+        self.repair.setToolTip("The case comes without its repair, so fmdesk looks for one")
+        self.hashes.setToolTip("Whether each source has the SHA-256 that the case gives for it")
+        self.reproduces.setToolTip("Whether running the case here gives the results that it recorded")
+        self._badges = panel(row(self.repair, self.hashes, self.reproduces, spacing=2 * GAP))
+        self.addPermanentWidget(panel(row(self._badges, self.protection, spacing=2 * GAP)))
+        for signal in (session.selection.case_changed, theme.changed):
+            signal.connect(self._describe_case)
+        session.results.changed.connect(self._describe_reproduction)
         session.permission.changed.connect(self._show_protection)
         # The panes above must not jump when the button comes and goes.
         self.setMinimumHeight(self.sizeHint().height())
         # Moving a progress bar repaints the window there and then, which a quick run cannot afford.
         self._refresher = Debouncer(self, self.refresh, 200)
         session.results.changed.connect(self._follow_runs)
-        session.results.changed.connect(lambda: self.show_groups(self._wants_groups))
+        session.results.changed.connect(lambda: self.show_case(self._shows_case))
         self.groups.hide()
         session.selection.case_changed.connect(self._move_on)
         session.tasks.changed.connect(self._tell)
@@ -114,11 +123,28 @@ class StatusBar(QStatusBar):
         session.jobs.changed.connect(self._follow_runs)
         self.refresh()
 
-    def show_groups(self, wanted: bool) -> None:
-        """Which versions behave alike. With nothing to say, that leaves its room to the message."""
-        self._wants_groups = wanted
+    def show_case(self, wanted: bool) -> None:
+        """Its badges, and which versions behave alike. With nothing to say, the message has the room."""
+        self._shows_case = wanted
+        self._badges.setVisible(wanted)
         self.groups.setText(self._session.results.alike)
         self.groups.setVisible(wanted and bool(self.groups.text()))
+
+    def _describe_case(self) -> None:
+        if case := self._session.selection.case:
+            missing = "repair withheld" if case.withheld else "no repair"
+            self._badge(self.repair, None, "" if case.has_repair else missing)
+            self._badge(self.hashes, *hash_summary(case))
+            self._describe_reproduction()
+
+    def _describe_reproduction(self) -> None:
+        self._badge(self.reproduces, *self._session.results.reproduction())
+
+    def _badge(self, label: Label, verdict: bool | None, text: str) -> None:
+        mark, colour = _VERDICTS[verdict]
+        label.setText(mark + text)
+        label.set_colour(self._theme.colour(colour))
+        label.setVisible(bool(text))
 
     def _tell(self, news: str = "") -> None:
         self._news = news

@@ -2,31 +2,29 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QFont, QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QWidget
 
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, Message, column, panel, row
+from fmdesk.gui.widgets import CommandButton, ElidedLabel, Prose, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, LOCAL
 from fmdesk.session.selection import COMPARE, STEP, VIEWS
 from fmdesk.session.session import Session
 from fmdesk.values.text import literal_line, shorten
-from fmdesk.verification.verify import hash_summary
 
 LONGEST_CONTRACT = 1100
 """About five lines. A longer one is whole in the Fixture tab."""
-_VERDICTS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("", "muted")}
+_LONGEST_SUMMARY = 420
+"""About two lines. A longer one is whole in the About tab."""
 
 
 class Header(QWidget):
     def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._theme = session, theme
-        self.title, self.summary, self.contract = ElidedLabel(), ElidedLabel(), Message()
-        self.repair, self.hashes, self.reproduces = Label(), Label(), Label()
-        self.hashes.setToolTip("Whether each source has the SHA-256 that the case gives for it")
-        self.reproduces.setToolTip("Whether running the case here gives the results that it recorded")
+        self.title, self.summary, self.contract = _Title(theme), Prose(theme), Prose(theme)
         self.views = {view: CommandButton(actions[view.capitalize()], theme) for view in VIEWS}
         self.fixtures = FixturePicker(session)
         top = row(
@@ -34,82 +32,106 @@ class Header(QWidget):
             row(*self.views.values(), spacing=0),
             (self.title, 1),
             self.fixtures,
-            row(self.repair, self.hashes, self.reproduces, spacing=2 * GAP),
             spacing=2 * GAP,
         )
-        self.cause, self.progress = ElidedLabel(), QProgressBar(textVisible=False)
+        self.cause, self.progress = Prose(theme), QProgressBar(textVisible=False)
         self.progress.setFixedSize(90, 8)
         self.progress.setAccessibleName("Progress of the search for a repair")
         self._finding = panel(row(self.progress, (self.cause, 1)))
-        self.setLayout(column(top, self._finding, self.summary, self.contract, spacing=3))
-        for signal in (session.searches.changed, session.selection.changed, session.jobs.changed):
-            signal.connect(self._refresh_cause)
-        session.recordings.changed.connect(self._refresh_cause)
-        session.selection.case_changed.connect(self._refresh)
-        session.selection.view_changed.connect(self._refresh)
-        session.results.changed.connect(self._refresh_reproduction)
-        theme.changed.connect(self._refresh)
+        lines = column(top, self._finding, self.summary, self.contract, spacing=3)
+        lines.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setLayout(lines)
+        self._said: object = None
+        for part in (session.searches, session.selection, session.jobs, session.recordings):
+            part.changed.connect(self._refresh_cause)
+        session.selection.case_changed.connect(self._follow_case)
+        session.selection.view_changed.connect(self._lay_out_anew)
+        theme.changed.connect(self._lay_out_anew)
+        self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.setMinimumHeight(0)
+
+    def _follow_case(self) -> None:
+        """It does not shrink for the next case, or all below it would move and be painted again."""
+        if self.isVisible():
+            self.setMinimumHeight(self.height())
+        self._refresh()
+
+    def _lay_out_anew(self) -> None:
+        self.setMinimumHeight(0)
         self._refresh()
 
     def _refresh(self) -> None:
         case, view = self._session.selection.case, self._session.selection.view
-        self.title.setFont(self._theme.font(1, bold=True))
         for button in self.views.values():
             button.setMinimumWidth(round(84 * self._theme.scale))
         self.fixtures.setVisible(view == STEP)
         # The line is there from the start, so that nothing moves when the search ends.
-        searched = bool(case and not case.has_repair and (case.withheld or ATTEMPT in case.names))
-        self._finding.setVisible(searched)
-        self.summary.setVisible(view != STEP or not searched)
-        self.cause.setFont(self._theme.font(bold=True))
+        self._finding.setVisible(
+            bool(case and not case.has_repair and (case.withheld or ATTEMPT in case.names))
+        )
         self._refresh_cause()
+        self.summary.setVisible(bool(case) and view != STEP)
         self.contract.setVisible(bool(case and case.contract) and view == COMPARE)
         if not case:
             self.title.setText("Open a case with File > Open, or drop one here")
             return
         self.title.setText(f"{case.id} · {case.title}" if case.title else case.id)
         cause = f"Root cause: {case.root_cause}" if case.root_cause else ""
-        self.summary.setText(cause or case.abstract or case.origin)
-        words = " ".join(case.contract[: 4 * LONGEST_CONTRACT].split())
-        self.contract.setText(f"Contract: {shorten(words, LONGEST_CONTRACT)}")
+        self.summary.say(_paragraph(cause or case.abstract or case.origin, _LONGEST_SUMMARY))
+        self.contract.say(f"Contract: {_paragraph(case.contract, LONGEST_CONTRACT)}")
         self.contract.set_colour(self._theme.colour("muted"))
-        missing = "repair withheld" if case.withheld else "no repair"
-        self._badge(self.repair, None, "" if case.has_repair else missing)
-        self._badge(self.hashes, *hash_summary(case))
-        self._refresh_reproduction()
 
     def _refresh_cause(self) -> None:
-        searches, case = self._session.searches, self._session.selection.case
+        searches, selection, recorded = (
+            self._session.searches,
+            self._session.selection,
+            self._session.recordings.recorded,
+        )
         if searches.explaining:
             text = searches.status
         elif not (text := searches.cause) and searches.found.repairs:
             text = "A repair has been found. It is in the Repairs tab, and in the lists above the sources."
-        elif not text and case:
+        elif not text and (case := selection.case):
             text = "Your own repair is kept with the case." if LOCAL in case.names else "No repair is known."
-        recorded = self._session.recordings.recorded
-        if searches.cause and recorded and recorded.comparison and recorded.comparison.first:
-            text += f" Here: {recorded.explanation.removeprefix(f'Line {searches.suspect_line}: ')}"
-        if searches.apart and searches.cause:
-            text += " Other repairs pass too, and disagree with it: see the Repairs tab."
-        self.cause.setText(text)
+        more = ""
+        # In Step, the sentence below the timeline tells what happens here, and the header keeps its size.
+        if searches.cause and selection.view != STEP:
+            if recorded and recorded.comparison and recorded.comparison.first:
+                more = f" Here: {recorded.explanation.removeprefix(f'Line {searches.suspect_line}: ')}"
+            more += " Other repairs differ: see the Repairs tab." * bool(searches.apart)
+        if (said := (text, more, self._theme.name, self._theme.zoom)) != self._said:
+            self._said = said
+            self.cause.say(text, more)
         self.progress.setValue(round(100 * searches.share))
         self.progress.setVisible(searches.explaining)
 
-    def _refresh_reproduction(self) -> None:
-        self._badge(self.reproduces, *self._session.results.reproduction())
 
-    def _badge(self, label: Label, verdict: bool | None, text: str) -> None:
-        mark, colour = _VERDICTS[verdict]
-        label.setText(mark + text)
-        label.set_colour(self._theme.colour(colour))
-        label.setVisible(bool(text))
+def _paragraph(text: str, longest: int) -> str:
+    return shorten(" ".join(text[: 4 * longest].split()), longest)
+
+
+class _Title(ElidedLabel):
+    """A long one is set smaller before any of it is cut."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def _font(self) -> QFont:
+        fonts = [self._theme.font(1, bold=True), self._theme.font(bold=True), self._theme.font()]
+        fitting = (font for font in fonts if QFontMetrics(font).horizontalAdvance(self.text()) < self.width())
+        return next(fitting, fonts[-1])
 
 
 class FixturePicker(QComboBox):
     """Stands in for the table of fixtures while the sources have its room."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(maxVisibleItems=25, minimumContentsLength=28)
+        super().__init__(maxVisibleItems=25, minimumContentsLength=26)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setAccessibleName("Fixture")
         self.setToolTip("The fixture to step through (Ctrl+Up, Ctrl+Down)")

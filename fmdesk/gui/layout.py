@@ -12,7 +12,7 @@ USUAL_SIZE = (1366, 768)
 _USUAL_FRAME = QSize(2, 28)
 _MOST_SIDEBAR = 1 / 3
 _STEPPING = "work, stepping"
-_USUAL_STEPPING = [5900, 4100]
+_USUAL_STEPPING = [5620, 4380]
 
 
 class PaneLayout:

@@ -118,11 +118,11 @@ _TEXTS = {
     Change.PASSES: "✓",
     Change.FAILS: "✗",
     Change.FIXED: "✓ fixed",
-    Change.STILL_FAILING: "✗ still",
-    Change.NEWLY_BROKEN: "✗ new",
+    Change.STILL_FAILING: "✗ still fails",
+    Change.NEWLY_BROKEN: "✗ now fails",
 }
 _ROWS_KEPT_IN_VIEW, _ALWAYS_FITTING = 8, 3
-_WIDEST, _LABEL = "✓ fixed ", "regression #0"
+_LABEL = "regression #0"
 
 
 class Matrix(Table):
@@ -202,7 +202,7 @@ class Matrix(Table):
         needed = dict.fromkeys(self._session.selection.sides)
         room, chosen = self.width() - width(_LABEL) - 2 * GAP, set()
         for name in needed | dict.fromkeys(case.names):
-            room -= self.column_width(Cell(case.version(name).title, bold=True), _WIDEST)
+            room -= self.column_width(Cell(case.version(name).title, bold=True), _widest(name))
             if room >= 0 or name in needed or len(case.names) <= _ALWAYS_FITTING:
                 chosen.add(name)
         return tuple(name for name in case.names if name in chosen)
@@ -232,9 +232,14 @@ class Matrix(Table):
         self._own = self._session.own.fixtures
         row = self._selected_row()
         current = None if row is None else (row, min(column, len(self.names)))
-        self.fill(headers, len(self._labels) + len(self._own), current, _WIDEST)
+        self.fill(headers, len(self._labels) + len(self._own), current, *map(_widest, self.names))
         rows = min(_ROWS_KEPT_IN_VIEW, len(self._labels)) * self.verticalHeader().defaultSectionSize()
         self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
+
+
+def _widest(version: str) -> str:
+    """The longest text that its column is expected to hold."""
+    return "timeout" if version == BROKEN else f"{_TEXTS[Change.NEWLY_BROKEN]}  "
 
 
 def _unjudged(outcome: Outcome, like: str, results: list[str]) -> Cell:

@@ -246,8 +246,8 @@ class Table(CellView):
         if current.isValid() and not self._filling:
             self.choose(current.row(), current.column())
 
-    def fill(self, headers: Sequence[Cell], rows: int, current: tuple[int, int] | None, widest: str) -> None:
-        """`widest` is the longest text that a cell is expected to hold."""
+    def fill(self, headers: Sequence[Cell], rows: int, current: tuple[int, int] | None, *widest: str) -> None:
+        """`widest` are the longest texts expected in the columns after the first. The last one repeats."""
         self._filling = True
         cells = self._cells
         painted, cells.known = cells.known, {}
@@ -267,17 +267,17 @@ class Table(CellView):
             self.viewport().update()
         self._filling = False
 
-    def _measure(self, widest: str) -> None:
+    def _measure(self, widest: Sequence[str]) -> None:
         # The application's new font reaches widgets only later, and sizes are measured now.
         for widget in (self, self.horizontalHeader()):
             widget.setFont(self._theme.font())
         header, metrics = self.horizontalHeader(), self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5)
         # First, since the old minimum would keep the columns from narrowing.
-        header.setMinimumSectionSize(metrics.horizontalAdvance(widest))
+        header.setMinimumSectionSize(min(map(metrics.horizontalAdvance, widest)))
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         for column, title in enumerate(self._cells.headers[1:], 1):
-            header.resizeSection(column, self.column_width(title, widest))
+            header.resizeSection(column, self.column_width(title, widest[:column][-1]))
         self._fit_first_column()
 
     def column_width(self, title: Cell, widest: str) -> int:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
+    QFont,
     QIcon,
     QKeyEvent,
     QPainter,
@@ -76,6 +77,34 @@ class Message(Label):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
 
+_QUOTED = re.compile(r"`([^`\n]+)`")
+
+
+class Prose(Message):
+    """Sentences in which what stands between backticks is set as code."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme, self.words = theme, ""
+
+    def say(self, text: str, verbatim: str = "") -> None:
+        """`verbatim` follows, with any backticks that it has: they may be part of a value."""
+        self.words = text + verbatim
+        parts = [html.escape(part) for part in _QUOTED.split(_shown(text))]
+        if len(parts) == 1:
+            self.setTextFormat(Qt.TextFormat.PlainText)
+            self.setText(self.words)
+            return
+        family, behind = self._theme.code_font().family(), self._theme.tint("muted", 0.2).name()
+        code = f'font-family: "{html.escape(family)}"; background: {behind}'
+        parts[1::2] = (f"<span style='{code}'>{part}</span>" for part in parts[1::2])
+        self.setTextFormat(Qt.TextFormat.RichText)
+        QLabel.setText(
+            self,
+            f"<span style='white-space: pre-wrap'>{''.join(parts)}{html.escape(_shown(verbatim))}</span>",
+        )
+
+
 class ElidedLabel(Label):
     """One line that gives way to its neighbours. The tooltip has all of it."""
 
@@ -95,9 +124,13 @@ class ElidedLabel(Label):
         return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
+            painter.setFont(self._font())
+            text = painter.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+    def _font(self) -> QFont:
+        return self.font()
 
 
 class SearchField(QLineEdit):

@@ -71,15 +71,15 @@ class Window(QMainWindow):
         tabs = (self.fixture, self.about, self.editor, self.repairs, self.notes)
         for tab, title in zip(tabs, _TABS, strict=True):
             self.details.setTabToolTip(self.details.addTab(tab, title), _TABS[title])
-        self.status = StatusBar(session)
+        self.status = StatusBar(session, theme)
         self.setStatusBar(self.status)
 
         self._results = panel(column(self.scores, (self.matrix, 1)))
         sidebar = splitter(_DOWN, (self.cases, 19), (self._results, 41), (self.details, 40))
-        lower = splitter(_ACROSS, (self.pictures, 56), (self.variables, 44))
+        lower = splitter(_ACROSS, (self.pictures, 58), (self.variables, 42))
         work = splitter(_DOWN, (self.sources, 35), (lower, 65))
         main = panel(column(self.trust, (self.overview, 1), (work, 1), self.steps, spacing=GAP // 2))
-        body = splitter(_ACROSS, (sidebar, 25), (main, 75))
+        body = splitter(_ACROSS, (sidebar, 26), (main, 74))
         self.setCentralWidget(panel(column(self.problems, self.header, (body, 1), margin=GAP)))
         splitters = {"body": body, "sidebar": sidebar, "work": work, "lower": lower}
         panes = [self.cases, self._results, self.details, self.overview]
@@ -205,7 +205,7 @@ class Window(QMainWindow):
         self.panes.maximise(pane)
         self.header.setVisible(pane is not self.cases)
         self.cases.set_wide(pane is self.cases)
-        self.status.show_groups(pane is not self.cases)
+        self.status.show_case(pane is not self.cases)
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:

@@ -158,12 +158,14 @@ class Jobs:
         priority: Priority = Priority.NORMAL,
         patience: float = 0,
         eager: bool = False,
+        at_once: bool = False,
     ) -> None:
-        """Unless it is `eager`, it gives way to the window before each item."""
+        """It gives way to the window before each item: never if `eager`, nor for the first if `at_once`."""
         give_way: Callable[[], None] = (lambda: None) if eager else INTERPRETER.give_way
 
         def body(job: _Job, context: Context) -> None:
-            give_way()
+            if not at_once:
+                give_way()
             for item in work(context):
                 self._post(job, partial(each, item))
                 give_way()

@@ -95,7 +95,7 @@ class Results:
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
-        INTERPRETER.take()  # The diff is ready now, and is painted sooner if the runs wait for it.
+        INTERPRETER.take()  # The diff is ready now, and is painted sooner if the other runs wait for it.
         self.run_all()
 
     def _run_what_is_new(self) -> None:
@@ -156,7 +156,9 @@ class Results:
         if case and variants:
             work = partial(_runs, self._jobs.pictures_first.give_way, case, version, variants)
             # A draft's calls are relayed by this worker, so its children stand still whenever it does.
-            self._jobs.stream((GROUP, name), work, self._update, priority, eager=name == DRAFT)
+            # The pictures all wait for the broken version, whose child can run while the diff is painted.
+            eager, at_once = name == DRAFT, name == BROKEN
+            self._jobs.stream((GROUP, name), work, self._update, priority, eager=eager, at_once=at_once)
 
     def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:
         run, differing = update

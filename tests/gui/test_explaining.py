@@ -19,8 +19,8 @@ def test_a_repair_is_found_unasked_and_is_there_at_once_the_next_time(user, monk
     user.settle()
     assert user.selection.sides == ("broken", "found")
     assert user.window.sources.pickers[1].box.currentText() == "Found repair"
-    assert "Line 8 is at fault: `if x < best:`. A found repair has `if x > best:`" in header.cause.text()
-    assert "Here: with x = 1 and best = 3, Broken takes the branch" in header.cause.text()
+    assert "Line 8 is at fault: `if x < best:`. A found repair has `if x > best:`" in header.cause.words
+    assert "Here: with x = 1 and best = 3, Broken takes the branch" in header.cause.words
 
     user.open("FD-002")
     assert not searches.found.repairs
@@ -44,7 +44,7 @@ def test_with_none_found_the_likeliest_line_is_named_where_the_sides_differ(user
     checks = "check('same', solve(0), 'north')\ncheck('apart', solve(1), 'salt')"
     user.open(make_case(*(script(f"def solve(a):\n    return {step}", checks) for step in ("a", "-a"))))
     assert (user.selection.sides, user.selection.fixture) == (("broken", "attempt"), 1)
-    assert "The likeliest line is 6: `return a`. The attempt changes it" in user.window.header.cause.text()
+    assert "The likeliest line is 6: `return a`. The attempt changes it" in user.window.header.cause.words
 
 
 def test_the_repair_that_the_user_says_is_right_becomes_the_first(user):

@@ -13,7 +13,7 @@ def test_file_open_shows_a_failing_fixture_with_both_pictures(user, window):
     assert window.windowTitle().startswith("FD-001")
     assert (user.selection.sides, user.selection.fixture) == (("broken", "fixed"), 0)
     assert [len(user.shapes(side, "node")) for side in (0, 1)] == [21, 9]
-    assert (window.header.hashes.text(), window.header.reproduces.text()) == (
+    assert (window.status.hashes.text(), window.status.reproduces.text()) == (
         "✓ hashes match",
         "✓ reproduces",
     )
@@ -38,8 +38,8 @@ def test_a_file_can_be_dropped_on_a_text_pane_and_reopened_from_recent(user, win
 def test_an_original_shows_every_field_and_says_what_is_withheld(user, window, name, right):
     user.open(archive(name))
     assert user.selection.sides == ("broken", right)
-    assert window.header.repair.text() == ("" if right == "fixed" else "repair withheld")
-    assert window.header.reproduces.text() == "✓ reproduces"
+    assert window.status.repair.text() == ("" if right == "fixed" else "repair withheld")
+    assert window.status.reproduces.text() == "✓ reproduces"
     user.press("About the case")
     assert window.about.isVisible() and window.about.verticalScrollBar().value() == 0
     assert not window.about.textCursor().hasSelection()
@@ -53,8 +53,8 @@ def test_a_bare_bundle_claims_no_match(user, window, tmp_path):
     for version in read_case(shipped("FD-002")).versions[:2]:
         (folder / f"{version.name}.py").write_text(version.source)
     user.open(folder)
-    assert window.header.hashes.text() == "no hash, nothing recorded"
-    assert not window.header.reproduces.isVisible()
+    assert window.status.hashes.text() == "no hash, nothing recorded"
+    assert not window.status.reproduces.isVisible()
     assert user.column(window.scores, 1)[:2] == ["3/8", "6/8"]
 
 

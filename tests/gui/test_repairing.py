@@ -63,7 +63,7 @@ def test_a_withheld_repair_is_written_kept_and_there_next_time(user):
     click(user, buttons.keep)
     assert user.selection.case.names == ("broken", "attempt", "found", "local")
     assert user.window.sources.pickers[1].box.currentText() == "Local repair"
-    assert user.window.header.repair.text() == "repair withheld"
+    assert user.window.status.repair.text() == "repair withheld"
 
     user.open("FD-002")
     user.open(path)

@@ -29,7 +29,7 @@ def test_every_variant_is_scored_and_a_click_selects_it(user, window):
 def test_the_matrix_tells_fates_apart(user, window):
     user.open(make_case(returning([0, 9, 9, 3]), fixed=returning([0, 1, 9, 9])))
     assert user.column(window.matrix, 1) == ["✓", "✗", "✗", "✓"]
-    assert user.column(window.matrix, 2) == ["✓", "✓ fixed", "✗ still", "✗ new"]
+    assert user.column(window.matrix, 2) == ["✓", "✓ fixed", "✗ still fails", "✗ now fails"]
 
 
 def test_keys_and_clicks_step_through_fixtures(user, window):
@@ -51,7 +51,7 @@ def test_a_result_unlike_the_recorded_one_names_both_pythons(user, window, tmp_p
     (tmp_path / "odd.json").write_text(json.dumps(record))
     user.open(tmp_path / "odd.json")
     assert [text.startswith("≠") for text in user.column(window.matrix, 1)] == [True] + 7 * [False]
-    assert window.header.reproduces.text() == "✗ 1 not as recorded"
+    assert window.status.reproduces.text() == "✗ 1 not as recorded"
     user.click_cell(window.matrix, 0, 1)
     flag = next(line for line in user.values().splitlines() if line.startswith("≠"))
     assert "3.9.99" in flag and platform.python_version() in flag

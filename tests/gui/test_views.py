@@ -281,7 +281,7 @@ def test_the_header_shows_the_search_and_then_names_the_cause(user, window):
     sources = (script(f"def solve(n):\n    return n {sign} 3", checks) for sign in (">=", "=="))
     user.open(make_case(*sources), settle=False)
     user.wait(lambda: window.header.progress.isVisible() and window.sources.isVisible())
-    assert window.header.cause.text().startswith("Looking for a repair")
+    assert window.header.cause.words.startswith("Looking for a repair")
     user.wait(lambda: not window.header.progress.isVisible())
-    assert window.header.cause.text() == window.session.searches.cause and "6" in window.header.cause.text()
+    assert window.header.cause.words == window.session.searches.cause and "6" in window.header.cause.words
     assert [view.gutter.suspect for view in window.sources.views] == [6, None]

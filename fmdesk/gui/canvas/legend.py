@@ -14,6 +14,7 @@ from fmdesk.model.shape import Form, Marker
 from fmdesk.values.text import literal_line
 
 _SWATCH = QSize(18, 14)
+_UPRIGHT_WIDTH, _ANY_SIZE = 128, (1 << 24) - 1
 
 
 class Inked(Protocol):
@@ -46,23 +47,28 @@ class Legend(QListWidget):
         self.hidden: set[str] = set()
         self._theme = theme
         self._least_height, self._zoom = 0, theme.zoom
-        self._is_fixed = False
+        self._is_upright = False
         self._names: list[str] = []
         self._described: list[object] = []
         self.itemClicked.connect(self._toggle)
-        self._fit_height()
+        self._fit()
 
-    def fix_height(self, fixed: bool) -> None:
-        """For stepping, when entries come and go. It then has two lines, and scrolls to any others."""
-        if fixed != self._is_fixed:
-            self._is_fixed, self._least_height = fixed, 0
+    def set_upright(self, upright: bool) -> None:
+        """As a column of a fixed width, for stepping, when entries come and go and height is scarce."""
+        if upright != self._is_upright:
+            self._is_upright, self._least_height = upright, 0
+            self.setFlow(QListWidget.Flow.TopToBottom if upright else QListWidget.Flow.LeftToRight)
+            self.setWrapping(not upright)
+            self.setWordWrap(upright)
             bars = Qt.ScrollBarPolicy
-            self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if fixed else bars.ScrollBarAlwaysOff)
-            self._fit_height()
+            self.setVerticalScrollBarPolicy(bars.ScrollBarAsNeeded if upright else bars.ScrollBarAlwaysOff)
+            self._fit()
 
     def describe(self, canvases: Sequence[Inked], steady: bool = False) -> None:
         """While `steady` it never shrinks, or the pictures would jump as entries come and go."""
-        self._least_height = self.height() if steady and self._zoom == self._theme.zoom else 0
+        self._least_height = (
+            self.height() if steady and not self._is_upright and self._zoom == self._theme.zoom else 0
+        )
         self._zoom = self._theme.zoom
         entries: dict[str, list[tuple[Batch, Ink]]] = {}
         for canvas in canvases:
@@ -79,7 +85,7 @@ class Legend(QListWidget):
             for name, uses in ordered:
                 item = QListWidgetItem(self._swatch(uses), literal_line(name, 90), self)
                 self._restyle(item)
-            self._fit_height()
+            self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.currentItem():
@@ -89,14 +95,19 @@ class Legend(QListWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit_height()
+        self._fit()
 
-    def _fit_height(self) -> None:
+    def _fit(self) -> None:
+        if self._is_upright:
+            self.setMinimumSize(width := round(_UPRIGHT_WIDTH * self._theme.scale), 0)
+            self.setMaximumSize(width, _ANY_SIZE)
+            return
         self.scrollToTop()
         self.doItemsLayout()
         bottom = self.visualItemRect(self.item(self.count() - 1)).bottom() + 2 if self.count() else 0
-        line = QFontMetrics(self._theme.font()).height() + 4
-        self.setFixedHeight(2 * line + 2 if self._is_fixed else max(bottom, self._least_height, line))
+        height = max(bottom, self._least_height, QFontMetrics(self._theme.font()).height() + 4)
+        self.setMinimumSize(0, height)
+        self.setMaximumSize(_ANY_SIZE, height)
 
     def _toggle(self, item: QListWidgetItem) -> None:
         self.hidden ^= {self._names[self.row(item)]}

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtGui import QAction, QGuiApplication, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
 from fmdesk.gui.canvas.batch import batches_of
 from fmdesk.gui.canvas.canvas import Canvas
@@ -62,8 +62,9 @@ class CanvasPane(QWidget):
         self._panels[THIRD].hide()
         self._row = row(*((part, 1) for part in self._panels))
         buttons = [CommandButton(actions[name], theme, icon) for name, icon in _BUTTONS.items()]
-        tools = row((self.legend, 1), self.chooser, row(*buttons, spacing=0))
-        self.setLayout(column((self._row, 1), tools, spacing=2))
+        self._tools = row((self.legend, 1), self.chooser, row(*buttons, spacing=0))
+        self._layout = column((self._row, 1), self._tools, spacing=2)
+        self.setLayout(self._layout)
 
         self._subject: tuple[object, ...] = ()
         self._input: object = None
@@ -81,6 +82,10 @@ class CanvasPane(QWidget):
         session.stepper.changed.connect(self._arrange)
         session.selection.view_changed.connect(self._arrange)
         theme.changed.connect(self._refresh)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._blank.isActive():  # The last pictures are not worth painting at another size.
+            self._blank.act_now()
 
     def flip(self) -> None:
         self.flipped = not self.flipped
@@ -122,7 +127,10 @@ class CanvasPane(QWidget):
         self._row.setStretch(LEFT, 3 if overlaid else 1)
         in_step = self._session.selection.view == STEP
         self.chooser.setVisible(not in_step)
-        self.legend.fix_height(in_step)
+        self.legend.set_upright(in_step)
+        down, across = QBoxLayout.Direction.TopToBottom, QBoxLayout.Direction.LeftToRight
+        self._layout.setDirection(across if in_step else down)
+        self._tools.setDirection(down if in_step else across)
 
     def _refresh(self) -> None:
         selection, pictures = self._session.selection, self._session.pictures

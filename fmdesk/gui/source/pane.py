@@ -207,6 +207,7 @@ class SourcePane(QWidget):
             for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
                 for site in (recording.sites[function.site] for function in recording.functions):
                     self._rows.open_lines(side, range(site.line - 1, site.body_end))
+            self._rows.open_short_folds()
             self._rows.fill(*self._room)
             self._rebuild()
             self._show_change()

@@ -87,6 +87,11 @@ class FoldedDiff:
         row_of = self.comparison.row_of[side]
         self.opened |= {row_of[line] for line in lines if line in row_of}
 
+    def open_short_folds(self) -> None:
+        """Such as the blank lines between two functions. Folding them would save a line at most."""
+        folds = (item for item in self.comparison.shown(self.opened) if isinstance(item, range))
+        self.opened.update(*(fold for fold in folds if len(fold) <= 2))
+
     def fill(self, letters: int, lines: int) -> None:
         """Unfold as much as fits in a pane of that size, the changed functions first."""
         comparison, self.filling = self.comparison, set()

@@ -38,7 +38,7 @@ class Gutter(QWidget):
     def __init__(self, view: "CodeView", theme: Theme) -> None:
         super().__init__(view)
         self.setToolTip(
-            "Click to set or clear a breakpoint. A tinted number is the line that the header names."
+            "Click to set or clear a breakpoint. A tinted number is the line that is likeliest at fault."
         )
         self._view, self._theme, self._rows = view, theme, view.visible_rows
         self.colour = "ink"
