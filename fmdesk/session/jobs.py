@@ -73,7 +73,7 @@ a frame, and each call would queue behind every busy worker."""
 
 
 _SAVE = "save"
-_PICTURES_FIRST_SECONDS = 0.3
+_PICTURES_FIRST_SECONDS = 0.5
 _SLICE_SECONDS = 0.008
 """Of delivering, before the window gets to see to input."""
 

@@ -80,6 +80,9 @@ class Contacts:
                 work = partial(self._draw, self._cells, sheet, stale)
                 self._jobs.stream((GROUP, "cells"), work, self._keep, Priority.INTERACTIVE, math.inf)
 
+    def confirm_shown(self) -> None:
+        self._jobs.pictures_first.release()
+
     def is_selected(self, row: Row) -> bool:
         selection = self._selection
         if row.own:

@@ -227,6 +227,8 @@ def _find(
             if news is None:
                 repairs = (found.found_version(search, at) for at in range(len(search.repairs)))
                 yield [cause_from_repair(case, repair) for repair in repairs]
+                if unasked and known:
+                    context.cancel.wait(_SETTLING_SECONDS)  # Before the repairs are told apart.
             else:
                 search = news if isinstance(news, Progress) else search
                 yield news

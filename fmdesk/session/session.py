@@ -24,6 +24,7 @@ from fmdesk.session.browser import Browser
 from fmdesk.session.inspections import Recordings, States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.library_tasks import LibraryTasks
+from fmdesk.session.overview import GROUP as CELLS
 from fmdesk.session.overview import Contacts
 from fmdesk.session.permission import Permission
 from fmdesk.session.pictures import Pictures
@@ -87,7 +88,7 @@ class Session:
     def urgent(self) -> bool:
         """Whether the user is waiting on a drag, a draft or a picture, which tables should not hold up."""
         if self.selection.view == OVERVIEW:
-            return self.results.running  # The tables are out of sight.
+            return self.results.running or self.jobs.busy(CELLS)  # The tables are out of sight.
         drafting = self.repair.editing_side is not None and self.results.running
         return self.own.editing or drafting or (self.jobs.busy() and not any(self.pictures.drawn))
 

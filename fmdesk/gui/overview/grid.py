@@ -161,6 +161,8 @@ class Grid(QAbstractScrollArea):
                 if column != TITLES:
                     self._outline(painter, area, (row, column))
         self._tiles = kept
+        if self.is_complete:
+            self._contacts.confirm_shown()
         self._titles = {row: known for row, known in self._titles.items() if row in kept}
 
     def _tiles_of(
