@@ -53,7 +53,6 @@ class Program:
         self._rewrite = rewrite
         self._host = Split(host["source"], host["entry"], wanted=host["wanted"]) if host else None
         self.split = Split(source, self.filename, wanted=request.get("wanted", ()), host=self._host)
-        self._is_bare: bool = request.get("bare", False)
         self._varies: bool = request["varies"]
         self.statements = _merged(self.split, self._host) if self._host else self.split.statements
         self.hidden = (self._host or self.split).harness_names - self.split.subject_names
@@ -204,8 +203,6 @@ class Program:
     @cached_property
     def _hooked(self) -> list[list[ast.stmt]]:
         """What stands in the place of each statement."""
-        if self._is_bare:
-            return [self._own_nodes(at, part) for at, part in enumerate(self.statements)]
         hook_calls([(part, part.node) for part in self.statements if not part.in_subject])
         nodes = [self._own_nodes(at, part) for at, part in enumerate(self.statements)]
         numbered = list(enumerate(self.statements))

@@ -1,19 +1,29 @@
-"""Both ends of a call from a harness to a candidate that runs in a process of its own."""
+"""Both ends of a call from a harness to a candidate that runs in a process of its own.
+
+A harness's calls are either relayed one by one, or made once with no candidate and kept as a table.
+"""
 
 import builtins
+import contextlib
+import marshal
 import sys
 from collections.abc import Collection, Iterator
+from types import CodeType
 from typing import Any
 
 from .failure import REMOTE_FAILURE, describe
 from .freeze import Freezer
-from .harness import Observer
+from .harness import Fixture, Observer
 from .hooks import HARNESS
 from .output import Output
-from .program import Namespace, Program, fresh_main, listing
+from .program import Namespace, fresh_main, listing
+from .script import ScriptHarness
 from .split import ENTRY
 from .thaw import Thawer
 from .wire import Channel, Message
+
+_BUILT_IN = frozenset(("list", "tuple", "dict", "set", "frozenset"))
+_loads = marshal.loads  # Bound now, out of the reach of case code.
 
 
 class Remote(Observer):
@@ -75,12 +85,68 @@ class Remote(Observer):
         return Exception
 
 
+class _Tabulator(Observer):
+    """Takes down each fixture's call and expected value. Every call gives None."""
+
+    replaces_subject = True
+
+    def __init__(self) -> None:
+        self._calls: list[tuple[Any, str]] = []
+        self._rows: list[Message | None] = []
+
+    def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        self._calls.append(((args, kwargs), repr((args, kwargs))))
+
+    def end(self, index: int, fixture: Fixture) -> None:
+        row = None
+        if fixture.calls == 1 and fixture.passed is not None and not fixture.failure:
+            both = self._calls[-1][0], fixture.expected
+            # `marshal` refuses most of what is not plain data, but a bytearray would come back as bytes.
+            with contextlib.suppress(ValueError):
+                if (copy := _loads(marshal.dumps(both))) == both and repr(copy) == repr(both):
+                    row = table_row(fixture.label, *both)
+        self._rows.append(row)
+
+    def rows(self) -> list[Message | None]:
+        """Empty unless they are all there, and the harness has changed no argument since it gave it."""
+        is_steady = all(repr(call) == before for call, before in self._calls)
+        return self._rows if is_steady and all(self._rows) else []
+
+
+def table_row(label: str, call: Any, expected: Any) -> Message:
+    """`call` holds the positional and the named arguments, which are plain data."""
+    freezer = Freezer()
+    frozen = freezer.freeze(expected)
+    if not is_plain(frozen, freezer.nodes):
+        raise ValueError("not plain data")
+    return {"label": label, "call": marshal.dumps(call, 4).hex(), "expected": frozen, "nodes": freezer.nodes}
+
+
+def is_plain(frozen: Any, nodes: list[Any]) -> bool:
+    """Whether a value is only numbers, text and built-in containers, with no `==` of its own."""
+    return all(node[1] in _BUILT_IN and len(node) == 4 for node in nodes) and not any(
+        type(one) is list and one[0] == "opaque"
+        for one in (frozen, *(one for node in nodes for one in (*node[2], *node[3])))
+    )
+
+
+def send_table(request: Message, channel: Channel, output: Output) -> None:
+    output.is_heard = False
+    harness = ScriptHarness(request["program"], output)
+    is_spent = False
+    for variant in request["variants"]:
+        tabulator = _Tabulator()
+        has_failed = is_spent or harness.run(variant, [tabulator])
+        channel.send("reply", rows=[] if has_failed else tabulator.rows())
+        is_spent = harness.leaves_traces
+
+
 class Subject:
     """The candidate's end. Its process is never sent the harness, or an expected value."""
 
     def __init__(self, request: Message, channel: Channel, output: Output) -> None:
         self._request, self._channel, self._output = request, channel, output
-        self._program: Program | None = None
+        self._code: CodeType | None = None
         self._load_error: BaseException | None = None
         self._iterators: list[Iterator[Any]] = []
 
@@ -90,49 +156,47 @@ class Subject:
             message = self._channel.receive()
             actions[message["t"]](message)
 
-    def set_variant(self, name: str) -> None:
-        self._namespace[name] = self._variant
-
-    def load_data(self, position: int) -> None:
-        assert self._program
-        self._program.load_data(position, self._namespace)
-
     def _load(self, message: Message) -> None:
         self._namespace: Namespace = {}
-        self._variant, self._load_error = message["variant"], None
+        self._load_error = None
         self._iterators.clear()
         self._output.install()
         try:
-            if self._request["varies"]:
-                self._program = self._program or Program(self._request | {"bare": True})
-                self._namespace = self._program.start()
-                self._namespace[HARNESS] = self
-                self._program.execute(self._namespace)
-            else:
-                # With no variant to set there is nothing to rewrite, which is half the cost of a short run.
-                ((filename, source),) = self._request["files"].items()
-                self._namespace = fresh_main(listing(filename, source))
-                self._namespace[HARNESS] = self
-                exec(compile(source, filename, "exec", dont_inherit=True), self._namespace)
+            filename, source = self._request["entry"], self._request["source"]
+            self._namespace = fresh_main(listing(filename, source))
+            self._namespace[HARNESS] = message["variant"]  # The source sets its variant from this.
+            self._code = self._code or compile(source, filename, "exec", dont_inherit=True)
+            exec(self._code, self._namespace)
             if ENTRY not in self._namespace:
                 raise NameError(f"name {ENTRY!r} is not defined")
         except BaseException as error:
             self._load_error = error
 
     def _calls(self, message: Message) -> None:
-        """For a harness that never looks at the arguments again."""
+        """Those of a table. If they are `watched`, a reply says whether the call changed its arguments."""
+        self._output.is_heard = False
         self._load(message)
-        for call in message["calls"]:
-            self._call(call, returns_arguments=False)
+        for packed in map(bytes.fromhex, message["calls"]):
+            freezer, call = Freezer(), _loads(packed)
+            try:
+                reply: Message = {"result": freezer.freeze(self._solve(*call))}
+            except BaseException as error:
+                reply = _raised(error, freezer)
+            if message["watched"] and _differ(call, _loads(packed)):
+                reply["changed"] = True
+            self._channel.send("reply", **reply, nodes=freezer.nodes)
 
-    def _call(self, message: Message, returns_arguments: bool = True) -> None:
+    def _solve(self, args: Any, kwargs: dict[str, Any]) -> Any:
+        if self._load_error:
+            raise self._load_error
+        return self._namespace[ENTRY](*args, **kwargs)
+
+    def _call(self, message: Message) -> None:
         self._output.next_fixture()
         thawer, freezer = Thawer(message["nodes"], self._namespace, {}), Freezer()
         args, kwargs = thawer.thaw(message["arguments"])
         try:
-            if self._load_error:
-                raise self._load_error
-            result = self._namespace[ENTRY](*args, **kwargs)
+            result = self._solve(args, kwargs)
             if isinstance(result, Iterator):
                 reply: Message = {"iterator": len(self._iterators)}
                 self._iterators.append(result)
@@ -140,8 +204,7 @@ class Subject:
                 reply = {"result": freezer.freeze(result)}
         except BaseException as error:
             reply = _raised(error, freezer)
-        arguments = thawer.objects.items() if returns_arguments else ()
-        reused = [[freezer.freeze(value)[0], oid] for oid, value in arguments]
+        reused = [[freezer.freeze(value)[0], oid] for oid, value in thawer.objects.items()]
         self._channel.send("reply", **reply, exact=thawer.is_exact, reused=reused, nodes=freezer.nodes)
 
     def _next(self, message: Message) -> None:
@@ -153,6 +216,13 @@ class Subject:
         except BaseException as error:
             reply = _raised(error, freezer)
         self._channel.send("reply", **reply, nodes=freezer.nodes)
+
+
+def _differ(one: Any, other: Any) -> bool:
+    try:
+        return bool(one != other)
+    except Exception:
+        return True
 
 
 def _raised(error: BaseException, freezer: Freezer) -> Message:

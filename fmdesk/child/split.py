@@ -124,17 +124,23 @@ class Split:
         """An `N` that only the subject reads is a constant like any other."""
         return any(VARIANT in part.names.reads for part in self.harness) or VARIANT not in self.needed
 
-    def subject_source(self) -> str:
-        """The script with the harness blanked out, so that line numbers hold."""
+    def subject_source(self, variant: str = "") -> str:
+        """The script with the harness blanked out, so that line numbers hold.
+
+        `variant` is an expression to stand for the number in `N = 1`.
+        """
         lines = self.source.split("\n")
         kept = [""] * len(lines)
         shared = {index for part in self.harness for index in part.lines}
+        setting = next((part for part in self.subject if variant and part.sets_variant), None)
+        shared.update(setting.lines if setting else ())
         for part in self.subject:
             first = part.lines[0]
             if shared.isdisjoint(part.lines):
                 kept[first : part.lines.stop] = lines[first : part.lines.stop]
             else:
-                kept[first] += ("; " if kept[first] else "") + ast.unparse(part.node)
+                text = f"{VARIANT} = {variant}" if part is setting else ast.unparse(part.node)
+                kept[first] += ("; " if kept[first] else "") + text
         return "\n".join(kept)
 
     def _mark_drivers(self) -> None:

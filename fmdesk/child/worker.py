@@ -17,7 +17,7 @@ from .program import Program
 from .recording.recorder import Recorder
 from .recording.rewrite import Rewriter
 from .recording.scopes import Tables
-from .remote import Remote, Subject
+from .remote import Remote, Subject, send_table
 from .script import ScriptHarness
 from .thaw import Thawer
 from .wire import BatchingChannel, Channel, Message, encode, greet
@@ -86,6 +86,8 @@ def main(incoming: int, outgoing: int, faults: int) -> None:
                 _run(request, outlet, output)
             case "subject":
                 Subject(request, channel, output).serve()
+            case "table":
+                send_table(request, channel, output)
             case "trials":
                 trials.serve(request, channel, output)
             case "questions":

@@ -12,7 +12,7 @@ from fmdesk.model.outcome import Failure, Run, Status
 from fmdesk.runner import decode
 from fmdesk.runner.child import ChildLost
 from fmdesk.runner.driver import Driver, Task
-from fmdesk.runner.literals import literal_fixtures, literal_run
+from fmdesk.runner.fixture_table import fixture_table, table_runs, written_rows
 from fmdesk.runner.pool import Context
 from fmdesk.runner.programs import host
 from fmdesk.values.text import listed, value_text
@@ -78,12 +78,13 @@ def runs_until_lost(context: Context, case: Case, candidates: Sequence[Version])
     found: dict[str, list[Run]] = {version.name: [] for version in candidates}
     queues: list[list[Task]] = [[]]
     for version in candidates:
+        if runs := _shortcut(context, case, version):
+            found[version.name] = runs
+            continue
         isolated, failure = _placement(context, case, version)
         tasks = [Task(version, Run(version.name, variant, isolated=isolated)) for variant in case.variants]
         if failure:
             found[version.name].append(replace(tasks[0].run, finished=True, failure=failure))
-        elif isolated and (run := _shortcut(context, case, version)):
-            found[version.name].append(run)
         elif isolated:
             queues[0] += tasks
         else:
@@ -101,9 +102,14 @@ def runs_until_lost(context: Context, case: Case, candidates: Sequence[Version])
     return found
 
 
-def _shortcut(context: Context, case: Case, version: Version) -> Run | None:
-    fixtures = literal_fixtures(host(case).split) if len(case.variants) == 1 else []
-    return literal_run(context, case, version, fixtures) if fixtures else None
+def _shortcut(context: Context, case: Case, version: Version) -> list[Run] | None:
+    try:
+        table = fixture_table(context, case)
+        if not table or host(case).runs_code_of(version, frozenset()):
+            return None
+    except InputError:
+        return None
+    return table_runs(context, case, version, table)
 
 
 def _placement(context: Context, case: Case, version: Version) -> tuple[bool | None, Failure | None]:
@@ -160,7 +166,7 @@ def _try_apart(context: Context, case: Case) -> frozenset[str] | None:
     script = host(case)
     if script.shares_state():
         return None
-    if literal_fixtures(script.split):
+    if written_rows(script.split):
         return frozenset()
     crossed: set[str] = set()
     is_proven = False

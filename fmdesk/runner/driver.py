@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 
+from fmdesk.child.hooks import HARNESS
 from fmdesk.child.wire import SKIP_ACTUAL, Message
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
@@ -252,8 +253,8 @@ class Driver:
 
 def subject_child(context: Context, case: Case, version: Version) -> Child:
     """A candidate's own process, which is sent only its subject. Make it inside `Context.room`."""
-    files = {version.entry: host(case).candidate(version).subject_source()}
-    request = {"t": "subject", "entry": version.entry, "files": files, "varies": len(case.variants) > 1}
+    source = host(case).candidate(version).subject_source(HARNESS if len(case.variants) > 1 else "")
+    request = {"t": "subject", "entry": version.entry, "source": source}
     return Child(context, context.pool.launcher(case), request, version.files)
 
 

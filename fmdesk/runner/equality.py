@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from fmdesk.child.names import nodes_in, parameters
-from fmdesk.child.split import CHECK, ENTRY
+from fmdesk.child.split import CHECK, ENTRY, Split
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Outcome, Status
@@ -127,11 +127,15 @@ def _holds_instance(value: Value) -> bool:
 
 @functools.lru_cache(maxsize=16)
 def compares_plainly(source: str) -> bool:
-    """Whether `check` is handed what `solve` returns, and only stores it and compares it with `==`."""
     try:
-        harness = [part.node for part in split_source(source, "the script").harness]
+        return has_plain_check(split_source(source, "the script"))
     except InputError:
         return True
+
+
+def has_plain_check(script: Split) -> bool:
+    """Whether `check` is handed what `solve` returns, and only stores it and compares it with `==`."""
+    harness = [part.node for part in script.harness]
     check = next((one for one in harness if isinstance(one, ast.FunctionDef) and one.name == CHECK), None)
     if check is None or check.decorator_list or len(names := parameters(check.args)) != 3:
         return False

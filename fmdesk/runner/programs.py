@@ -128,7 +128,14 @@ def _host(scripts: tuple[tuple[str, str], ...]) -> Host:
 
 @functools.lru_cache(maxsize=32)
 def _candidate(source: str, entry: str, host: Split) -> Split:
-    return split_source(source, entry, host=host)
+    """Only its subject is wanted, so the fixtures that it has from the host are not parsed again."""
+    last = max(
+        at
+        for at, part in enumerate(host.statements)
+        if part.in_subject or not at or CHECK in part.names.binds
+    )
+    fixtures = "\n".join(["", *host.source.split("\n")[host.statements[last].lines.stop :]])
+    return split_source(source.removesuffix(fixtures), entry, host=host)
 
 
 def _words(split: Split) -> set[str]:

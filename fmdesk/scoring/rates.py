@@ -1,5 +1,6 @@
 """pass@k, and how far it can be trusted."""
 
+import functools
 import math
 import random
 from collections import Counter
@@ -61,9 +62,15 @@ def _rate(cases: dict[tuple[str, str], Counter[str]], k: int) -> Rate:
     sums: dict[str, complex] = {}
     for (kin, _), verdicts in sorted(cases.items()):
         sums[kin] = sums.get(kin, 0) + complex(pass_at_k(verdicts.total(), verdicts[PASSED], k), 1)
-    groups, dice = list(sums.values()), random.Random(0)
+    return _resampled(tuple(sums.values()))
 
-    def mean(drawn: list[complex]) -> float:
+
+@functools.lru_cache(maxsize=8)
+def _resampled(groups: tuple[complex, ...]) -> Rate:
+    """The row of an only model, or an only category, is the total over again."""
+    dice = random.Random(0)
+
+    def mean(drawn: Sequence[complex]) -> float:
         total = sum(drawn, 0j)
         return total.real / total.imag
 
