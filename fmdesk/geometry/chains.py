@@ -56,9 +56,7 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
         if name != holder.name and POINT not in forms_named(name):
             add(forms_named(name), 0.8, f"the program calls it {name}")
     said = names.said_of(holder.name, clues.said) if holder.name else ""
-    root = holder
-    while root.parent:
-        root = root.parent
+    root = holder.root
     others = {form for one in root.walk() if one.name != holder.name for form in forms_named(one.name)}
     forms = [form for form in forms_named(said or clues.said) if said or form not in others]
     joined = [form for form in forms if form in (RING, PATH, TRIANGLE)]

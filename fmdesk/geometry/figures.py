@@ -17,7 +17,7 @@ POINT, PATH, RING, BOX, CIRCLE = "point", "path", "ring", "box", "circle"
 SEGMENT, TRIANGLE = "segment", "triangle"
 """Layouts of one row. Their figures are a path of two points, and a ring of three."""
 
-_MOST_FIELDS = 16
+_MOST_FIELDS, _MOST_EDGES = 16, 24
 _PLAIN_NUMBERS = {int, float}
 
 Bounds = tuple[float, float, float, float]
@@ -206,20 +206,25 @@ def around(every: Sequence[Bounds]) -> Bounds:
     return min(lefts), min(lows), max(rights), max(highs)
 
 
+def crosses_itself(points: Sequence[Point]) -> bool:
+    """As a ring. Only its start is looked at."""
+    path = [(real(x), real(y)) for x, y in points[:_MOST_EDGES]]
+    edges = zip(path, path[1:] + path[:1] if len(points) <= _MOST_EDGES else path[1:], strict=False)
+    return any(
+        _turn(*one, other[0]) * _turn(*one, other[1]) < 0
+        and _turn(*other, one[0]) * _turn(*other, one[1]) < 0
+        for one, other in itertools.combinations(edges, 2)
+    )
+
+
 def is_outline(points: Sequence[Point]) -> bool:
     """Whether the points, in order, go once round something without crossing their own path."""
-    path = [(real(x), real(y)) for x, y in points[:60]]
+    path = [(real(x), real(y)) for x, y in points[:_MOST_EDGES]]
     across = [x for x, _ in path]
     if across == sorted(across) or all(x < y for x, y in path):
         return False  # More likely a series, or intervals.
-    edges = list(zip(path, path[1:] + path[:1] if len(points) <= 60 else path[1:], strict=False))
+    return any(_turn(*edge, path[0]) for edge in itertools.pairwise(path)) and not crosses_itself(points)
 
-    def side(edge: tuple[tuple[float, float], ...], point: tuple[float, float]) -> float:
-        (ax, ay), (bx, by) = edge
-        return (bx - ax) * (point[1] - ay) - (by - ay) * (point[0] - ax)
 
-    crosses = any(
-        side(one, other[0]) * side(one, other[1]) < 0 and side(other, one[0]) * side(other, one[1]) < 0
-        for one, other in itertools.combinations(edges, 2)
-    )
-    return not crosses and any(side(edge, path[0]) for edge in edges)
+def _turn(a: tuple[float, float], b: tuple[float, float], c: tuple[float, float]) -> float:
+    return (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])

@@ -59,7 +59,12 @@ def code_of(source: str) -> str:
 
 
 def hinted(name: object, hints: str) -> bool:
-    return isinstance(name, str) and not words(name[:5000]).isdisjoint(hints.split())
+    return isinstance(name, str) and not words(name[:5000]).isdisjoint(_listed(hints))
+
+
+@lru_cache(maxsize=256)
+def _listed(hints: str) -> frozenset[str]:
+    return frozenset(hints.split())
 
 
 @lru_cache(maxsize=2048)

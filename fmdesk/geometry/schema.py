@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeGuard
 
 from fmdesk.formats.rings import read_wkt
@@ -52,13 +52,17 @@ class Part:
     def key(self) -> Value:
         return self.pattern[-1] if self.pattern else ""
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its key or tag, or that of the nearest holder that has one."""
         keys = (key.text if is_tag(key) else key for key in self.pattern[::-1])
         return next((key for key in keys if isinstance(key, str)), "")
 
     @property
+    def root(self) -> "Part":
+        return self.parent.root if self.parent else self
+
+    @cached_property
     def nodes(self) -> list[Node]:
         return [value for value in self.values if isinstance(value, Node)]
 
@@ -437,7 +441,7 @@ def _parallel(part: Part, said: str) -> list[Value]:
         names = [re.escape(inner.name) for inner in numeric[:2]]
         zipped = (
             re.search(
-                r"zip\([^)]*\b{}\b[^)]*\b{}\b|\b{}\W*\[([a-z])\b.*\b{}\W*\[\1\b".format(*names * 2), said
+                r"zip\([^)]*\b{}\b[^)]*\b{}\b|\b{}\W*\[([a-z]+)\b.*\b{}\W*\[\1\b".format(*names * 2), said
             )
             if names[1:]
             else None

@@ -10,8 +10,8 @@ from fmdesk.geometry.paths import Path, refilled
 from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, Spelling, closed, is_tag, tag_of, untagged
 from fmdesk.values.nodes import TUPLE, Node, Value
 
-_ARITY = {"axis": 2, "plane": 2, "vector": 2, "edge": 2, "beside": 2, "reach": 2, "minus": 2, "sum": 2}
-"""How many slots a fact is about, where that is not one."""
+_OF_TWO = ("axis", "plane", "vector", "edge", "beside", "reach", "minus", "sum", "between", "moved")
+"""The facts that are about two slots. The others are about one."""
 
 
 class Marks:
@@ -58,6 +58,8 @@ class Usage:
     def __init__(self, marks: Marks | None = None, heard: Any = None) -> None:
         self._facts: dict[tuple[Any, ...], list[tuple[Any, ...]]] = defaultdict(list)
         self._neighbours: dict[Path, set[Path]] = defaultdict(set)
+        self._against: dict[Path, set[Path]] = defaultdict(set)
+        self._moved: dict[Path, set[Path]] = defaultdict(set)
         self._holders: dict[Path, list[str]] = defaultdict(list)
         self._results: list[tuple[Path, str, Path | None]] = []
         self._meetings: dict[tuple[Path, int, int], set[tuple[int, int]]] = defaultdict(set)
@@ -72,7 +74,7 @@ class Usage:
                         self._meetings[pattern, first, count].add((at, other[2]))
 
     def _hear(self, fact: list[Any], slots: list[Path]) -> None:
-        count = _ARITY.get(fact[0], 1)
+        count = 1 + (fact[0] in _OF_TWO)
         numbers, rest = fact[1 : 1 + count], tuple(fact[1 + count :])
         if len(numbers) < count or not all(type(one) is int and -1 <= one < len(slots) for one in numbers):
             return
@@ -81,7 +83,12 @@ class Usage:
             return
         about = [slots[number] for number in numbers if number >= 0]
         self._facts[(fact[0], *about)].append(rest)
-        if fact[0] == "axis" and len(about) == 2:
+        if fact[0] in ("axis", "beside") and len(about) == 2:
+            self._against[about[0]].add(about[1])
+            self._against[about[1]].add(about[0])
+        if fact[0] == "moved" and len(about) == 2:
+            self._moved[about[1]].add(about[0])
+        elif fact[0] == "axis" and len(about) == 2:
             self._neighbours[about[0]].add(about[1])
             self._neighbours[about[1]].add(about[0])
         elif fact[0] == "holder" and about and len(rest) == 2 and type(rest[0]) is int:
@@ -91,11 +98,20 @@ class Usage:
         return bool(self._facts)
 
     def has(self, what: str, *slots: Path) -> bool:
-        """`plane`, `vector`, `edge` and `axis` are of two slots, in either order."""
+        """Of one slot, or of two in either order."""
         return (what, *slots) in self._facts or (what, *slots[::-1]) in self._facts
 
     def is_taken_from(self, slot: Path, other: Path) -> bool:
         return ("minus", other, slot) in self._facts and ("minus", slot, other) not in self._facts
+
+    def held_against(self, slot: Path) -> set[Path]:
+        return self._against.get(slot, set())
+
+    def moves(self, x: Path, y: Path) -> bool:
+        """Whether some multiple of each is added to one side of a position, as a velocity is."""
+        ours, theirs = self._moved.get(x, set()), self._moved.get(y, set())
+        met = any(self.has("axis", x, one) or self.has("between", x, one) for one in ours)
+        return not met and any(a != b and {a, b}.isdisjoint((x, y)) for a in ours for b in theirs)
 
     def is_used(self, slot: Path) -> bool:
         """As a quantity. An id is only tested for equality, used as a key, sorted or returned."""
