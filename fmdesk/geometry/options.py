@@ -144,13 +144,24 @@ def _tears_a_record(option: Option, row: Row) -> bool:
     """A figure that is made of several small records takes each of them whole."""
     if option.first[0].record is not option.first[1].record:
         return False
-    for record in {one.record for one in option.fields} - {option.record}:
-        numbers = sum(one.kind == NUMBER for one in record.parts)
-        taken = [one for one in option.fields if one.record is record]
-        is_mixed = any(one in taken for one in option.third) and len(taken) > 1
-        if (len(taken) == 1 < numbers <= 3) or (is_mixed and option.form == SEGMENT):
-            return True
-    return False
+    depth = len(option.record.pattern)
+    ends = {one.slot[depth] for one in option.fields if one not in option.third}
+    if option.form == SEGMENT and any(one.slot[depth] in ends for one in option.third):
+        return True  # That radius is its end's own.
+    return any(
+        sum(one.record is record for one in option.fields)
+        == 1
+        < sum(p.kind == NUMBER for p in record.parts)
+        <= 3
+        for record in {one.record for one in option.fields} - {option.record}
+    )
+
+
+def _is_backwards(option: Option, row: Row) -> bool:
+    """Only names can say that the second end is given first."""
+    if option.extent is not Extent.ENDS or not option.second or option.extent_named > 0:
+        return False
+    return row.atoms.index(option.second[0].part) < row.atoms.index(option.first[0].part)
 
 
 def _is_subscripts(option: Option, row: Row) -> bool:
@@ -210,6 +221,7 @@ def _is_of_unrelated_arguments(option: Option, row: Row) -> bool:
 _OBJECTIONS = (
     _is_of_unrelated_arguments,
     _tears_a_record,
+    _is_backwards,
     _is_subscripts,
     _is_a_displacement,
     _is_a_reach,

@@ -155,10 +155,10 @@ class Weighing:
         if option.size and (across > 0.5) != (up > 0.5):
             return -1.5  # One size for both axes must be used on both.
         is_unnamed = option.extent in SIZED and option.extent_named <= 0 and self._noun < 0.6
-        if is_unnamed and option.form == BOX and self.usage:
-            # Counts are added up too, but a box reaches out on both axes, and is held against something.
-            if min(across, up) <= 0.5 or not self.usage.held_against(option.first[0].slot):
-                return min(across, up) / 2
+        # Counts are added up too, but a box reaches out on both axes, and is held against something.
+        is_whole = min(across, up) > 0.5 and self.usage.held_against(option.first[0].slot)
+        if is_unnamed and option.form == BOX and self.usage and not is_whole:
+            return min(across, up) / 2
         if across + up > 1:
             radius = "a radius is held against distances"
             self._reasons["extent"] = radius if option.form == CIRCLE else _EXTENT_REASONS[option.extent]
@@ -203,7 +203,7 @@ class Weighing:
         if is_sides and disordered and not hinted(self.clues.topic, names.GEOMETRY_WORDS):
             return _NEVER  # A left and a right that come in any order are margins, or some such.
         if option.form != BOX:
-            return 0.3 * (upright < len(rows))
+            return 0.3 if upright < len(rows) else -0.8 * (len(set(map(tuple, rows))) > 5 and self._noun < 1)
         if upright < len(rows):
             return -0.3 if upright > 0.85 * len(rows) else -1.5
         if len(rows) > 2:
