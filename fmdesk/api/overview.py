@@ -247,6 +247,7 @@ class Cells:
 
     def draw(self, context: Context, sheet: Overview, row: Row, version: str) -> Cell:
         """A version that is still running has its value, but no picture yet."""
+        context.stop_if_cancelled()
         verdict, outcome = sheet.verdict(row, version), sheet.outcome(row, version)
         if outcome is None:
             failure = sheet.run(version, row.variant).failure

@@ -36,6 +36,8 @@ class Theme(QObject):
         self.zoom = zoom if zoom in ZOOMS else 0
         self._colours: dict[str, str] = {}
         self._made: dict[tuple[str, float], QColor] = {}
+        self._general = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+        self._fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         if not applied:
             self._colours = shipped.theme_colours(mode)
             return
@@ -74,13 +76,13 @@ class Theme(QObject):
         return QColor.fromRgbF(*(under + (over - under) * strength for under, over in parts))
 
     def font(self, change: float = 0, bold: bool = False) -> QFont:
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+        font = QFont(self._general)
         font.setPointSizeF(max(5, font.pointSizeF() + self.zoom + change))
         font.setBold(bold)
         return font
 
     def code_font(self) -> QFont:
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font = QFont(self._fixed)
         font.setStyleHint(QFont.StyleHint.Monospace)
         font.setPointSizeF(self.font().pointSizeF())
         return font

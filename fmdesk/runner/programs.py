@@ -5,6 +5,7 @@ import builtins
 import contextlib
 import functools
 import re
+import threading
 from collections import Counter
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _SHARES_STATE = re.compile(
 )
 """What a harness may set or look at, which a subject in another process would miss."""
 _TESTS_IDENTITY = re.compile(r"[\w)\]] is (?!(not )?(None|True|False)\b)(not )?\w+[(\[,)]")
+_splitting = threading.RLock()
 PRYING = re.compile(
     "globals|eval|exec|importlib|builtins|modules|gc|ctypes|inspect|linecache|traceback|mock|settrace"
     "|setprofile|_getframe|_current_frames|f_(back|globals|locals)|(tb|gi|cr)_frame"
@@ -108,7 +110,8 @@ class Host(NamedTuple):
 
 def host(case: Case) -> Host:
     """Raises InputError if the broken script is not Python."""
-    return _host(tuple((version.entry, version.source) for version in case.own_versions))
+    with _splitting:  # Two sides are recorded at once, and would each parse every version.
+        return _host(tuple((version.entry, version.source) for version in case.own_versions))
 
 
 @functools.lru_cache(maxsize=4)

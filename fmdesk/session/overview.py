@@ -52,6 +52,7 @@ class Contacts:
         """Each with what it was drawn from."""
         self._wanted: Sequence[Place] = ()
         selection.case_changed.connect(self._start_over)
+        selection.view_changed.connect(self._stop_drawing)
         results.changed.connect(self._follow_results)
         for signal in (selection.changed, selection.view_changed, states.inputs_ran, own.changed):
             signal.connect(self._arrange)
@@ -116,9 +117,13 @@ class Contacts:
         self._forget_cells()
         self.changed.emit()
 
-    def _forget_cells(self) -> None:
+    def _stop_drawing(self) -> None:
         self._jobs.drop((GROUP, "cells"))
-        self._cells, self._wanted, self.has_pictures = Cells(dict(self._pictures.choices)), (), None
+        self._wanted = ()
+
+    def _forget_cells(self) -> None:
+        self._stop_drawing()
+        self._cells, self.has_pictures = Cells(dict(self._pictures.choices)), None
         self._drawn.clear()
 
     def _arrange(self) -> None:

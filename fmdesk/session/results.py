@@ -10,7 +10,7 @@ from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run
 from fmdesk.repair.groups import group_sentence, same_behaviour
-from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
+from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
 from fmdesk.values.text import listed
 
@@ -95,7 +95,6 @@ class Results:
 
     def _start_over(self) -> None:
         self.wanted_fixture = None
-        INTERPRETER.take()  # The diff is ready now, and is painted sooner if the other runs wait for it.
         self.run_all()
 
     def _run_what_is_new(self) -> None:

@@ -22,7 +22,7 @@ from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session import places
 from fmdesk.session.browser import Browser
 from fmdesk.session.inspections import Recordings, States
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
 from fmdesk.session.library_tasks import LibraryTasks
 from fmdesk.session.overview import GROUP as CELLS
 from fmdesk.session.overview import Contacts
@@ -56,6 +56,8 @@ class Session:
         self.jobs = Jobs(context, self.report)
         self.saver = Saver(self.jobs, self.report)
         self.selection = Selection()
+        for signal in (self.selection.case_changed, self.selection.view_changed):
+            signal.connect(INTERPRETER.take)  # The next frame is painted sooner if new jobs wait for it.
         self.permission = Permission(self.selection, self.jobs)
         self.results = Results(self.selection, self.jobs, self.report)
         self.own = OwnFixtures(self.selection, self.saver, self.report)

@@ -56,7 +56,7 @@ class SourcePane(QWidget):
         self._scrolling = False
         self._stepped: object = None
         self._scrolled_for: object = None
-        self._room = (1, 0)
+        self._room, self._is_stale = (1, 0), False
         self._moved_by_user = False
         self._suspect: int | None = None
         self._recentre = Debouncer(self, self._refit)
@@ -146,10 +146,10 @@ class SourcePane(QWidget):
     def _refit(self) -> None:
         """After a change of size. Someone who has scrolled or unfolded is reading elsewhere."""
         room = self._lead().room()
-        if room != self._room and self._shown:
+        if (room != self._room or self._is_stale) and self._shown:
             self._rows.fill(*room)
             self._rebuild()
-        self._room = room
+        self._room, self._is_stale = room, False
         for view in self.views:
             view.wrap()
         if self._session.stepper.comparison:
@@ -208,9 +208,9 @@ class SourcePane(QWidget):
                 for site in (recording.sites[function.site] for function in recording.functions):
                     self._rows.open_lines(side, range(site.line - 1, site.body_end))
             self._rows.open_short_folds()
-            self._rows.fill(*self._room)
-            self._rebuild()
-            self._show_change()
+            # The view is changing too, and the rows are built once, when their room is known.
+            self._is_stale, self._moved_by_user = True, False
+            self._recentre.request()
         self._mark_steps()
         if comparison and (comparison, *stepper.steps) != self._scrolled_for:
             self._scrolled_for = (comparison, *stepper.steps)
