@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fmdesk.api.common import new_context, own_input, permit_files, user
-from fmdesk.api.engine import DEFAULT_SECONDS
+from fmdesk.api.engine import DEFAULT_SECONDS, Context
 from fmdesk.api.keywords import Arguments, PathLike, Seconds, operation, several
 from fmdesk.api.outputs import check_name, save
 from fmdesk.api.result import Line, Result
 from fmdesk.authoring import humaneval, quixbugs
-from fmdesk.authoring.inputs import Input, file_inputs, typed_input
-from fmdesk.authoring.new import Recipe, make_case
+from fmdesk.authoring.inputs import Input, file_inputs, typed_input, typed_inputs
+from fmdesk.authoring.new import Made, Recipe, make_case
 from fmdesk.formats.write import FOLDER, case_content, whole_case_form
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case
 from fmdesk.model.errors import InputError
@@ -70,8 +70,7 @@ def new(
     With `any_order`, the items of a result may come in any order.
     """
     path = Path(output)
-    form = whole_case_form(path)
-    check_name(path, is_folder=form == FOLDER)
+    check_name(path, is_folder=whole_case_form(path) == FOLDER)
     singles = several(input)
     if input is not None and not (singles and all(isinstance(one, os.PathLike) for one in singles)):
         singles = [input]
@@ -84,13 +83,25 @@ def new(
         checks += file_inputs(Path(one)) if _is_file(one) else [_input(one, f"inputs, number {number}")]
     files = {name: Path(one) for name, one in {BROKEN: broken, ATTEMPT: attempt, FIXED: fixed}.items() if one}
     context = permit_files(new_context(python, timeout, trust), Path(broken))
-    case, warnings = make_case(
+    case, warnings = make(
         context, Recipe(files, checks, function, id, title, category, contract, root_cause, any_order)
     )
+    return Created(case, path, save_new(case, path, force), len(checks), warnings)
+
+
+def make(context: Context, recipe: Recipe, typed: str = "") -> Made:
+    """The first half of `new`. `typed` has further inputs, one on each line."""
+    return make_case(context, replace(recipe, inputs=[*recipe.inputs, *typed_inputs(typed)]))
+
+
+def save_new(case: Case, path: Path, force: bool) -> str:
+    """The second half, which gives the format. The user's work on a case that it replaces is kept."""
+    form = whole_case_form(path)
+    check_name(path, is_folder=form == FOLDER)
     if force and os.path.isfile(path):
         keep_work_of(path, case)
     save(path, case_content(case, form), force)
-    return Created(case, path, form, len(checks), warnings)
+    return form
 
 
 def _is_file(given: object) -> bool:

@@ -4,17 +4,20 @@
 filters `category`, `family`, `repair` (whether there is one), `verified` and `progress`.
 """
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fmdesk.api.common import carry_out, new_context, text_of
-from fmdesk.api.engine import DEFAULT_SECONDS
+from fmdesk.api.common import carry_out, new_context, text_of, user
+from fmdesk.api.engine import DEFAULT_SECONDS, Context
 from fmdesk.api.keywords import Fields, Jobs, PathLike, Paths, Rule, Seconds, field_keys, operation, several
 from fmdesk.api.outputs import check_name, check_output
 from fmdesk.api.result import Line, NothingRead, Result, Table
 from fmdesk.api.verifying import Verification, collect
+from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.catalogue import Query
 from fmdesk.library.export import SPLIT_NAMES, export_cases, export_split, holds_cases
@@ -22,6 +25,7 @@ from fmdesk.library.index import Conflict, open_library
 from fmdesk.library.rebuild import Rebuilding
 from fmdesk.library.split import split as split_cases
 from fmdesk.library.verdicts import verify_and_remember
+from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.storage.case_store import NEW, all_progress
 from fmdesk.values.text import plural
@@ -81,11 +85,39 @@ def add(*paths: Paths, field: Fields = (), replace: bool = False) -> Added:
         raise InputError(
             "library add", "name a file, a folder or an export: no add is waiting to be finished"
         )
-    carry_out("Adding", adding.add(sources, tally))
+    add_sources(sources, tally)
     result = Added(tally.added, tally.unchanged, tally.rejected)
     if tally.rejected and not (tally.added or tally.unchanged):
         raise NothingRead(result.complaints[0], result)
     return result
+
+
+def add_sources(sources: Sequence[adding.Source], tally: adding.Tally) -> None:
+    """The tally is filled in as it goes."""
+    carry_out("Adding", adding.add(sources, tally))
+
+
+def add_case(case: Case) -> bool:
+    """Gives whether it is new to the library."""
+    with open_library(writing=True) as library, library.transaction():
+        return library.put(case, case.where)
+
+
+def add_quixbugs(context: Context, checkout: Path, tally: adding.Tally, omissions: list[str]) -> None:
+    """`import quixbugs`, straight into the library. The last two are filled in as it goes."""
+    from fmdesk.authoring import quixbugs  # Slow to import.
+
+    names = quixbugs.programs(checkout)
+    results = quixbugs.import_programs(
+        dataclasses.replace(context, seconds=quixbugs.SECONDS), checkout, names
+    )
+    with open_library(writing=True) as library, user.get().progress("Importing") as show:
+        for done, result in enumerate(results, 1):
+            omissions += result.omissions
+            if result.case:
+                entry = Entry(f"{checkout}, {result.program}", partial(dataclasses.replace, result.case))
+                list(adding.add_entries(library, iter([entry]), False, tally))
+            show(done / len(names))
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,7 +160,7 @@ def search(
     progress: Progress | None = None,
 ) -> Found:
     """Find cases by the starts of words in their id, title, contract, root cause or source."""
-    numbers = _find(Query(text, category, family, repair, verified or "", progress or ""), needed=False)
+    numbers = find(Query(text, category, family, repair, verified or "", progress or ""), needed=False)
     with open_library() as library:
         rows = library.catalogue.rows(numbers[:limit])
     stages = all_progress()
@@ -160,9 +192,20 @@ def verify(
     trust: bool = False,
 ) -> Verification:
     """Verify the cases found, or all of them, as `fmdesk.verify` does, and remember the results."""
-    numbers = _find(Query(text, category, family, repair, verified or "", progress or ""))
-    verdicts = verify_and_remember(new_context(python, timeout, trust), numbers, text_of(variant), jobs)
-    return collect(verdicts, report, force, each)
+    numbers = find(Query(text, category, family, repair, verified or "", progress or ""))
+    return verify_numbered(new_context(python, timeout, trust), numbers, variant, each, jobs, report, force)
+
+
+def verify_numbered(
+    context: Context,
+    numbers: Sequence[int],
+    variant: int | str | None,
+    each: Callable[[Verdict], object] | None,
+    jobs: int | None = None,
+    report: PathLike | None = None,
+    force: bool = False,
+) -> Verification:
+    return collect(verify_and_remember(context, numbers, text_of(variant), jobs), report, force, each)
 
 
 @dataclass(frozen=True, repr=False)
@@ -203,9 +246,13 @@ def split(
     `test` is the share to hold out. `output` is a folder for train.jsonl and test.jsonl.
     """
     folder = Path(output) if output else None
-    numbers = _find(
-        Query(text, category, family, repair, verified or "", progress or ""), needed=bool(folder)
-    )
+    numbers = find(Query(text, category, family, repair, verified or "", progress or ""), needed=bool(folder))
+    return split_numbered(numbers, test, seed, folder, force)
+
+
+def split_numbered(
+    numbers: Sequence[int], test: float, seed: int | str, folder: Path | None, force: bool
+) -> Split:
     with open_library() as library:
         sides = split_cases(library.catalogue.kinships(), numbers, test, str(seed))
     if folder:
@@ -241,8 +288,11 @@ def export(
     progress: Progress | None = None,
 ) -> Exported:
     """Write the cases found, or all of them, as JSON Lines. A name ending in .gz, .xz or .bz2 compresses."""
-    path = Path(output)
-    numbers = _find(Query(text, category, family, repair, verified or "", progress or ""))
+    numbers = find(Query(text, category, family, repair, verified or "", progress or ""))
+    return export_numbered(numbers, Path(output), force)
+
+
+def export_numbered(numbers: Sequence[int], path: Path, force: bool) -> Exported:
     _check_export(path, numbers, force)
     carry_out("Writing", export_cases(path, numbers))
     return Exported(path, len(numbers))
@@ -270,6 +320,11 @@ def remove(*ids: str | Iterable[str]) -> Removed:
             numbers.add(number)
         library.remove(numbers)
     return Removed(len(numbers))
+
+
+def remove_numbered(numbers: Sequence[int]) -> None:
+    with open_library(writing=True) as library, library.transaction():
+        library.remove(numbers)
 
 
 @dataclass(frozen=True, repr=False)
@@ -308,7 +363,8 @@ def rebuild() -> Rebuilt:
     )
 
 
-def _find(query: Query, needed: bool = True) -> list[int]:
+def find(query: Query, needed: bool = True) -> list[int]:
+    """The numbers of the cases, as the functions that end in `_numbered` take them."""
     with open_library() as library:
         numbers = library.catalogue.find(query, all_progress() if query.progress else {})
     if needed and not numbers:

@@ -4,7 +4,8 @@ import itertools
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from fmdesk.api.common import found_repairs, new_context, open_case, permit_case, two_sides, user
 from fmdesk.api.engine import DEFAULT_SECONDS, Context
@@ -102,40 +103,52 @@ def challenge(
         and (known := found.recall(case))
     ):
         case = case.with_version(found.found_version(known))
-    versions, only_failures = two_sides(case, left, right), False
+    sides = two_sides(case, left, right)
     permit_case(context, case)
-    if BROKEN not in (left, right) and None in (left, right):
-        versions, only_failures = attack(case, versions, lambda: found_repairs(context, case))
+    is_open = BROKEN not in (left, right) and None in (left, right)
+    search = partial(found_repairs, context, case) if is_open else None
+    attack = Attack.choose(case, sides, search)
     with user.get().progress("Searching") as show:
-        for finding in challenging.challenge(
-            context, case, versions, seconds, seed, only_failures=only_failures
-        ):
+        for finding in attack.findings(context, seconds, seed):
             show(finding.share)
     kept = ""
     if keep and finding.call is not None:
-        kept = _keep(case, finding.call, expected_of(context, case, found.oracle(versions), finding.call))
-    return Challenge([version.name for version in versions], finding, seed, kept)
+        kept = _keep(case, finding.call, attack.expected(context, finding.call))
+    return Challenge([version.name for version in attack.versions], finding, seed, kept)
 
 
-def attack(
-    case: Case, sides: Sequence[Version], search: Callable[[], suggesting.Progress]
-) -> tuple[list[Version], bool]:
-    """The sides, with the best right version in place of a wrong one that stands opposite a candidate.
+class Attack(NamedTuple):
+    """The search of `challenge`, for those who follow it as it goes."""
 
-    If there is none, the wrong one stays, and the second item says that only the candidate's failures count.
-    """
-    targets = [one for one in sides if one.candidate]
-    if len(targets) != 1 or any(one.name == FIXED and not one.candidate for one in sides):
-        return list(sides), False
-    better = found.opponent(case, targets[0], search)
-    return [one if one.candidate else better or one for one in sides], better is None
+    case: Case
+    versions: list[Version]
+    only_failures: bool = False
+    """There is no right version to disagree with, so only the candidate's errors and hangs count."""
 
+    @classmethod
+    def choose(
+        cls, case: Case, sides: Sequence[Version], search: Callable[[], suggesting.Progress] | None
+    ) -> "Attack":
+        """Given a `search` for repairs, the best right version replaces a wrong one opposite a candidate."""
+        targets = [one for one in sides if one.candidate]
+        if not search or len(targets) != 1 or any(one.name == FIXED and not one.candidate for one in sides):
+            return cls(case, list(sides))
+        better = found.opponent(case, targets[0], search)
+        return cls(case, [one if one.candidate else better or one for one in sides], better is None)
 
-def expected_of(context: Context, case: Case, right: Version | None, call: Call) -> Value:
-    """What to store with a counterexample. Nothing, for the case's own repair: it is asked each time."""
-    if right is None or not right.candidate:
-        return ABSENT
-    return Inspection.of_input(case, right, case.variant, call, "").outcome(context).actual
+    def findings(
+        self, context: Context, seconds: float = challenging.DEFAULT_SECONDS, seed: int = 0
+    ) -> Iterator[challenging.Finding]:
+        return challenging.challenge(
+            context, self.case, self.versions, seconds, seed, only_failures=self.only_failures
+        )
+
+    def expected(self, context: Context, call: Call) -> Value:
+        """What to store with a counterexample. Nothing, for the case's own repair: it is asked each time."""
+        right = found.oracle(self.versions)
+        if right is None or not right.candidate:
+            return ABSENT
+        return Inspection.of_input(self.case, right, self.case.variant, call, "").outcome(context).actual
 
 
 def _keep(case: Case, call: Call, expected: Value) -> str:

@@ -31,8 +31,8 @@ def run_window(session: Session, caught: Sequence[int], screenshot: Path | None)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda code, _: QTimer.singleShot(0, lambda: QApplication.exit(128 + code)))
     try:
-        for number in caught:
-            signal.raise_signal(number)
+        for early in caught:
+            signal.raise_signal(early)
         if not screenshot:
             window.restore_layout()
         window.show()

@@ -21,10 +21,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from fmdesk.api.creating import make, save_new
 from fmdesk.api.engine import Context
-from fmdesk.authoring.inputs import typed_inputs
-from fmdesk.authoring.new import Made, Recipe, function_names, make_case
-from fmdesk.formats.write import RECORD, whole_case_form, write_case
+from fmdesk.authoring.new import Made, Recipe, function_names
 from fmdesk.gui.dialogs import dialog_buttons, file_stem, may_run
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
@@ -32,8 +31,6 @@ from fmdesk.gui.widgets import Label, Message, column, panel, row
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED
 from fmdesk.model.errors import FmdeskError
 from fmdesk.session.session import Session
-from fmdesk.storage.case_store import keep_work_of
-from fmdesk.storage.store import refuse_kept_file
 from fmdesk.values.text import shorten
 
 T = TypeVar("T")
@@ -143,13 +140,7 @@ class NewCaseDialog(QDialog):
             files, (), self.function.currentText().strip(), any_order=self.any_order.isChecked(), **words
         )
         self._set_busy("Running each version on the inputs…")
-        self._call(
-            "make",
-            lambda context: make_case(
-                replace(context, permit=None), replace(recipe, inputs=typed_inputs(typed))
-            ),
-            self._save,
-        )
+        self._call("make", lambda context: make(replace(context, permit=None), recipe, typed), self._save)
 
     def _save(self, made: Made) -> None:
         self._set_busy("")
@@ -170,18 +161,12 @@ class NewCaseDialog(QDialog):
     def _write(self, made: Made, name: str) -> None:
         path = Path(name)
 
-        def write(_: Context) -> None:
-            refuse_kept_file(path)
-            whole_case_form(path)  # A script's name may be that of one of the user's own files.
-            keep_work_of(path, made.case)
-            write_case(made.case, path, RECORD)
-
-        def written(_: None) -> None:
+        def written(_: str) -> None:
             self._session.open_files([path])
             self.accept()
 
         self._set_busy("Saving…")
-        self._call("make", write, written)
+        self._call("make", lambda _: save_new(made.case, path, force=True), written)
 
     def _call(self, job: str, work: Callable[[Context], T], then: Callable[[T], None]) -> None:
         """Like `jobs.call`, but a problem is shown here, beside what the user typed."""

@@ -172,6 +172,20 @@ class Jobs:
 
         self._start(_Job(key, body, priority), patience)
 
+    def follow(
+        self,
+        key: Key,
+        work: Callable[[Context, Callable[[T], None]], None],
+        each: Callable[[T], None],
+        priority: Priority,
+    ) -> None:
+        """Like `stream`, for work that hands over its news by calling the function that it is given."""
+
+        def body(job: _Job, context: Context) -> None:
+            work(context, lambda news: self._post(job, partial(each, news)))
+
+        self._start(_Job(key, body, priority))
+
     def call(
         self, key: Key, work: Callable[[Context], T], then: Callable[[T], None], patience: float = 0
     ) -> None:

@@ -3,25 +3,22 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from fmdesk.api import library
+from fmdesk.api.common import User, user
 from fmdesk.api.engine import Context, Priority
-from fmdesk.formats.collection import Entry
 from fmdesk.library import adding
 from fmdesk.library.adding import Source, Tally
 from fmdesk.library.catalogue import Query
-from fmdesk.library.export import SPLIT_NAMES, export_cases, export_split
-from fmdesk.library.index import open_library
-from fmdesk.library.rebuild import Rebuilding
-from fmdesk.library.split import split
+from fmdesk.library.export import SPLIT_NAMES
 from fmdesk.model.case import ALL_VARIANTS, Case
 from fmdesk.model.errors import InputError
 from fmdesk.session.browser import LIBRARY, Browser
 from fmdesk.session.jobs import Jobs, Signal
-from fmdesk.storage.case_store import all_progress
 from fmdesk.values.text import listed, plural
 from fmdesk.verification.report import Summary, write_report
 from fmdesk.verification.verify import Verdict
@@ -29,7 +26,6 @@ from fmdesk.verification.verify import Verdict
 _KEY = ("task",)
 _TELL_SECONDS, _RELIST_SECONDS = 0.2, 1.5
 
-Steps = Generator[float, None, None]
 Picked = Sequence[int] | Query
 """Cases by number, or all that a query finds once the work ahead in the queue is done."""
 
@@ -43,7 +39,8 @@ class LibraryTask:
     """Its worker fills it in, and the window only reads it."""
 
     title: str
-    work: "Callable[[LibraryTask, Context], Steps]"
+    work: "Callable[[LibraryTask, Context], str]"
+    """Gives the sentence that says how it went."""
     sentence: str = ""
     share: float = 0
     finished: bool = False
@@ -167,7 +164,7 @@ class LibraryTasks:
         if self._waiting and not self.running:
             task = self.latest = self._waiting.popleft()
             self._was_running, self._relisted = True, 0
-            self._jobs.stream(_KEY, partial(_paced, task), self._advanced, Priority.BACKGROUND)
+            self._jobs.follow(_KEY, partial(_carry_out, task), self._advanced, Priority.BACKGROUND)
             self.changed.emit()
 
     def _advanced(self, _: None) -> None:
@@ -181,89 +178,78 @@ class LibraryTasks:
         self.changed.emit()
 
 
-def _paced(task: LibraryTask, context: Context) -> Iterator[None]:
-    told = 0.0
-    with contextlib.closing(task.work(task, context)) as steps:
-        for share in steps:
-            task.share = share
-            context.stop_if_cancelled()
-            if time.monotonic() > told + _TELL_SECONDS:
-                told = time.monotonic()
-                yield None
-    task.finished = True
+class _Follower(User):
+    """Hands an operation's progress to its task, and stops the operation when the task is cancelled."""
+
+    def __init__(self, task: LibraryTask, context: Context, tell: Callable[[None], None]) -> None:
+        self._task, self._context, self._tell, self._told = task, context, tell, 0.0
+
+    def progress(self, label: str) -> contextlib.AbstractContextManager[Callable[[float], None]]:
+        return contextlib.nullcontext(self._show)
+
+    def _show(self, share: float) -> None:
+        task = self._task
+        task.share = share
+        if task.adds:
+            task.sentence = task.tally.sentence
+        self._context.stop_if_cancelled()
+        if time.monotonic() > self._told + _TELL_SECONDS:
+            self._told = time.monotonic()
+            self._tell(None)
+
+
+def _carry_out(task: LibraryTask, context: Context, tell: Callable[[None], None]) -> None:
+    """The user has been asked already whether case code may run, and a file be replaced."""
+    user.set(_Follower(task, context, tell))
+    task.sentence = task.work(task, replace(context, permit=None))
+    task.share, task.finished = 1, True
 
 
 def _numbers(picked: Picked) -> Sequence[int]:
-    if isinstance(picked, Query):
-        with open_library() as library:
-            picked = library.catalogue.find(picked, all_progress())
-    if not picked:
+    numbers = library.find(picked, needed=False) if isinstance(picked, Query) else picked
+    if not numbers:
         raise InputError("The library", "no case matches the search and the filters")
-    return picked
+    return numbers
 
 
-def _add(task: LibraryTask, context: Context) -> Steps:
-    for share in adding.add(task.sources, task.tally):
-        task.sentence = task.tally.sentence
-        yield share
+def _add(task: LibraryTask, context: Context) -> str:
+    library.add_sources(task.sources, task.tally)
+    return task.tally.sentence
 
 
-def _add_case(case: Case, task: LibraryTask, context: Context) -> Steps:
-    with open_library(writing=True) as library, library.transaction():
-        added = library.put(case, case.where)
-    task.sentence = f"{case.id} was added to the library" if added else f"{case.id} was already there"
-    yield 1
+def _add_case(case: Case, task: LibraryTask, context: Context) -> str:
+    return f"{case.id} was {'added to the library' if library.add_case(case) else 'already there'}"
 
 
-def _import_quixbugs(checkout: Path, task: LibraryTask, context: Context) -> Steps:
-    from fmdesk.authoring import quixbugs
-
-    names = quixbugs.programs(checkout)
-    results = quixbugs.import_programs(
-        replace(context, seconds=quixbugs.SECONDS, permit=None), checkout, names
-    )
-    with open_library(writing=True) as library:
-        for done, result in enumerate(results, 1):
-            task.remarks += result.omissions
-            if result.case:
-                entry = Entry(f"{checkout}, {result.program}", partial(replace, result.case))
-                list(adding.add_entries(library, iter([entry]), False, task.tally))
-            task.sentence = task.tally.sentence
-            yield done / len(names)
+def _import_quixbugs(checkout: Path, task: LibraryTask, context: Context) -> str:
+    library.add_quixbugs(context, checkout, task.tally, task.remarks)
+    return task.tally.sentence
 
 
-def _verify(picked: Picked, task: LibraryTask, context: Context) -> Steps:
-    from fmdesk.library.verdicts import verify_and_remember  # Slow to import.
-
-    for verdict in verify_and_remember(replace(context, permit=None), _numbers(picked), ALL_VARIANTS):
+def _verify(picked: Picked, task: LibraryTask, context: Context) -> str:
+    def note(verdict: Verdict) -> None:
         task.verdicts.append(verdict)
         task.summary.add(verdict)
         task.sentence = task.summary.text
-        yield verdict.share
+
+    return library.verify_numbered(context, _numbers(picked), ALL_VARIANTS, note).summary
 
 
-def _export(picked: Picked, path: Path, task: LibraryTask, context: Context) -> Steps:
-    yield from export_cases(path, numbers := _numbers(picked))
-    task.sentence = f"Wrote {plural(len(numbers), 'case')} to {path}"
+def _export(picked: Picked, path: Path, task: LibraryTask, context: Context) -> str:
+    return (
+        f"Wrote {plural(library.export_numbered(_numbers(picked), path, force=True).cases, 'case')} to {path}"
+    )
 
 
-def _split(
-    picked: Picked, share: float, seed: str, folder: Path, task: LibraryTask, context: Context
-) -> Steps:
-    with open_library() as library:
-        sides = split(library.catalogue.kinships(), _numbers(picked), share, seed)
-    yield from export_split(folder, sides)
-    task.sentence = f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
+def _split(picked: Picked, share: float, seed: str, folder: Path, task: LibraryTask, context: Context) -> str:
+    sides = library.split_numbered(_numbers(picked), share, seed, folder, force=True)
+    return f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
 
 
-def _remove(numbers: Sequence[int], task: LibraryTask, context: Context) -> Steps:
-    with open_library(writing=True) as library, library.transaction():
-        library.remove(numbers)
-    task.sentence = f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
-    yield 1
+def _remove(numbers: Sequence[int], task: LibraryTask, context: Context) -> str:
+    library.remove_numbered(numbers)
+    return f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
 
 
-def _rebuild(task: LibraryTask, context: Context) -> Steps:
-    rebuilding = Rebuilding()
-    yield from rebuilding.run()
-    task.sentence = rebuilding.sentence
+def _rebuild(task: LibraryTask, context: Context) -> str:
+    return library.rebuild().sentence

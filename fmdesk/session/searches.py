@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from fmdesk.api.engine import Context, Priority
 from fmdesk.api.explaining import Unrepaired, unrepaired
-from fmdesk.api.searching import attack, expected_of, search_repairs
+from fmdesk.api.searching import Attack, search_repairs
 from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair import found
 from fmdesk.repair.cause import Cause, cause_from_repair
-from fmdesk.repair.challenge import Finding, challenge, same_input
+from fmdesk.repair.challenge import Finding, same_input
 from fmdesk.repair.suggest import Progress, Separation
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
@@ -239,9 +239,7 @@ def _find(
 
 
 def _break(case: Case, sides: list[Version], known: Progress, context: Context) -> Iterator[_Breaking]:
-    versions, only_failures = attack(
-        case, sides, lambda: known if known.repairs else found.find(context, case)
-    )
-    for finding in challenge(context, case, versions, only_failures=only_failures):
-        right = found.oracle(versions) if finding.call is not None else None
-        yield _Breaking(versions, finding, expected_of(context, case, right, finding.call or ()))
+    attack = Attack.choose(case, sides, lambda: known if known.repairs else found.find(context, case))
+    for finding in attack.findings(context):
+        expected = ABSENT if finding.call is None else attack.expected(context, finding.call)
+        yield _Breaking(attack.versions, finding, expected)
