@@ -5,7 +5,8 @@ import contextlib
 import os
 import shutil
 import threading
-from collections.abc import Callable, Collection, Generator, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +36,9 @@ class User:
 
     def agrees(self, question: str) -> bool:
         return False
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=2)
 
     def progress(self, label: str) -> contextlib.AbstractContextManager[Callable[[float], None]]:
         """Gives a function to call with the share that is done."""
@@ -83,13 +87,14 @@ def open_case(
     case: CaseLike,
     with_: Paths = (),
     local: bool = True,
-    named: Collection[str | None] = (),
+    named: Sequence[str | None] = (),
     unread: list[InputError] | None = None,
 ) -> Case:
     """With the user's local repair, unless it is loaded already, and with a version for each file.
 
     `named` are the versions that will be asked for. If `reference` is one, a repair may have to be found.
-    With `unread`, a file that cannot be read is listed there and costs only itself, unless none can be.
+    A file that cannot be read is left out with a warning, unless it would be used. With `unread`, it is
+    listed there instead, unless none can be read.
     """
     if not isinstance(case, Case):
         case = find_case(os.fspath(case))
@@ -102,10 +107,20 @@ def open_case(
         try:
             case = with_candidate_file(case, path)
         except InputError as error:
-            if unread is None or len(unread) + 1 == len(paths):
+            if unread is None and not _is_used(path, paths, named):
+                user.get().warn(f"{error}; it is left out")
+            elif unread is None or len(unread) + 1 == len(paths):
                 raise
-            unread.append(error)
+            else:
+                unread.append(error)
     return case
+
+
+def _is_used(path: Path, paths: Sequence[Path], named: Sequence[str | None]) -> bool:
+    """A side that is left out, and is not the broken one, takes the first file that is not named."""
+    takes_one = None in named and (named[-1] is None or BROKEN in named)
+    unnamed = [one for one in paths if one.stem not in named]
+    return not named or path not in unnamed or (takes_one and path == unnamed[0])
 
 
 def _with_reference(context: Context, case: Case) -> Case:

@@ -63,6 +63,9 @@ class _AtTerminal(User):
     def agrees(self, question: str) -> bool:
         return self.can_answer and click.confirm(question, err=True)
 
+    def warn(self, text: str) -> None:
+        complain(text)
+
     @contextlib.contextmanager
     def progress(self, label: str) -> Iterator[Callable[[float], None]]:
         if click.get_current_context().params.get("as_json") or not (
