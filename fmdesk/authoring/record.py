@@ -71,11 +71,16 @@ def _with_records(context: Context, case: Case, records: list[dict[str, Any] | N
     return replace(case, versions=versions, provenance=provenance, digest="")
 
 
+def module_run(context: Context, module: Module, harness: Harness) -> Run:
+    """Before there is a case."""
+    version = Version.script(FIXED, build_script(module, harness)[0])
+    case = Case(module.function, (version,), origin=module.where)
+    return finished_runs(context, case, [version], [case.variant], inputs=False)[0]
+
+
 def settled(context: Context, fixed: Module, harness: Harness) -> tuple[Harness, dict[str, str]]:
     """The harness with only the checks that `fixed` passes, and by label why it passes no other."""
-    version = Version.script(FIXED, build_script(fixed, harness)[0])
-    case = Case(fixed.function, (version,), origin=fixed.where)
-    run = finished_runs(context, case, [version], [case.variant], inputs=False)[0]
+    run = module_run(context, fixed, harness)
     if len(run.outcomes) != len(harness.checks):
         raise InputError(
             fixed.where, f"it cannot be run: {run.failure.summary if run.failure else run.score}"

@@ -4,10 +4,8 @@ import ast
 import itertools
 from dataclasses import replace
 
-from fmdesk.authoring.script import Harness, Module, build_script
-from fmdesk.model.case import FIXED, Case, Version
-from fmdesk.model.outcome import Outcome
-from fmdesk.runner.checks import finished_runs
+from fmdesk.authoring.record import module_run
+from fmdesk.authoring.script import Harness, Module
 from fmdesk.runner.pool import Context
 from fmdesk.runner.syntax import parse
 from fmdesk.values.nodes import DICT, LIST, TUPLE, Node, Value, same
@@ -41,7 +39,9 @@ def order_by_luck(context: Context, fixed: Module, harness: Harness) -> tuple[tu
     turned = replace(fixed, source=_TURNED + ast.unparse(_going_backwards(tree)) + "\n")
     pairs = [
         (one, other)
-        for one, other in zip(*(_outcomes(context, one, harness) for one in (fixed, turned)), strict=False)
+        for one, other in zip(
+            *(module_run(context, one, harness).outcomes for one in (fixed, turned)), strict=False
+        )
         if not (one.failure or other.failure or same(one.actual, other.actual))
     ]
     if not pairs:
@@ -72,12 +72,6 @@ def _going_backwards(tree: ast.Module) -> ast.Module:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _ITERATING:
                 node.args = list(map(turned, node.args))
     return tree
-
-
-def _outcomes(context: Context, module: Module, harness: Harness) -> tuple[Outcome, ...]:
-    version = Version.script(FIXED, build_script(module, harness)[0])
-    case = Case(module.function, (version,), origin=module.where)
-    return finished_runs(context, case, [version], [case.variant], inputs=False)[0].outcomes
 
 
 def _sorted(value: Value, depths: tuple[int, ...], depth: int = 0) -> Value:
