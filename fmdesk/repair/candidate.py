@@ -3,6 +3,7 @@
 A draft is the top of a script, down to the end of its subject. The rest is always the broken version's.
 """
 
+import contextlib
 import functools
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from fmdesk.child.names import Names
 from fmdesk.child.split import CHECK, ENTRY, VARIANT, Split
 from fmdesk.model.case import BROKEN, Case, canonical_source
 from fmdesk.model.errors import InputError
-from fmdesk.repair.own_code import alias_line, function_name, own_code
+from fmdesk.repair.own_code import alias_line, function_name, main_program, own_code
 from fmdesk.runner.programs import host
 from fmdesk.runner.syntax import UNPARSABLE, check_syntax, parse, split_source
 
@@ -30,7 +31,11 @@ def whole_program(case: Case, text: str, where: str) -> str:
     given = split_source(canonical_source(text), where)
     defined = _defined(given)
     # A `check` that `solve` uses is a helper, not a harness.
-    if {ENTRY, CHECK} <= defined and not any(CHECK in part.names.reads for part in given.subject):
+    if (
+        {ENTRY, CHECK} <= defined
+        and not any(CHECK in part.names.reads for part in given.subject)
+        and not _borrows(case, given.needed - defined)
+    ):
         return given.source
     broken = broken_split(case)
     function = function_name(broken)
@@ -56,7 +61,7 @@ def whole_program(case: Case, text: str, where: str) -> str:
     entry = next((part for part in replaced if function in part.names.binds), None)
     if entry is None:
         raise InputError(case.where, f"the broken version has no `{function}` to replace")
-    future, body = _own_lines(given, has_variants)
+    future, body = _own_lines(given, broken, has_variants)
     # Set-up code that uses what is replaced must follow it, unless the candidate has the same code itself.
     own, moved = {part.text for part in given.statements}, defined - {function}
     for part in broken.subject[: broken.subject.index(entry)]:
@@ -66,6 +71,13 @@ def whole_program(case: Case, text: str, where: str) -> str:
             lines[part.lines.start : part.lines.stop] = [None] * len(part.lines)
     lines[entry.lines[0]] = "\n".join(body).strip("\n")
     return "\n".join(line for line in (*future, *lines) if line is not None)
+
+
+def _borrows(case: Case, missing: set[str]) -> bool:
+    """Whether it counts on helpers of the broken script, and so is no whole script."""
+    with contextlib.suppress(InputError):
+        return any(part.defines and part.names.binds & missing for part in broken_split(case).subject)
+    return False
 
 
 def _is_aside(given: Split, function: str) -> bool:
@@ -80,16 +92,20 @@ def _defined(script: Split) -> set[str]:
     return {name for part in script.statements for name in part.names.binds}
 
 
-def _own_lines(given: Split, has_variants: bool) -> tuple[list[str], list[str]]:
-    """Its `__future__` imports, which must come first, and the rest without any trial calls of its own."""
+def _own_lines(given: Split, broken: Split, has_variants: bool) -> tuple[list[str], list[str]]:
+    """Its `__future__` imports, which must come first, and the rest without a main program of its own."""
     lines = given.source.split("\n")
     future = {i for part in given.statements if part.imports_future for i in part.lines}
+    running = main_program(given, broken.needed)
     dropped = future | {
         i
         for part in given.statements
-        if part.drives or (part.sets_variant and has_variants)
+        if part in running or (part.sets_variant and has_variants)
         for i in part.lines
     }
+    dropped -= {
+        i for part in given.subject if part.imports and part not in running for i in part.lines
+    } - future
     return [lines[i] for i in sorted(future)], [line for i, line in enumerate(lines) if i not in dropped]
 
 

@@ -10,8 +10,10 @@ from fmdesk.child.split import ENTRY, Split, Statement
 from fmdesk.model.errors import InputError
 from fmdesk.runner.syntax import parse, split_source
 
-_INPUT = frozenset(("input", "open", "unittest", "doctest", "argparse"))
+_INPUT = frozenset(("input", "open", "unittest", "doctest", "argparse", "pytest", "get_ipython"))
 """What reaches these runs the module as a program, and is no set-up."""
+_HABITUAL = re.compile(r"(?:import|from) (?:numpy|pandas|scipy|sympy|matplotlib|pytest)\b[^,;*]*")
+"""An import that is often written and never used. Case code has these packages only with `--python`."""
 _SETTING = re.compile(r"setrecursionlimit|set_int_max_str_digits|getcontext|seed")
 
 
@@ -53,6 +55,32 @@ def own_code(source: str, function: str, reserved: Collection[str], where: str) 
             renamed[name] += "_"
         source = _renamed(source, name, renamed[name], where)
     return OwnCode(source.strip("\n") + "\n", renamed.get(function, function), renamed)
+
+
+def main_program(script: Split, needed: Collection[str]) -> set[Statement]:
+    """What only serves to run a module by hand: trial calls, reading input, test runners and plots.
+
+    `needed` are the names that are used from outside it.
+    """
+    running = {part for part in script.statements if part.drives}
+    wanted = set(needed)
+    # Whatever gives a wanted name its value stays, and so does all that it reads.
+    while more := {
+        name
+        for part in script.statements
+        if part not in running and (part.names.binds | part.names.changes) & wanted
+        for name in part.names.reads - wanted
+    }:
+        wanted |= more
+    gone = set(_INPUT)
+    for part in script.statements:
+        reads_input = part.names.reads & gone or "sys.stdin" in part.text or _HABITUAL.fullmatch(part.text)
+        if reads_input and not (part.names.binds | part.names.changes) & wanted:
+            running.add(part)
+            gone |= part.names.binds - wanted
+        elif part.drives:
+            gone |= part.names.binds - wanted
+    return running
 
 
 def _needed_part(source: str, function: str, where: str) -> str:

@@ -1,3 +1,4 @@
+import json
 import textwrap
 
 import pytest
@@ -38,6 +39,30 @@ ANSWERS = {
     "helper apart": "```python\nimport math\n```\n```python\ndef total(xs):\n    return math.fsum(xs)\n```",
     "thinks first": f"<think>\n```python\ndef total(xs\n</think>\n```python\n{RIGHT}```",
     "fences lost": f"Here is the fix.\n\n{RIGHT}\nIt now adds the first item too.\n",
+    "prose after": f"{RIGHT}\nExplanation: it's all there now.\n1. It adds\n",
+    "indented in prose": f"The fix is:\n\n{textwrap.indent(RIGHT, '    ')}\nThat's all.",
+    "body, then prose": "    return sum(xs)\n\nThis function's right now.",
+    "fenced body at the margin": "```python\nreturn sum(xs)\n```",
+    "code on the fence's line": f"```python {RIGHT}```",
+    "tags": f"<answer>{RIGHT}</answer>",
+    "brackets": f"[PYTHON]\n{RIGHT}[/PYTHON]\n[TESTS]\nassert 0\n[/TESTS]",
+    "HTML": '<pre><code class="py">def total(xs):\n    return sum(xs) * (0 &lt; 1)</code></pre>',
+    "end token": "    return sum(xs)<|endoftext|>\ndef more(",
+    "such a token in a string": "```\ndef total(xs):\n    return sum(xs) * ('</s>' > '')\n```",
+    "copied from a page": f"python\nCopy code\n{RIGHT}",
+    "JSON": "```json\n" + json.dumps({"why": "It skipped one.", "code": RIGHT}) + "\n```",
+    "notebook": json.dumps({"cells": [{"cell_type": "code", "source": ["%time\n", RIGHT, "total(0)"]}]}),
+    "a sketch last": f"```python\n{RIGHT}```\nIn short:\n```python\ndef total(xs):\n    ...\n```",
+    "tests apart": f"```\n{RIGHT}```\n```\nimport mine\ndef test_it():\n    assert mine.f()\n```",
+    "a session below": f"```python\n{RIGHT}\n>>> total([1])\n1\n```",
+    "marked lines": "```diff\n-    return sum(xs[1:])\n+    return sum(xs)\n```",
+    "search and replace": "<<<<<<< SEARCH\n    return sum(xs[1:])\n=======\n"
+    "    return sum(xs)\n>>>>>>> REPLACE",
+    "reads input": "n = int(input())\nprint(n)\n" + RIGHT.replace("total", "solve"),
+    "runs its tests": RIGHT.replace("total", "solve") + "import unittest\nunittest.main()\n",
+    "plots": f"import matplotlib.pyplot as plt\n{RIGHT.replace('total', 'solve')}plt.show()\n",
+    "an unused package": f"import numpy as np\n{RIGHT}",
+    "its own check": "def solve(xs):\n    return xs[0] + total(xs)\ndef check():\n    solve(0)\ncheck()\n",
     "no-break spaces": RIGHT.replace(" ", "\xa0"),
 }
 
@@ -52,7 +77,8 @@ def test_every_form_of_a_right_answer_passes(context, form):
     ("text", "reason"),
     [
         (" \n", "empty"),
-        ("I can't help with that.", "line 1"),
+        ("I can't help with that.", "no Python that defines `total`"),
+        ("def total(xs):\n    pass\nreturn 1", "line 3: 'return' outside"),
         ("```python\ndef other(xs):\n    return 1\n```", "defines no `total`"),
         (f"```python\n{RIGHT}```\nBetter:\n```python\ndef total(xs):\n    return sum(", "never closed"),
         ("    return sum(xs\n", "never closed"),
@@ -77,3 +103,17 @@ def test_an_unreadable_file_costs_only_itself(tmp_path):
     assert [(run.version, run.passed) for run in result.runs] == [("good", True)]
     assert result.exit_code == 2
     assert "bad.py: line 1" in result.complaints[0]
+
+
+def test_an_unreadable_file_stops_only_what_would_use_it(tmp_path):
+    bad, good = tmp_path / "bad.py", tmp_path / "good.py"
+    bad.write_text("def total(:")
+    good.write_text(RIGHT)
+    for files, sides in (([bad, good], {"right": "good"}), ([good, bad], {})):
+        with pytest.warns(UserWarning, match="bad.py: line 1"):
+            assert fmdesk.diff(CASE, with_=files, **sides).right == "good"
+    with pytest.warns(UserWarning, match="left out"):
+        assert fmdesk.trace(CASE, with_=bad, version="broken").to_json()
+    for files, sides in (([bad, good], {}), ([good, bad], {"right": "bad"}), ([good, bad], {"left": "good"})):
+        with pytest.raises(InputError, match=r"bad\.py: line 1"):
+            fmdesk.diff(CASE, with_=files, **sides)
