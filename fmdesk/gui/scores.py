@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -102,10 +101,12 @@ class _Grid(Table):
     def choose(self, row: int, column: int) -> None:
         self._chosen(row)
 
-    def refill(self, headers: Sequence[str], rows: int, at: Callable[[int, int], Cell], widest: str) -> None:
+    def refill(
+        self, headers: Sequence[str], rows: int, at: Callable[[int, int], Cell], widest: str, current: int = 0
+    ) -> None:
         self._at = at
         self.fill([], 0, None, widest)
-        self.fill([Cell(one, tip=one) for one in headers], rows, (0, 0) if rows else None, widest)
+        self.fill([Cell(one, tip=one) for one in headers], rows, (current, 0) if rows else None, widest)
 
 
 class ScoresDialog(QDialog):
@@ -118,10 +119,7 @@ class ScoresDialog(QDialog):
         self._ids: list[str] = []
         self._members: Sequence[Scored] = ()
         self._sample: Scored | None = None
-        self.kept, self.progress = (
-            QComboBox(),
-            QProgressBar(),
-        )
+        self.kept, self.progress = QComboBox(), QProgressBar()
         self.kept.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.kept.activated.connect(lambda at: runs.load(list(runs.kept)[at]))
         self.summary, self.why, self.chart = Message(), Message(), RateChart(theme)
@@ -181,8 +179,8 @@ class ScoresDialog(QDialog):
             widget.setVisible(shown)
         self.challenge.setEnabled(runs.can_challenge and not runs.running)
         for button in (self.export, self.forget):
-            button.setEnabled(bool(board))
-        if runs.latest and runs.running:
+            button.setEnabled(bool(board and not board.ledger.undecided))
+        if runs.latest and runs.running and not (board and board.ledger is runs.latest.early):
             self.summary.setText(f"Scoring {runs.latest.samples.name}…")
         elif is_stopped and self._session.problem:
             self.summary.setText(self._session.problem)
@@ -199,10 +197,15 @@ class ScoresDialog(QDialog):
             self.kept.addItems([literal_line(title) for title in runs.kept.values()])
             if board and board.ledger.path in runs.kept:
                 self.kept.setCurrentIndex(list(runs.kept).index(board.ledger.path))
+            self.kept.setPlaceholderText(literal_line(board.ledger.title) if board else "")
             self.chart.show_rates(board.rate_rows if board else ())
             self._ids, models = (list(board.cases), [one.name for one in board.models]) if board else ([], [])
             headers = ["Case", *(models if models[1:] else ["Passed"])]
-            self.cases.refill(headers, len(self._ids), partial(self._case_cell, models), "000 / 000")
+            self.cases.setVisible(
+                len(self._ids) != 1 or len(models) > 1
+            )  # One cell would repeat the summary.
+            current = self._ids.index(runs.chosen) if runs.chosen in self._ids else 0
+            self.cases.refill(headers, len(self._ids), partial(self._case_cell, models), "000 / 000", current)
         groups = detail.groups if detail else ()
 
         def group_cell(row: int, column: int) -> Cell:
@@ -210,11 +213,17 @@ class ScoresDialog(QDialog):
             title, ink = group_title(group.first), _INKS[group.first.judgement.verdict]
             return Cell(f"{group.size:,}", ink, tinted=True, bold=True) if column else Cell(title, tip=title)
 
-        self.groups.refill(
-            ["Groups that behave alike, largest first", "Samples"], len(groups), group_cell, "00,000"
+        # When the final board follows an early one, the user keeps their place.
+        read = self._sample[:3] if self._sample else None
+        members = (detail.members[group.first.judgement.group] for group in groups if detail)
+        places = (
+            (at, row) for at, own in enumerate(members) for row, one in enumerate(own) if one[:3] == read
         )
+        group, sample = next(places, (0, 0))
+        headers = ["Groups that behave alike, largest first", "Samples"]
+        self.groups.refill(headers, len(groups), group_cell, "00,000", group)
         self.overview.setEnabled(bool(detail))
-        self._choose_group(0)
+        self._choose_group(group, sample)
         self._follow_run()
 
     def _case_cell(self, models: Sequence[str], row: int, column: int) -> Cell:
@@ -231,7 +240,7 @@ class ScoresDialog(QDialog):
         ink = "good" if passed == total else "broken" if passed else "bad"
         return Cell(f"{passed:,} / {total:,}", ink, tip, tinted=True)
 
-    def _choose_group(self, position: int) -> None:
+    def _choose_group(self, position: int, current: int = 0) -> None:
         detail = self._runs.detail
         members = self._members = (
             detail.members[detail.groups[position].first.judgement.group] if detail else []
@@ -246,8 +255,8 @@ class ScoresDialog(QDialog):
                 else Cell(sample.where, tip=described(sample))
             )
 
-        self.samples.refill(["Sample", *["Model"] * modelled], len(members), sample_cell, "n" * 12)
-        self._choose_sample(0)
+        self.samples.refill(["Sample", *["Model"] * modelled], len(members), sample_cell, "n" * 12, current)
+        self._choose_sample(current)
 
     def _choose_sample(self, position: int) -> None:
         sample = self._sample = self._members[position] if self._members else None
@@ -257,8 +266,8 @@ class ScoresDialog(QDialog):
         self.answer.setPlainText(literal(shorten(text, 20_000)))
 
     def _open_case(self) -> None:
-        if (at := self.cases.currentIndex().row()) >= 0:
-            self._runs.open(self._ids[at])
+        if self._runs.chosen:
+            self._runs.open(self._runs.chosen)
 
     def _open_sample(self) -> None:
         if self._sample and self.compare.isEnabled():
@@ -269,16 +278,15 @@ class ScoresDialog(QDialog):
         if board and (
             path := save_as(session, self, "Export the scores", {"Web page (*.html)": ".html"}, "scores")
         ):
-            work = partial(_page_writer, board, path)
-            session.jobs.call((FINDINGS, path), lambda _: work(), partial(session.save_file, path))
+            session.jobs.call(
+                (FINDINGS, path),
+                lambda _: partial(write_file, path, scores_page(board)),
+                partial(session.save_file, path),
+            )
 
     def _forget(self) -> None:
         if confirm(self, "Forget this run? The samples' own files stay as they are.", "Forget"):
             self._runs.forget()
-
-
-def _page_writer(board: Board, path: Path) -> Callable[[], None]:
-    return partial(write_file, path, scores_page(board))
 
 
 def _button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:

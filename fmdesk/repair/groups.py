@@ -1,89 +1,145 @@
-"""Which versions return the same results."""
+"""Which candidates behave alike. The case's own equality decides that, and the work is linear.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+Each group has a leader, its first member. A newcomer is compared with only a few leaders: the first whose
+results look like its own, and the first that pass and raise on the same fixtures. Under a plain `==` equal
+results always look alike. Under any other check, two that neither look alike nor came early may stay apart.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
 
 from fmdesk.model.case import Case, source_hash
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
-from fmdesk.runner.equality import Equality, compares_plainly
+from fmdesk.runner.decode import Heap
+from fmdesk.runner.encode import frozen_value
+from fmdesk.runner.equality import Equality, needs_check
 from fmdesk.runner.pool import Context
 from fmdesk.values.nodes import ABSENT, LIST, TUPLE, Node, Value
 from fmdesk.values.text import MAX_DEPTH, listed, plural, value_text
 
-_MOST_SPELLED = 100_000
+MOST_COMPARED = 8
+"""Of the leaders under each of a newcomer's keys."""
+_MOST_SPELLED, _LONGEST_ATOM = 5000, 1000
+
+
+class Result(NamedTuple):
+    variant: int
+    fixture: int | None
+    """None for an input that is not the case's."""
+    value: Value
+
+
+class Behaviour(NamedTuple):
+    keys: Sequence[str]
+    """Two that share no key are not compared. Two that share one have their results on the same fixtures."""
+    results: Sequence[Result]
+
+    def is_like(self, other: "Behaviour", context: Context, case: Case) -> bool:
+        """A check need not be symmetric, as `<=` is not, so it has to take each result for the other."""
+        for (variant, fixture, ours), (_, _, theirs) in zip(self.results, other.results, strict=True):
+            equal = Equality(context, case, variant)
+            if not (equal(ours, theirs, fixture) and equal(theirs, ours, fixture)):
+                return False
+        return True
+
+    def packed(self) -> str:
+        results = [[*place, None if one is ABSENT else frozen_value(one)] for *place, one in self.results]
+        return json.dumps([self.keys, results], separators=(",", ":"))
+
+    @classmethod
+    def unpacked(cls, text: str) -> "Behaviour":
+        keys, rows = json.loads(text)
+        results = [
+            Result(variant, fixture, Heap(one["nodes"]).value(one["value"]) if one else ABSENT)
+            for variant, fixture, one in rows
+        ]
+        return cls(keys, results)
+
+
+def behaviour(case: Case, runs: Iterable[Run], own_input: bool = False, strict: bool = False) -> Behaviour:
+    """All passes are alike, and so are all exceptions of one type.
+
+    If it is `strict`, an exception's message counts, and so does a result that passes with none expected.
+    """
+    marks: list[str] = []
+    results: list[Result] = []
+
+    def mark(failure: Failure) -> str:
+        is_error = failure.status is Status.ERROR
+        return (
+            failure.summary if strict else failure.summary.partition(":")[0] if is_error else failure.status
+        )
+
+    def is_settled(one: Outcome) -> bool:
+        return one.passed and not (strict and one.expected is ABSENT)
+
+    for run in runs:
+        for one in run.outcomes:
+            if one.failure or is_settled(one):
+                marks.append(mark(one.failure) if one.failure else "")
+            else:
+                marks.append(f"{run.variant} {one.index} {one.status}")
+                results.append(Result(run.variant, None if own_input else one.index, one.actual))
+        marks += [mark(run.failure)] if run.failure and not strict else []
+    is_loose = any(needs_check(case, one.value) for one in results)
+    looks = [_spelling(one.value, is_loose) for one in results]
+    keys = [marks + looks, marks] if is_loose else [marks + looks]
+    return Behaviour([source_hash(json.dumps(key))[:16] for key in keys], results)
+
+
+def _spelling(value: Value, is_loose: bool, room: int = _MOST_SPELLED, depth: int = 0) -> str:
+    """The same for equal values, such as 1 and 1.0. A loose one also drops order, case and late digits.
+
+    The items share the `room` equally, so that what is left out does not depend on their order.
+    """
+    if isinstance(value, int | float | complex | Fraction | Decimal):
+        if is_loose and isinstance(value, int | float) and abs(value) < 1e300:
+            return f"{round(value, 6) + 0:.4g}"
+        return str(hash(value)) if value == value else "nan"
+    if not isinstance(value, Node):
+        atom = "".join(value.casefold().split()) if is_loose and isinstance(value, str) else value
+        return "" if atom is ABSENT else value_text(atom, _LONGEST_ATOM)
+    count = len(value.items)
+    if count > room or depth > MAX_DEPTH:
+        return f"({count} items)"
+    keys, items = (
+        [_spelling(one, is_loose, room // count - 1, depth + 1) for one in parts]
+        for parts in (value.keys, value.items)
+    )
+    is_sequence = value.kind in (LIST, TUPLE)
+    if keys and not is_sequence:  # A named tuple equals a plain one.
+        items = list(map(":".join, zip(keys, items, strict=True)))
+    return f"({','.join(items if is_sequence and not is_loose else sorted(items))})"
 
 
 def same_behaviour(
     context: Context, case: Case, runs: Iterable[Run], own_input: bool = False
 ) -> list[tuple[list[str], int]]:
-    """Each group of two or more versions, with the number of checks on which they agree.
-
-    Results are the same if the case's check takes one for the other.
-    """
-    outcomes: dict[str, list[tuple[int, Outcome]]] = {}
+    """Each group of two or more versions, with the number of checks on which they agree."""
+    by_version: dict[str, list[Run]] = {}
     for run in runs:
-        outcomes.setdefault(run.version, []).extend((run.variant, one) for one in run.outcomes)
-
-    def agree(variant: int, one: Outcome, other: Outcome) -> bool:
-        if one.failure or other.failure:
-            return _ending(one) == _ending(other)
-        if one.passed and other.passed and one.expected is not ABSENT:
-            return True
-        equal = Equality(context, case, variant)
-        return one.status is other.status and equal(
-            one.actual, other.actual, None if own_input else one.index
-        )
-
-    def behave_alike(ours: list[tuple[int, Outcome]], theirs: list[tuple[int, Outcome]]) -> bool:
-        pairs = zip(ours, theirs, strict=False)
-        return len(ours) == len(theirs) > 0 and all(agree(*one, other) for one, (_, other) in pairs)
-
-    groups: list[list[str]] = []
+        by_version.setdefault(run.version, []).extend([run] if run.outcomes else [])
+    groups: dict[str, list[str]] = {}
+    leaders: dict[str, list[tuple[str, Behaviour]]] = {}
     with context.pool.reusing():
-        for name, own in outcomes.items():
-            home = next((group for group in groups if behave_alike(own, outcomes[group[0]])), None)
-            if home is None:
-                groups.append(home := [])
-            home.append(name)
-    return [(group, len(outcomes[group[0]])) for group in groups if len(group) > 1]
-
-
-def behaviour(case: Case, endings: Iterable[Outcome | Failure]) -> str:
-    """A short name that is the same for candidates which go wrong alike, so that none need be compared.
-
-    Every result that the check accepts is one. Of an exception only the type counts. Where the check is no
-    plain `==`, floats count to nine digits.
-    """
-    digits = 17 if compares_plainly(case.versions[0].source) else 9
-
-    def mark(ending: Outcome | Failure) -> str:
-        if isinstance(ending, Failure):
-            return ending.summary.partition(":")[0] if ending.status is Status.ERROR else ending.status
-        if ending.failure:
-            return mark(ending.failure)
-        return "" if ending.passed else "=" + _spelling(ending.actual, digits, iter(range(_MOST_SPELLED)), 0)
-
-    return source_hash("\0".join(map(mark, endings)))[:12]
-
-
-def _spelling(value: Value, digits: int, room: Iterator[int], depth: int) -> str:
-    """The same for equal values, such as 1 and 1.0, or dicts in two orders."""
-    if next(room, None) is None or depth > MAX_DEPTH:
-        return "…"
-    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-        return str(int(value))
-    if not isinstance(value, Node):
-        return f"{value:.{digits}g}" if isinstance(value, float) else value_text(value)
-    items = [_spelling(item, digits, room, depth + 1) for item in value.items]
-    if value.keys:
-        items = [f"{value_text(key)}:{item}" for key, item in zip(value.keys, items, strict=False)]
-    return f"{value.kind}({','.join(items if value.kind in (LIST, TUPLE) else sorted(items))})"
+        for name in filter(by_version.get, by_version):
+            own = behaviour(case, by_version[name], own_input, strict=True)
+            near = {one: other for key in own.keys for one, other in leaders.get(key, [])[:MOST_COMPARED]}
+            leader = next((one for one, other in near.items() if own.is_like(other, context, case)), name)
+            groups.setdefault(leader, []).append(name)
+            for key in own.keys if leader == name else ():
+                leaders.setdefault(key, []).append((name, own))
+    return [
+        (group, sum(len(run.outcomes) for run in by_version[leader]))
+        for leader, group in groups.items()
+        if len(group) > 1
+    ]
 
 
 def group_sentence(names: Sequence[str], checks: int, titles: Mapping[str, str]) -> str:
     first, *others = (titles.get(name, name) for name in names)
     verb = "behaves" if len(others) == 1 else "behave"
     return f"{listed(others)} {verb} like {first} on all {plural(checks, 'check')}."
-
-
-def _ending(outcome: Outcome) -> tuple[str, str]:
-    return outcome.status, outcome.failure.summary if outcome.failure else ""

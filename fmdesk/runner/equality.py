@@ -38,12 +38,10 @@ class Equality:
         """Two results of `solve`, or with `fixture`, two values that its `check` is given."""
         if actual is expected or actual is ABSENT or expected is ABSENT:
             return actual is expected
-        if compares_plainly(self.case.versions[0].source):
-            if same(actual, expected):
-                return True
-            # An instance of one of the script's classes may have an `__eq__` of its own.
-            if "class" not in self.case.versions[0].source or not _holds_instance(actual):
-                return False
+        if compares_plainly(self.case.versions[0].source) and same(actual, expected):
+            return True
+        if not needs_check(self.case, actual):
+            return False
         values = {"actual": frozen_value(actual), "expected": frozen_value(expected)}
         if compact(values["actual"]) == compact(values["expected"]):
             return True
@@ -111,6 +109,12 @@ def _blended(
         )
         return actual if 0 < gap < math.inf and takes(gap) else expected
     return expected
+
+
+def needs_check(case: Case, result: Value) -> bool:
+    """Whether the case may take it for a value that is not the same. An instance may have its own `==`."""
+    source = case.versions[0].source
+    return not compares_plainly(source) or ("class" in source and _holds_instance(result))
 
 
 def _holds_instance(value: Value) -> bool:

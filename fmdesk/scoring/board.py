@@ -1,4 +1,4 @@
-"""A finished run at a glance, for the terminal, the page and the window alike."""
+"""A run at a glance, for the terminal, the page and the window alike."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -48,8 +48,10 @@ class Board:
 
     @property
     def summary(self) -> str:
-        verdicts = self.total.verdicts
+        undecided = self.ledger.undecided
+        verdicts = self.total.verdicts - Counter({FAILED: undecided})
         counts = [f"{verdicts[one]:,} {one}" for one in VERDICTS if verdicts[one] or one in (PASSED, FAILED)]
+        counts += [f"{undecided:,} slow or hanging (shown as failed for now)"] * bool(undecided)
         counts += [f"{self.unscored:,} not scored"] * bool(self.unscored)
         return (
             f"{plural(len(self.ledger), 'sample')} for {plural(len(self.cases), 'case')}: {', '.join(counts)}"

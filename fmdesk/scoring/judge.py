@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from fmdesk.diff.values import contrast
-from fmdesk.model.case import Case, Version
+from fmdesk.model.case import Case, Version, source_hash
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
 from fmdesk.repair import found
@@ -31,6 +31,10 @@ PASSED, FAILED, OVERFIT, INVALID = VERDICTS = ("passed", "failed", "overfit", "i
 _LONGEST_TEXT = 300
 _ATTACK_SECONDS, _ATTACK_INPUTS, _ATTACKS = 3.0, 1500, 3
 _CONFIRMATIONS, _MARGIN, _PROBE_SECONDS = 3, 1.25, 0.05
+_GLANCE_SECONDS = 0.25
+"""For each fixture at the first try. Almost every answer needs far less, and the rest are tried again."""
+STILL_RUNNING = "it is slow or hangs, and is yet to be given its full time"
+_LONGEST_BEHAVIOUR = 1 << 20
 _T = TypeVar("_T")
 
 
@@ -48,6 +52,8 @@ class Judgement(NamedTuple):
     """Where that input is, unless it was made up."""
     counterexample: str = ""
     """A made-up input, frozen, as JSON."""
+    behaviour: str = ""
+    """Packed, to find its group by. Until then, `group` is shared only by identical results."""
 
 
 class Batch(NamedTuple):
@@ -56,6 +62,11 @@ class Batch(NamedTuple):
     """Each text, and what is known of it so far."""
     counterexamples: Sequence[str] = ()
     """Those found so far for any answer to this case."""
+
+
+def glance(context: Context, batch: Batch) -> list[Judgement] | FmdeskError:
+    """As `judge`, but an answer that takes long is left as `STILL_RUNNING`."""
+    return _Bench.each(context, batch, lambda bench: bench.judged(waits=False))
 
 
 def judge(context: Context, batch: Batch) -> list[Judgement] | FmdeskError:
@@ -91,14 +102,23 @@ class _Bench:
         except FmdeskError as error:
             return FmdeskError(str(error))
 
-    def judged(self) -> Iterator[Judgement]:
+    def judged(self, waits: bool = True) -> Iterator[Judgement]:
         read = [self._version(at) for at in range(len(self.batch.answers))]
-        runs = runs_until_lost(self.context, self.case, [one for one in read if isinstance(one, Version)])
+        pairs = zip(read, self.batch.answers, strict=True)
+        fresh = [one for one, (_, known) in pairs if isinstance(one, Version) and not known]
+        hasty = replace(self.context, seconds=min(self.context.seconds, _GLANCE_SECONDS))
+        found = runs_until_lost(hasty, self.case, fresh)
+        late = [Run("", self.case.variant, failure=Failure(Status.TIMEOUT, STILL_RUNNING))]
         for version in read:
             if isinstance(version, str):
                 yield Judgement(INVALID, INVALID, version)
+                continue
+            runs = found.get(version.name, late)
+            if not waits and runs[-1].failure and runs[-1].failure.status is Status.TIMEOUT:
+                known = self._judgement(runs)
+                yield known._replace(group=f"{known.group}?", reason=STILL_RUNNING, behaviour="")
             else:
-                yield self._judgement(self._confirmed_runs(version, runs[version.name]))
+                yield self._judgement(self._confirmed_runs(version, runs))
 
     def _version(self, position: int) -> Version | str:
         """Or else why it cannot be read."""
@@ -125,10 +145,15 @@ class _Bench:
         inputs = [self._inputs.get((variant, one.index), "") for variant, one in failing]
         at = min(range(len(failing)), key=lambda at: (not inputs[at], len(inputs[at])))
         variant, smallest = failing[at]
-        group = behaviour(self.case, [*outcomes, *filter(None, (run.failure for run in runs))])
         given = shorten(inputs[at] or smallest.label, _LONGEST_TEXT)
         checks = max(len(outcomes), len(self._inputs))
-        return Judgement(FAILED, group, _reason(smallest), passes, checks, given, variant, smallest.index)
+        known = Judgement(FAILED, "", _reason(smallest), passes, checks, given, variant, smallest.index)
+        return self._with_behaviour(known, runs)
+
+    def _with_behaviour(self, known: Judgement, runs: list[Run], own_input: bool = False) -> Judgement:
+        packed = behaviour(self.case, runs, own_input).packed()
+        kept = packed if len(packed) <= _LONGEST_BEHAVIOUR else ""
+        return known._replace(group=source_hash(packed)[:12], behaviour=kept)
 
     @cached_property
     def _fixtures(self) -> list[Surveyed]:
@@ -203,8 +228,11 @@ class _Bench:
             if self._reference.is_found:
                 yield known._replace(reason=f"it disagrees with a found repair: {_reason(smallest)}")
             else:
-                group = behaviour(self.case, [Failure(Status.ERROR, OVERFIT), *tried])
-                yield known._replace(verdict=OVERFIT, group=group, reason=_reason(smallest))
+                run = Run(
+                    version.name, self.case.variant, tuple(tried), failure=Failure(Status.ERROR, OVERFIT)
+                )
+                known = known._replace(verdict=OVERFIT, reason=_reason(smallest))
+                yield self._with_behaviour(known, [run], own_input=True)
 
     def _tried(self, version: Version, example: str) -> Outcome:
         """Its label is the input."""

@@ -12,8 +12,8 @@ import time
 import weakref
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,13 +24,16 @@ from fmdesk.library.index import unpack
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.case import Case, source_hash
 from fmdesk.model.errors import InputError
-from fmdesk.scoring.judge import INVALID, PASSED, Batch, Judgement
+from fmdesk.repair.groups import MOST_COMPARED, Behaviour
+from fmdesk.runner.pool import Context
+from fmdesk.scoring.judge import INVALID, PASSED, STILL_RUNNING, Batch, Judgement
 from fmdesk.scoring.samples import Sample
 from fmdesk.storage.store import home
 
 SCHEMA = 1
-JUDGED, ATTACKED, RETRIED = 1, 2, 3
-"""The stages that a judgement goes through. Only one that passes, and is challenged, leaves the first."""
+GLANCED, JUDGED, ATTACKED, RETRIED = range(4)
+"""The stages that a judgement goes through. Only one that takes long stops at the first, and only one that
+passes, and is challenged, leaves the second."""
 _MOST_SHARED = 20
 """Of a case's counterexamples, the shortest are tried on all its answers."""
 _TABLES = f"""
@@ -44,7 +47,10 @@ CREATE TABLE IF NOT EXISTS samples (position INTEGER PRIMARY KEY, task TEXT, nam
 CREATE TABLE IF NOT EXISTS judgements (revision TEXT, digest TEXT, stage INTEGER, verdict TEXT,
     behaviour TEXT, reason TEXT, passes INTEGER, checks INTEGER, input TEXT, variant INTEGER, fixture INTEGER,
     counterexample TEXT, PRIMARY KEY (revision, digest));
+CREATE TABLE IF NOT EXISTS leaders (revision TEXT, key TEXT, name TEXT, behaviour TEXT);
+CREATE INDEX IF NOT EXISTS leaders_by_key ON leaders (revision, key);
 CREATE INDEX IF NOT EXISTS samples_by_task ON samples (task);
+CREATE INDEX IF NOT EXISTS cases_by_revision ON cases (revision);
 CREATE INDEX IF NOT EXISTS tasks_by_id ON tasks (id);
 PRAGMA user_version = {SCHEMA};
 """
@@ -108,6 +114,9 @@ def kept_titles() -> dict[Path, str]:
 class Ledger:
     """Reads a run."""
 
+    undecided = 0
+    """In an early look, the samples that count as failed only until they have had their full time."""
+
     def __init__(self, path: Path, database: sqlite3.Connection | None = None) -> None:
         self.path = path
         with damage_named(path):
@@ -143,11 +152,14 @@ class Ledger:
             for position, task, case, name, place, model, fault, stage, *known in rows:
                 if fault or case is None:
                     judgement = Judgement(INVALID, INVALID, fault or f"no case has the id {task}")
-                elif stage is None or (self.challenged and known[0] == PASSED and stage < RETRIED):
+                elif stage is None or not (self.undecided or stage >= self._last_stage(known[0])):
                     return
                 else:
                     judgement = Judgement(*known)
                 yield Scored(position, case or task, name, place, model, case is not None, judgement)
+
+    def _last_stage(self, verdict: str) -> int:
+        return RETRIED if self.challenged and verdict == PASSED else JUDGED
 
     def tallies(self) -> list[Tally]:
         """Cases come in the order of their first samples."""
@@ -225,7 +237,12 @@ class OpenLedger(Ledger):
 
     def list_waiting(self, stage: int) -> int:
         """Notes the distinct answers that are yet to reach this stage, and counts them."""
-        waits = "stage IS NULL" if stage == JUDGED else f"stage = {stage - 1} AND verdict = '{PASSED}'"
+        is_challenge = stage > JUDGED
+        waits = (
+            f"stage = {stage - 1} AND verdict = '{PASSED}'"
+            if is_challenge
+            else f"coalesce(stage, -1) < {stage}"
+        )
         self._database.executescript(
             f"""DROP TABLE IF EXISTS temp.waiting;
             CREATE TEMP TABLE waiting AS SELECT id, revision, digest, min(position) AS position FROM {_JOINED}
@@ -256,17 +273,55 @@ class OpenLedger(Ledger):
             ORDER BY length(counterexample), counterexample LIMIT {_MOST_SHARED}"""
         return [one for (one,) in self._database.execute(query, (revision,))]
 
-    def record(self, stage: int, keys: Sequence[tuple[str, str]], judgements: Sequence[Judgement]) -> None:
-        rows = (
-            (*key, stage, *(storable(part) if isinstance(part, str) else part for part in judgement))
-            for key, judgement in zip(keys, judgements, strict=True)
-        )
-        self._database.executemany(f"REPLACE INTO judgements VALUES ({', '.join('?' * 12)})", rows)
+    def record(
+        self, context: Context, stage: int, keys: Sequence[tuple[str, str]], judgements: Sequence[Judgement]
+    ) -> None:
+        """A batch, which is of one case. Each judgement joins its group here, and never leaves it."""
+        query = "SELECT record FROM cases WHERE revision = ?"
+        case = cache(lambda: unpack(self.title, self._value(query, keys[0][0])))
+        with context.pool.reusing():
+            for (revision, digest), known in zip(keys, judgements, strict=True):
+                group = self._leader(context, case, revision, known) if known.behaviour else known.group
+                reached = GLANCED if known.reason == STILL_RUNNING else max(stage, JUDGED)
+                facts = (
+                    storable(one) if isinstance(one, str) else one for one in known._replace(group=group)[:-1]
+                )
+                row = (revision, digest, reached, *facts)
+                self._database.execute(f"REPLACE INTO judgements VALUES ({', '.join('?' * len(row))})", row)
         self._database.commit()
+
+    def _leader(self, context: Context, case: Callable[[], Case], revision: str, known: Judgement) -> str:
+        own = Behaviour.unpacked(known.behaviour)
+        query = f"""SELECT rowid, name, behaviour FROM leaders WHERE revision = ? AND key = ?
+            ORDER BY rowid LIMIT {MOST_COMPARED}"""
+        rows = sorted(row for key in own.keys for row in self._database.execute(query, (revision, key)))
+        near: dict[str, str] = {name: packed for _, name, packed in rows}
+        if known.group in near:
+            return known.group
+        for name, packed in near.items():
+            if own.is_like(Behaviour.unpacked(packed), context, case()):
+                return name
+        added = ((revision, key, known.group, known.behaviour) for key in own.keys)
+        self._database.executemany("INSERT INTO leaders VALUES (?, ?, ?, ?)", added)
+        return known.group
+
+    def early_look(self) -> Ledger | None:
+        """A copy of the run so far, if some samples have only been glanced at."""
+        count = self._database.execute(f"SELECT count(*) FROM {_JOINED} WHERE stage = {GLANCED}").fetchone()[
+            0
+        ]
+        if not count:
+            return None
+        copy = sqlite3.connect("", check_same_thread=False)  # A temporary file, which SQLite deletes.
+        self._database.backup(copy)
+        early = Ledger(self.path, copy)
+        early.undecided = count
+        return early
 
     def keep(self) -> Ledger:
         """The finished run takes the place of the last one of the same samples and options."""
         self._database.execute("DELETE FROM answers WHERE digest NOT IN (SELECT digest FROM samples)")
+        self._database.execute("DELETE FROM leaders")
         self._database.commit()
         self.close()
         kept = self.path.with_name(f"{self.path.stem}-{time.time_ns()}.sqlite")

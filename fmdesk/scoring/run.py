@@ -18,14 +18,14 @@ from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.runner.bulk import in_workers
 from fmdesk.runner.pool import Context, usable_cores
-from fmdesk.scoring.judge import Batch, attack, judge, retry
-from fmdesk.scoring.ledger import ATTACKED, JUDGED, RETRIED, Ledger, OpenLedger, Scored, damage_named
+from fmdesk.scoring.judge import Batch, attack, glance, judge, retry
+from fmdesk.scoring.ledger import ATTACKED, GLANCED, JUDGED, RETRIED, Ledger, OpenLedger, Scored, damage_named
 from fmdesk.scoring.samples import read_samples, task_key
 from fmdesk.storage.shipped import shipped_paths
 
-_STEPS = {JUDGED: (judge, 24), ATTACKED: (attack, 4), RETRIED: (retry, 24)}
+_STEPS = {GLANCED: (glance, 24), JUDGED: (judge, 24), ATTACKED: (attack, 4), RETRIED: (retry, 24)}
 """With the most answers in a batch. A batch shares a harness, and is what an interruption can lose."""
-_SHARES = {JUDGED: (0, 0.2), ATTACKED: (0.2, 0.95), RETRIED: (0.95, 1)}
+_SHARES = {GLANCED: (0, 0.2), JUDGED: (0, 0.2), ATTACKED: (0.2, 0.95), RETRIED: (0.95, 1)}
 _MOST_PROBLEMS = 20
 
 
@@ -44,6 +44,9 @@ class Scoring:
     """Files among the samples that are none, such as the run's own output."""
     known: Iterable[Case] = ()
     """Cases to look among before the library."""
+    looks_early: bool = False
+    """Answers that take long wait until the rest are judged, and `early` holds the run at that point."""
+    early: Ledger | None = None
     ledger: Ledger = field(init=False)
     problems: list[str] = field(default_factory=list)
     """Why some of `cases` could not be read."""
@@ -66,11 +69,14 @@ class Scoring:
             if not len(ledger):
                 raise InputError(self.samples, "it holds no samples")
             self._find_cases(ledger)
-            for stage in _STEPS if self.challenge else [JUDGED]:
+            for stage in [GLANCED] * self.looks_early + [JUDGED] + [ATTACKED, RETRIED] * self.challenge:
                 start, end = _SHARES[stage] if self.challenge else (0, 1)
                 for share in self._stage(context, ledger, stage):
                     self._tell(ledger)
                     yield start + (end - start) * share
+                if stage == GLANCED and (early := ledger.early_look()):
+                    self.early = early
+                    yield start
             self._tell(ledger)
             self.ledger, self.is_finished = ledger.keep(), True
 
@@ -83,6 +89,8 @@ class Scoring:
     def _stage(self, context: Context, ledger: OpenLedger, stage: int) -> Iterator[float]:
         work, most = _STEPS[stage]
         count, done = ledger.list_waiting(stage), 0
+        if self.early and stage == JUDGED:
+            most = 1  # Each of these may take seconds.
         size = max(1, min(most, count // (4 * (self.jobs or usable_cores()))))
         keys: deque[list[tuple[str, str]]] = deque()
 
@@ -98,7 +106,7 @@ class Scoring:
             for judgements in results:
                 if isinstance(judgements, FmdeskError):
                     raise judgements
-                ledger.record(stage, keys.popleft(), judgements)
+                ledger.record(context, stage, keys.popleft(), judgements)
                 done += len(judgements)
                 yield done / count
 

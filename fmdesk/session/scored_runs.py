@@ -44,6 +44,8 @@ class ScoredRuns:
         """A case of the board has been selected in the window."""
         self.board: Board | None = None
         self.detail: Detail | None = None
+        self.chosen = ""
+        """The case whose `detail` is wanted."""
         self.kept: dict[Path, str] = {}
         self.share = 0.0
         self.latest: Scoring | None = None
@@ -97,7 +99,11 @@ class ScoredRuns:
     def _start(self, scoring: Scoring) -> None:
         def work(context: Context) -> Iterator[float | tuple[Board, dict[Path, str]]]:
             with contextlib.closing(scoring.steps(context)) as steps:
-                yield from steps
+                shown = None
+                for share in steps:
+                    yield share
+                    if scoring.early and not shown:
+                        yield (shown := Board(scoring.early)), {}
             yield Board(scoring.ledger), kept_titles()
 
         def hear(news: float | tuple[Board, dict[Path, str]]) -> None:
@@ -107,7 +113,7 @@ class ScoredRuns:
                 self.share = news
                 self.progressed.emit()
 
-        self.latest, self.share = scoring, 0
+        self.latest, self.share, scoring.looks_early = scoring, 0, True
         # With patience, an earlier run of the same samples has let go of its file before this one starts.
         self._jobs.stream(_RUN, work, hear, Priority.BACKGROUND, patience=0.001)
         self.progressed.emit()
@@ -129,11 +135,15 @@ class ScoredRuns:
             self._jobs.save(board.ledger.path, board.ledger.delete, lambda _: self.load())
 
     def _show(self, found: tuple[Board | None, dict[Path, str]]) -> None:
-        (self.board, self.kept), self.detail = found, None
+        (board, self.kept), old = found, self.board
+        self.board = board
         self._jobs.drop(_CASE)
+        # The final board of a run takes over from its early one without moving the user.
+        if not (board and old and old.ledger.undecided and self.chosen in board.cases):
+            self.detail, self.chosen = None, next(iter(board.cases if board else ()), "")
         self.changed.emit()
-        if self.board and self.board.cases:
-            self.choose(next(iter(self.board.cases)))
+        if self.chosen:
+            self.choose(self.chosen)
 
     def choose(self, case: str) -> None:
         def work(ledger: Ledger, _: Context) -> Detail:
@@ -146,6 +156,7 @@ class ScoredRuns:
             self.detail = detail
             self.changed.emit()
 
+        self.chosen = case
         if self.board:
             self._jobs.call(_CASE, partial(work, self.board.ledger), done)
 

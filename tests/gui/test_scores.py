@@ -82,6 +82,22 @@ def test_a_run_can_be_stopped_and_hangs_nothing(user, window, tmp_path):
     assert window.files.board.resume.isVisible()
 
 
+def test_the_board_comes_before_a_slow_sample_ends_and_keeps_the_users_place(user, window, tmp_path):
+    user.open(doubling("D-1"))
+    slow = "    import time\n    time.sleep(2 * (x == 1))\n    return 2 * x"
+    texts = [slow, "    return 0", "    return 0 * x", "    return 7", "    return 3 + 4"]
+    user.drop(write_rows(tmp_path / "samples.jsonl", [{"completion": one} for one in texts]))
+    user.wait(lambda: window.session.scored.detail)
+    board = window.files.board
+    assert "4 failed, 1 slow or hanging" in board.summary.text()
+    assert not board.export.isEnabled()
+    user.click_cell(board.groups, 1, 0)
+    user.click_cell(board.samples, 1, 0)
+    user.settle()
+    assert board.summary.text() == "5 samples for 1 case: 1 passed, 4 failed"
+    assert (board.answer.toPlainText(), board.export.isEnabled()) == ("    return 3 + 4", True)
+
+
 def test_an_export_of_cases_is_not_taken_for_samples(user, window, tmp_path):
     user.drop(write_lines(tmp_path / "cases.jsonl", [doubling("D-1"), doubling("D-2")]))
     user.settle()

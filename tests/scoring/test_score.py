@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import gzip
 import itertools
@@ -11,6 +12,7 @@ import pytest
 
 import fmdesk
 from fmdesk.model.outcome import Failure, Status
+from fmdesk.repair.groups import MOST_COMPARED, Behaviour
 from fmdesk.scoring import judge
 from fmdesk.scoring.ledger import Ledger, Tally, kept_runs
 from fmdesk.scoring.rates import pass_at_k, rates
@@ -56,6 +58,37 @@ def test_verdicts_groups_and_rates(cases, answers):
     assert document["models"]["(no model)"]["pass_at_k"] == pytest.approx({"1": 0.2, "2": 0.4})
     assert document["groups"][0]["title"] == "On ([3]): it gives [2] in place of [1]"
     assert result.exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("comparison", "results"),
+    [
+        ("actual == expected", ["{1: 2, 3: 4}", "{3: 4.0, True: 2}", "{1: 4, 3: 2}"]),
+        ("actual == expected", ["'a' * 200_000", "'aa' * 100_000", "'a' * 200_001"]),
+        ("abs(actual - expected) < 0.1", ["0.4999", "0.55", "0.7"]),
+        ("abs(actual - expected) < 1e-12", ["0.5", "0.5 + 1e-13", "0.5 + 1e-11"]),
+        ("sorted(str(actual)) == sorted(str(expected))", ["123", "321", "124"]),
+        ("repr(actual) == repr(expected)", ["1", "2 - 1", "1.0"]),
+        ("actual >= expected", ["1", "1.0", "2"]),
+    ],
+)
+def test_groups_follow_the_cases_own_check(answers, comparison, results):
+    source = script("def solve(x):\n    return 0", "check('a', solve(1), 9)").replace("N = 1\n", "")
+    case = make_case(source.replace("actual == expected", comparison))
+    samples = answers(*(f"    return {one}" for one in results), task=case.id)
+    first, like, unlike = column(fmdesk.score(samples, case=case), "group")
+    assert first == like != unlike
+
+
+def test_grouping_takes_few_comparisons_for_each_sample(answers, monkeypatch):
+    source = script("def solve(x):\n    return 0", "check('a', solve(1), [0])").replace("N = 1\n", "")
+    case = make_case(source.replace("actual == expected", "sorted(actual) == sorted(expected)"))
+    texts = [f"    return [{n}, 0][::{step}]" for step in (1, -1) for n in range(1, 41)]
+    compared, is_like = [], Behaviour.is_like
+    monkeypatch.setattr(Behaviour, "is_like", lambda *args: compared.append(1) or is_like(*args))
+    groups = column(fmdesk.score(answers(*texts, task=case.id), case=case), "group")
+    assert (groups[:40], len(set(groups))) == (groups[40:], 40)
+    assert len(compared) <= len(texts) * (MOST_COMPARED + 1)
 
 
 def test_every_variant_counts(answers):
@@ -117,6 +150,17 @@ def test_no_sample_affects_another_or_sees_the_answers(cases, answers):
 def test_a_hang_costs_one_fixture_and_only_its_sample(cases, answers):
     result = fmdesk.score(answers("    while True: pass", RIGHT), cases=cases, timeout=0.5, jobs=1)
     assert column(result, "reason") == ["it runs out of time", ""]
+
+
+def test_slow_samples_wait_until_the_rest_can_be_looked_at(context, cases, answers):
+    slow = "    import time\n    time.sleep(0.4 * (len(items) == 1))\n" + RIGHT
+    path, told = answers(slow, ROUNDS_UP), []
+    scoring = Scoring(path, cases, each=told.append, looks_early=True)
+    with contextlib.closing(scoring.steps(context)) as steps:
+        next(share for share in steps if scoring.early)
+    first, second = scoring.early.samples()
+    assert (first.judgement.reason, second.judgement.verdict, told) == (judge.STILL_RUNNING, "failed", [])
+    assert column(fmdesk.score(path, cases=cases), "verdict") == ["passed", "failed"]
 
 
 @pytest.mark.parametrize(("slowdowns", "tries"), [([1, 1], [1.25]), ([4, 4], [5]), ([1, 8, 8], [1.25, 10])])
