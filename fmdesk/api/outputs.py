@@ -51,7 +51,9 @@ def save(
         names = os.listdir(path) if path.is_dir() else []
         if not names:
             write_folder(path, content)
-        elif content.keys() != set(names) or not all(_holds(path / name, content[name]) for name in names):
+        elif {name.partition("/")[0] for name in content} != set(names) or not all(
+            _holds(path / name, data) for name, data in content.items()
+        ):
             raise InputError(path, "this folder is in the way; choose a new or empty one")
 
 

@@ -1,11 +1,15 @@
 """Compares two sources: which lines match, what changed within a line, and what is folded away."""
 
+import bisect
 import difflib
 import itertools
 import re
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from fmdesk.model.case import Version
+from fmdesk.model.project import Tree
 from fmdesk.values.text import plural
 
 _MOST_COMPARISONS = 4_000_000
@@ -20,14 +24,17 @@ class Chunk(NamedTuple):
 def chunks(
     left: Sequence[Hashable], right: Sequence[Hashable], budget: int = _MOST_COMPARISONS
 ) -> list[Chunk]:
-    """Stretches that cover both sequences, in order. Past the budget, the middle counts as one change."""
+    """Stretches that cover both sequences, in order.
+
+    Past the budget they are cut at items that each has once. Where there are none, the middle is one change.
+    """
     shortest = min(len(left), len(right))
     head = next((i for i in range(shortest) if left[i] != right[i]), shortest)
     tail = next((i for i in range(shortest - head) if left[-1 - i] != right[-1 - i]), shortest - head)
     left_end, right_end = len(left) - tail, len(right) - tail
     found = [Chunk(True, range(head), range(head))]
     if (left_end - head) * (right_end - head) > budget:
-        found.append(Chunk(False, range(head, left_end), range(head, right_end)))
+        found += _between_anchors(left, right, Chunk(False, range(head, left_end), range(head, right_end)), budget)
     else:
         # The junk heuristic marks hundreds of items for one change in repetitive data.
         matcher = difflib.SequenceMatcher(None, left[head:left_end], right[head:right_end], autojunk=False)
@@ -35,6 +42,48 @@ def chunks(
             found.append(Chunk(tag == "equal", range(head + i1, head + i2), range(head + j1, head + j2)))
     found.append(Chunk(True, range(left_end, len(left)), range(right_end, len(right))))
     return [chunk for chunk in found if chunk.left or chunk.right]
+
+
+def _between_anchors(
+    left: Sequence[Hashable], right: Sequence[Hashable], middle: Chunk, budget: int
+) -> list[Chunk]:
+    """As a patience diff does. The gaps share the budget by their lengths."""
+    anchors = _anchors(left, right, middle) if budget > 0 else []
+    if not anchors:
+        return [middle]
+    found: list[Chunk] = []
+
+    def add(equal: bool, ours: range, theirs: range) -> None:
+        if found and found[-1].equal == equal:
+            last = found.pop()
+            ours, theirs = range(last.left.start, ours.stop), range(last.right.start, theirs.stop)
+        found.append(Chunk(equal, ours, theirs))
+
+    i, j = middle.left.start, middle.right.start
+    for end, other_end in (*anchors, (middle.left.stop, middle.right.stop)):
+        share = budget // 2 * (end - i) // len(middle.left)
+        for equal, ours, theirs in chunks(left[i:end], right[j:other_end], share):
+            add(equal, range(i + ours.start, i + ours.stop), range(j + theirs.start, j + theirs.stop))
+        if end < middle.left.stop:
+            add(True, range(end, end + 1), range(other_end, other_end + 1))
+        i, j = end + 1, other_end + 1
+    return found
+
+
+def _anchors(left: Sequence[Hashable], right: Sequence[Hashable], middle: Chunk) -> list[tuple[int, int]]:
+    """The longest run of items that stand once on each side, and in the same order."""
+    counts = Counter(left[i] for i in middle.left), Counter(right[j] for j in middle.right)
+    places = {right[j]: j for j in middle.right if counts[0][right[j]] == counts[1][right[j]] == 1}
+    ends: list[tuple[int, int]] = []
+    before: dict[tuple[int, int], tuple[int, int] | None] = {}
+    for pair in ((i, places[left[i]]) for i in middle.left if left[i] in places):
+        length = bisect.bisect_left(ends, pair[1], key=lambda one: one[1])
+        before[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    run = ends[-1:]
+    while run and (earlier := before[run[-1]]):
+        run.append(earlier)
+    return run[::-1]
 
 
 Span = tuple[int, int]
@@ -109,6 +158,18 @@ def aligned_rows(left: list[str], right: list[str]) -> list[Row]:
 def unified_diff(left: str, right: str, left_name: str, right_name: str) -> str:
     lines = difflib.unified_diff(source_lines(left), source_lines(right), left_name, right_name, lineterm="")
     return "".join(line + "\n" for line in lines)
+
+
+def version_diff(left: Version, right: Version, left_name: str, right_name: str) -> str:
+    """The names are for two scripts. A project's files have their own, as git writes them."""
+    if not isinstance(left.files, Tree):
+        return unified_diff(left.source, right.source, left_name, right_name)
+    lines: list[str] = []
+    for name, _ in left.changed_files(right):
+        texts = [re.findall(r".*\n|.+", one.files.get(name, "")) for one in (left, right)]
+        old, new = (f"{x}/{name}" if name in one.files else "/dev/null" for x, one in (("a", left), ("b", right)))
+        lines += difflib.unified_diff(texts[0], texts[1], old, new)
+    return "".join(line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
 def _changed_rows(left: list[str], right: list[str], chunk: Chunk) -> Iterator[Row]:

@@ -1,10 +1,11 @@
-"""A source bundle: one script for each version, and perhaps a record, in a folder or a zip."""
+"""A source bundle, in a folder or a zip: one script for each version and perhaps a record, or a project."""
 
 import contextlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from fmdesk.formats import project
 from fmdesk.formats.fields import is_record
 from fmdesk.formats.limits import MOST_FILE_BYTES
 from fmdesk.formats.record import case_from_record, record_from_case
@@ -19,6 +20,8 @@ SCRIPT_NAMES = tuple(f"{name}.py" for name in OWN_VERSIONS)
 
 def bundle_files(case: Case) -> dict[str, bytes]:
     """The scripts, and a record that leaves their text to them."""
+    if case.project:
+        return project.bundle_files(lambda store: record_from_case(case, store))
     record = record_from_case(case)
     files = {
         f"{name}.py": encode_python(entry.pop("source"))
@@ -87,6 +90,14 @@ def read_bundle(files: dict[str, bytes], fallback_id: str) -> Case:
         elif entry and isinstance(entry, dict) and "source" not in entry:
             raise FormatError(f"{file} is missing, though the bundle's record lists it")
     return case_from_record(record, fallback_id)
+
+
+def read_project_bundle(read: Callable[[str], bytes], fallback_id: str) -> Case:
+    with _named(project.RECORD_NAME):
+        record = parse_record(read(project.RECORD_NAME))
+    if not (isinstance(record, dict) and project.KEY in record):
+        raise FormatError(f"{project.RECORD_NAME} is not the record of a project")
+    return case_from_record(record, fallback_id, project.listed_in(read))
 
 
 def _source(data: bytes, sha256: object) -> str:

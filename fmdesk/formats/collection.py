@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fmdesk.formats import bundle, document, json_stream
+from fmdesk.formats import bundle, document, json_stream, project
 from fmdesk.formats.data_folder import is_own_file
 from fmdesk.formats.fields import ROLES, standard_record
 from fmdesk.formats.limits import MOST_FILE_BYTES, MOST_FOLDER_DEPTH, MOST_PACKING_LAYERS
@@ -24,6 +24,7 @@ _CASE_NAME = re.compile(r"\.(?:json|jsonl|ndjson|txt|zip)(?:\.gz|\.xz|\.bz2|\.zs
 _COMPANION_NAME = re.compile(r"(?:read_?me|licen[cs]e|copying|notice|changelog|requirements|sha256sums)\b")
 _JSON_START = re.compile(rb'[\s\xc2\xa0]*+(?:\[[\s\xc2\xa0]*+)?\{[\s\xc2\xa0]*+"')
 _JSON_BELOW_TEXT = re.compile(rb'^\[?\s{0,20}+\{[\s\xc2\xa0]{0,40}+"', re.MULTILINE)
+_MISSING = "it is missing, though the bundle's record lists it"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class _Node(NamedTuple):
     """None for a file. One that cannot be opened either has a `fault`."""
     fault: str = ""
     bundle_id: str = ""
+    below: "Callable[[str], _Node] | None" = None
+    """Finds a file anywhere in a folder by its path, even a hidden one."""
 
     def read(self) -> bytes:
         if not self.open or self.size > MOST_FILE_BYTES:
@@ -142,13 +145,26 @@ def _on_disk(path: Path, seen: set[str], bundle_id: str = "", names_inner: bool 
         inside = (path / name for name in names if not _is_hidden(name))
         return [_on_disk(one, seen, real.name * names_inner) for one in inside if not is_own_file(one)]
 
-    return node._replace(children=children, bundle_id=bundle_id or real.name)
+    def below(name: str) -> _Node:
+        # Or a stranger's bundle could hand one of the user's own files to its code.
+        if not Path(os.path.realpath(path / name)).is_relative_to(real):
+            return _Node(str(path / name), name, fault="a link that leads out of the bundle")
+        found = _on_disk(path / name, seen)._replace(name=name)
+        return found if found.open else found._replace(fault=_MISSING)
+
+    return node._replace(children=children, bundle_id=bundle_id or real.name, below=below)
 
 
 def _in_zip(archive: Zip, place: _Place) -> _Node:
     members = [(name.split("/", MOST_FOLDER_DEPTH + 1), member) for name, member in archive.members]
     members = sorted((one for one in members if not any(map(_is_hidden, one[0]))), key=lambda one: one[0])
     lone_bundle = sum(parts[-1].lower() == bundle.BROKEN_NAME for parts, _ in members) == 1
+
+    by_name = dict(archive.members)
+
+    def below(folder: list[str], name: str) -> _Node:
+        node, member = _Node(place.where, name, fault=_MISSING), by_name.get("/".join([*folder, name]))
+        return node._replace(open=partial(archive.open, member), size=member.file_size) if member else node
 
     def children(inside: list[tuple[list[str], Any]], depth: int) -> list[_Node]:
         found = []
@@ -163,10 +179,12 @@ def _in_zip(archive: Zip, place: _Place) -> _Node:
                 ]
             else:
                 bundle_id = place.stem if lone_bundle or not name else name
-                found.append(node._replace(children=partial(children, group, depth + 1), bundle_id=bundle_id))
+                node = node._replace(bundle_id=bundle_id, below=partial(below, group[0][0][: depth + 1]))
+                found.append(node._replace(children=partial(children, group, depth + 1)))
         return found
 
-    return _Node(place.where, "", children=partial(children, members, 0), bundle_id=place.stem)
+    root = _Node(place.where, "", bundle_id=place.stem, below=partial(below, []))
+    return root._replace(children=partial(children, members, 0))
 
 
 def _folder(folder: _Node, place: _Place) -> Iterator[Entry]:
@@ -175,6 +193,11 @@ def _folder(folder: _Node, place: _Place) -> Iterator[Entry]:
         raise FormatError(f"the folders are nested more than {MOST_FOLDER_DEPTH} deep")
     nodes = folder.children() if folder.children else []
     files = [(node.name, node.read) for node in nodes if not node.children]
+    if (below := folder.below) and project.RECORD_NAME in dict(files):
+        # Read now, while the zip is open. Nothing else in the folder is taken for a case.
+        case = bundle.read_project_bundle(lambda name: below(name).read(), folder.bundle_id)
+        yield _entry(place.where, partial(replace, case))
+        return
     claimed: dict[str, bytes] = {}
     if has_script := any(name.lower() == bundle.BROKEN_NAME for name, _ in files):
         try:

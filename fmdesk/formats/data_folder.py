@@ -9,7 +9,7 @@ import platformdirs
 
 _DATABASE = ("library.sqlite", "library.sqlite-wal", "library.sqlite-shm", "saving.lock")
 _OWN_FILE = re.compile(
-    r"(settings|trust|sources|cases/[0-9a-f]{32})\.json|library(-damaged-\d+)?\.sqlite(-wal|-shm|-journal)?"
+    r"(settings|trust|sources|interpreters|cases/[0-9a-f]{32})\.json|library(-damaged-\d+)?\.sqlite(-wal|-shm|-journal)?"
     r"|saving\.lock|fmdesk(\.old)?\.log|set-aside/[^/]+|scores/[^/]+",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from fmdesk.formats.limits import MOST_FIELDS, MOST_VERSIONS
+from fmdesk.formats.project import KEY as PROJECT_KEY
 from fmdesk.formats.record import KINDS
 from fmdesk.formats.script import defines_solve, has_checks
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, OWN_VERSIONS, canonical_source, source_hash
@@ -176,7 +177,7 @@ def standard_record(record: Any, fields: Mapping[str, str], where: str, name: st
     """Takes `record` apart to give it the archive's shape. One that has that shape but no id is `name`."""
     if not isinstance(record, dict):
         return record
-    if _is_standard(record) and not fields and record.get("id"):
+    if PROJECT_KEY in record or (_is_standard(record) and not fields and record.get("id")):
         return record
     leaves = leaves_of(record)
     try:

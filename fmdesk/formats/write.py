@@ -13,8 +13,9 @@ from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
-from fmdesk.diff.lines import unified_diff
+from fmdesk.diff.lines import version_diff
 from fmdesk.formats.bundle import bundle_files
+from fmdesk.formats.limits import MOST_RECORD_BYTES
 from fmdesk.formats.record import record_from_case
 from fmdesk.formats.text import encode_python, system_cause
 from fmdesk.model.case import BROKEN, Case, Version
@@ -69,14 +70,18 @@ def write_case(case: Case, path: Path, form: str, version: Version | None = None
 
 def case_content(case: Case, form: str, version: Version | None = None) -> bytes | dict[str, bytes]:
     """A file's bytes, or a folder's files. A patch or a script is of `version`, or else the best."""
-    source = (version or case.best).source
+    version = version or case.best
     if form == SCRIPT:
-        return encode_python(source)
+        case.require_script("writing one script")
+        return encode_python(version.source)
     if form == PATCH:
-        patch = unified_diff(case.version(BROKEN).source, source, "a/broken.py", "b/broken.py")
+        patch = version_diff(case.version(BROKEN), version, "a/broken.py", "b/broken.py")
         return patch.encode("utf-8", "replace")
     if form == RECORD:
-        return (json.dumps(record_from_case(case), indent=2) + "\n").encode()
+        record = (json.dumps(record_from_case(case), indent=2) + "\n").encode()
+        if case.project and len(record) > MOST_RECORD_BYTES:
+            raise InputError(case.where, "the project is too large for one record; save it as a .zip")
+        return record
     if form == FOLDER:
         return bundle_files(case)
     buffer = io.BytesIO()
@@ -99,11 +104,14 @@ def write_folder(path: Path, files: dict[str, bytes]) -> None:
         if path.is_dir():
             if any(path.iterdir()):
                 raise InputError(path, "cannot be written: the folder is not empty")
-            places = [stack.enter_context(staged(path / name)) for name in files]
+            tops = dict.fromkeys(name.partition("/")[0] for name in files)
+            folders = {top: stack.enter_context(staged(path / top)).parent for top in tops}
+            places = [folders[name.partition("/")[0]] / name for name in files]
         else:
-            (folder := stack.enter_context(staged(path))).mkdir()
+            folder = stack.enter_context(staged(path))
             places = [folder / name for name in files]
         for place, data in zip(places, files.values(), strict=True):
+            place.parent.mkdir(parents=True, exist_ok=True)
             place.write_bytes(data)
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from fmdesk.model.errors import InputError
+from fmdesk.model.project import Project, Tree
 
 BROKEN, ATTEMPT, FIXED = "broken", "attempt", "fixed"
 LOCAL, FOUND = "local", "found"
@@ -64,12 +65,12 @@ class Location(NamedTuple):
 
 @dataclass(frozen=True)
 class Version:
-    """Source files by name. A script is a version with one file."""
+    """Source files by name. A script is a version with one file, and a project's files are a Tree."""
 
     name: str
     files: Mapping[str, str]
     entry: str
-    """The file that is run, and shown first."""
+    """The file that is shown first: the script, or the first that a project's fix changes."""
     sha256: str | None = None
     """The hash that the file claims."""
     recorded: Mapping[str, Any] | None = None
@@ -92,7 +93,28 @@ class Version:
 
     @property
     def source(self) -> str:
-        return self.files[self.entry]
+        return self.files.get(self.entry, "")
+
+    @property
+    def tree(self) -> Tree:
+        """Only a project's version has one."""
+        assert isinstance(self.files, Tree)
+        return self.files
+
+    @property
+    def digest(self) -> str:
+        """Of all the code that it runs."""
+        return self.files.digest if isinstance(self.files, Tree) else source_hash(self.source)
+
+    def changed_files(self, other: "Version") -> list[tuple[str, str]]:
+        """Each file that differs, by its name here and in the other. Two scripts are always one such pair."""
+        if isinstance(self.files, Tree):
+            return [(name, name) for name in self.files.changed(other.tree)]
+        return [(self.entry, other.entry)]
+
+    def place(self, location: Location) -> str:
+        """For a sentence: "line 3", and in a project, "line 3 of a/b.py"."""
+        return f"line {location.line}" + f" of {location.file}" * isinstance(self.files, Tree)
 
     def line(self, location: Location) -> str:
         return "".join(self.files.get(location.file, "").split("\n")[location.line - 1 : location.line])
@@ -109,7 +131,7 @@ class Version:
 
     @property
     def hash_matches(self) -> bool | None:
-        return None if self.sha256 is None else self.sha256.lower() == source_hash(self.source)
+        return None if self.sha256 is None else self.sha256.lower() == self.digest
 
     @property
     def observations(self) -> list[dict[str, Any]]:
@@ -136,8 +158,8 @@ class Case:
     member_only: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Every other field of the record, kept so that writing it loses nothing."""
-    harness: str = "script"
-    """What finds and runs its fixtures: one of those that child/worker.py lists."""
+    project: Project | None = None
+    """With one, the fixtures are pytest's tests. Otherwise they are a script's calls of `check`."""
     origin: str = field(default="", compare=False)
     """Where it was read from, for messages."""
 
@@ -183,7 +205,7 @@ class Case:
 
     @cached_property
     def variants(self) -> tuple[int, ...]:
-        source = self.versions[0].source
+        source = "" if self.project else self.versions[0].source
         declared = declared_variant(source)
         if declared not in VARIANTS or (declared != 1 and _is_subjects_constant(source)):
             return (self.variant,)
@@ -228,6 +250,15 @@ class Case:
 
     def some_variants(self, text: str | None) -> tuple[int, ...]:
         return self.variants if text == ALL_VARIANTS else (self.one_variant(text),)
+
+    def requires(self, label: str) -> bool:
+        """Whether a repair must pass this fixture. A project may have tests that its own fix fails."""
+        return not self.project or label in self.project.required
+
+    def require_script(self, job: str) -> None:
+        """For work that needs a `solve` to call or to edit."""
+        if self.project:
+            raise InputError(self.where, f"{job} needs a script with a `solve`, and this case is a project")
 
     def with_version(self, version: Version) -> "Case":
         """It takes the place of any with its name."""

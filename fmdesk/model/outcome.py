@@ -19,6 +19,9 @@ class Status(StrEnum):
     TIMEOUT = "timeout"
     MEMORY = "memory"
     CRASHED = "crashed"
+    SKIPPED = "skipped"
+    XFAILED = "xfailed"
+    """A test that is marked as failing, and does. Like a skipped one, it counts against no version."""
 
     @property
     def costs_the_child(self) -> bool:
@@ -62,7 +65,7 @@ class Outcome:
 
     @property
     def passed(self) -> bool:
-        return self.status is Status.PASSED
+        return self.status in (Status.PASSED, Status.SKIPPED, Status.XFAILED)
 
     @property
     def arguments(self) -> Call:

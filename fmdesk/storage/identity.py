@@ -26,12 +26,16 @@ _UNKNOWN = "-"
 
 def case_hash(case: Case) -> str:
     """Of the id and the code under test. Two cases may share an id, and an id must never choose a path."""
+    if case.project:
+        return revision_hash(case)
     return source_hash(f"{case.id}\n\0{_code_under_test(case.version(BROKEN).source)}")[:32]
 
 
 def revision_hash(case: Case) -> str:
     """Of the id and the whole broken script, fixtures and all."""
-    return source_hash(f"{case.id}\n{case.version(BROKEN).source}")[:32]
+    broken = case.version(BROKEN)
+    code = "\n".join((broken.digest, *case.project.tests)) if case.project else broken.source
+    return source_hash(f"{case.id}\n{code}")[:32]
 
 
 def is_same_function(one: Case, other: Case) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 
-from fmdesk.model.case import Case, Version, source_hash
+from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.storage.shipped import shipped_cases
 from fmdesk.storage.store import changing, home, read_store
@@ -21,18 +21,18 @@ def require_trust(case: Case) -> None:
 
 def strangers(case: Case) -> list[Version]:
     """The versions that may not run yet."""
-    foreign = [one for one in case.versions if not one.users_own and one.source not in _shipped_sources()]
+    foreign = [one for one in case.versions if not one.users_own and one.digest not in _shipped_digests()]
     answers = _answers() if foreign else {}
-    return [one for one in foreign if answers.get(source_hash(one.source)) is not True]
+    return [one for one in foreign if answers.get(one.digest) is not True]
 
 
 def was_refused(case: Case) -> bool:
     answers = _answers()
-    return all(answers.get(source_hash(one.source)) is False for one in strangers(case))
+    return all(answers.get(one.digest) is False for one in strangers(case))
 
 
 def remember_answer(case: Case, trusted: bool) -> None:
-    hashes = [source_hash(one.source) for one in strangers(case)]
+    hashes = [one.digest for one in strangers(case)]
     with changing(home() / "trust.json") as stored:
         stored["sources"] = _answers() | dict.fromkeys(hashes, trusted)
 
@@ -46,5 +46,5 @@ def _answers() -> dict[str, object]:
 
 
 @functools.cache
-def _shipped_sources() -> frozenset[str]:
-    return frozenset(version.source for case in shipped_cases() for version in case.versions)
+def _shipped_digests() -> frozenset[str]:
+    return frozenset(version.digest for case in shipped_cases() for version in case.versions)

@@ -1,0 +1,128 @@
+"""A project's files, which of them are its tests, and what a case knows about those tests."""
+
+import hashlib
+import importlib.util
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+_TEST_MODULE = re.compile(r"(test_.*|.*_tests?|tests?)\.py")
+_TEST_FOLDER = re.compile(r"(unit_?)?tests?|testing|test_?suite|specs?|t")
+_ALWAYS_TESTS = ("tests", "testdata", "test_data")
+
+
+class Tree(Mapping[str, str]):
+    """All the files of one version. As a mapping it gives their text, and `data` has their exact bytes."""
+
+    def __init__(self, data: Mapping[str, bytes]) -> None:
+        self.data = data
+        self._texts: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._texts:
+            try:
+                self._texts[name] = importlib.util.decode_source(self.data[name])
+            except (SyntaxError, UnicodeError, LookupError):
+                self._texts[name] = f"(a binary file of {len(self.data[name]):,} bytes)\n"
+        return self._texts[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.data
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.data)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and (self is other or self.data == other.data)
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of a line for each file, in order of name, as `sha256sum` prints them."""
+        lines = (f"{hashlib.sha256(self.data[name]).hexdigest()}  {name}\n" for name in sorted(self.data))
+        return hashlib.sha256("".join(lines).encode("utf-8", "surrogatepass")).hexdigest()
+
+    def changed(self, other: "Tree") -> list[str]:
+        """The files that differ, or that only one has. Python comes first."""
+        names = (one for one in {*self.data, *other.data} if self.data.get(one) != other.data.get(one))
+        return sorted(names, key=lambda name: (not name.endswith(".py"), name))
+
+    def with_changes(self, changes: Mapping[str, bytes | None]) -> "Tree":
+        """None deletes a file."""
+        return Tree({name: data for name, data in {**self.data, **changes}.items() if data is not None})
+
+
+@dataclass(frozen=True)
+class Project:
+    """How a project case is tested. Tests are named by pytest's node ids."""
+
+    arguments: tuple[str, ...]
+    """For pytest."""
+    tests: tuple[str, ...] = ()
+    """In the order of the case's fixtures."""
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """About how long each slow test takes. Under the empty name: collecting them."""
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        """The tests that a repair must pass."""
+        return frozenset((*self.fail_to_pass, *self.pass_to_pass))
+
+
+def is_test_module(name: str) -> bool:
+    return bool(_TEST_MODULE.fullmatch(name.rpartition("/")[2]))
+
+
+def is_safe_name(name: str) -> bool:
+    """Whether it stays inside the folder that it is written to, on any system."""
+    parts = name.split("/")
+    return not ({"", ".", ".."} & set(parts) or re.search(r"[\\\0\ud800-\udfff]|^\w:", name))
+
+
+def source_files(names: Collection[str], arguments: Sequence[str]) -> set[str]:
+    """Those that belong to a version: modules, and whatever else lies in a package.
+
+    The rest are tests, their data and their settings, which all versions share.
+    """
+    named = {one.partition("::")[0] for one in arguments if "--doctest-modules" not in arguments}
+    with_tests = {
+        folder for name in names if name.rpartition("/")[2].startswith("test_") for folder in _folders(name)
+    }
+
+    def is_for_tests(folder: str) -> bool:
+        own = folder.rpartition("/")[2].lower()
+        is_package = f"{folder}/__init__.py" in names
+        is_likely = folder in with_tests or (own == "test" and not ("/" in folder and is_package))
+        return own in _ALWAYS_TESTS or (is_likely and bool(_TEST_FOLDER.fullmatch(own)))
+
+    def is_source(name: str) -> bool:
+        folders = _folders(name)
+        if name in named or is_test_module(name) or name.rpartition("/")[2] == "conftest.py":
+            return False
+        in_package = any(f"{folder}/__init__.py" in names for folder in folders)
+        return (in_package or name.endswith(".py")) and not any(map(is_for_tests, folders))
+
+    return set(filter(is_source, names))
+
+
+def import_folders(sources: Collection[str]) -> list[str]:
+    """Where the project's modules are imported from. The empty name is its root."""
+    packages = {name.rpartition("/")[0] for name in sources if name.endswith("/__init__.py")}
+    holders = {package.rpartition("/")[0] for package in packages} - packages
+    holders |= {"src"} & {name.partition("/")[0] for name in sources}
+    likely = (
+        folder
+        for folder in sorted(holders - packages - {""})
+        if folder.rpartition("/")[2] in ("src", "lib", "python", "source", "packages")
+        or f"{folder}/setup.py" in sources
+    )
+    return ["", *(one for one in likely if one.partition("/")[0] not in ("docs", "doc", "examples"))]
+
+
+def _folders(name: str) -> list[str]:
+    return [name[:at] for at, character in enumerate(name) if character == "/"]
