@@ -1,4 +1,4 @@
-"""The script that the chosen interpreter starts, as `boot.py ROLE [packages] [restart]`.
+"""The script that the chosen interpreter starts, as `boot.py ROLE [packages] [scratch=FOLDER] [restart]`.
 
 It loads this folder as a package of its own, so the interpreter needs nothing installed and case code can
 import nothing of the application.
@@ -47,6 +47,8 @@ if __name__ == "__main__":
     gc.set_threshold(50_000)
     package = sys.modules["fmdesk_child"] = types.ModuleType("fmdesk_child")
     package.__path__ = [folder]
+    for root in (one.removeprefix("scratch=") for one in sys.argv if one.startswith("scratch=")):
+        vars(importlib.import_module("fmdesk_child.scratch"))["root"] = root
     role = importlib.import_module("fmdesk_child." + sys.argv[1])
     if sys.argv[1] == "warm":
         role.serve(library_path, packages)

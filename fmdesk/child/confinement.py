@@ -3,6 +3,7 @@
 import contextlib
 import mimetypes
 import os
+import resource
 import signal
 import socket
 import stat
@@ -10,8 +11,8 @@ import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from . import failure, libc
-from .seccomp import Filter
+from . import failure, libc, scratch
+from .seccomp import CHANGING_MODES, WRITING_FILES, Filter
 
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 1, 4, 38
 _OWN_CAPABILITIES, _NONE = struct.pack("=Ii", 0x20080522, 0), bytes(24)
@@ -29,15 +30,28 @@ class Confinement:
     """Raises Unavailable unless a trial child was confined by it."""
 
     def __init__(self, library_path: str, packages: list[str]) -> None:
+        self._paths = [*readable_paths(library_path), *_installed(packages)], module_folders()
+        self._mounts = bool(scratch.root) and not _complaint(lambda: scratch.mount(scratch.root))
         with _step("Landlock"):
-            self._ruleset = Ruleset([*readable_paths(library_path), *_installed(packages)], module_folders())
+            self._ruleset = Ruleset(*self._paths)
         with _step("seccomp"):
-            self._filter = Filter()
+            more = WRITING_FILES | (CHANGING_MODES if self._mounts else {})
+            self._filter = Filter(more if scratch.root else {})
         self.landlock_version = self._ruleset.version
-        self._try()
+        if complaint := _complaint(self.enforce, _check):
+            raise Unavailable(complaint)
         failure.explain_denials_from_now_on()
         # It would find these files, and then fail to read them. Its own table is enough.
         mimetypes.knownfiles.clear()
+
+    def make_scratch(self) -> None:
+        """In a child, before `enforce`. It needs rules of its own, since all its siblings share the others."""
+        folder = scratch.own_folder()
+        if self._mounts:
+            scratch.mount(folder)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (scratch.MOST_BYTES, scratch.MOST_BYTES))
+        self._ruleset.close()
+        self._ruleset = Ruleset([*self._paths[0], "/dev/urandom"], self._paths[1], [folder, os.devnull])
 
     def enforce(self) -> None:
         with _step("Giving up privileges"):
@@ -50,23 +64,24 @@ class Confinement:
         with _step("seccomp"):
             self._filter.enforce()
 
-    def _try(self) -> None:
-        reading, writing = os.pipe()
-        pid = os.fork()
-        if pid == 0:
-            try:
-                self.enforce()
-                _check()
-                os._exit(0)
-            except Unavailable as error:
-                os.write(writing, str(error).encode())
-            finally:
-                os._exit(1)
-        os.close(writing)
-        with open(reading, "rb") as pipe:
-            reason = pipe.read().decode()
-        if os.waitpid(pid, 0)[1]:
-            raise Unavailable(reason or "A trial process did not survive being confined")
+
+def _complaint(*steps: Callable[[], None]) -> str:
+    """What goes wrong when a trial process takes these steps, if anything."""
+    reading, writing = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            for step in steps:
+                step()
+            os._exit(0)
+        except Unavailable as error:
+            os.write(writing, str(error).encode())
+        finally:
+            os._exit(1)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        reason = pipe.read().decode()
+    return (reason or "A trial process did not survive being confined") if os.waitpid(pid, 0)[1] else ""
 
 
 @contextlib.contextmanager
@@ -94,35 +109,42 @@ def _may(action: Callable[[], object]) -> bool:
 
 _CREATE, _ADD_RULE, _RESTRICT = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1
-_READ_FILE, _READ_FOLDER = 1 << 2, 1 << 3
+_WRITE_FILE, _READ_FILE, _READ_FOLDER = 1 << 1, 1 << 2, 1 << 3
+_NEVER = 1 << 0 | 1 << 6 | 1 << 9 | 1 << 11 | 1 << 15
+"""To run a program, to make a socket, and to make or control a device."""
 _FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
 """How many each version has. Later ones have at least 16."""
 
 
 class Ruleset:
-    def __init__(self, readable: Iterable[str], listable: Iterable[str]) -> None:
+    def __init__(self, readable: Iterable[str], listable: Iterable[str], writable: Iterable[str] = ()) -> None:
         self.version = libc.call("syscall", _CREATE, 0, 0, _ASK_VERSION)
         files = (1 << _FILE_RIGHTS.get(self.version, 16)) - 1
         ports, scopes = (0b11 if self.version >= since else 0 for since in (4, 6))
         handled = struct.pack("=QQQ", files, ports, scopes)
         self._descriptor = libc.call("syscall", _CREATE, handled, len(handled), 0)
         for path in readable:
-            self._allow(path, _READ_FILE | _READ_FOLDER)
+            self._allow(path, _READ_FILE | _READ_FOLDER, _READ_FILE)
         for path in listable:
-            self._allow(path, _READ_FOLDER)
+            self._allow(path, _READ_FOLDER, _READ_FILE)
+        for path in writable:
+            self._allow(path, files & ~_NEVER, _READ_FILE | _WRITE_FILE)
 
     def enforce(self) -> None:
         libc.call("syscall", _RESTRICT, self._descriptor, 0)
+        self.close()
+
+    def close(self) -> None:
         os.close(self._descriptor)
 
-    def _allow(self, path: str, rights: int) -> None:
+    def _allow(self, path: str, rights: int, rights_of_a_file: int) -> None:
         try:
             target = os.open(path, os.O_PATH)
         except OSError:
             return
         try:
             if not stat.S_ISDIR(os.fstat(target).st_mode):
-                rights = _READ_FILE
+                rights = rights_of_a_file
             rule = struct.pack("=Qi", rights, target)
             libc.call("syscall", _ADD_RULE, self._descriptor, _PATH_BENEATH, rule, 0)
         finally:

@@ -27,7 +27,7 @@ def describe(error: BaseException) -> dict[str, str]:
     report = traceback.TracebackException.from_exception(error, limit=-200)
     link: traceback.TracebackException | None = report
     while link:
-        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(_OWN_FILES)]
+        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(_OWN_FILES) and (not _project or frame.filename.startswith(_project))]
         link = link.__cause__ or link.__context__
     lines = "".join(report.format()).split("\n")
     headline = next(part for part in report.format_exception_only() if not part.startswith(" "))
@@ -50,11 +50,19 @@ def was_raised_by_statement(error: BaseException) -> bool:
     )
 
 
-_DENIED = (errno.EPERM, errno.EACCES, errno.ENOSYS)
+_DENIED = (errno.EPERM, errno.EACCES, errno.ENOSYS, errno.EROFS)
 _LONGEST_QUOTE = 90
 _RULE = "Case code cannot use files, the network or other processes."
+_PROJECTS_RULE = "Tests can use only the project's files and a scratch folder: no network or other processes."
 
 _confined = False
+_project: tuple[str, ...] = ()
+
+
+def explain_denials_in(project: str) -> None:
+    """That folder holds the program's files, which a script's are known by having no folder."""
+    global _project
+    _project = (project,)
 
 
 def explain_denials_from_now_on() -> None:
@@ -76,7 +84,7 @@ def explanation(error: BaseException) -> str | None:
     tried = f"`{_quote(calls[-1])}`" if calls else "an action"
     path = getattr(denied, "filename", None)
     target = f" on {path[:_LONGEST_QUOTE]!r}" if type(path) is str and path not in tried else ""
-    return f"fmdesk's confinement denied {tried}{target}. {_RULE}"
+    return f"fmdesk's confinement denied {tried}{target}. {_PROJECTS_RULE if _project else _RULE}"
 
 
 def _denial_behind(error: BaseException) -> BaseException | None:
@@ -120,7 +128,7 @@ def _entries(error: BaseException) -> list[TracebackType]:
 
 def _is_programs(entry: TracebackType) -> bool:
     name = entry.tb_frame.f_code.co_filename
-    return not name.startswith(("/", "<frozen"))
+    return name.startswith(_project) if _project else not name.startswith(("/", "<frozen"))
 
 
 def _quote(entry: TracebackType) -> str:

@@ -1,4 +1,4 @@
-"""What every harness has in common. A harness finds a version's fixtures, and runs them for its observers."""
+"""What a script's harness tells its observers, as it finds the fixtures and runs them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -58,26 +58,3 @@ class Observer:
 
     def finish(self) -> None:
         """The pass is over, perhaps in the middle of a fixture. Only the last observer hears of it."""
-
-
-class Harness(ABC):
-    """Made once for a version, from a request's `files` and `entry`, and then run any number of times."""
-
-    leaves_traces = True
-    """A second run needs a new process."""
-
-    @abstractmethod
-    def __init__(
-        self,
-        request: Message,
-        output: Output,
-        rewrite: Rewrite | None = None,
-        earlier: "Harness | None" = None,
-    ) -> None:
-        """`earlier` is for another version of the same case, whose work this one may be able to reuse."""
-
-    @abstractmethod
-    def run(
-        self, variant: int, observers: Sequence[Observer], skipped: dict[int, int] | None = None
-    ) -> Message | None:
-        """Gives what went wrong outside any fixture. `skipped` says how much of which to leave out."""

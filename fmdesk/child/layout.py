@@ -41,6 +41,7 @@ class Layout:
         self.name = name_of(cls)
         self.kind = kind
         self.read = read
+        self.can_change = kind != TUPLE and read is not _geo_parts
         self.setting: Callable[[Any], Any] | None = next(
             (_SETTINGS[id(base)].__get__ for base in _mro_of(cls) if id(base) in _SETTINGS), None
         )
@@ -52,6 +53,13 @@ class Layout:
 
 
 _layouts: dict[int, Layout] = {}
+_machinery: set[str] = set()
+
+
+def close_machinery() -> None:
+    """From now on, an object of a test runner's is not looked into. Any one of them leads to all the rest."""
+    _machinery.update(("_pytest", "pluggy", "hypothesis", "unittest", "doctest", "logging", "pathlib"))
+    _layouts.clear()
 
 
 def layout_of(cls: type) -> Layout:
@@ -116,9 +124,35 @@ def _study(cls: type) -> tuple[str, Callable[[Any], Any]]:
         return found
     if id(BaseException) in bases:
         return OBJECT, _exception_parts
+    if _machinery and (found := _of_machinery(cls)):
+        return found
     if _is_written(cls) or cls is types.SimpleNamespace:
         return OBJECT, _instance_reader(cls)
     return ATOM, _builtin
+
+
+def _of_machinery(cls: type) -> tuple[str, Callable[[Any], Any]] | None:
+    packages = [str(_members_of(base).get("__module__")).partition(".")[0] for base in _mro_of(cls)]
+    if packages[0] == "pathlib":
+        return ATOM, lambda value: ["opaque", name_of(cls), _path_text(value)]
+    if packages[0] in _machinery:
+        return ATOM, _builtin
+    if "unittest" not in packages:
+        return None
+    read = _instance_reader(cls)
+
+    def own_parts(test_case: Any) -> Parts:
+        kept = [pair for pair in zip(*read(test_case), strict=True) if not str(pair[1]).startswith("_")]
+        return [item for item, _ in kept], [key for _, key in kept]
+
+    return OBJECT, own_parts
+
+
+def _path_text(path: Any) -> str:
+    try:
+        return repr(path)
+    except AttributeError:  # It may be half built.
+        return "<path>"
 
 
 def _scientific(cls: type) -> tuple[str, Callable[[Any], Any]] | None:

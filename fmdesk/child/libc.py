@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 _library = ctypes.CDLL(None, use_errno=True)
-_FUNCTIONS = {name: getattr(_library, name) for name in ("syscall", "prctl", "capset")}
+_FUNCTIONS = {name: getattr(_library, name) for name in ("syscall", "prctl", "capset", "unshare", "mount")}
 _M_ARENA_MAX = -8
 
 

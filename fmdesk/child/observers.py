@@ -3,7 +3,7 @@
 import sys
 import types
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from .freeze import Freezer, frozen_call
@@ -164,17 +164,25 @@ class Snapshots(Watcher):
             self._last[frame.f_code] = frame
 
     def _take(self, result: list[Any]) -> Message:
-        freezer = Freezer(packs=True)
+        frames = dict.fromkeys([*self._first.values(), *self._last.values()])
+        own = [one for one in frames if one.f_code.co_qualname.partition(".")[0] not in self._hidden]
+        return frozen_state(own, self.subjects_globals(), result, lambda code: code.co_filename)
 
-        def frozen(variables: Namespace) -> Message:
-            return {name: freezer.freeze(one) for name, one in variables.items() if name[:1] != "."}
 
-        result = list(map(freezer.freeze, result))  # First, so that it is the last to be cut.
-        frames = [
-            [code.co_name, code.co_filename, frame.f_lineno, frozen(dict(frame.f_locals))]
-            for frame in dict.fromkeys([*self._first.values(), *self._last.values()])
-            if not (code := frame.f_code).co_name.startswith("<") or code.co_name == "<lambda>"
-            if code.co_qualname.partition(".")[0] not in self._hidden
-        ]
-        shown = {name: one for name, one in self.subjects_globals().items() if type(name) is str}
-        return {"frames": frames, "globals": frozen(shown), "result": result, "nodes": freezer.nodes}
+def frozen_state(
+    frames: list[types.FrameType], shown: Namespace, result: list[Any], file_of: Callable[[types.CodeType], str]
+) -> Message:
+    """`shown` are the globals, and `result` is empty if there is none."""
+    freezer = Freezer(packs=True)
+
+    def frozen(variables: Namespace) -> Message:
+        named = ((name, one) for name, one in variables.items() if type(name) is str and name[:1] != ".")
+        return {name: freezer.freeze(one) for name, one in named}
+
+    result = list(map(freezer.freeze, result))  # First, so that it is the last to be cut.
+    rows = [
+        [code.co_name, file_of(code), frame.f_lineno, frozen(dict(frame.f_locals))]
+        for frame in frames
+        if not (code := frame.f_code).co_name.startswith("<") or code.co_name == "<lambda>"
+    ]
+    return {"frames": rows, "globals": frozen(shown), "result": result, "nodes": freezer.nodes}

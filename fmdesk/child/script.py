@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .failure import REMOTE_FAILURE, describe, was_raised_by_statement
-from .harness import Fixture, Harness, Observer, Stop
+from .harness import Fixture, Observer, Stop
 from .hooks import HARNESS, MISSING
 from .output import Output
 from .program import Namespace, Program, Rewrite
@@ -26,21 +26,28 @@ _CUT_SHORT = {
 _thread = threading.get_ident
 
 
-class ScriptHarness(Harness):
+class ScriptHarness:
+    """Made once for a version, from a request's `files` and `entry`, and then run any number of times."""
+
     def __init__(
-        self, request: Message, output: Output, rewrite: Rewrite | None = None, earlier: Harness | None = None
+        self, request: Message, output: Output, rewrite: Rewrite | None = None, earlier: "ScriptHarness | None" = None
     ) -> None:
-        edited = earlier.program.edited(request) if isinstance(earlier, ScriptHarness) else None
+        """`earlier` is for another version of the same case, whose work this one may be able to reuse."""
+        edited = earlier.program.edited(request) if earlier else None
         self.program: Program = edited or Program(request, rewrite)
         self.output = output
         self._is_candidate = bool(request.get("host"))
         self.leaves_traces = self.program.leaves_traces
+        """A second run needs a new process."""
 
     def run(
         self, variant: int, observers: Sequence[Observer], skipped: dict[int, int] | None = None
     ) -> Message | None:
-        """The first pass is just as Python would make it. Where an exception would end that, its fixture is
-        marked, and another pass goes on past it."""
+        """Gives what went wrong outside any fixture. `skipped` says how much of which to leave out.
+
+        The first pass is just as Python would make it. Where an exception would end that, its fixture is
+        marked, and another pass goes on past it.
+        """
         errors: dict[int, Message | None] = {}
         while True:
             one = Pass(self.program, self.output, variant, observers, skipped or {}, errors)

@@ -118,6 +118,45 @@ CHECKED: dict[str, Numbers] = {
 }
 """Allowed with some arguments only."""
 
+WRITING_FILES: dict[str, Numbers] = {
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
+    "rmdir": (84, None),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
+    "rename": (82, None),
+    "renameat": (264, 38),
+    "renameat2": (316, 276),
+    "link": (86, None),
+    "linkat": (265, 37),
+    "symlink": (88, None),
+    "symlinkat": (266, 36),
+    "pwrite64": (18, 68),
+    "sendfile": (40, 71),
+    "ftruncate": (77, 46),
+    "fsync": (74, 82),
+    "fdatasync": (75, 83),
+    "flock": (73, 32),
+    "chdir": (80, 49),
+    "fchdir": (81, 50),
+    "umask": (95, 166),
+    "statfs": (137, 43),
+    "fstatfs": (138, 44),
+    "listxattr": (194, 11),
+    "llistxattr": (195, 12),
+    "flistxattr": (196, 13),
+}
+"""For a project's tests. Landlock keeps those that change anything to the scratch folder."""
+
+CHANGING_MODES: dict[str, Numbers] = {
+    "chmod": (90, None),
+    "fchmod": (91, 52),
+    "fchmodat": (268, 53),
+    "utimensat": (280, 88),
+    "truncate": (76, 45),
+}
+"""Landlock does not govern these, so they are allowed only where all other mounts are read-only."""
+
 
 _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 _INSTRUCTION = struct.Struct("=HBBI")
@@ -164,13 +203,22 @@ _CONDITIONS: dict[str, list[_Condition]] = {
     "socketpair": [(0, _ALL, (1,)), (1, 0xF, (1,))],
 }
 
+# Before its third version, Landlock lets a file that is opened only for reading be truncated.
+_OPENING = (0o3 | 0o1000, (0, 1, 2, 0o1001, 0o1002))
+_CONDITIONS_WITH_FILES = _CONDITIONS | {
+    "open": [(1, *_OPENING)],
+    "openat": [(2, *_OPENING)],
+    # And the record locks that SQLite takes.
+    "fcntl": [(1, _ALL, (0, 1, 2, 3, 4, 5, 6, 7, 1030))],
+}
+
 
 class Filter:
-    def __init__(self) -> None:
+    def __init__(self, for_files: dict[str, Numbers]) -> None:
         machine = os.uname().machine
         if machine not in MACHINES or sys.maxsize < 1 << 32:
             raise OSError(errno.ENOSYS, "there is a filter only for 64-bit Python on x86_64 and aarch64")
-        program = instructions(machine)
+        program = instructions(machine, for_files)
         self._code = ctypes.create_string_buffer(b"".join(_INSTRUCTION.pack(*one) for one in program))
         self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
         self._own_id = [(at, one) for at, one in enumerate(program) if one[3] == _OWN_ID]
@@ -181,11 +229,12 @@ class Filter:
         libc.prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)
 
 
-def instructions(machine: str) -> list[_Instruction]:
+def instructions(machine: str, for_files: dict[str, Numbers]) -> list[_Instruction]:
     """Installing costs 2 microseconds an instruction, so every branch shares the verdicts at the end."""
     column, architecture = MACHINES[machine]
-    targets = {numbers[column]: "allow" for numbers in FREE.values()}
-    targets |= {numbers[column]: str(_CONDITIONS[name]) for name, numbers in CHECKED.items()}
+    rules = _CONDITIONS_WITH_FILES if for_files else _CONDITIONS
+    targets = {numbers[column]: "allow" for numbers in (FREE | for_files).values()}
+    targets |= {numbers[column]: str(rules[name]) for name, numbers in CHECKED.items()}
     spans: list[tuple[int, str]] = []
     for number in range(max(filter(None, targets)) + 2):
         target = targets.get(number, "deny" if number < _CLONE3 else "unknown")
@@ -197,7 +246,7 @@ def instructions(machine: str) -> list[_Instruction]:
         (_LOAD, 0, 0, _NUMBER),
         *_search(spans),
     ]
-    for label, conditions in {str(one): one for one in _CONDITIONS.values()}.items():
+    for label, conditions in {str(one): one for one in rules.values()}.items():
         lines += [label, *_checking(conditions)]
     for label, verdict in _VERDICTS.items():
         lines += [label, (_RETURN, 0, 0, verdict)]

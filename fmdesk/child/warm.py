@@ -7,7 +7,7 @@ import select
 import socket
 from collections.abc import Callable
 
-from . import worker
+from . import scratch, worker
 from .keeper import CHECK_SECONDS, Allowances, kill
 from .wire import ALLOW, FORK, ORDER, REPLY, Channel, Message, greet
 
@@ -26,7 +26,10 @@ def serve(library_path: str, packages: list[str]) -> None:
     steps, protection = _prepare(library_path, packages)
     for name in _COMMON_MODULES.split():
         importlib.import_module(name)
-    worker.warm_up()
+    if scratch.root:
+        importlib.import_module(".project.harness", __package__).import_ahead()
+    else:
+        worker.warm_up()
     gc.freeze()
     greet(**protection)
     children, orders = Allowances(), select.poll()
@@ -53,6 +56,8 @@ def serve(library_path: str, packages: list[str]) -> None:
         # The socket closes however the application ends, so no child outlives it.
         for pid in children.until:
             _end(pid)
+        if scratch.root:
+            scratch.remove(scratch.root)
 
 
 def _prepare(library_path: str, packages: list[str]) -> tuple[_Steps, Message]:
@@ -66,7 +71,9 @@ def _prepare(library_path: str, packages: list[str]) -> tuple[_Steps, Message]:
         rules = confinement.Confinement(library_path, packages)
     except confinement.Unavailable as error:
         return [confinement.die_with_parent], {"unconfined": str(error)}
-    return [confinement.die_with_parent, rules.enforce], {"landlock": rules.landlock_version}
+    # Entering a namespace would cancel the wish to die with the parent. The null device is opened anew there.
+    steps = [rules.make_scratch, worker.silence] if scratch.root else []
+    return [*steps, confinement.die_with_parent, rules.enforce], {"landlock": rules.landlock_version}
 
 
 def _fork(control: socket.socket, descriptors: list[int], steps: _Steps) -> int:

@@ -47,11 +47,14 @@ _HOLD_SECONDS = 0.05
 class Channel:
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._outgoing = outgoing
+        self.disguise: tuple[bytes, bytes] | None = None
+        """A text, and another of the same length that is sent in its place."""
         self._reader = open(incoming, "rb", closefd=False)  # noqa: SIM115 - lives as long as the process
 
     def send(self, kind: str, **fields: Any) -> int:
         """Give the number of bytes sent."""
-        data = memoryview(pack({"t": kind, **fields}))
+        packed = pack({"t": kind, **fields})
+        data = memoryview(packed.replace(*self.disguise) if self.disguise else packed)
         size = len(data)
         while data:
             data = data[_write(self._outgoing, data) :]

@@ -10,7 +10,7 @@ from . import limits, questions, trials
 from .failure import describe
 from .follow import Following
 from .freeze import Freezer
-from .harness import Harness, Observer
+from .harness import Observer
 from .observers import Results, Snapshots, Watcher
 from .output import Output
 from .program import Program
@@ -22,7 +22,6 @@ from .script import ScriptHarness
 from .thaw import Thawer
 from .wire import BatchingChannel, Channel, Message, encode, greet
 
-HARNESSES: dict[str, type[Harness]] = {"script": ScriptHarness}
 WATCHERS: dict[str, type[Watcher]] = {"snapshot": Snapshots, "record": Recorder, "follow": Following}
 
 _REHEARSAL = f"""
@@ -44,7 +43,7 @@ for limit in range(N):
     check("rehearsal", solve(rows[:3], limit), [])
 print(json.dumps(observations))
 """
-_REHEARSED = {"harness": "script", "entry": "own.py", "files": {"own.py": _REHEARSAL}, "varies": True}
+_REHEARSED = {"entry": "own.py", "files": {"own.py": _REHEARSAL}, "varies": True}
 
 
 def serve() -> None:
@@ -88,6 +87,10 @@ def main(incoming: int, outgoing: int, faults: int) -> None:
                 Subject(request, channel, output).serve()
             case "table":
                 send_table(request, channel, output)
+            case "pytest":
+                from .project import harness  # Only an interpreter that runs projects has it loaded.
+
+                harness.serve(request, channel)
             case "trials":
                 trials.serve(request, channel, output)
             case "questions":
@@ -104,7 +107,7 @@ def _watcher(request: Message, channel: Channel) -> Watcher | None:
 
 def _run(request: Message, channel: Channel, output: Output) -> None:
     """Each run names one of the request's `programs`, and a variant."""
-    harnesses: dict[str, Harness] = {}
+    harnesses: dict[str, ScriptHarness] = {}
     remote = Remote(channel) if request["remote"] else None
     last: Observer | None = remote or _watcher(request, channel)
     for position, run in enumerate(request["runs"]):
@@ -113,7 +116,7 @@ def _run(request: Message, channel: Channel, output: Output) -> None:
         if run["program"] not in harnesses:
             program = request["programs"][run["program"]]
             try:
-                harnesses[run["program"]] = HARNESSES[program["harness"]](
+                harnesses[run["program"]] = ScriptHarness(
                     program, output, last.rewrite if last else None, next(iter(harnesses.values()), None)
                 )
             except (SyntaxError, ValueError, RecursionError) as error:

@@ -9,6 +9,7 @@ from functools import partial
 from types import TracebackType
 from typing import Self
 
+from fmdesk.child import scratch
 from fmdesk.child.wire import LENGTH, Message, pack
 from fmdesk.model.cancellation import Cancelled
 from fmdesk.model.outcome import Failure, Status
@@ -21,6 +22,8 @@ from fmdesk.runner.process import SPARE_SECONDS
 MOST_OUTPUT = 1 << 17
 _PARSING_SECONDS = 5
 """Past the deadline, for a long message that arrived in time."""
+_SCRATCH_SECONDS = 0.25
+_IN_SCRATCH = re.compile(r'(?<=File ")[^"]*[/\\]run[0-9]{10}[/\\]project[/\\]')
 _MOST_FRAMES, _MOST_CHARACTERS = 100, 20_000
 _DUMPED_FRAME = re.compile(r'File "((?![A-Za-z]:\\)[^"/<][^"]{0,500})", line ([0-9]{1,9}) in (.{0,500})')
 
@@ -45,6 +48,7 @@ class Child:
         context.pool.make_way(self.launcher)
         self._process = self.launcher.start(context.seconds + SPARE_SECONDS)
         self._closed = False
+        self._next_look = time.monotonic() + _SCRATCH_SECONDS
         try:
             self.send(request | {"megabytes": context.megabytes})
         except BaseException:
@@ -141,6 +145,11 @@ class Child:
             self._process.interrupt()
             summary = f"It was still running after {self.context.seconds:g} s"
             raise ChildLost(Failure(Status.TIMEOUT, summary, self._where()))
+        if time.monotonic() > self._next_look:
+            if self.launcher.is_overfull(self._process):
+                limit = f"{scratch.MOST_BYTES >> 20} MB in {scratch.MOST_FILES:,} files"
+                raise ChildLost(Failure(Status.MEMORY, f"It filled its scratch folder: the limit is {limit}"))
+            self._next_look = time.monotonic() + _SCRATCH_SECONDS
         self._process.allow_until(deadline)
 
     def _keep_parsing(self, deadline: float) -> None:
@@ -161,7 +170,8 @@ class Child:
 
     def _where(self) -> str:
         """The child's last stack, from the dump that a fatal signal makes it write."""
-        dumped = _DUMPED_FRAME.findall(self._process.dump().decode(errors="replace"))[:_MOST_FRAMES]
+        dump = _IN_SCRATCH.sub("", self._process.dump().decode(errors="replace"))
+        dumped = _DUMPED_FRAME.findall(dump)[:_MOST_FRAMES]
         lines = {name: self._sources.get(name, "").split("\n") for name in {frame[0] for frame in dumped}}
         frames = []
         for filename, line, function in reversed(dumped):

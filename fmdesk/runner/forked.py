@@ -7,6 +7,7 @@ import socket
 import struct
 import threading
 import time
+from collections.abc import Sequence
 
 from fmdesk.child import wire
 from fmdesk.runner.process import (
@@ -24,11 +25,11 @@ _POLL_TIME = struct.pack("ll", 0, int(POLL_SECONDS * 1e6))
 
 
 class WarmParent(Parent):
-    def __init__(self, path: str, packages: bool) -> None:
+    def __init__(self, path: str, options: Sequence[str]) -> None:
         self._lock = threading.Lock()
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            self.interpreter = Interpreter(path, "warm", packages, theirs.fileno())
+            self.interpreter = Interpreter(path, "warm", options, theirs.fileno())
             self._control = ours.dup()
         self._control.settimeout(START_SECONDS)
 

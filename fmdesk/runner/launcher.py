@@ -4,9 +4,11 @@ import contextlib
 import os
 import shutil
 import sys
+import tempfile
 import threading
 from typing import NamedTuple
 
+from fmdesk.child import scratch
 from fmdesk.child.wire import Message, pack
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.runner.forked import WarmParent
@@ -27,8 +29,9 @@ class Protection(NamedTuple):
 class Launcher:
     """Its first process starts now, and restarts if it is lost: a warm parent, or else a keeper."""
 
-    def __init__(self, python: str | None = None, packages: bool = False) -> None:
-        self._packages = packages
+    def __init__(self, python: str | None = None, packages: bool = False, projects: bool = False) -> None:
+        """With `projects`, its children run pytest, and each has a scratch folder."""
+        self._packages = packages or projects
         interpreter = shutil.which(python) if python else sys.executable
         if not interpreter:
             raise InputError(str(python), "no such Python interpreter")
@@ -41,7 +44,12 @@ class Launcher:
         self._closed = False
         self._spares: list[Process] = []
         self._protection: Protection | None = None
-        self._parent = self._new_parent()
+        self._scratch = tempfile.mkdtemp(prefix="fmdesk-") if projects else ""
+        try:
+            self._parent = self._new_parent()
+        except InputError:
+            self._remove_scratch()
+            raise
 
     def protection(self) -> Protection:
         """From a trial with this interpreter, which the first call waits for. It never changes."""
@@ -75,7 +83,7 @@ class Launcher:
                 if parent is self._parent and not self._closed:
                     self._spares.append(spare)
                     continue
-            spare.end()
+            self.end(spare)
         with self._lock:
             self._end_spares(count)
 
@@ -91,13 +99,24 @@ class Launcher:
         return len(self._spares)
 
     def end(self, process: Process) -> int | None:
-        return process.end()
+        code = process.end()
+        if self._scratch:
+            scratch.remove(scratch.folder_of(self._scratch, process.pid))
+        return code
+
+    def is_overfull(self, process: Process) -> bool:
+        return bool(self._scratch) and scratch.is_overfull(scratch.folder_of(self._scratch, process.pid))
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             self._end_spares()
             self._parent.close()
+            self._remove_scratch()
+
+    def _remove_scratch(self) -> None:
+        if self._scratch:
+            scratch.remove(self._scratch)
 
     def _start_child(self, parent: Parent, seconds: float) -> Process:
         try:
@@ -108,10 +127,11 @@ class Launcher:
 
     def _end_spares(self, kept: int = 0) -> None:
         while len(self._spares) > max(0, kept):
-            self._spares.pop().end()
+            self.end(self._spares.pop())
 
     def _new_parent(self) -> Parent:
-        return (Keeper if self._why_spawned else WarmParent)(self.interpreter, self._packages)
+        options = ["packages"] * self._packages + [f"scratch={self._scratch}"] * bool(self._scratch)
+        return (Keeper if self._why_spawned else WarmParent)(self.interpreter, options)
 
     def _ready_parent(self) -> Parent:
         if self._closed:
@@ -122,7 +142,7 @@ class Launcher:
             self._parent = self._new_parent()
         greeting = self._parent.interpreter.await_greeting()
         self.python_version = greeting["python"]
-        self._protection = self._protection or _protection(greeting, self._why_spawned, self._packages)
+        self._protection = self._protection or _protection(greeting, self._why_spawned, self._packages, bool(self._scratch))
         if self._protection.confined and "landlock" not in greeting:
             raise FmdeskError(
                 f"Case code can no longer be confined, and is not run. {greeting['unconfined']}."
@@ -136,13 +156,15 @@ def _why_spawned() -> str | None:
     return None if sys.platform == "linux" else "Only Linux can confine case code"
 
 
-def _protection(greeting: Message, why_spawned: str | None, packages: bool) -> Protection:
+def _protection(greeting: Message, why_spawned: str | None, packages: bool, writes: bool) -> Protection:
     if "landlock" in greeting:
         details = (
             f"The kernel confines case code, with Landlock (version {greeting['landlock']}) and seccomp.",
             f"It can read only Python's own library, {'its installed packages, ' * packages}shared libraries "
             "and time-zone data.",
-            "It cannot write, connect, start a program, or signal or inspect another process.",
+            *["It can also read and write a scratch folder, which holds a copy of the project."] * writes,
+            f"It cannot write{' elsewhere' * writes}, connect, start a program, or signal or inspect another "
+            "process.",
             "Its time, memory and output are capped.",
         )
         return Protection(True, "Confined", details)

@@ -49,16 +49,17 @@ def usable_cores() -> int:
 class Pool:
     """`python` names the interpreter, and opens its installed packages to case code.
 
-    With none, a case gets the minor version that it was recorded on, and only the standard library.
+    With none, a script gets the minor version that it was recorded on, and only the standard library.
+    A project gets the interpreter that `chosen` gives for it, or else fmdesk's own.
     """
 
-    def __init__(self, python: str | None = None) -> None:
-        self._python = python
+    def __init__(self, python: str | None = None, chosen: Callable[[Case], str | None] | None = None) -> None:
+        self._python, self._chosen = python, chosen
         self.size = 4 * usable_cores() + 2
         """The most children at once, idle ones included. Each interpreter in use adds one parent."""
         self._changed = threading.Condition()
         self._starting = threading.RLock()
-        self._launchers: dict[str | None, Launcher] = {}
+        self._launchers: dict[tuple[str | None, bool], Launcher] = {}
         self._busy = dict.fromkeys(Priority, 0)
         self._queue: list[tuple[Priority, int]] = []
         self._tickets = itertools.count()
@@ -85,22 +86,25 @@ class Pool:
 
     def recipe(self) -> Callable[[], "Pool"]:
         """Makes another pool with the same settings. It can be pickled."""
-        return partial(Pool, self._python)
+        return partial(Pool, self._python, self._chosen)
 
     def prepare(self, case: Case | None = None) -> Launcher:
         """Have the case's interpreter start up, without waiting for it."""
-        wanted = self._python or (installed_python(case.recorded_python) if case else None)
+        python, is_project = self._python, bool(case and case.project)
+        if case and not python:
+            python = (self._chosen and self._chosen(case)) if is_project else installed_python(case.recorded_python)
+        wanted = python, is_project
         with self._starting:
             if self._closed:
                 raise FmdeskError(SHUT_DOWN)
             if wanted not in self._launchers:
-                self._launchers[wanted] = Launcher(wanted, packages=bool(self._python))
+                self._launchers[wanted] = Launcher(python, bool(self._python), is_project)
             return self._launchers[wanted]
 
     def launcher(self, case: Case | None = None) -> Launcher:
         """What a case says of itself never costs it its confinement, nor keeps it from running."""
         launcher = self.prepare(case)
-        if self._python or launcher.is_own:
+        if self._python or launcher.is_own or (case and case.project):
             return launcher
         with contextlib.suppress(FmdeskError):
             if launcher.protection().confined or not self.protection().confined:
@@ -192,7 +196,7 @@ def newest_in_use() -> tuple[Pool, Launcher] | None:
     """The newest interpreter that has been started for case code, if it is newer than fmdesk's own."""
     newest, minor = None, sys.version_info.minor
     for pool in list(_open_pools):
-        for launcher in [one for one in list(pool._launchers.values()) if not one.is_own]:
+        for launcher in [one for key, one in list(pool._launchers.items()) if not (one.is_own or key[1])]:
             with contextlib.suppress(FmdeskError):
                 launcher.protection()  # It waits until the interpreter has said what it is.
                 if (found := int(launcher.python_version.split(".")[1])) > minor:

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 
 from fmdesk.child import wire
@@ -50,9 +51,9 @@ def _installed(minor: int) -> str | None:
 
 
 class Interpreter:
-    """`role` names the module of fmdesk.child that it serves. `packages` opens those installed."""
+    """`role` names the module of fmdesk.child that it serves. `options` are those of boot.py."""
 
-    def __init__(self, path: str, role: str, packages: bool = False, stdin: int = subprocess.PIPE) -> None:
+    def __init__(self, path: str, role: str, options: Sequence[str] = (), stdin: int = subprocess.PIPE) -> None:
         self._path = path
         self.greeting: wire.Message = {}
         may_be_shim = path != sys.executable
@@ -60,7 +61,7 @@ class Interpreter:
         restart = ["restart"] if may_be_shim and os.name == "posix" else []
         try:
             self.process = subprocess.Popen(
-                [path, "-S", "-s", str(_BOOT), role, *["packages"] * packages, *restart],
+                [path, "-S", "-s", str(_BOOT), role, *options, *restart],
                 bufsize=0,
                 stdin=stdin,
                 stdout=subprocess.PIPE,

@@ -33,7 +33,7 @@ PRYING = re.compile(
 
 def program(case: Case, version: Version, is_recorded: bool = False) -> Message:
     """The whole of it. A candidate's own checks are dropped there, for those of the broken script."""
-    sent = {"harness": case.harness, "files": dict(version.files), "entry": version.entry}
+    sent: Message = {"files": dict(version.files), "entry": version.entry}
     if version.candidate:
         broken = case.version(BROKEN)
         sent |= {"host": {"source": broken.source, "entry": broken.entry, "wanted": host(case).wanted}}
@@ -110,6 +110,7 @@ class Host(NamedTuple):
 
 def host(case: Case) -> Host:
     """Raises InputError if the broken script is not Python."""
+    case.require_script("this")
     with _splitting:  # Two sides are recorded at once, and would each parse every version.
         return _host(tuple((version.entry, version.source) for version in case.own_versions))
 

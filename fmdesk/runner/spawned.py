@@ -6,6 +6,7 @@ A pipe cannot be given a timeout on Windows, so a thread attends to each one.
 import contextlib
 import queue
 import threading
+from collections.abc import Sequence
 
 from fmdesk.child import wire
 from fmdesk.runner.process import (
@@ -22,15 +23,15 @@ _QUEUED = 8
 
 
 class Keeper(Parent):
-    def __init__(self, path: str, packages: bool) -> None:
-        self._path, self._packages = path, packages
+    def __init__(self, path: str, options: Sequence[str]) -> None:
+        self._path, self._options = path, options
         self._lock = threading.Lock()
         self.interpreter = Interpreter(path, "keeper")
         assert self.interpreter.process.stdin
         self._orders = self.interpreter.process.stdin
 
     def start_child(self, seconds: float) -> Process:
-        started = Interpreter(self._path, "worker", self._packages)
+        started = Interpreter(self._path, "worker", self._options)
         try:
             # Until it is sent a request, a child ends by itself when the application does.
             started.await_greeting()

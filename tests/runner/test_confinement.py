@@ -362,7 +362,7 @@ def verdict(program, architecture, number, arguments=(0,) * 6):
 def test_the_filter_allows_only_what_is_listed(machine):
     from fmdesk.child.seccomp import instructions
 
-    program, (column, architecture) = instructions(machine), MACHINES[machine]
+    program, (column, architecture) = instructions(machine, {}), MACHINES[machine]
     assert max(jump for one in program for jump in one[1:3]) < 256
     hostile = (0xFFFFFFFF,) * 6
     allowed = {

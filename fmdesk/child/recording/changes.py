@@ -70,7 +70,7 @@ class Changes:
         oid = self._oids.get(id(target))
         if oid is not None:
             layout = layout_of(type(target))
-            if layout.kind != TUPLE:
+            if layout.can_change:
                 items, keys = layout.read(target)
                 self._log.check_keys(oid, layout, items, keys)
                 self._replace(oid, items, keys)
@@ -195,7 +195,7 @@ class Changes:
         before = [
             (one, layout.read(one), oid, self._counts[oid])
             for one, layout, oid in known
-            if layout.kind != TUPLE
+            if layout.can_change
         ]
         adorned = [
             (one, layout.attributes, layout.attributes(one)) for one, layout, _ in known if layout.attributes

@@ -89,7 +89,8 @@ class Recorder(Watcher):
     def _out_of_time(self, number: int, frame: types.FrameType | None) -> None:
         # Inside a hook the log may be half-written. The timer repeats, so the next try will do.
         while frame and not frame.f_code.co_filename.startswith(_OWN_FOLDER):
-            if frame.f_globals is self.namespace or frame.f_back is None:
+            is_recorded = frame.f_globals is self.namespace or hook_name("enter") in frame.f_code.co_names
+            if is_recorded or frame.f_back is None:
                 self._cut_short("time")
             frame = frame.f_back
 

@@ -1,0 +1,1 @@
+"""Runs a project's tests with pytest, in a scratch folder, and looks inside them."""

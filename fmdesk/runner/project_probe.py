@@ -1,0 +1,178 @@
+"""Looks inside a project's tests: at the one call of each that is drawn, and at the functions that it runs."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fmdesk.child.wire import Message
+from fmdesk.diff.lines import chunks, source_lines
+from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.outcome import Call, Failure, Outcome, Snapshot
+from fmdesk.model.project import source_files
+from fmdesk.runner import decode
+from fmdesk.runner.pool import Context
+from fmdesk.runner.project import Session
+from fmdesk.values.nodes import ABSENT, same
+
+_MOST_SURVEYS = 2000
+
+
+@dataclass(frozen=True)
+class Survey:
+    functions: Mapping[str, list[int]]
+    """The first lines of those that the test runs, by file."""
+    call: tuple[str, int] | None
+    """The one to draw: a function, and which of the test's calls of it, from 1."""
+    is_alone: bool
+    """The test gets the same verdict without those before it."""
+
+
+_surveys: dict[tuple[object, ...], Survey] = {}
+_surveying: dict[str, threading.Lock] = {}
+
+
+def surveys(
+    context: Context, case: Case, version: Version, labels: Sequence[str], known: Sequence[Outcome] = ()
+) -> dict[str, Survey]:
+    """`known` are the version's verdicts, as far as there are any. A test that hangs has no survey."""
+    assert case.project
+    key = (context.pool.launcher(case), version.digest, case.best.digest)
+    verdicts = {one.label: one for one in known}
+    with _surveying.setdefault(version.digest, threading.Lock()):
+        found = {label: _surveys[key, label] for label in labels if (key, label) in _surveys}
+        changed = _changed_lines(version, case.version(FIXED if case.has_repair else BROKEN))
+        wanted = [label for label in labels if label not in found]
+        for is_alone in (True, False):
+
+            def hear(message: Message, is_alone: bool = is_alone) -> None:
+                functions: dict[str, list[int]] = {}
+                for file, line in message["functions"]:
+                    functions.setdefault(decode.text(file, 5000), []).append(decode.whole(line))
+                call = message["call"] and (decode.text(message["call"][0]), decode.whole(message["call"][1]))
+                found[decode.text(message["label"], len(message["label"]))] = Survey(functions, call, is_alone)
+
+            options = {"mode": "survey", "changed": changed, "tests": dict.fromkeys(wanted)}
+            outcomes = _watch(context, case, version, options, hear, is_alone)
+            wanted = [one for one in wanted if one in verdicts and outcomes[one].passed != verdicts[one].passed]
+        if len(_surveys) > _MOST_SURVEYS:
+            _surveys.clear()
+            _surveying.clear()
+        _surveys.update({(key, label): one for label, one in found.items()})
+    return found
+
+
+def _changed_lines(version: Version, other: Version) -> dict[str, list[int]]:
+    """Where lines are added, it is the line before them."""
+    found: dict[str, list[int]] = {}
+    for name, _ in version.changed_files(other):
+        ours, theirs = (source_lines(one.files.get(name, "")) for one in (version, other))
+        changes = (chunk.left for chunk in chunks(ours, theirs) if not chunk.equal)
+        found[name] = [index + 1 for lines in changes for index in lines or [lines.start - 1]]
+    return found
+
+
+def _watch(
+    context: Context,
+    case: Case,
+    version: Version,
+    options: Message,
+    hear: Callable[[Message], None],
+    is_alone: bool,
+) -> dict[str, Outcome]:
+    assert case.project
+    tests = case.project.tests
+    places = [at for at, label in enumerate(tests) if label in options["tests"]]
+    if not places:
+        return {}
+    sources = sorted(source_files(version.files, case.project.arguments))
+    chosen = [tests[at] for at in places] if is_alone else tests[: places[-1] + 1]
+    return Session(context, case, version, chosen, options | {"sources": sources}, hear).run().outcomes
+
+
+def record_test(
+    context: Context,
+    case: Case,
+    version: Version,
+    label: str,
+    known: Sequence[Outcome],
+    options: Message,
+    hear: Callable[[Message], None],
+) -> Failure | None:
+    """Passes on the recorder's messages, and gives what lost the child or kept the test from running."""
+    ending = _ending(known)
+    survey = surveys(context, case, version, [label], known).get(label) if label not in ending else None
+    # What a test that never ends will run cannot be known, so all of the project is made ready.
+    functions: Any = survey.functions if survey else {name: None for name in version.files if name[-3:] == ".py"}
+    options = options | {"functions": functions, "tests": {label: None}}
+    return _watch(context, case, version, options, hear, not survey or survey.is_alone)[label].failure
+
+
+def _ending(known: Sequence[Outcome]) -> set[str]:
+    """The tests that end their child."""
+    return {one.label for one in known if one.status.costs_the_child}
+
+
+def drawn_calls(
+    context: Context, case: Case, version: Version, known: Sequence[Outcome], among: range
+) -> list[tuple[Outcome, Snapshot]]:
+    """For each of those tests, one call as if it were the whole fixture, and the state at its end.
+
+    It is the same call in every version. What is expected of it is the test's own expected value, if the test
+    compares just this result. Otherwise it is what the repair returns.
+    """
+    outcomes, ending = known[among.start : among.stop], _ending(known)
+    labels = [one.label for one in outcomes if one.label not in ending]
+    broken = case.version(BROKEN)
+    own = surveys(context, case, version, labels, known)
+    leading = own if version is broken else surveys(context, case, broken, labels)
+    calls = {label: call for label, one in own.items() if (call := leading.get(label, one).call or one.call)}
+    seen = _snapshots(context, case, version, calls, all(one.is_alone for one in own.values()))
+
+    def is_compared(outcome: Outcome) -> bool:
+        return outcome.actual is not ABSENT and same(outcome.actual, seen[outcome.label][1].result)
+
+    unknown = {
+        one.label: calls[one.label]
+        for one in outcomes
+        if one.label in seen and not one.passed and not (is_compared(one) and _is_value(one))
+        if case.has_repair and version.name != FIXED and case.requires(one.label)
+    }
+    is_alone = all(own[label].is_alone for label in unknown)
+    right = _snapshots(context, case, case.version(FIXED), unknown, is_alone) if unknown else {}
+    drawn = []
+    for outcome in outcomes:
+        arguments, snapshot = seen.get(outcome.label, ((), Snapshot()))
+        expected = snapshot.result if outcome.passed else ABSENT
+        if outcome.label in right and _are_same(right[outcome.label][0], arguments):
+            expected = right[outcome.label][1].result
+        elif outcome.label in seen and is_compared(outcome) and _is_value(outcome):
+            expected = outcome.expected
+        if outcome.label in seen:
+            failure = outcome.failure if snapshot.result is ABSENT else None
+            outcome = replace(outcome, calls=(arguments,), actual=snapshot.result, failure=failure)
+            outcome = replace(outcome, expected=expected)
+        drawn.append((outcome, snapshot))
+    return drawn
+
+
+def _is_value(outcome: Outcome) -> bool:
+    """Whether its expected value is one, and not a condition in words."""
+    return getattr(outcome.expected, "type_name", "") != "condition"
+
+
+def _are_same(one: Call, other: Call) -> bool:
+    return len(one) == len(other) and all(same(a.value, b.value) for a, b in zip(one, other, strict=True))
+
+
+def _snapshots(
+    context: Context, case: Case, version: Version, calls: Mapping[str, tuple[str, int]], is_alone: bool
+) -> dict[str, tuple[Call, Snapshot]]:
+    seen = {}
+
+    def hear(message: Message) -> None:
+        if "call" in message and message["label"] in calls:
+            seen[message["label"]] = decode.call(message["call"]), decode.snapshot(message["state"])
+
+    _watch(context, case, version, {"mode": "snapshot", "tests": dict(calls)}, hear, is_alone)
+    return seen
