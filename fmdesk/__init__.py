@@ -25,6 +25,7 @@ __all__ = [
     "draw",
     "explain",
     "export",
+    "import_git",
     "import_humaneval",
     "import_quixbugs",
     "library",
@@ -47,12 +48,14 @@ if TYPE_CHECKING:
     from fmdesk.api.creating import import_humaneval, import_quixbugs, new
     from fmdesk.api.draw import draw
     from fmdesk.api.explaining import explain
+    from fmdesk.api.projects import import_git
     from fmdesk.api.prompts import prompts
     from fmdesk.api.report import report
     from fmdesk.api.result import Result
-    from fmdesk.api.running import run, trace, why
+    from fmdesk.api.running import run
     from fmdesk.api.scoring import score
     from fmdesk.api.searching import challenge, suggest
+    from fmdesk.api.stepping import trace, why
     from fmdesk.api.verifying import verify
     from fmdesk.model.case import Case
     from fmdesk.model.errors import FmdeskError
@@ -61,12 +64,14 @@ _MODULES = {
     "api.library": ("library",),
     "api.cases": ("diff", "export", "load", "show"),
     "api.creating": ("import_humaneval", "import_quixbugs", "new"),
+    "api.projects": ("import_git",),
     "api.prompts": ("prompts",),
     "api.draw": ("draw",),
     "api.explaining": ("explain",),
     "api.report": ("report",),
     "api.result": ("Result",),
-    "api.running": ("run", "trace", "why"),
+    "api.running": ("run",),
+    "api.stepping": ("trace", "why"),
     "api.scoring": ("score",),
     "api.searching": ("challenge", "suggest"),
     "api.verifying": ("verify",),

@@ -11,7 +11,7 @@ from fmdesk.api.keywords import CaseLike, PathLike, Paths, Seconds, operation
 from fmdesk.api.outputs import check_name, save
 from fmdesk.api.result import Line, Result, diff_lines
 from fmdesk.authoring.record import rerecorded
-from fmdesk.diff.lines import LONG_LINE, source_lines, unified_diff
+from fmdesk.diff.lines import LONG_LINE, source_lines, version_diff
 from fmdesk.formats.record import record_from_case
 from fmdesk.formats.write import FOLDER, PATCH, SCRIPT, case_content, form_for, published, refuse_own_file
 from fmdesk.model.case import FIXED, LOCAL, OWN_VERSIONS, REFERENCE, Case, Version, prose_fields
@@ -44,7 +44,10 @@ class Shown(Result):
         yield Line(" · ".join(filter(None, facts)), bold=True)
         for title, text in prose_fields(case):
             yield from (Line(), Line(title, bold=True), Line(text))
-        for version in case.versions:
+        for version in case.versions[1:] if case.project else ():
+            yield from (Line(), Line(f"{version.name} ({_HASHES[version.hash_matches]})", bold=True))
+            yield from diff_lines(version_diff(case.versions[0], version, "", ""), brief=True)
+        for version in () if case.project else case.versions:
             yield from (Line(), Line(f"{version.name}.py ({_HASHES[version.hash_matches]})", bold=True))
             for number, line in enumerate(source_lines(version.source), 1):
                 yield Line(f"{number:4}  {shorten(line, LONG_LINE)}", exact=len(line) <= LONG_LINE)
@@ -88,7 +91,7 @@ def diff(
     It runs no case code, unless a repair has to be found for `reference`.
     """
     old, new = two_sides(open_case(new_context(python), case, with_, named=(left, right)), left, right)
-    return Diff(old.name, new.name, unified_diff(old.source, new.source, f"{old.name}.py", f"{new.name}.py"))
+    return Diff(old.name, new.name, version_diff(old, new, f"{old.name}.py", f"{new.name}.py"))
 
 
 @dataclass(frozen=True, repr=False)

@@ -24,6 +24,7 @@ from fmdesk.repair.local import with_local_repair
 from fmdesk.repair.suggest import Progress
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.launcher import UNCONFINED
+from fmdesk.storage.interpreters import chosen_interpreter
 from fmdesk.storage.trust import RISK, remember_answer, require_trust, strangers, was_refused
 from fmdesk.values.nodes import Node, Opaque, Value
 from fmdesk.values.text import literal_line
@@ -60,7 +61,7 @@ def new_context(
     key = (interpreter, os.environ.get(UNCONFINED))
     with _lock:
         if key not in _pools:
-            _pools[key] = Pool(interpreter)
+            _pools[key] = Pool(interpreter, chosen_interpreter)
         return Context(_pools[key], timeout, permit=None if trust else require_trust)
 
 

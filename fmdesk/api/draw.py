@@ -16,7 +16,8 @@ from fmdesk.api.keywords import Arguments, BadKeyword, CaseLike, PathLike, Paths
 from fmdesk.api.outputs import check_output, has_seal, save, sealed
 from fmdesk.api.rendering import Figure, render
 from fmdesk.api.result import Line, Result
-from fmdesk.api.running import inspect, step_number
+from fmdesk.api.running import inspect
+from fmdesk.api.stepping import step_number
 from fmdesk.formats.write import picture_kind
 from fmdesk.geometry.stated import parse
 from fmdesk.model.case import BROKEN, Case, Version

@@ -20,6 +20,7 @@ from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import differs_in_nothing, overlaid, with_differences
 from fmdesk.scenes.evidence import Evidence, evidence_of, sibling_evidence
 from fmdesk.scenes.readings import is_valid
+from fmdesk.trace.evaluate import function_text
 
 READ = "read "
 """Among the user's choices, what stands before the name of a variable that they said how to read."""
@@ -59,6 +60,10 @@ class Painter:
             return None
         outcome = replace(state.outcome, expected=state.expected)
         evidence = evidence_of(self.case, version, outcome, state.snapshot, self.choices.get("variable", ""))
+        if self.case.project:
+            source = _functions_in(version, state.snapshot)
+            survey = Survey([outcome.arguments], [outcome.expected], "", source, "")
+            return replace(evidence, source=source, about="", survey=survey, readings=self.readings)
         return replace(evidence, survey=self._survey(context, outcome), readings=self.readings)
 
     def _survey(self, context: Context, shown: Outcome) -> Survey:
@@ -69,11 +74,17 @@ class Painter:
         )
 
 
+def _functions_in(version: Version, state: Snapshot) -> str:
+    """The text of those that ran in a project's call. The rest of its files says nothing about the values."""
+    places = (frame.location for frame in (*state.stack, *state.finished))
+    return "\n".join(dict.fromkeys(function_text(version.files.get(file, ""), line) for file, line in places))
+
+
 def survey_fixtures(context: Context, case: Case, variant: int, outcomes: Sequence[Outcome]) -> Survey | None:
     """None if no fixture has arguments. It needs no state, so it can be made while those are being taken."""
     fixtures = [one for one in outcomes if one.arguments][:MOST_FIXTURES]
     calls = tuple(one.arguments for one in fixtures)
-    return _survey(context, case, variant, fixtures, calls) if fixtures else None
+    return _survey(context, case, variant, fixtures, calls) if fixtures and not case.project else None
 
 
 def _survey(context: Context, case: Case, variant: int, fixtures: Sequence[Outcome], calls: object) -> Survey:

@@ -7,26 +7,28 @@ from typing import Any, NamedTuple
 
 from fmdesk.api.common import found_repairs, new_context, open_case, permit_case
 from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs
-from fmdesk.api.inspection import Inspection, compare, default_fixture, inspect_fixture
+from fmdesk.api.inspection import Divergence, Inspection, compare, default_fixture, inspect_fixture
 from fmdesk.api.keywords import CaseLike, PathLike, Seconds, operation
 from fmdesk.api.result import Line, Result, diff_lines
-from fmdesk.diff.lines import unified_diff
+from fmdesk.diff.lines import unified_diff, version_diff
 from fmdesk.model.case import ATTEMPT, BROKEN, Case
 from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import Outcome
 from fmdesk.repair import found as finding
 from fmdesk.repair.cause import Cause, cause_from_repair, likeliest_cause
+from fmdesk.repair.project_cause import project_cause
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner.equality import Equality
 from fmdesk.values.nodes import ABSENT
-from fmdesk.values.text import value_text
+from fmdesk.values.text import shorten, value_text
 
-_MOST_STEPS = 20_000
+_MOST_STEPS, _MOST_STEPS_OF_A_TEST = 20_000, 300_000
 _MOST_VALUE = 200
 
 
 class ShownRepair(NamedTuple):
     source: str
-    """The whole program."""
+    """The whole program. Of a project, the file that is at fault."""
     diff: str
     origin: str
     """`fixed`, `local` or `found`."""
@@ -43,6 +45,8 @@ class Explanation(Result):
     repair: ShownRepair | None
     note: str = ""
     """Where a found repair came from and what it passes, or why there is none."""
+    file: str | None = None
+    """In a project, the one that `line` is in."""
 
     @property
     def summary(self) -> str:
@@ -50,6 +54,7 @@ class Explanation(Result):
 
     def document(self) -> dict[str, Any]:
         place = {"line": self.line, "variant": self.variant, "fixture": self.fixture, "label": self.label}
+        place |= {} if self.file is None else {"file": self.file, "file_line": self.line}
         repair = self.repair and self.repair._asdict()
         return place | {"explanation": self.explanation, "repair": repair, "note": self.note}
 
@@ -78,6 +83,8 @@ def explain(
     context = new_context(python, timeout, trust)
     case = open_case(context, case)
     permit_case(context, case)
+    if case.project:
+        return _explain_project(context, case)
     started, fixtures = time.monotonic(), survey(context, case)
     sides = [_failing_fixture(context, case, fixtures)]
     variant, fixture = sides[0].target.variant, sides[0].target.fixture
@@ -97,8 +104,29 @@ def explain(
         sides += inspect_fixture(context, case, [repair], variant, fixture)
         diff = unified_diff(broken.source, repair.source, "broken.py", "repair.py")
         shown = ShownRepair(repair.source, diff, repair.name)
-    words = _words(context, cause, sides)
+    words = _words(cause, sides[0].outcome(context), _parting(context, sides, _MOST_STEPS))
     return Explanation(cause and cause.line, variant, fixture, sides[0].label, words, shown, note)
+
+
+def _explain_project(context: Context, case: Case) -> Explanation:
+    repair, broken = finding.given_repair(case), case.version(BROKEN)
+    if repair is None:
+        raise InputError(case.where, "it has no repair, and fmdesk does not search for one in a project")
+    sides = inspect_fixture(context, case, [broken, repair], case.variant)
+    outcome = sides[0].outcome(context)
+    if outcome.passed:
+        raise InputError(
+            case.where, f"the broken version passes {outcome.label}, so there is nothing to explain"
+        )
+    parting = _parting(context, sides, _MOST_STEPS_OF_A_TEST)
+    error = outcome.failure.summary if outcome.failure else ""
+    cause = project_cause(broken, repair, parting and parting.comparison, error)
+    file = cause.file if cause else broken.entry
+    shown = ShownRepair(repair.files.get(file, ""), version_diff(broken, repair, "", ""), repair.name)
+    words = _words(cause, outcome, parting)
+    return Explanation(
+        cause and cause.line, case.variant, outcome.index, outcome.label, words, shown, file=file
+    )
 
 
 class Unrepaired(NamedTuple):
@@ -142,8 +170,13 @@ def _failing_fixture(context: Context, case: Case, fixtures: list[Surveyed]) -> 
     raise InputError(case.where, "the broken version passes every check, so there is nothing to explain")
 
 
-def _words(context: Context, cause: Cause | None, sides: list[Inspection]) -> str:
-    outcome = sides[0].outcome(context)
+def _parting(context: Context, sides: list[Inspection], most_steps: int) -> Divergence | None:
+    return (
+        compare(context, sides, [side.version.title for side in sides], most_steps, 1) if sides[1:] else None
+    )
+
+
+def _words(cause: Cause | None, outcome: Outcome, parting: Divergence | None) -> str:
     if outcome.failure:
         result = f"ends with {outcome.failure.summary.rstrip('.')}"
     elif outcome.actual is ABSENT or outcome.expected is ABSENT:
@@ -152,8 +185,10 @@ def _words(context: Context, cause: Cause | None, sides: list[Inspection]) -> st
         actual, expected = (value_text(one, _MOST_VALUE) for one in (outcome.actual, outcome.expected))
         # Two values that are cut before they differ would read as the same.
         result = "fails" if actual == expected else f"gives {actual}, where {expected} is expected"
-    parts = [cause.sentence if cause else "No line stands out.", f"On {outcome.label!r}, Broken {result}."]
-    if sides[1:]:
-        parting = compare(context, sides, [side.version.title for side in sides], _MOST_STEPS, 1)
+    parts = [
+        cause.sentence if cause else "No line stands out.",
+        f"On {shorten(outcome.label, _MOST_VALUE)!r}, Broken {result}.",
+    ]
+    if parting:
         parts += [parting.explanation] if parting.comparison and parting.comparison.first else parting.loops
     return " ".join(parts)

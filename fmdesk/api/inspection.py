@@ -14,6 +14,7 @@ from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state, final_states
 from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
 from fmdesk.trace.evaluate import endless_loop
+from fmdesk.trace.project import drawn_calls
 from fmdesk.trace.record import record
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import ABSENT, Value
@@ -58,6 +59,10 @@ class Inspection:
         return self._outcome or self.state(context).outcome
 
     def state(self, context: Context) -> State:
+        target = self.target
+        if self._state is None and target.case.project and target.arguments is None:
+            among = range(target.fixture, target.fixture + 1)
+            (self._state,) = _project_states(context, target.case, target.version, target.earlier, among)
         if self._state is None:
             snapshot, returned = final_state(context, self.target)
             if self._outcome is None:
@@ -96,6 +101,8 @@ def inspect_fixture(
 ) -> list[Inspection]:
     """`fixture` is an index or a label. The default is `default_fixture`."""
     wanted = None if fixture is None else str(fixture)
+    if case.project and case.project.fail_to_pass and wanted is None:
+        wanted = "0"
     runs = {
         one.name: None if wanted is None else _run_up_to(context, case, one, variant, wanted)
         for one in versions
@@ -119,11 +126,24 @@ def inspect_run(
 ) -> Iterator[Inspection]:
     """Every fixture of a finished run, or those `among`, with its state, from one pass through the script."""
     among = among or range(len(run.outcomes))
-    snapshots = final_states(context, case, version, run, among)
-    for outcome, snapshot in zip(run.outcomes[among.start : among.stop], snapshots, strict=True):
-        inspection = Inspection.of_fixture(case, version, run, outcome.index)
-        inspection._state = inspection._state_of(context, outcome, snapshot)
+    outcomes = run.outcomes[among.start : among.stop]
+    inspections = [Inspection.of_fixture(case, version, run, outcome.index) for outcome in outcomes]
+    if case.project:
+        states = _project_states(context, case, version, run.outcomes, among)
+    else:
+        found = zip(inspections, outcomes, final_states(context, case, version, run, among), strict=True)
+        states = (one._state_of(context, outcome, snapshot) for one, outcome, snapshot in found)
+    for inspection, state in zip(inspections, states, strict=True):
+        inspection._state = state
         yield inspection
+
+
+def _project_states(
+    context: Context, case: Case, version: Version, outcomes: Sequence[Outcome], among: range
+) -> Iterator[State]:
+    """A test is drawn by one of its calls, so each state's outcome has the values of that call."""
+    for outcome, snapshot in drawn_calls(context, case, version, outcomes, among):
+        yield State(outcome, snapshot, outcome.expected)
 
 
 def inspect_input(
@@ -156,10 +176,15 @@ def fixture_index(case: Case, run: Run, fixture: int | str) -> int:
 
 
 def _run_up_to(context: Context, case: Case, version: Version, variant: int, fixture: str | None) -> Run:
-    """All the fixtures, unless one has hung: then the rest may too, and are not waited for."""
+    """All the fixtures, unless one has hung: then the rest may too, and are not waited for.
+
+    Nor are the rest of a project's tests, since each is drawn by itself.
+    """
     for run in run_checks(context, case, [version], [variant]):
         hung = run.outcomes and run.outcomes[-1].status.costs_the_child
-        if hung and (fixture is None or run.find(fixture) is not None):
+        if (hung or (case.project and fixture is not None)) and (
+            fixture is None or run.find(fixture) is not None
+        ):
             break
     return run
 

@@ -1,4 +1,4 @@
-"""Reads revisions and the working tree of a git repository. It changes nothing there, and checks nothing out."""
+"""Reads revisions and the working tree of a git repository. It changes nothing there."""
 
 import os
 import posixpath
@@ -15,7 +15,12 @@ from fmdesk.model.project import is_safe_name
 
 WORKING_TREE = "."
 """In the place of a revision. git allows no branch of this name."""
-_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _LINK, _SUBMODULE = "120000", "160000"
 _CACHES = {"__pycache__", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache"}
@@ -98,14 +103,17 @@ class Repository:
 
     def _working_tree(self, without: Path | None) -> Files:
         if not self.has_working_tree:
-            raise InputError(self.where, "it is bare, and has no working tree; give both --broken and --fixed")
+            raise InputError(
+                self.where, "it is bare, and has no working tree; give both --broken and --fixed"
+            )
         untracked = self._names("ls-files", "-z", "--others", "--exclude-standard")
         environments = tuple(name.removesuffix("pyvenv.cfg") for name in untracked if "/pyvenv.cfg" in name)
         output = without and Path(os.path.realpath(without))
         untracked = [
             name
             for name in untracked
-            if not name.startswith(environments) and not (output and (self.root / name).is_relative_to(output))
+            if not name.startswith(environments)
+            and not (output and (self.root / name).is_relative_to(output))
         ]
         files, links, size = Files(), {}, 0
         for name in dict.fromkeys([*self._names("ls-files", "-z", "--cached"), *untracked]):
@@ -127,9 +135,14 @@ class Repository:
         return files
 
     def _log(self, *arguments: str) -> list[Commit]:
-        output = self._git("log", "-z", "--no-show-signature", "--encoding=UTF-8", _COMMIT_FORMAT, *arguments, "--")
+        output = self._git(
+            "log", "-z", "--no-show-signature", "--encoding=UTF-8", _COMMIT_FORMAT, *arguments, "--"
+        )
         rows = (row.split("\x1f", 4) for row in output.decode(errors="replace").split("\0") if row)
-        return [Commit(id, parents.split(), date, subject, body.strip()) for id, parents, date, subject, body in rows]
+        return [
+            Commit(id, parents.split(), date, subject, body.strip())
+            for id, parents, date, subject, body in rows
+        ]
 
     def _names(self, *arguments: str) -> list[str]:
         return [os.fsdecode(name) for name in self._git(*arguments).split(b"\0") if name]
@@ -138,13 +151,15 @@ class Repository:
         return os.fsdecode(self._git(*arguments)).removesuffix("\n")
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        """A repository's own settings can name programs for git to start. None of these commands starts one."""
+        """A repository's own settings can name programs for git to start. These commands start none."""
         command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-C", str(self._folder)]
         environment = {name: one for name, one in os.environ.items() if name not in _ELSEWHERE} | _ENVIRONMENT
         try:
             done = subprocess.run([*command, *arguments], input=given, capture_output=True, env=environment)
         except OSError as error:
-            raise InputError(self.where, "git cannot be started; install it, and put it on the PATH") from error
+            raise InputError(
+                self.where, "git cannot be started; install it, and put it on the PATH"
+            ) from error
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ").partition("\n")[0]
             cause = "it is not a git repository" if "not a git repository" in said else f"git says: {said}"

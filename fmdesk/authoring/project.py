@@ -23,7 +23,7 @@ _BROKEN_SECONDS, _SLOW_SECONDS = 10.0, 0.1
 _ENVIRONMENTS = (".venv", "venv", ".env", "env")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".pxd", ".rs", ".f", ".f90", ".h", ".hpp")
 _VERSION_MODULE = re.compile(r"[\w.]+\._{0,2}version_{0,2}")
-_VERSION_STAND_IN = b"""# The project's build writes this file, and git ignores it. fmdesk wrote this one in its place.
+_VERSION_STAND_IN = b"""# fmdesk wrote this in the place of a file that the build writes, and git ignores.
 __version__ = version = "0.0.0"
 __version_tuple__ = version_tuple = (0, 0, 0)
 """
@@ -41,17 +41,22 @@ class Change:
     """If it is just one."""
 
     @classmethod
-    def of(cls, repository: Repository, commit: str | None, broken: str | None, fixed: str | None) -> "Change":
+    def of(
+        cls, repository: Repository, commit: str | None, broken: str | None, fixed: str | None
+    ) -> "Change":
         if commit is None:
-            sides = (one or WORKING_TREE for one in (broken, fixed))
-            return cls(repository, *(one if one == WORKING_TREE else repository.commit(one).id for one in sides))
+            given = (one or WORKING_TREE for one in (broken, fixed))
+            before, after = (one if one == WORKING_TREE else repository.commit(one).id for one in given)
+            return cls(repository, before, after)
         found = repository.commit(commit)
         short = found.id[:10]
         if len(found.parents) > 1:
-            cause = f"{short} is a merge, so it has no one parent. Choose one: --broken {short}^1 --fixed {short}"
+            cause = (
+                f"{short} is a merge, so it has no one parent. Choose one: --broken {short}^1 --fixed {short}"
+            )
             raise InputError(repository.where, cause)
         if not found.parents:
-            cause = f"{short} is the first commit, so it has no parent to be the broken version. Choose a later one"
+            cause = f"{short} is the first commit, so there is no broken version. Choose a later one"
             if repository.is_shallow():
                 cause = f"this shallow clone lacks the parent of {short}. Get it with `git fetch --deepen 1`"
             raise InputError(repository.where, cause)
@@ -71,7 +76,9 @@ class Made:
 
 def default_interpreter(repository: Repository) -> str | None:
     """A folder that git tracks came with the repository, and is not the user's environment."""
-    folders = (repository.root / prefix / name for prefix in (repository.prefix, "") for name in _ENVIRONMENTS)
+    folders = (
+        repository.root / prefix / name for prefix in (repository.prefix, "") for name in _ENVIRONMENTS
+    )
     own = (
         interpreter_in(one)
         for one in folders
@@ -80,13 +87,17 @@ def default_interpreter(repository: Repository) -> str | None:
     return active_interpreter() or next(filter(None, own), None)
 
 
-def make_project(context: Context, change: Change, arguments: Sequence[str], output: Path | None = None) -> Made:
+def make_project(
+    context: Context, change: Change, arguments: Sequence[str], output: Path | None = None
+) -> Made:
     before, after = (change.repository.files(one, output) for one in (change.broken, change.fixed))
     _level_line_ends(*((before, after) if change.broken == WORKING_TREE else (after, before)))
     tests_from = before if change.broken == WORKING_TREE else after
     made = Made(Case("", ()), [*before.untracked, *after.untracked])
     if made.untracked:
-        made.notes.append(f"It takes {plural(len(made.untracked), 'untracked file')}: {', '.join(made.untracked)}")
+        made.notes.append(
+            f"It takes {plural(len(made.untracked), 'untracked file')}: {', '.join(made.untracked)}"
+        )
     made.notes += (f"It leaves out {name}, which is {why}" for name, why in tests_from.left_out.items())
     given = [_from_the_root(change.repository, one, tests_from) for one in arguments]
     touched = Tree(before.data).changed(Tree(after.data))
@@ -138,11 +149,13 @@ def _touched_tests(before: Files, after: Files, tests_from: Files, touched: list
     documented = [
         name
         for name in touched
-        if name.endswith(".py") and name in sources and examples(after, name) not in ([], examples(before, name))
+        if name.endswith(".py")
+        and name in sources
+        and examples(after, name) not in ([], examples(before, name))
     ]
     chosen = [*["--doctest-modules"] * bool(documented), *modules, *documented]
     has_others = any(name in tests_from.data and name not in (*sources, *modules) for name in touched)
-    unusual = [name for name in ("tests.py", "test.py") if name in tests_from.data]
+    unusual: list[str] = [name for name in ("tests.py", "test.py") if name in tests_from.data]
     return [chosen] * bool(chosen) + [unusual] * (has_others or not modules)
 
 
@@ -158,7 +171,9 @@ def _unrun(
         if compiled := [name for name in touched if name.endswith(_COMPILED)]:
             raise InputError(where, _not_built(compiled[0]))
         cause = f"only tests or data differ ({_some(touched)})" if touched else "the two sides are the same"
-        raise InputError(where, f"{cause}, so no test can tell them apart. Choose a change to the project's source")
+        raise InputError(
+            where, f"{cause}, so no test can tell them apart. Choose a change to the project's source"
+        )
     names, commit = change.names, change.commit
     return Case(
         id="-".join([change.repository.name, *names[bool(commit) :]]),
@@ -183,7 +198,11 @@ def _run_both(context: Context, case: Case, notes: list[str]) -> tuple[Case, Ses
         raise InputError(case.where, cause)
     assert case.project
     # Powers of two, so that importing again mostly gives the same file.
-    seconds = {name: 2 ** math.ceil(math.log2(max(one, 1))) for name, one in fixed.seconds.items() if one > _SLOW_SECONDS or not name}
+    seconds = {
+        name: 2 ** math.ceil(math.log2(max(one, 1)))
+        for name, one in fixed.seconds.items()
+        if one > _SLOW_SECONDS or not name
+    }
     case = replace(case, project=replace(case.project, tests=tuple(fixed.outcomes), seconds=seconds))
     brisk = replace(context, seconds=min(context.seconds, _BROKEN_SECONDS))
     return case, Session(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run(), fixed
@@ -208,11 +227,14 @@ def _why_not_collected(context: Context, fixed: Session) -> str:
         if compiled and failure.summary.startswith(("ImportError", "ModuleNotFoundError")):
             return f"{failure.summary}. {_not_built(compiled[0])}"
         if "PackageNotFoundError" in failure.summary:
-            return f"{failure.summary}. Install it for the interpreter; the bundled source is still what is run"
+            return (
+                f"{failure.summary}. Install it for the interpreter; the bundled source is still what is run"
+            )
         if "unrecognized arguments" in failure.summary:
             return f"pytest says: {failure.summary}. Install the plugin that has them, or add `-o addopts=`"
         what = f"collect {name}" if name else "run"
-        return f"pytest cannot {what} in the fixed version: {failure.summary}. Mend that, or name other tests after `--`"
+        advice = "Mend that, or name other tests after `--`"
+        return f"pytest cannot {what} in the fixed version: {failure.summary}. {advice}"
     if not fixed.outcomes:
         skipped = "".join(f" ({name}: {one.summary})" for name, one in list(fixed.uncollected.items())[:1])
         return f"pytest finds no tests{skipped}. Name them after `--`"
@@ -248,8 +270,8 @@ def _with_results(case: Case, broken: Session, fixed: Session) -> Case:
 
 def _remarks(broken: Session, fixed: Session) -> list[str]:
     remarks = [
-        f"In the broken version pytest cannot {f'collect {name}' if name else 'run'}, so those tests count as "
-        f"failing: {one.summary}"
+        f"In the broken version pytest cannot {f'collect {name}' if name else 'run'}, so those tests "
+        f"count as failing: {one.summary}"
         for name, one in broken.uncollected.items()
         if one.status is not Status.SKIPPED
     ]

@@ -45,7 +45,7 @@ class Confinement:
         mimetypes.knownfiles.clear()
 
     def make_scratch(self) -> None:
-        """In a child, before `enforce`. It needs rules of its own, since all its siblings share the others."""
+        """In a child, before `enforce`. It needs rules of its own, since its siblings share the others."""
         folder = scratch.own_folder()
         if self._mounts:
             scratch.mount(folder)
@@ -117,7 +117,9 @@ _FILE_RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}
 
 
 class Ruleset:
-    def __init__(self, readable: Iterable[str], listable: Iterable[str], writable: Iterable[str] = ()) -> None:
+    def __init__(
+        self, readable: Iterable[str], listable: Iterable[str], writable: Iterable[str] = ()
+    ) -> None:
         self.version = libc.call("syscall", _CREATE, 0, 0, _ASK_VERSION)
         files = (1 << _FILE_RIGHTS.get(self.version, 16)) - 1
         ports, scopes = (0b11 if self.version >= since else 0 for since in (4, 6))

@@ -27,7 +27,12 @@ def describe(error: BaseException) -> dict[str, str]:
     report = traceback.TracebackException.from_exception(error, limit=-200)
     link: traceback.TracebackException | None = report
     while link:
-        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(_OWN_FILES) and (not _project or frame.filename.startswith(_project))]
+        link.stack[:] = [
+            frame
+            for frame in link.stack
+            if not frame.filename.startswith(_OWN_FILES)
+            and (not _project or frame.filename.startswith(_project))
+        ]
         link = link.__cause__ or link.__context__
     lines = "".join(report.format()).split("\n")
     headline = next(part for part in report.format_exception_only() if not part.startswith(" "))

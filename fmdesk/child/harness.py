@@ -1,10 +1,8 @@
 """What a script's harness tells its observers, as it finds the fixtures and runs them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from .output import Output
 from .program import Namespace, Rewrite
 from .wire import Message
 

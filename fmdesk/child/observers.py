@@ -170,7 +170,10 @@ class Snapshots(Watcher):
 
 
 def frozen_state(
-    frames: list[types.FrameType], shown: Namespace, result: list[Any], file_of: Callable[[types.CodeType], str]
+    frames: list[types.FrameType],
+    shown: Namespace,
+    result: list[Any],
+    file_of: Callable[[types.CodeType], str],
 ) -> Message:
     """`shown` are the globals, and `result` is empty if there is none."""
     freezer = Freezer(packs=True)

@@ -30,7 +30,11 @@ class ScriptHarness:
     """Made once for a version, from a request's `files` and `entry`, and then run any number of times."""
 
     def __init__(
-        self, request: Message, output: Output, rewrite: Rewrite | None = None, earlier: "ScriptHarness | None" = None
+        self,
+        request: Message,
+        output: Output,
+        rewrite: Rewrite | None = None,
+        earlier: "ScriptHarness | None" = None,
     ) -> None:
         """`earlier` is for another version of the same case, whose work this one may be able to reuse."""
         edited = earlier.program.edited(request) if earlier else None

@@ -205,7 +205,7 @@ _CONDITIONS: dict[str, list[_Condition]] = {
 
 # Before its third version, Landlock lets a file that is opened only for reading be truncated.
 _OPENING = (0o3 | 0o1000, (0, 1, 2, 0o1001, 0o1002))
-_CONDITIONS_WITH_FILES = _CONDITIONS | {
+_CONDITIONS_WITH_FILES: dict[str, list[_Condition]] = _CONDITIONS | {
     "open": [(1, *_OPENING)],
     "openat": [(2, *_OPENING)],
     # And the record locks that SQLite takes.

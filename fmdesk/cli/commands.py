@@ -43,6 +43,10 @@ EXAMPLES = {
         ("new old.py new.py --args '[3, 1, 2]' --args '[1]' -o mine.json", ""),
         ("new old.py --function median --args '[1, 2] -> 1.5' -o mine.zip", "with no fixed file"),
     ),
+    "import git": (
+        ("import git . --commit HEAD -o bug.zip", "with the test files that it touches"),
+        ("import git . --broken . --fixed HEAD -o bug.zip -- tests", "why your change breaks a test"),
+    ),
     "import quixbugs": (("import quixbugs QuixBugs -o quixbugs", ""),),
     "import humaneval": (("import humaneval HumanEval.jsonl.gz -o humaneval", ""),),
     "prompts": (("prompts FD-001 FD-002 -o tasks.jsonl", ""),),
@@ -240,7 +244,24 @@ def new(**given: Any) -> int:
 
 @commands.group("import")
 def import_cases() -> None:
-    """Turn another collection of bugs into cases."""
+    """Turn a git commit, or another collection of bugs, into cases."""
+
+
+@import_cases.command()
+@click.argument("repo", type=options.PATH, metavar="REPO")
+@click.argument("pytest_args", nargs=-1, metavar="[-- PYTEST_ARGS...]")
+@click.option("--commit", metavar="C", help="Its parent is the broken version.")
+@click.option(
+    "--broken", metavar="REV", help="In place of --commit. Default: the working tree, also called '.'."
+)
+@click.option("--fixed", metavar="REV", help="Likewise.")
+@options.output(required=True, metavar="CASE.zip", help="A .zip, a .json or a folder.")
+@options.timeout(help="For each test. Default: 60.")
+@click.option("--python", metavar="PATH", help="Default: the active virtual environment's, or the project's.")
+@options.together(options.force, options.trust, options.as_json)
+def git(**given: Any) -> int:
+    """Make a case of a commit, with the project's own tests. The repository is not changed."""
+    return call(fmdesk.import_git, **given)
 
 
 @import_cases.command()

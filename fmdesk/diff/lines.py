@@ -34,7 +34,9 @@ def chunks(
     left_end, right_end = len(left) - tail, len(right) - tail
     found = [Chunk(True, range(head), range(head))]
     if (left_end - head) * (right_end - head) > budget:
-        found += _between_anchors(left, right, Chunk(False, range(head, left_end), range(head, right_end)), budget)
+        found += _between_anchors(
+            left, right, Chunk(False, range(head, left_end), range(head, right_end)), budget
+        )
     else:
         # The junk heuristic marks hundreds of items for one change in repetitive data.
         matcher = difflib.SequenceMatcher(None, left[head:left_end], right[head:right_end], autojunk=False)
@@ -167,7 +169,9 @@ def version_diff(left: Version, right: Version, left_name: str, right_name: str)
     lines: list[str] = []
     for name, _ in left.changed_files(right):
         texts = [re.findall(r".*\n|.+", one.files.get(name, "")) for one in (left, right)]
-        old, new = (f"{x}/{name}" if name in one.files else "/dev/null" for x, one in (("a", left), ("b", right)))
+        old, new = (
+            f"{x}/{name}" if name in one.files else "/dev/null" for x, one in (("a", left), ("b", right))
+        )
         lines += difflib.unified_diff(texts[0], texts[1], old, new)
     return "".join(line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines)
 

@@ -6,7 +6,7 @@ lines do. The counts only help to tell a whole patch from one that was cut short
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from fmdesk.diff.lines import source_lines
@@ -19,6 +19,11 @@ _INDENTATION = re.compile(r"^[-+]?[ \xa0]+", re.MULTILINE)  # A browser copies i
 _FENCE = re.compile(r"```|~~~")
 _BULLET = re.compile(r"[-+] \S|---+$")
 _FILE_STARTS = ("diff --git ", "--- a/", "+++ ")
+_RENAMED = re.compile(r"^rename from (.+)\nrename to (.+)$", re.MULTILINE)
+_EMPTY_AND_NEW = re.compile(
+    r"^diff --git a/(.+) b/\1\nnew file mode .*\n(?!(?:index .*\n)?(?:--- |Binary|GIT))", re.MULTILINE
+)
+_NO_FILE = "/dev/null"
 _TOOLS_CONTEXT = 3
 
 
@@ -30,6 +35,8 @@ class _Hunk:
     """Of the old lines and the new, as the header gives them."""
     is_first: bool
     """Line numbers start afresh with each commit of a series."""
+    target: str = ""
+    """The file's name afterwards."""
     rows: list[str] = field(default_factory=list)
     """Each begins with a space, a plus or a minus."""
     ends_the_text: bool = False
@@ -50,7 +57,7 @@ def patched(source: str, patch: str, where: str) -> str:
         files: dict[str, list[_Hunk]] = {}
         for hunk in _hunks(patch, {line.rstrip() for line in lines}):
             files.setdefault(hunk.file, []).append(hunk)
-        if files.pop("/dev/null", None) and not files:
+        if files.pop(_NO_FILE, None) and not files:
             raise FormatError("it only makes new files, or is cut short")
         if not files:
             raise FormatError("not a unified diff, or cut short: it has no line that starts with @@")
@@ -65,29 +72,83 @@ def patched(source: str, patch: str, where: str) -> str:
         raise InputError(where, str(error)) from error
 
 
+def patched_files(
+    files: Mapping[str, str], patch: str, where: str, is_wanted: Callable[[str], bool]
+) -> dict[str, str | None]:
+    """The new text of each file of a project that it changes, or None if that is deleted.
+
+    The part for a file that is not wanted is passed over, and need not fit.
+    """
+    named = (name for name in files if name.rpartition("/")[2] in patch)
+    known = {line.rstrip() for name in named for line in source_lines(files[name])}
+    changes: dict[str, str | None] = {}
+    old = ""
+    try:
+        for old, new in _RENAMED.findall(canonical_source(patch)):
+            if old in files and is_wanted(old):
+                changes |= {old: None, new: files[old]}
+        changes |= dict.fromkeys(_EMPTY_AND_NEW.findall(canonical_source(patch)), "")
+        old, hunks = "", list(_hunks(patch, known))
+        if not (hunks or changes):
+            raise FormatError("not a unified diff, or cut short: it has no line that starts with @@")
+        for names, group in itertools.groupby(hunks, lambda hunk: (hunk.file, hunk.target)):
+            old, new = (name if names[0] == _NO_FILE else _in_project(name, files) for name in names)
+            name = next((one for one in (old, new) if one in files), new)
+            if not is_wanted(name):
+                continue
+            if old != _NO_FILE and name not in {*files, *changes}:
+                raise FormatError("the project has no such file" if old else "the patch names no file")
+            text = "" if old == _NO_FILE else changes.get(new) or changes.get(name) or files.get(name, "")
+            lines = _applied(source_lines(text) if text else [], list(group))
+            is_renamed = changes.get(name, "") is None
+            changes[new if is_renamed else name] = (
+                None if new == _NO_FILE else "".join(f"{one}\n" for one in lines)
+            )
+    except FormatError as error:
+        raise InputError(where, f"{old}: {error}" if old else str(error)) from error
+    return changes
+
+
+def _in_project(name: str, files: Mapping[str, str]) -> str:
+    """`diff -r` and models put other folders in front of a name, or leave some out."""
+    name = name.removeprefix("./")
+    alike = [one for one in files if name.endswith(f"/{one}") or one.endswith(f"/{name}")]
+    return alike[0] if name not in files and len(alike) == 1 else name
+
+
 def _hunks(patch: str, known: set[str]) -> Iterator[_Hunk]:
     """`known` holds the lines of the source."""
     text = _INDENTATION.sub(lambda found: found[0].replace("\xa0", " "), canonical_source(patch))
     margin = found[1] if (found := _MARGIN.search(text)) else ""  # As in a list, or a quoted mail.
     lines = [line.removeprefix(margin) if line != margin.rstrip() else "" for line in source_lines(text)]
-    file, fenced, is_open, at = "", False, False, 0
+    file, target, fenced, is_open, at = "", "", False, False, 0
     while at < len(lines):
         line = lines[at]
         if header := _HUNK.match(line):
             start = header[1] or header[4]
             counts = (int(header[2] or 1), int(header[3] or 1)) if header[1] else None
-            hunk = _Hunk(file, int(start) if start else None, counts, _names_a_file(lines, at - 2))
+            hunk = _Hunk(file, int(start) if start else None, counts, _names_a_file(lines, at - 2), target)
             at = _read_rows(lines, at + 1, hunk, known)
             is_open = hunk.ends_the_text and (fenced or all(row[0] == " " for row in hunk.rows))
             yield hunk
             continue
         if _names_a_file(lines, at):
-            file = re.sub(r"^a/", "", line[4:].partition("\t")[0].strip('" '))
+            file, target = (_file_name(one[4:], side) for one, side in zip(lines[at:][:2], "ab", strict=True))
         fenced ^= bool(_FENCE.match(line))
         is_open = (is_open and not _FENCE.match(line)) or line == "@" or line.startswith(_FILE_STARTS)
         at += 1
     if is_open and not any(map(_FENCE.match, lines[-1:])) and _lacks_its_end(lines):
         raise FormatError("the patch is cut short: it ends before its last change does")
+
+
+def _file_name(written: str, side: str) -> str:
+    name = written.partition("\t")[0].strip()
+    if name.startswith('"'):  # git quotes a name that is not ASCII, and spells its bytes in octal.
+        spelled = re.sub(
+            rb"\\([0-3][0-7]{2})", lambda one: bytes([int(one[1], 8)]), name.encode(errors="replace")
+        )
+        name = spelled.decode(errors="replace").strip('"')
+    return name.removeprefix(f"{side}/")
 
 
 def _lacks_its_end(lines: list[str]) -> bool:

@@ -38,9 +38,13 @@ def case_from_record(record: Any, fallback_id: str, fetch: project.Fetch = proje
     tested = project.read_project(record[project.KEY]) if project.KEY in record else None
     if tested:
         bare = project.read_versions(record[project.KEY], entries, fetch)
-        versions = tuple(_described(bare[name], entries[name], verification, "files", "entry") for name in names)
+        versions = tuple(
+            _described(bare[name], entries[name], verification, "files", "entry") for name in names
+        )
     else:
-        broken, *others = (_described(_script(*one), one[1], verification, "source") for one in entries.items())
+        broken, *others = (
+            _described(_script(*one), one[1], verification, "source") for one in entries.items()
+        )
         versions = (broken, *(_as_given(version, broken) for version in others))
     extra = {key: value for key, value in record.items() if key not in (*KINDS, project.KEY)}
     if unclaimed := {key: value for key, value in verification.items() if key not in names}:

@@ -62,11 +62,16 @@ class Project:
     arguments: tuple[str, ...]
     """For pytest."""
     tests: tuple[str, ...] = ()
-    """In the order of the case's fixtures."""
+    """In the order in which pytest runs them."""
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
     """About how long each slow test takes. Under the empty name: collecting them."""
+
+    @cached_property
+    def fixtures(self) -> tuple[str, ...]:
+        """The tests as they are shown and numbered: those that the fix mends come first."""
+        return tuple(dict.fromkeys((*self.fail_to_pass, *self.tests)))
 
     @cached_property
     def required(self) -> frozenset[str]:

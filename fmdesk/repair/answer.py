@@ -27,6 +27,7 @@ from fmdesk.repair.chat import (
     without_prose,
 )
 from fmdesk.repair.own_code import function_name
+from fmdesk.repair.project import answer_changes, project_candidate
 from fmdesk.runner.syntax import UNPARSABLE, check_syntax, parse, split_source
 
 PROMPT = "prompt"
@@ -46,12 +47,14 @@ def with_candidate_file(case: Case, path: Path) -> Case:
 def candidate_from_file(case: Case, path: Path) -> Version:
     """Named after the file. A file that is read again keeps its name."""
     text, origin = read_python(path), str(path.resolve())
-    if path.suffix.lower() in (".patch", ".diff"):
-        text = patched(case.version(BROKEN).source, text, str(path))
     taken = {version.name for version in case.versions if version.origin != origin}
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
     known = [version.name for version in case.versions if version.origin == origin]
     name = next(name for name in itertools.chain(known, names) if name not in taken)
+    if case.project:
+        return project_candidate(case, name, answer_changes(case, text, str(path), path.name), origin=origin)
+    if path.suffix.lower() in (".patch", ".diff"):
+        text = patched(case.version(BROKEN).source, text, str(path))
     return Version.script(name, answer_script(case, text, str(path)), candidate=True, origin=origin)
 
 

@@ -1,6 +1,7 @@
 """Names the faulty line: from a repair if there is one, and else from the attempt and from coverage."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,12 +13,15 @@ from fmdesk.runner.syntax import split_source
 from fmdesk.values.text import ELLIPSIS, plural, shorten
 
 _MOST_QUOTED, _LONG_LINE, _CONTEXT_WORDS = 300, 50, 1
+_COMMENT = re.compile(r"""  # [^"']*$""")
 
 
 class Cause(NamedTuple):
     line: int
     """In the broken version, from 1."""
     sentence: str
+    file: str = ""
+    """Only in a project."""
 
 
 def changes(broken: str, other: str) -> list[Chunk]:
@@ -48,21 +52,35 @@ def cause_from_repair(case: Case, repair: Version) -> Cause | None:
             f"The likeliest line is {line}, where the attempt differs: {suspect}. "
             f"A found repair {elsewhere}.",
         )
+    old = _quoted(ours, chunk.left)
+    is_moved = not _quoted(theirs, chunk.right) and any(_quoted(theirs, one.right) == old for one in found)
+    return cause_at(ours, theirs, chunk, repair, len(found) - 1 - bool(old and is_moved), is_moved=is_moved)
+
+
+def cause_at(
+    ours: list[str],
+    theirs: list[str],
+    chunk: Chunk,
+    repair: Version,
+    others: int,
+    file: str = "",
+    is_moved: bool = False,
+) -> Cause:
+    """Says what the repair does in one of its changes. `others` counts the rest of them."""
     line, old, new = _line_of(ours, chunk), _quoted(ours, chunk.left), _quoted(theirs, chunk.right)
+    place = f"{line} of {file}" if file else line
     who = "A found repair" if repair.is_found else "Your local repair" if repair.candidate else "The repair"
     if not old:
-        sentence = f"A step is missing after line {line}. {who} adds {new}"
+        sentence = f"A step is missing after line {place}. {who} adds {new}"
     elif not new:
-        is_moved = any(_quoted(theirs, one.right) == old for one in found)
-        sentence = f"Line {line} is at fault: {old}. {who} {'moves' if is_moved else 'removes'} it"
-        found = found[: len(found) - is_moved]
+        sentence = f"Line {place} is at fault: {old}. {who} {'moves' if is_moved else 'removes'} it"
     elif old == new:
-        sentence = f"Line {line} is at fault: {old}. {who} indents it differently"
+        sentence = f"Line {place} is at fault: {old}. {who} indents it differently"
     else:
         old, new = _round_the_change(old, new)
-        sentence = f"Line {line} is at fault: {old}. {who} has {new}"
-    more = f", and changes {plural(len(found) - 1, 'other place')}" * (len(found) > 1)
-    return Cause(line, f"{sentence}{more}.")
+        sentence = f"Line {place} is at fault: {old}. {who} has {new}"
+    more = f", and changes {plural(others, 'other place')}" * (others > 0)
+    return Cause(line, f"{sentence}{more}.", file)
 
 
 def likeliest_cause(case: Case, fixtures: Sequence[Surveyed]) -> Cause | None:
@@ -151,6 +169,13 @@ def _round_the_change(old: str, new: str) -> tuple[str, str]:
 
 
 def _quoted(lines: list[str], indexes: range) -> str:
-    parts = [line.strip() for line in _code(lines, indexes)]
-    text = "".join(part + (" " if part[-1] in ":,([{" else "; ") for part in parts[:-1]) + "".join(parts[-1:])
+    parts = [
+        _COMMENT.sub("", line).rstrip(" \\").strip() + "\\" * line.endswith("\\")
+        for line in _code(lines, indexes)
+    ]
+    parts = [part for part in parts if part]
+    joints = (" " if part[-1] in ":,([{\\" else "; " for part in parts)
+    text = "".join(part.removesuffix("\\") + joint for part, joint in zip(parts, joints, strict=True)).rstrip(
+        "; "
+    )
     return f"`{shorten(text, _MOST_QUOTED)}`" if text else ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from fmdesk.model.case import LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Run
+from fmdesk.repair.project import changes_of, project_candidate, read_changes, stored_changes
 from fmdesk.storage.case_store import REPAIR, CaseStore
 from fmdesk.values.text import plural
 
@@ -15,12 +16,19 @@ def with_local_repair(case: Case) -> Case:
     with contextlib.suppress(FmdeskError):
         saved = CaseStore(case).texts(REPAIR)
         if LOCAL in saved:
-            return case.with_version(local_version(saved[LOCAL], saved.get("note", "")))
+            return case.with_version(local_version(case, saved[LOCAL], saved.get("note", "")))
     return case
 
 
-def local_version(source: str, note: str) -> Version:
-    return Version.script(LOCAL, source, candidate=True, extra={"note": note}, users_own=True)
+def local_version(case: Case, stored: str, note: str) -> Version:
+    if case.project:
+        return project_candidate(case, LOCAL, read_changes(stored), extra={"note": note}, users_own=True)
+    return Version.script(LOCAL, stored, candidate=True, extra={"note": note}, users_own=True)
+
+
+def stored_text(case: Case, version: Version) -> str:
+    """What `local_version` makes it again from."""
+    return stored_changes(changes_of(case, version)) if case.project else version.source
 
 
 def dispute_key(variant: int, fixture: int) -> str:

@@ -15,6 +15,7 @@ from fmdesk.runner.driver import Driver, Task
 from fmdesk.runner.fixture_table import fixture_table, table_runs, written_rows
 from fmdesk.runner.pool import Context
 from fmdesk.runner.programs import host
+from fmdesk.runner.project import project_runs
 from fmdesk.values.text import listed, value_text
 
 _TRIAL_SECONDS = 1.0
@@ -33,6 +34,10 @@ def run_checks(
 
     After a child's first run, it idles until `pause` returns.
     """
+    if case.project:
+        for version in versions:
+            yield from project_runs(context, case, version)
+        return
     own = [version for version in versions if not version.candidate]
     if own:
         tasks = [Task(version, Run(version.name, variant)) for variant in variants for version in own]
@@ -54,6 +59,9 @@ def finished_runs(
 
 def brief_runs(context: Context, case: Case, variants: Sequence[int]) -> list[Run]:
     """The finished runs of a case's own versions, in detail only where there is a record to compare."""
+
+    if case.project:
+        return finished_runs(context, case, case.own_versions, variants)
 
     def driver() -> Driver:
         tasks = [

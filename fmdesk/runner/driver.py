@@ -11,13 +11,12 @@ from fmdesk.model.outcome import Failure, Outcome, Run, Status
 from fmdesk.runner import decode
 from fmdesk.runner.child import MOST_OUTPUT, Child, ChildLost
 from fmdesk.runner.pool import Context
-from fmdesk.runner.programs import host, program
+from fmdesk.runner.programs import compiling_seconds, host, program
 from fmdesk.runner.reproduce import printed_observations
 
 MOST_FIXTURES = 10_000
 MOST_RUN_BYTES = 128 << 20
 """Of the messages that one run keeps: its fixtures' arguments, values and output."""
-_COMPILING_SECONDS_A_CHARACTER = 0.000_01
 _STREAMED_SINGLY = 100
 """Past so many fixtures, a growing run is passed on only now and then."""
 
@@ -200,8 +199,7 @@ class Driver:
     def _next_deadline(self) -> float:
         """Compiling a long script is no fixture's time."""
         is_starting = self._tasks and not self._driving
-        size = len(self._tasks[0].version.source) if is_starting else 0
-        return self._context.deadline() + _COMPILING_SECONDS_A_CHARACTER * size
+        return self._context.deadline() + (compiling_seconds(self._tasks[0].version) if is_starting else 0)
 
     def _resume(self, harness: Child) -> None:
         pause, self._pause = self._pause, None

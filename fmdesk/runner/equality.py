@@ -38,6 +38,8 @@ class Equality:
         """Two results of `solve`, or with `fixture`, two values that its `check` is given."""
         if actual is expected or actual is ABSENT or expected is ABSENT:
             return actual is expected
+        if self.case.project:
+            return same(actual, expected)
         if compares_plainly(self.case.versions[0].source) and same(actual, expected):
             return True
         if not needs_check(self.case, actual):

@@ -142,7 +142,9 @@ class Launcher:
             self._parent = self._new_parent()
         greeting = self._parent.interpreter.await_greeting()
         self.python_version = greeting["python"]
-        self._protection = self._protection or _protection(greeting, self._why_spawned, self._packages, bool(self._scratch))
+        self._protection = self._protection or _protection(
+            greeting, self._why_spawned, self._packages, bool(self._scratch)
+        )
         if self._protection.confined and "landlock" not in greeting:
             raise FmdeskError(
                 f"Case code can no longer be confined, and is not run. {greeting['unconfined']}."

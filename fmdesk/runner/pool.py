@@ -92,7 +92,11 @@ class Pool:
         """Have the case's interpreter start up, without waiting for it."""
         python, is_project = self._python, bool(case and case.project)
         if case and not python:
-            python = (self._chosen and self._chosen(case)) if is_project else installed_python(case.recorded_python)
+            python = (
+                (self._chosen and self._chosen(case))
+                if is_project
+                else installed_python(case.recorded_python)
+            )
         wanted = python, is_project
         with self._starting:
             if self._closed:

@@ -53,7 +53,9 @@ def _installed(minor: int) -> str | None:
 class Interpreter:
     """`role` names the module of fmdesk.child that it serves. `options` are those of boot.py."""
 
-    def __init__(self, path: str, role: str, options: Sequence[str] = (), stdin: int = subprocess.PIPE) -> None:
+    def __init__(
+        self, path: str, role: str, options: Sequence[str] = (), stdin: int = subprocess.PIPE
+    ) -> None:
         self._path = path
         self.greeting: wire.Message = {}
         may_be_shim = path != sys.executable

@@ -31,6 +31,10 @@ PRYING = re.compile(
 """The ways to the harness's variables, and to its verdict, from inside its process."""
 
 
+def compiling_seconds(version: Version) -> float:
+    return 0.000_01 * len(version.source)
+
+
 def program(case: Case, version: Version, is_recorded: bool = False) -> Message:
     """The whole of it. A candidate's own checks are dropped there, for those of the broken script."""
     sent: Message = {"files": dict(version.files), "entry": version.entry}

@@ -4,13 +4,14 @@ import ast
 import base64
 import contextlib
 import functools
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from fmdesk.child.project.code import documented
 from fmdesk.child.wire import Message
-from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.case import FIXED, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Outcome, Run, Status
 from fmdesk.model.project import import_folders, source_files
@@ -27,6 +28,11 @@ MEGABYTES = 4096
 _STARTING_SECONDS, _SLOWDOWN, _WATCHED_SLOWDOWN = 30, 10, 3
 _TELLING_SECONDS = 0.1
 _STATUSES = (Status.PASSED, Status.FAILED, Status.ERROR, Status.SKIPPED, Status.XFAILED)
+_PRYING = re.compile(
+    r"""(?:^[ \t]*(?:from|import)[ \t][\w., ]*?\b|["'])(_?pytest|pluggy|unittest|fmdesk_child)\b"""
+    r"|\b(PYTEST_CURRENT_TEST)",
+    re.MULTILINE,
+)
 _WANTED = {"holds": "something that holds", "lacks": "something without", "is": "the very object"}
 
 
@@ -160,7 +166,9 @@ class Session:
         output = decode.text(told, MOST_OUTPUT) if self._size < MOST_RUN_BYTES else ""
         failure = decode.failure(message.get("failure"))
         if not failure or "values" not in message or self._size > MOST_RUN_BYTES:
-            return Outcome(0, label, status, ABSENT, ABSENT, (), failure and replace(failure, status=status), output)
+            return Outcome(
+                0, label, status, ABSENT, ABSENT, (), failure and replace(failure, status=status), output
+            )
         values = decode.Heap(message["nodes"]).variables(message["values"])
         expected = _wanted(decode.text(message["relation"]), values["expected"])
         return Outcome(0, label, status, values["actual"], expected, output=f"{output}{failure.traceback}")
@@ -175,11 +183,15 @@ def _wanted(relation: str, value: Value) -> Value:
 
 
 def project_runs(context: Context, case: Case, version: Version) -> Iterator[Run]:
-    """The run as it grows, and lastly with `finished` set. Tests run in pytest's order, and not the case's."""
+    """The run as it grows, and lastly with `finished` set. The tests run in pytest's own order."""
     assert case.project
     labels, outcomes = case.project.fixtures, list[Outcome]()
     session = Session(context, case, version, case.project.tests)
-    run = Run(version.name, case.variant, isolated=False if version.candidate else None)
+    run = Run(version.name, case.variant)
+    if prying := _prying(case, version):
+        summary = f"It uses `{prying[0]}`, and was not run: that could change the tests or their verdicts"
+        yield replace(run, finished=True, failure=Failure(Status.ERROR, summary))
+        return
 
     def gather() -> tuple[Outcome, ...]:
         while len(outcomes) < len(labels) and (found := session.outcomes.get(labels[len(outcomes)])):
@@ -192,24 +204,35 @@ def project_runs(context: Context, case: Case, version: Version) -> Iterator[Run
             yield (run := replace(run, outcomes=gather()))
             due = time.monotonic() + _TELLING_SECONDS
     launcher = context.pool.launcher(case)
-    if not (session.seconds.keys() - {""}) and (problem := missing_package(session, launcher.interpreter)):
+    problem = "" if session.seconds.keys() - {""} else missing_package(session, launcher.interpreter)
+    # In a version that is not known to pass any test, the import itself may be the fault.
+    if problem and ("pytest" in session.missing or any(one.get("passed") for one in version.observations)):
         raise InputError(case.where, problem)
     yield replace(run, outcomes=gather(), finished=True, python=launcher.python_version)
+
+
+def _prying(case: Case, version: Version) -> list[str]:
+    """The ways to pytest that a candidate's source has, and that of the case's own versions has not."""
+    if not version.candidate:
+        return []
+    names = [name for name, _ in version.changed_files(case.versions[0]) if name.endswith(".py")]
+
+    def used(one: Version) -> set[str]:
+        found = (match for name in names for match in _PRYING.finditer(one.files.get(name, "")))
+        return {match[match.lastindex or 0] for match in found}
+
+    return sorted(used(version).difference(*map(used, case.own_versions)))
 
 
 def missing_package(session: Session, interpreter: str) -> str:
     """What to tell the user, if it was the interpreter that kept the tests from running."""
     case = session.case
-    own = {part.removesuffix(".py") for one in case.versions for name in one.files for part in name.split("/")}
+    own = {
+        part.removesuffix(".py") for one in case.versions for name in one.files for part in name.split("/")
+    }
     packages = sorted({name.partition(".")[0] for name in session.missing} - own)
-    if not packages or (session.version.candidate and packages != ["pytest"]):
+    if not packages:
         return ""
-    if session.version.name == BROKEN and case.has_repair and packages != ["pytest"]:
-        fixed = case.version(FIXED)
-        changed = (fixed.files.get(name, "") for name, _ in fixed.changed_files(session.version))
-        before = (session.version.files.get(name, "") for name, _ in fixed.changed_files(session.version))
-        if packages[0] in "".join(before) and packages[0] not in "".join(changed):
-            return ""  # That import is the fault.
     return (
         f"the tests need the package `{packages[0]}`, which {interpreter} does not have. "
         "Install it there, or name another interpreter with --python"

@@ -11,11 +11,10 @@ from fmdesk.runner import decode
 from fmdesk.runner.child import MOST_OUTPUT, Child, ChildLost
 from fmdesk.runner.encode import packed_call
 from fmdesk.runner.pool import Context
-from fmdesk.runner.programs import program
+from fmdesk.runner.programs import compiling_seconds, program
 from fmdesk.values.nodes import ABSENT, Value
 
 _COPYING_SECONDS_A_NODE = 0.0002
-_COMPILING_SECONDS_A_CHARACTER = 0.000_01
 _STARTING_SECONDS = 0.15
 
 
@@ -39,6 +38,7 @@ def answering(
 
     One that is left by an exception may be in any state, and is ended.
     """
+    case.require_script("an input of your own")
     context.require_permit(case)
     launcher = context.pool.launcher(case)
     key = (
@@ -52,7 +52,7 @@ def answering(
     )
     with context.room():
         child: Child | None = context.pool.take_idle(key)
-        starting = 0 if child else _STARTING_SECONDS + _COMPILING_SECONDS_A_CHARACTER * len(version.source)
+        starting = 0 if child else _STARTING_SECONDS + compiling_seconds(version)
         if child is None:
             request = {"t": role, "program": program(case, version), "watch": watch}
             child = Child(context, launcher, request, version.files)

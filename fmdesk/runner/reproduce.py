@@ -8,7 +8,7 @@ from typing import Any
 from fmdesk.model.case import Case
 from fmdesk.model.outcome import Outcome, Run
 from fmdesk.runner.decode import from_python
-from fmdesk.values.nodes import DICT, LIST, Node, Value, same
+from fmdesk.values.nodes import ABSENT, DICT, LIST, Node, Value, same
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import shorten, value_text
 
@@ -35,6 +35,8 @@ def mismatches(case: Case, run: Run) -> dict[int, str]:
 
 
 def _matches(observation: dict[str, Any], outcome: Outcome, printed: list[dict[str, Any]]) -> bool:
+    if observation.keys() == {"check", "passed"}:  # A verdict alone, as a project records it.
+        return bool((observation["check"], observation["passed"]) == (outcome.label, outcome.passed))
     if outcome.failure or observation.get("passed", outcome.passed) != outcome.passed:
         return False
 
@@ -99,6 +101,8 @@ def _recorded_text(observation: dict[str, Any] | None) -> str:
     verdict = "passed" if observation.get("passed") else "failed"
     if "row" in observation:
         return f"{verdict}, in the row {shorten(str(observation['row']), 300)}"
+    if observation.keys() == {"check", "passed"}:
+        return f"{observation['check']!r} {verdict}"
     actual, expected = (
         shorten(str(observation.get(f"{name}_text") or value_text(from_python(observation.get(name)))), 200)
         for name in _FIELDS
@@ -111,5 +115,7 @@ def _fresh_text(outcome: Outcome | None) -> str:
         return "no such check"
     if outcome.failure:
         return outcome.failure.summary
+    if outcome.actual is outcome.expected is ABSENT:
+        return f"{outcome.label!r} {outcome.status}"
     actual, expected = value_text(outcome.actual, 200), value_text(outcome.expected, 200)
     return f"{outcome.label!r} {outcome.status} with {actual} against {expected}"

@@ -11,7 +11,7 @@ from fmdesk.model.case import DRAFT, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
 from fmdesk.repair.answer import candidate_from_file
 from fmdesk.repair.candidate import Flaw, draft_script, head_and_tail
-from fmdesk.repair.local import dispute_key, local_version, standing
+from fmdesk.repair.local import dispute_key, local_version, standing, stored_text
 from fmdesk.session.inspections import States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
@@ -132,12 +132,15 @@ class RepairEditor:
                 f"{version.title} cannot be kept: {note}. Mend it, or dispute or delete what it fails."
             )
             return
-        self._own.save_texts(REPAIR, {LOCAL: version.source, "note": note})
+        case = self._selection.case
+        assert case
+        stored = stored_text(case, version)
+        self._own.save_texts(REPAIR, {LOCAL: stored, "note": note})
         if version.name == DRAFT:
             self._editing = False
             self.typed("")
         dropped = [] if version.origin else [version.name]
-        self._selection.put_versions([local_version(version.source, note)], {side: LOCAL}, dropped)
+        self._selection.put_versions([local_version(case, stored, note)], {side: LOCAL}, dropped)
         self._report("")
         self.changed.emit()
 

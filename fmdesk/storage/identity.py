@@ -34,7 +34,7 @@ def case_hash(case: Case) -> str:
 def revision_hash(case: Case) -> str:
     """Of the id and the whole broken script, fixtures and all."""
     broken = case.version(BROKEN)
-    code = "\n".join((broken.digest, *case.project.tests)) if case.project else broken.source
+    code = "\n".join((broken.digest, *case.project.fixtures)) if case.project else broken.source
     return source_hash(f"{case.id}\n{code}")[:32]
 
 

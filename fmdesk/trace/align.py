@@ -3,7 +3,7 @@
 import math
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from fmdesk.child.recording.codes import (
@@ -19,6 +19,7 @@ from fmdesk.child.recording.codes import (
     YIELD,
 )
 from fmdesk.diff.lines import Comparison
+from fmdesk.model.project import Tree
 from fmdesk.trace.pages import Site
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import Value, same
@@ -30,13 +31,17 @@ _STEPS_BETWEEN_PAUSES = 1 << 14
 class _Side:
     """Where each of a version's sites falls in the order of the two sources merged."""
 
-    def __init__(self, recording: Recording, row_of: dict[int, int]) -> None:
+    def __init__(self, recording: Recording, rows: dict[str, tuple[int, dict[int, int]]]) -> None:
+        """`rows` has for each file a number that its partner shares, and the row of each of its lines."""
         self.recording = recording
         sites = recording.sites
-        self.rows = [row_of.get(site.line - 1, 0) for site in sites]
+        self.files = [rows[site.file][0] for site in sites]
+        self.rows = [rows[site.file][1].get(site.line - 1, 0) for site in sites]
         self.ranks = [row + site.column / 1e4 for row, site in zip(self.rows, sites, strict=True)]
         # Going round again counts as the end of a loop's body. Inner loops start later, so end first.
-        self.round_again = [row_of.get(site.body_end - 1, 0) + 0.9 - site.line / 1e7 for site in sites]
+        self.round_again = [
+            rows[site.file][1].get(site.body_end - 1, 0) + 0.9 - site.line / 1e7 for site in sites
+        ]
         self.partners = [-1] * len(sites)
         """The other version's site for each of these."""
         self.following = array("i", [-1]) * len(recording)
@@ -89,8 +94,12 @@ class Alignment:
         """`pause` is called now and then, and may raise to abandon the work. `equal` is for results."""
         self.equal = equal
         self.recordings = (left, right)
-        row_of = Comparison(left.version.source, right.version.source).row_of
-        self.sides = (_Side(left, row_of[0]), _Side(right, row_of[1]))
+        rows: list[dict[str, tuple[int, dict[int, int]]]] = [{}, {}]
+        for number, pair in enumerate(_file_pairs(left, right)):
+            texts = (one.version.files.get(name, "") for one, name in zip(self.recordings, pair, strict=True))
+            for side, row_of in enumerate(Comparison(*texts).row_of):
+                rows[side][pair[side]] = number, row_of
+        self.sides = (_Side(left, rows[0]), _Side(right, rows[1]))
         self._match_sites()
         self.steps = (array("i"), array("i"))
         self.movers = bytearray()
@@ -127,15 +136,18 @@ class Alignment:
             return site.kind if site.kind in (PLAIN, FUNCTION) else LOOP
 
         groups: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        names = [[function.name for function in side.recording.functions] for side in self.sides]
+        names = [
+            {one.site: (side.files[one.site], one.name) for one in side.recording.functions}
+            for side in self.sides
+        ]
+        counts = [Counter(own.values()) for own in names]
         for number, side in enumerate(self.sides):
             named = {
-                function.site: function.name
-                for function in side.recording.functions
-                if names[0].count(function.name) == names[1].count(function.name) == 1
+                at: name for at, name in names[number].items() if counts[0][name] == counts[1][name] == 1
             }
             for index, site in enumerate(side.recording.sites):
-                groups[named.get(index) or (side.rows[index], sort_of(site))][number].append(index)
+                place = side.files[index], side.rows[index], sort_of(site)
+                groups[named.get(index) or place][number].append(index)
         for ours, theirs in groups.values():
             for one, other in zip(ours, theirs, strict=False):
                 self._pair(one, other)
@@ -209,6 +221,12 @@ class Alignment:
             self.partner_runs[left.runs[callers[0]]] == right.runs[callers[1]]
             and self.sides[0].partners[sites[0]] == sites[1]
         )
+
+
+def _file_pairs(left: Recording, right: Recording) -> list[tuple[str, str]]:
+    if not isinstance(left.version.files, Tree):
+        return [(left.version.entry, right.version.entry)]
+    return [(name, name) for name in {site.file for site in (*left.sites, *right.sites)}]
 
 
 def _run_length(data: bytearray, start: int, byte: bytes) -> int:

@@ -74,7 +74,10 @@ class _Scan:
     def __init__(self, alignment: Alignment) -> None:
         self._alignment, self._sides = alignment, alignment.sides
         self._recordings = alignment.recordings
-        self._lines = [source_lines(recording.version.source) for recording in self._recordings]
+        self._lines = [
+            {file: source_lines(one.version.files[file]) for file in {site.file for site in one.sites}}
+            for one in self._recordings
+        ]
         self._twins = Twins(*self._recordings)
         self._frames: tuple[dict[int, int], dict[int, int]] = ({}, {})
         """Each side's frames, to their partners."""
@@ -152,7 +155,7 @@ class _Scan:
         recording, following = self._recordings[side], self._sides[side].following
         while (step := following[step]) >= 0 and recording.kind(step) == LINE:
             site = recording.site(step)
-            text = self._lines[side][site.line - 1][site.column :].strip()
+            text = self._lines[side][site.file][site.line - 1][site.column :].strip()
             if not (self._is_lone_branch(side, step) or _IDLE.match(text)):
                 return LINE, text
         return recording.kind(step), ""

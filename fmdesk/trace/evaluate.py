@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -32,7 +33,19 @@ def _statements(source: str) -> dict[tuple[int, int], ast.AST]:
 
 def statement_at(recording: Recording, step: int) -> ast.AST | None:
     site = recording.site(step)
-    return _statements(recording.version.source).get((site.line, site.column))
+    return _statements(recording.version.files[site.file]).get((site.line, site.column))
+
+
+def function_text(source: str, line: int) -> str:
+    """Of the outermost function that holds a line, moved to the margin."""
+    functions = (
+        one for one in _statements(source).values() if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    spans = [
+        (one.lineno, one.end_lineno or 0) for one in functions if one.lineno <= line <= (one.end_lineno or 0)
+    ]
+    first, last = min(spans, default=(1, 0))
+    return textwrap.dedent("\n".join(source.split("\n")[first - 1 : last]))
 
 
 def header(statement: ast.AST | None) -> ast.AST | None:
@@ -97,7 +110,8 @@ def endless_loop(recording: Recording, name: str) -> str:
     }
     telling = sorted(histories, key=lambda variable: variable not in assigned)[:_MOST_NAMES]
     fates = listed([f"{variable} {_fate(histories[variable])}" for variable in telling])
-    return f"{name} does not leave the loop at line {loop.lineno}{': ' if fates else ''}{fates}."
+    place = recording.version.place(recording.location(rounds[0]))
+    return f"{name} does not leave the loop at {place}{': ' if fates else ''}{fates}."
 
 
 def _last_rounds(recording: Recording) -> list[int]:

@@ -25,12 +25,18 @@ def explain(alignment: Alignment, difference: Difference, names: Sequence[str]) 
 
 
 def _place(alignment: Alignment, difference: Difference, names: Sequence[str]) -> str:
-    lines = [
-        recording.line(step) for recording, step in zip(alignment.recordings, difference.steps, strict=True)
-    ]
     if difference.side is not None:
-        return f"Line {lines[difference.side]} of {names[difference.side]}"
-    return f"Line {lines[0]}" + ("" if lines[0] == lines[1] else f" ({lines[1]} in {names[1]})")
+        side = difference.side
+        return sided_place(alignment.recordings[side], difference.steps[side], names[side])
+    ours, theirs = map(Recording.location, alignment.recordings, difference.steps)
+    place = alignment.recordings[0].version.place(ours)
+    return f"L{place[1:]}" + ("" if ours.line == theirs.line else f" ({theirs.line} in {names[1]})")
+
+
+def sided_place(recording: Recording, step: int, name: str) -> str:
+    """To begin a sentence about one side alone."""
+    place = recording.version.place(recording.location(step))
+    return f"L{place[1:]} {'in' if ' of ' in place else 'of'} {name}"
 
 
 def _acting(difference: Difference) -> tuple[int, ...]:

@@ -10,7 +10,7 @@ from fmdesk.diff.values import contrast, counterparts
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import unequal_answer
 from fmdesk.trace.evaluate import names_in_reach, statement_at
-from fmdesk.trace.explain import explain, shared_instead
+from fmdesk.trace.explain import explain, shared_instead, sided_place
 from fmdesk.trace.heap import GONE
 from fmdesk.trace.origin import writes
 from fmdesk.trace.recording import Recording
@@ -296,7 +296,7 @@ def _sentence(
 ) -> str:
     side = difference.side or 0
     actor, other = names[side], names[1 - side]
-    line = alignment.recordings[side].line(difference.steps[side])
+    place = sided_place(alignment.recordings[side], difference.steps[side], actor)
     held, other_end = surplus.holder.items[surplus.position], alignment.recordings[1 - surplus.side]
     has_counterpart = surplus.by_place and surplus.counterpart is not ABSENT
     item, instead = contrast(held, surplus.counterpart if has_counterpart else held, _VALUE_LENGTH)
@@ -322,6 +322,9 @@ def _sentence(
     cause = ""
     if causes:
         tester = side if causes[-1].side is None else causes[-1].side
-        at = alignment.recordings[tester].line(causes[-1].steps[tester])
-        cause = f" They last parted at line {at}{f' of {other}' * (tester != side)}."
-    return f"Line {line} of {actor}: {said}.{cause}"
+        recording, step = alignment.recordings[tester], causes[-1].steps[tester]
+        at = recording.version.place(recording.location(step))
+        cause = (
+            f" They last parted at l{(at if tester == side else sided_place(recording, step, other))[1:]}."
+        )
+    return f"{place}: {said}.{cause}"

@@ -193,8 +193,8 @@ def require_codes(codes: "array[int]", sites: int) -> None:
 
 def tables(chunk: Message, version: Version) -> tuple[list[Site], list[Function]]:
     count = len(chunk["sites"])
-    lines = {name: len(source_lines(source)) for name, source in version.files.items()}
     sites = [Site(text(file), *(whole(number, -1) for number in row)) for file, *row in chunk["sites"]]
+    lines = {name: len(source_lines(version.files[name])) for name in {site.file for site in sites}}
     require(
         all(
             0 < site.line <= lines[site.file] and site.kind <= FUNCTION and site.parent < count

@@ -11,11 +11,13 @@ from fmdesk.child.wire import Message
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Status
+from fmdesk.model.project import Tree
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.runner.programs import host
 from fmdesk.trace.evaluate import exception_text
+from fmdesk.trace.project import record_test
 from fmdesk.trace.recording import Recording
 
 MOST_STEPS = 2_000_000
@@ -43,7 +45,8 @@ def record(
     options = recording_options(target, steps, context.seconds * (1 if endless else _SLOWDOWN))
     patient = replace(context, seconds=options["seconds"] + 1, megabytes=context.megabytes + _SPARE_MEGABYTES)
     recording, failure = _attempt(patient, target, options)
-    if target.arguments is None and recording.complete and not (failure or len(recording)):
+    is_scripts = target.arguments is None and not target.case.project
+    if is_scripts and recording.complete and not (failure or len(recording)):
         # The fixture only looks at what an earlier call has left.
         for earlier in range(target.fixture)[: -_MOST_LOOKED_BACK - 1 : -1]:
             target = replace(target, fixture=earlier)
@@ -60,7 +63,8 @@ def record(
 
 def recording_options(target: Target, steps: int, seconds: float) -> Message:
     """What slows a recording down is turned on only for a source that may need it."""
-    source = target.version.source
+    files = target.version.files
+    source = "\n".join(files[name] for name in files if name.endswith(".py"))
     return {
         "mode": "record",
         "steps": steps,
@@ -97,7 +101,10 @@ def _attempt(context: Context, target: Target, options: Message) -> tuple[Record
                 raise _CutShort
 
     try:
-        failure = watch(context, target, options, hear).failure
+        if target.case.project and target.arguments is None:
+            failure = record_test(context, target, options, hear)
+        else:
+            failure = watch(context, target, options, hear).failure
     except _CutShort:
         return recording, None
     except _Unusable as why:
@@ -127,6 +134,8 @@ def _add(context: Context, recording: Recording, chunk: Message) -> None:
 def _ending(recording: Recording, why: str, seconds: float) -> str:
     last = len(recording) - 1
     if why == "complete" and last < 0:
+        if isinstance(recording.version.files, Tree):
+            return "This test runs none of the project's functions"
         return "This fixture runs none of `solve` or its helpers, or only code that `exec` or a library made"
     if why == "complete":
         raised = recording.kind(last) == EXCEPTION

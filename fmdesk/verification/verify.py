@@ -75,8 +75,7 @@ def hash_summary(case: Case) -> tuple[bool | None, str]:
 
 def problems(context: Context, case: Case, variants: Sequence[int]) -> list[str]:
     found = [
-        f"{version.name}: the source's SHA-256 is {version.digest}, "
-        f"but the case says {version.sha256}"
+        f"{version.name}: the source's SHA-256 is {version.digest}, but the case says {version.sha256}"
         for version in _stages(case)
         if version.hash_matches is False
     ]
@@ -110,7 +109,9 @@ def _run_problems(case: Case, run: Run) -> Iterator[str]:
         return
     for index, text in mismatches(case, run).items():
         yield f"fixture {index} does not reproduce. {text}"
-    failing = [outcome.label for outcome in run.outcomes if not outcome.passed and case.requires(outcome.label)]
+    failing = [
+        outcome.label for outcome in run.outcomes if not outcome.passed and case.requires(outcome.label)
+    ]
     if run.version == FIXED and failing:
         yield f"the repair fails {', '.join(failing[:8])}" + (" and more" if len(failing) > 8 else "")
     if run.version != FIXED and not failing:

@@ -49,7 +49,7 @@ class Checkout:
 
         def source_to_code(own: Any, data: Any, path: Any, *more: Any, **options: Any) -> types.CodeType:
             name = self.name_of(os.path.abspath(path))
-            if name not in edits:
+            if name is None or name not in edits:
                 return compile_plainly(own, data, path, *more, **options)  # type: ignore[no-any-return]
             module = ast.parse(data, path)
             for edit in edits[name]:

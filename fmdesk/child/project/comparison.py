@@ -82,7 +82,9 @@ def _oriented(found: Comparison, sides: list[ast.expr]) -> Comparison:
         left, relation, right = right, _REVERSED.get(relation, relation), left
     if _is_from(right, "_pytest"):
         right = getattr(right, "expected", right)  # It is `approx`.
-    return Comparison(left, "==" if relation == "is" and type(right) in (bool, type(None)) else relation, right)
+    return Comparison(
+        left, "==" if relation == "is" and type(right) in (bool, type(None)) else relation, right
+    )
 
 
 def _is_from(value: Any, package: str) -> bool:

@@ -8,8 +8,8 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Generator
-from typing import Any
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
 
 from .. import failure, layout
 from ..freeze import Freezer
@@ -31,6 +31,7 @@ _SETTINGS = {
 }
 """Whatever the project's own settings say, every test runs, in this process, and alike each time."""
 _MOST_TRACEBACK = 20_000
+_Hook = TypeVar("_Hook")
 
 
 def import_ahead() -> None:
@@ -52,7 +53,9 @@ def serve(request: Message, channel: Channel) -> None:
     random.seed(0)
     options = request["watch"]
     watcher = (WATCHERS[options["mode"]] if options else Watcher)(channel, checkout, options)
-    edits: dict[str, list[Edit]] = {name: [with_docstrings(one)] for name, one in request["docstrings"].items()}
+    edits: dict[str, list[Edit]] = {
+        name: [with_docstrings(one)] for name, one in request["docstrings"].items()
+    }
     for name, edit in watcher.edits.items():
         edits.setdefault(name, []).append(edit)
     checkout.edit_on_import(edits)
@@ -82,7 +85,7 @@ def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout,
     """Its class is made here, because the project may bring its own copy of what pytest is built on."""
     wanted: list[str] | None = request["tests"]
     watched: Message = request["watch"]["tests"] if request["watch"] else {}
-    around = pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    around: Callable[[_Hook], _Hook] = pytest.hookimpl(hookwrapper=True, tryfirst=True)
 
     class Plugin:
         def __init__(self) -> None:

@@ -194,7 +194,8 @@ class Steps(Watcher):
             for at, node in enumerate(block if isinstance(block, list) else ()):
                 if isinstance(node, Function):
                     first = min(one.lineno for one in (node, *node.decorator_list))
-                    if any(first <= line <= (node.end_lineno or 0) for line in self.options["functions"][file]):
+                    wanted = self.options["functions"][file]
+                    if wanted is None or any(first <= line <= (node.end_lineno or 0) for line in wanted):
                         names = (one.id for one in ast.walk(node) if isinstance(one, ast.Name))
                         self._read.setdefault(file, []).extend(names)
                         (block[at],) = self._recorder.rewrite(node, file)

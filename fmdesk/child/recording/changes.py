@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..freeze import attributes_key
-from ..layout import ATOM, DICT, LIST, OBJECT, SET, TUPLE, class_member, layout_of, static_variables
+from ..layout import ATOM, DICT, LIST, OBJECT, SET, class_member, layout_of, static_variables
 from .codes import APPEND, DELETE, INSERT, MOVE, PRINTED, PUT, REMOVE, RESET, STORE
 from .log import Log, is_plain_key
 
@@ -193,9 +193,7 @@ class Changes:
             (one, layout_of(type(one)), self._oids[key]) for key, one in owned.items() if key in self._oids
         ]
         before = [
-            (one, layout.read(one), oid, self._counts[oid])
-            for one, layout, oid in known
-            if layout.can_change
+            (one, layout.read(one), oid, self._counts[oid]) for one, layout, oid in known if layout.can_change
         ]
         adorned = [
             (one, layout.attributes, layout.attributes(one)) for one, layout, _ in known if layout.attributes

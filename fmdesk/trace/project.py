@@ -1,4 +1,4 @@
-"""Looks inside a project's tests: at the one call of each that is drawn, and at the functions that it runs."""
+"""Looks inside a project's tests: at the one call of each that is drawn, and the functions that it runs."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +12,7 @@ from fmdesk.model.outcome import Call, Failure, Outcome, Snapshot
 from fmdesk.model.project import source_files
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
+from fmdesk.runner.probe import Target
 from fmdesk.runner.project import Session
 from fmdesk.values.nodes import ABSENT, same
 
@@ -50,11 +51,15 @@ def surveys(
                 for file, line in message["functions"]:
                     functions.setdefault(decode.text(file, 5000), []).append(decode.whole(line))
                 call = message["call"] and (decode.text(message["call"][0]), decode.whole(message["call"][1]))
-                found[decode.text(message["label"], len(message["label"]))] = Survey(functions, call, is_alone)
+                found[decode.text(message["label"], len(message["label"]))] = Survey(
+                    functions, call, is_alone
+                )
 
             options = {"mode": "survey", "changed": changed, "tests": dict.fromkeys(wanted)}
             outcomes = _watch(context, case, version, options, hear, is_alone)
-            wanted = [one for one in wanted if one in verdicts and outcomes[one].passed != verdicts[one].passed]
+            wanted = [
+                one for one in wanted if one in verdicts and outcomes[one].passed != verdicts[one].passed
+            ]
         if len(_surveys) > _MOST_SURVEYS:
             _surveys.clear()
             _surveying.clear()
@@ -91,19 +96,18 @@ def _watch(
 
 
 def record_test(
-    context: Context,
-    case: Case,
-    version: Version,
-    label: str,
-    known: Sequence[Outcome],
-    options: Message,
-    hear: Callable[[Message], None],
+    context: Context, target: Target, options: Message, hear: Callable[[Message], None]
 ) -> Failure | None:
     """Passes on the recorder's messages, and gives what lost the child or kept the test from running."""
+    case, version, known = target.case, target.version, target.earlier
+    assert case.project
+    label = case.project.fixtures[target.fixture]
     ending = _ending(known)
     survey = surveys(context, case, version, [label], known).get(label) if label not in ending else None
     # What a test that never ends will run cannot be known, so all of the project is made ready.
-    functions: Any = survey.functions if survey else {name: None for name in version.files if name[-3:] == ".py"}
+    functions: Any = (
+        survey.functions if survey else {name: None for name in version.files if name[-3:] == ".py"}
+    )
     options = options | {"functions": functions, "tests": {label: None}}
     return _watch(context, case, version, options, hear, not survey or survey.is_alone)[label].failure
 
