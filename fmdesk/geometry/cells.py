@@ -16,7 +16,9 @@ from fmdesk.model.shape import Box
 from fmdesk.values.nodes import ABSENT, Node, Value
 
 QUADTREE, GRID, SPLITS, VOLUMES = "quadtree", "grid", "splits", "volumes"
+TREE_WORDS = "tree bvh rtree hierarchy kd kdtree quadtree mbr"
 
+_BINS = re.compile(r"//|\b(?:floor|int|round|divmod)\(|>>")
 _HALVES = re.compile(r"/=?\s*2\b|\.5\b|>>=?\s*1\b|\(1,\s*2\)")
 _FROM_CENTRE = re.compile(
     r"""\bc?x['"\]]* *- *(?:\w+[.\[]['"]?)*(?:w|width|s|size|h|hw|half\w*|r)\b|[(\[](?:-1, *1|1, *-1)[)\]]"""
@@ -78,6 +80,11 @@ class Search:
     @property
     def halves(self) -> bool:
         return _glance(self.source)[1]
+
+    @property
+    def bins(self) -> bool:
+        """Whether the source turns any number into a whole one, as finding its cell takes."""
+        return bool(_BINS.search(_glance(self.source)[0]))
 
     @property
     def centred(self) -> bool:

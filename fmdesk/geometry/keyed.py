@@ -7,6 +7,7 @@ that the program has, and one is taken only if it puts the things in the cells t
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -18,8 +19,9 @@ from fmdesk.geometry.paths import Found
 from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, Node, Value
 
 _HINTS = "chunk grid cell bucket bin hash table occupied tile node tree leaf leaves quad index head"
+_KINDS = "chunk grid cell bucket bin hash hashed tile morton quadtree quadkey quadrant"
 _COMPASS = re.compile(r"(?i)[ns][ew]")
-_MOST_JUDGED, _DEEPEST = 24, 40
+_MOST_JUDGED, _MOST_COUNTED, _DEEPEST = 24, 1000, 40
 
 Route = tuple[int, ...]
 Entries = list[tuple[Value, Value]]
@@ -27,14 +29,14 @@ Decode = Callable[[Value], tuple[Bounds, int] | None]
 
 
 def keyed_indexes(search: Search) -> Iterator[Index]:
-    if not search.inputs.stored or not search.mentions(_HINTS + " morton quadtree quadkey"):
+    if not (search.bins or search.mentions(_HINTS + " morton quadtree quadkey")):
         return
     like, tried = search.like, 0
     for found in search.containers:
         assert isinstance(found.value, Node)
         if like and found.name != like.name:
             continue
-        if hinted(found.name, "start offset first prefix") and (counted := _counted(found, search)):
+        if counted := _counted(found, search):
             yield counted
         for entries in _entries(found, search):
             known = like.decode if like else None
@@ -59,9 +61,11 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
             yield [(key, None) for key in node.items]
     elif is_sequence(node) and type(first) is int and hinted(found.name, "head first"):
         yield _chained(node, search)
-    elif is_sequence(node) and isinstance(first, Node) and hinted(found.name, _HINTS + " entries keyed code"):
+    elif is_sequence(node) and isinstance(first, Node):
         if len(first.items) > 1 and all(isinstance(item, Node) or item is None for item in first.items):
             yield _rows(node)
+        if not hinted(found.name, _HINTS + " entries keyed code"):
+            return
         if all(len(sequence(item)) == 2 for item in node.items):
             yield [(row[0], row[1]) for row in map(sequence, node.items)]
         if len(node.items) >= 4 and all(item is None or isinstance(item, Node) for item in node.items):
@@ -69,25 +73,33 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
 
 
 def _counted(found: Found, search: Search) -> Index | None:
-    """A counting sort keeps only where each cell's things start, so a grid must give the same counts."""
-    starts = [item for item in sequence(found.value)[:1000] if type(item) is int]
-    things = search.inputs.stored[0].things[:1000]
-    if len(starts) < 5 or starts != sorted(starts) or (starts[0], starts[-1]) != (0, len(things)):
+    """A counting sort keeps only how many things each cell has, or where they start or end."""
+    given, things = sequence(found.value), search.inputs.stored[0].things
+    numbers = [item for item in given[:_MOST_COUNTED] if type(item) is int and item >= 0]
+    is_named = hinted(found.name, _HINTS + " start offset first prefix count end")
+    if not 4 <= len(numbers) == len(given) or len(things) > _MOST_COUNTED or not search.bins:
         return None
-    counts = [after - before for before, after in itertools.pairwise(starts)]
-    for decode in itertools.islice(
-        _grids(range(len(counts)), search), 400 if len(things) * len(counts) < 2000 else 0
-    ):
-        cells = []
-        for key, count in enumerate(counts):
-            box, _ = decode(key) or ((0, 0, 0, 0), 0)
-            held = [one.figures[0].value for one in things if suits(box, one.bounds) == 1]
-            if len(held) != count:
-                break
-            cells.append(Cell(count, box, held=held, key=key))
-        else:
-            return Index(found.name, GRID, cells, 0.95, "it counts the things in each cell")
+    if not is_named and len(things) < 8:
+        return None  # So few may be counted alike by chance.
+    total, steps = len(things), [after - before for before, after in itertools.pairwise(numbers)]
+    ways = [numbers, steps, [numbers[0], *steps], [*steps, total - numbers[-1]]]
+    places = [(real(x), real(y)) for x, y in (thing.figures[0].centre for thing in things)]
+    for counts in (way for way in ways if sum(way) == total and min(way) >= 0 and max(way) < total):
+        for (left, low), (width, height) in itertools.product(_origins(search), _sizes(search)):
+            cells = [((x - left) // width, (y - low) // height) for x, y in places]
+            for columns in _divisors(len(counts)):
+                keys = [row * columns + column if 0 <= column < columns else -1 for column, row in cells]
+                if Counter(keys) == +Counter(dict(enumerate(counts))):
+                    decode = partial(_grid_cell, partial(_in_rows, columns), (left, low), (width, height))
+                    made = [Cell(n, place[0], key=at) for at, n in enumerate(counts) if (place := decode(at))]
+                    for key, thing in zip(keys, things, strict=True):
+                        made[int(key)].held.append(thing.figures[0].value)
+                    return Index(found.name, GRID, made, 0.95, "it counts the things in each cell")
     return None
+
+
+def _divisors(count: int) -> list[int]:
+    return [one for one in range(2, min(count, 200)) if not count % one]
 
 
 def _chained(heads: Node, search: Search) -> Entries:
@@ -143,7 +155,12 @@ def _index(found: Found, entries: Entries, search: Search, decode: Decode | None
         best = _best(judged, keys, search) if judged and len(judged) >= 0.8 * len(pairs) else None
         if not best and hinted(found.name, _HINTS) and not any(isinstance(v, Node) for _, v in entries):
             best, held = _occupied(keys, search), [(key, []) for key, _ in entries]
-        if not best or (len(judged) < 3 and not hinted(found.name, _HINTS)):
+        # Many decodings are tried, so with no word for it one must fit well, or it may fit by chance.
+        is_named = hinted(found.name, _HINTS)
+        is_spoken = (
+            len(judged) > 2 and search.mentions(_KINDS) and (search.bins or not best or best[1] != GRID)
+        )
+        if not best or not (is_named or is_spoken or (len(judged) > 3 and best[0] > 0.85)):
             return None
         _, kind, why, decode = best
     cells = []
@@ -172,7 +189,8 @@ _Best = tuple[float, str, str, Decode]
 
 def _best(judged: Sequence[tuple[Value, Bounds]], keys: Sequence[Value], search: Search) -> _Best | None:
     options: list[_Best] = []
-    if search.mentions("morton quadtree quadkey quad quadrant level depth interleave"):
+    is_plain = type(keys[0]) is int or all(map(_cell, keys))  # These may as well be a grid's.
+    if not is_plain or search.mentions("morton quadtree quadkey quad quadrant level depth interleave"):
         for name, route_of in _routings(keys, search):
             routes = [(route, box) for key, box in judged if (route := route_of(key)) is not None]
             whole = len(routes) == len(judged) and any(route for route, _ in routes)
@@ -188,13 +206,16 @@ def _best(judged: Sequence[tuple[Value, Bounds]], keys: Sequence[Value], search:
                     )
                 )
     # A key that is a thing's own place is no cell.
-    if any(_cell(key) != box[:2] for key, box in judged) or search.mentions("grid cell"):
+    are_places = all(_cell(key) == box[:2] for key, box in judged)
+    if search.mentions("grid cell") or (search.bins and not are_places):
         for rank, decode in enumerate(_grids(keys, search)):
             places = [(decode(key), box) for key, box in judged]
             share = sum(suits(place[0], box) for place, box in places if place) / len(judged)
             if share >= 0.6:
                 why = "its keys are columns and rows, and things lie in the cells that hold them"
                 options.append((share - 0.12 * (1 - 0.5**rank), GRID, why, decode))
+            if share == 1:
+                break
     return max(options, key=lambda option: option[0], default=None)
 
 
@@ -223,23 +244,38 @@ def _cell(key: Value) -> tuple[int, int] | None:
     return (numbers[0], numbers[1]) if len(numbers) == 2 else None
 
 
+def _sides(search: Search) -> list[float]:
+    named = sorted(search.numbers, key=lambda one: not hinted(one[0], "cell size tile pitch spacing step cs"))
+    return list(dict.fromkeys(size for _, size in named if size > 0))[:10]
+
+
+def _sizes(search: Search) -> list[tuple[float, float]]:
+    """What a cell's width and height could be."""
+    oblong = [(a, b) for (name, a), (other, b) in itertools.pairwise(search.numbers[:24]) if name and other]
+    return [*((side, side) for side in _sides(search)), *(pair for pair in oblong if min(pair) > 0)]
+
+
+def _origins(search: Search) -> list[tuple[float, float]]:
+    named = [
+        (a, b)
+        for (name, a), (other, b) in itertools.pairwise(search.numbers[:40])
+        if (sense(name).axis, sense(other).axis) == ("x", "y")
+    ]
+    least = around([thing.bounds for thing in search.inputs.stored[0].things[:999]])[:2]
+    worlds = [world[:2] for world in search.worlds[:3]]
+    return list(
+        dict.fromkeys([(0.0, 0.0), *named[:1], *worlds, search.inputs.bounds[:2], least, *named[1:4]])
+    )
+
+
 def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
     """The likeliest first."""
-    named = sorted(search.numbers, key=lambda one: not hinted(one[0], "cell size tile pitch spacing step cs"))
-    sizes = list(dict.fromkeys(size for _, size in named if size > 0))[:10]
-    origins = [(0.0, 0.0), *(world[:2] for world in search.worlds[:3]), search.inputs.bounds[:2]]
-    origins += [around([thing.bounds for thing in search.inputs.stored[0].things[:999]])[:2]]
-    oblong = [(a, b) for (name, a), (other, b) in itertools.pairwise(search.numbers[:24]) if name and other]
-    origins[1:1] = [
-        (a, b)
-        for (name, a), (other, b) in itertools.pairwise(search.numbers[:30])
-        if (sense(name).axis, sense(other).axis) == ("x", "y")
-    ][:1]
-    cells = [*((size, size) for size in sizes), *(pair for pair in oblong if min(pair) > 0)]
+    sizes = _sides(search)
     if all(map(_cell, keys)):
         readers: list[Callable[[Value], tuple[int, int] | None]] = [_cell, _turned]
     elif all(type(key) is int and key >= 0 for key in keys):
         counts = [*(int(size) for size in sizes if size.is_integer()), math.isqrt(len(keys))]
+        counts += _divisors(len(keys)) if list(keys) == list(range(len(keys))) else []
         readers = [partial(_in_rows, count) for count in dict.fromkeys(counts) if count > 1]
         for bits in dict.fromkeys(re.findall(r"<< ?(\d\d?)\b", code_of(search.source))[:2]):
             readers[:0] = [partial(_in_rows, 1 << int(bits), turned=turned) for turned in (True, False)]
@@ -248,7 +284,7 @@ def _grids(keys: Sequence[Value], search: Search) -> Iterator[Decode]:
         if all(len(_integers(key)) == 3 for key in keys):
             yield from (partial(_layered_cell, size) for size in (0, *sizes))
         return
-    for origin, size, reader in itertools.product(dict.fromkeys(origins), cells, readers):
+    for origin, size, reader in itertools.product(_origins(search), _sizes(search), readers):
         yield partial(_grid_cell, reader, origin, size)
 
 

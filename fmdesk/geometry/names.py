@@ -155,6 +155,8 @@ class Spelled(NamedTuple):
 _NAME = r"[A-Za-z_]\w*(?: [a-z]\w*)?"
 _ITEM = rf"(?:{_NAME}|[\[(] *{_NAME}(?: *, *{_NAME})+ *[\])]|['\"]\w+['\"])"
 _SPELLED = re.compile(rf"(?<!solve)[\[(] *{_ITEM}(?: *, *{_ITEM})+ *[\])]")
+_VERBS = "hold|list|map|give|form|make|describe|define|trace|contain|store|encode|represent"
+_STATES = rf"(?:(?:,| and) \w+)? *(=|:|\(|(?:is|are|as|has|have|(?:{_VERBS})s?) )|, (?:an?|the) "
 _RETURNS = re.compile(r"(?i)\b(?:returns?|outputs?|the result is)\b")
 
 
@@ -194,7 +196,7 @@ def said_of(name: str, text: str) -> str:
             continue
         before = re.search(r"(\w+ (?:of |in )?)?$", body[max(0, match.start() - 20) : match.start()])
         after = re.split(r"[.;] |, \w+ ?(?:=|:|is |are )", body[match.end() : match.end() + 60])[0]
-        stated = re.match(r"(?:(?:,| and) \w+)? *(=|:|is |are |\(|holds? |lists? |maps |gives? )", after)
+        stated = re.match(_STATES, after)
         said = f"{before[0] if before else ''}{after if stated else ''}"
         if forms_named(said):
             return said

@@ -159,7 +159,7 @@ def _tears_a_record(option: Option, row: Row) -> bool:
 
 def _is_backwards(option: Option, row: Row) -> bool:
     """Only names can say that the second end is given first."""
-    if option.extent is not Extent.ENDS or not option.second or option.extent_named > 0:
+    if option.extent is not Extent.ENDS or not option.second or option.second[0].kinds & {"high", "end"}:
         return False
     return row.atoms.index(option.second[0].part) < row.atoms.index(option.first[0].part)
 

@@ -34,9 +34,24 @@ class Thing:
         """With a noun, where a bare number would not say what it is."""
         return self.name if isinstance(self.ident, str) else f"{self.noun} {self.name}".strip()
 
+    @property
+    def has_id(self) -> bool:
+        return self.figures[0].ident is not ABSENT
+
     @cached_property
     def bounds(self) -> Bounds:
         return around([one.bounds for one in self.figures]) if self.figures[1:] else self.figures[0].bounds
+
+
+def _singular(word: str) -> str:
+    """What one of a list with this name is called, if the name says."""
+    if len(word) < 4 or word in ("coordinates", "coords"):
+        return ""
+    return (
+        "vertex"
+        if word == "vertices"
+        else re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<!s)s$", "", re.sub("ies$", "y", word))
+    )
 
 
 class Table:
@@ -46,12 +61,7 @@ class Table:
         self.name = name
         self.base = 0
         self.by: dict[str, dict[Value, Thing]] = {ID: {}, POSITION: {}}
-        last = re.findall(r"[A-Za-z]+", name)[-1:] or [""]
-        noun = (
-            re.sub(r"ies$", "y", last[0]).removesuffix("es" if last[0].endswith("xes") else "s")
-            if len(last[0]) > 3
-            else ""
-        )
+        noun = _singular([*re.findall(r"[A-Za-z]+", f"x {name}")][-1])
         for figure in figures:
             place = name if step is None else figure.path[step]
             thing = self.by[POSITION].get(place)

@@ -5,19 +5,35 @@ each part of it means is decided once, from the expected results of all the fixt
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from fmdesk.geometry import names
+from fmdesk.geometry.claims import (
+    RESULT,
+    Claim,
+    Reader,
+    as_cell,
+    as_chain,
+    as_group,
+    as_reference,
+    as_row,
+    as_value,
+    by_key,
+    by_tag,
+    each_field,
+    each_item,
+    for_each_thing,
+)
 from fmdesk.geometry.clues import Clues, Reading, slots_of
-from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
+from fmdesk.geometry.figures import POINT, RING
 from fmdesk.geometry.names import hinted
-from fmdesk.geometry.numbers import is_number, real, sequence
+from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.geometry.reading import read
-from fmdesk.geometry.references import ID, POSITION, Corners, Inputs, Table, Thing, vertices_of
+from fmdesk.geometry.references import ID, POSITION, Corners, Inputs, Table, vertices_of
 from fmdesk.geometry.schema import (
     ATOM,
     MANY,
@@ -27,52 +43,18 @@ from fmdesk.geometry.schema import (
     Part,
     as_collection,
     describe,
-    opened,
     sampled,
-    spellings_in,
-    tag_of,
 )
+from fmdesk.geometry.spellings import opened, spellings_in
 from fmdesk.geometry.stated import AUTO, stated_readings
 from fmdesk.geometry.survey import Plan, Survey, outline
-from fmdesk.model.cancellation import cancellable
-from fmdesk.values.nodes import ABSENT, SET, Node, Value, same
-from fmdesk.values.text import accessor, value_text
-
-RESULT = "result"
+from fmdesk.values.nodes import ABSENT, SET, Value
 
 _POSITIONS = "index indice indices indexe idx position i j id pair triple"
 _POSITIONS += " order permutation owner first nearest closest"
 _QUANTITIES = "count number many total depth level area length distance visited size sum time perimeter"
 _EACH = "each per every respective parallel"
 _CELLS = "cell tile pixel"
-
-
-class Claim(NamedTuple):
-    """One thing that a result says."""
-
-    part: str = RESULT
-    owner: Thing | None = None
-    """The thing that it is the answer for."""
-    things: tuple[Thing, ...] = ()
-    figure: Figure | None = None
-    value: Value = ABSENT
-    """What it says that is neither a reference nor a figure."""
-
-    @property
-    def subject(self) -> Hashable:
-        return self.part, self.owner, self.things, self.figure and self.figure.key
-
-    @property
-    def key(self) -> Hashable:
-        value = self.value
-        return self.subject, value_text(value, 2000) if isinstance(value, Node) or value != value else value
-
-    @property
-    def has_place(self) -> bool:
-        return bool(self.owner or self.things or self.figure)
-
-
-Reader = Callable[[Value, Inputs, Claim], Iterator[Claim]]
 
 
 class Meaning(NamedTuple):
@@ -127,7 +109,7 @@ class _Interpreter:
         self.usage, self.inputs, self.right = survey.usage, [inputs for _, inputs in samples], right
         self.whole = [value for value, _ in samples]
         self.contract, self.said = survey.contract, names.given_and_returned(survey.contract)[1]
-        self.given = plan.readings
+        self.given, self.flat = plan.readings, [one.pattern for one in plan.spellings if one.name == "flat"]
         self.slots = {slot: name for reading in plan.readings for slot, name in slots_of(reading).items()}
         self.ids = {(*one.pattern, *one.layout.ident) for one in plan.readings if one.layout.ident}
         self.ids |= {one.label for one in plan.readings if one.label}
@@ -137,7 +119,7 @@ class _Interpreter:
             readings, flat = stated_readings(stated, (), [opened(one, spellings) for one in values])
             self.plan = Plan(readings, [*spellings, *flat])
         else:
-            flat_input = any(one.name == "flat" for one in plan.spellings) or hinted(self.said, "flat")
+            flat_input = bool(self.flat) or hinted(self.said, "flat")
             spellings = list(spellings_in(describe(values), "flat" if flat_input else ""))
             spellings = [one for one in spellings if one.name != "flat" or flat_input]
             readings = self._figures(describe([opened(value, spellings) for value in values]))
@@ -164,7 +146,13 @@ class _Interpreter:
             if part.kind == RECORD:
                 inherited |= self._inherited(part)
         chains = [one.layout.form for one in self.given if one.layout.is_chain]
-        chain = chains[0] if chains and not hinted(self.said, "intersection crossing sorted") else ""
+        # Beside other figures, points that are returned need not follow the input's ring or path.
+        loose = (
+            len(self.given) > 2 and names.forms_named(self.said) == (POINT,) and hinted(self.said, "point")
+        )
+        chain = (
+            chains[0] if chains and not (loose or hinted(self.said, "intersection crossing sorted")) else ""
+        )
         clues = Clues(self.said, inherited=inherited, is_result=True, geometric=bool(self.given), chain=chain)
         if not self.given:  # Nothing in the input vouches for it.
             clues = replace(clues, enough=2 * clues.enough)
@@ -188,6 +176,9 @@ class _Interpreter:
                 given = {"w" if "x" in sizes else "h"}
             if len(given) == 1:
                 found[one.pattern] = str(given.pop())
+        flat = [one for one in self.given if one.layout.is_chain and one.pattern in self.flat]
+        if flat and len(fields) == 2 and record.nodes[0].type_name == "flat":
+            return slots_of(Reading(record.pattern, flat[0].layout._replace(form=POINT), ""))
         if len(fields) >= 2 and not found and not self._are_positions(fields):
             rows = [(fixture, node) for fixture, node in zip(record.fixtures, record.nodes, strict=True)][:24]
             for reading in self.given:
@@ -248,7 +239,10 @@ class _Interpreter:
         origins = self.usage.origins(part.pattern)
         is_id = any(slot in self.ids for _, slot in origins) or isinstance(held[0][1], str)
         listed = part.holder or (part.parent and part.parent.holder)
-        counts = hinted(phrase, _QUANTITIES) and not hinted(phrase, _POSITIONS)
+        # "The item numbers" are positions, and "the number of items" is not.
+        counts = hinted(re.sub(r"\bnumbers\b(?! of)", "", phrase), _QUANTITIES) and not hinted(
+            phrase, _POSITIONS
+        )
         spoken = hinted(phrase, _POSITIONS) or (
             listed and hinted(self.contract, "index indices indexes position")
         )
@@ -322,12 +316,12 @@ class _Interpreter:
     def _reader(self, part: Part, phrase: str, owner: str) -> Reader:
         readings = [one for one in self.plan.readings if one.pattern == part.pattern]
         if readings and readings[0].layout.is_chain:
-            return partial(_chain, readings[0])
+            return partial(as_chain, readings[0])
         if part.kind == UNION:
-            return partial(_either, {one.name: self._reader(one, phrase, owner) for one in part.parts})
+            return partial(by_tag, {one.name: self._reader(one, phrase, owner) for one in part.parts})
         if not part.parts:
             table = self._table(part, phrase, owner)
-            return partial(_reference, *table) if table else _plain
+            return partial(as_reference, *table) if table else as_value
         if cells := self._cells(part, phrase):
             return cells
         uniform = not readings and not part.nodes[0].keys and len({one.kind for one in part.parts}) == 1
@@ -352,7 +346,7 @@ class _Interpreter:
         titles = {
             one.key: text.strip() for one, text in spoken if 3 < len(text) < 32 and not part.nodes[0].keys
         }
-        return partial(_separately, fields, titles) if apart else partial(_row, readings, fields)
+        return partial(each_field, fields, titles) if apart else partial(as_row, readings, fields)
 
     def _is_list(self, record: Part, phrase: str, uniform: bool) -> bool:
         """Whether it only looks like a record, because every fixture has as many things."""
@@ -383,16 +377,19 @@ class _Interpreter:
         inner = part.parts[0]
         if part.nodes[0].keys:
             table = self._table(_keys(part), "id")
-            return partial(_mapping, table, self._reader(inner, phrase, table[0] if table else owner))
+            if not table and inner.kind == MANY and self._table(inner.parts[0], phrase, owner):
+                # Things are listed under their class or their cell, which is then each one's value.
+                return partial(by_key, None, partial(each_item, self._reader(inner.parts[0], phrase, owner)))
+            return partial(by_key, table, self._reader(inner, phrase, table[0] if table else owner))
         if not owner and (aligned := self._aligned(part, phrase)):
-            return partial(_for_each, aligned, self._reader(inner, phrase, aligned))
+            return partial(for_each_thing, aligned, self._reader(inner, phrase, aligned))
         reader = self._reader(inner, phrase, owner)
-        if reader is _plain:
-            return _plain
+        if reader is as_value:
+            return as_value
         is_face = bool(owner) and any(one.table for one in self.given)
         if part.holder and (is_face or not owner) and not inner.parts:
-            return partial(_group, reader)
-        return partial(_every, reader)
+            return partial(as_group, reader)
+        return partial(each_item, reader)
 
     def _cells(self, part: Part, phrase: str) -> Reader | None:
         """Columns and rows of a grid that the input's figures lie on."""
@@ -411,133 +408,9 @@ class _Interpreter:
         ]
         if not sizes and not hinted(self.contract, "unit pixel integer"):
             return None
-        return partial(_cell, sizes[0] if sizes else ())
+        return partial(as_cell, sizes[0] if sizes else ())
 
 
 def _keys(part: Part) -> Part:
     keys = [(f, key) for f, node in zip(part.fixtures, part.nodes, strict=True) for key in node.keys[:24]]
     return Part((*part.pattern, "key"), part, [key for _, key in keys], [fixture for fixture, _ in keys])
-
-
-def _plain(value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    yield claim._replace(value=value)
-
-
-def _reference(table: str, by: str, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    thing = inputs.tables[table].get(value, by) if table in inputs.tables else None
-    yield claim._replace(things=(*claim.things, thing)) if thing else claim._replace(value=value)
-
-
-def _chain(reading: Reading, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    if figure := reading.layout.figure(value):
-        yield claim._replace(figure=figure)
-    elif not isinstance(value, Node) or value.items:
-        yield claim._replace(value=value)
-
-
-def _cell(size_at: Path, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    size, at = follow(inputs.root, size_at) if size_at else 1, list(filter(is_number, sequence(value)))
-    if is_number(size) and len(at) == 2:
-        corners = [((real(at[0]) + far) * real(size), (real(at[1]) + far) * real(size)) for far in (0, 1)]
-        yield claim._replace(figure=Figure(BOX, corners, ident=f"cell {value_text(value, 40)}", value=value))
-    else:
-        yield claim._replace(value=value)
-
-
-def _either(readers: dict[str, Reader], value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    return readers.get(tag_of(value) if isinstance(value, Node) else "", _plain)(value, inputs, claim)
-
-
-def _every(reader: Reader, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    if not isinstance(value, Node):
-        yield claim._replace(value=value)
-        return
-    for at, item in enumerate(cancellable(value.items)):
-        for one in reader(item, inputs, claim):
-            # A ring remembers its place, which tells a hole whose it is.
-            figure = one.figure
-            is_ring = figure and figure.form in (RING, PATH)
-            yield one._replace(figure=figure._replace(path=(at, *figure.path))) if figure and is_ring else one
-
-
-def _group(reader: Reader, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    members = list(_every(reader, value, inputs, Claim()))
-    whole = all(one.things for one in members)
-    things = tuple(thing for one in members for thing in one.things)
-    yield claim._replace(things=things, value=ABSENT if whole else value)
-
-
-def _for_each(table: str, reader: Reader, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    owners = inputs.tables.get(table)
-    if not isinstance(value, Node) or not owners:
-        yield claim._replace(value=value)
-        return
-    for at, item in enumerate(cancellable(value.items)):
-        owner = (
-            owners.get(at, POSITION)
-            if isinstance(owners, Corners)
-            else next(iter(owners.things[at : at + 1]), None)
-        )
-        yield from reader(item, inputs, claim._replace(owner=owner))
-
-
-def _mapping(
-    table: tuple[str, str] | None, reader: Reader, value: Value, inputs: Inputs, claim: Claim
-) -> Iterator[Claim]:
-    if not isinstance(value, Node) or not value.keys:
-        yield from [] if isinstance(value, Node) and not value.items else [claim._replace(value=value)]
-        return
-    for key, item in value.entries():
-        owner = inputs.tables[table[0]].get(key, table[1]) if table and table[0] in inputs.tables else None
-        for one in reader(item, inputs, claim._replace(owner=owner or claim.owner)):
-            keyed = one.value is ABSENT and one.has_place
-            yield (
-                one
-                if owner
-                else one._replace(value=key)
-                if keyed
-                else one._replace(part=one.part + accessor(value, key))
-            )
-
-
-def _separately(
-    fields: dict[Value, Reader], titles: dict[Value, str], value: Value, inputs: Inputs, claim: Claim
-) -> Iterator[Claim]:
-    if not isinstance(value, Node):
-        yield claim._replace(value=value)
-        return
-    for key, item in value.entries():
-        yield from fields.get(key, _plain)(
-            item, inputs, claim._replace(part=titles.get(key) or claim.part + accessor(value, key))
-        )
-
-
-def _row(
-    readings: Sequence[Reading], fields: dict[Value, Reader], value: Value, inputs: Inputs, claim: Claim
-) -> Iterator[Claim]:
-    """Its fields make one claim between them, or one for each item of a list among them."""
-    figures = [figure for reading in readings if (figure := reading.layout.figure(value))]
-    if not isinstance(value, Node) or len(figures) < len(readings):
-        yield claim._replace(value=value)
-        return
-    things, rest, lists = list(claim.things), list[Value](), list[Claim]()
-    taken = {path[0] for reading in readings for path in reading.layout.paths}
-    for key, item in value.entries():
-        said = [] if key in taken else list(fields.get(key, _plain)(item, inputs, Claim()))
-        if not any(one.has_place for one in said):
-            rest += [item] if said else []
-        elif isinstance(item, Node):
-            lists += said
-        else:
-            things += said[0].things
-    payload = ABSENT if not rest else rest[0] if len(rest) == 1 else Node(-1, "tuple", "tuple").fill(rest)
-    if not (things or figures or lists):
-        yield claim._replace(value=value)
-    elif not lists or figures:
-        for figure in figures or [None]:  # type: ignore[list-item]
-            yield claim._replace(things=tuple(things), figure=figure, value=payload)
-    for one in lists:
-        owner = things[0] if things and not figures else claim.owner
-        yield one._replace(
-            part=claim.part, owner=owner, value=one.value if same(payload, ABSENT) else payload
-        )

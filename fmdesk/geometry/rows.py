@@ -124,6 +124,8 @@ class Row:
         kinds = {sense(name).kinds[:1] for name in given if isinstance(name, str)} - {()}
         if ("id",) in kinds or self.clues.inherited.get(part.pattern) == "id":
             return True
+        if self.usage.is_returned(part.pattern) and kinds == {("other",)} and "n" in given:
+            kinds = set()  # It is a thing's number, and not a count.
         if kinds or self.usage.is_used(part.pattern) or not {type(v) for v in part.values} <= {int, str}:
             return False
         every = list(zip(part.fixtures, part.values, strict=True))
@@ -160,6 +162,9 @@ class Row:
         named.sort(key=lambda one: not own & names.words(" ".join(one.before.split()[-3:])))
         # A layout that is said of no argument by name may stand for several, unless it is no position.
         general = len({one.names for one in fitting}) == 1 and sense(fitting[0].names[0]).kinds != ("shift",)
+        if general and not any(sense(name).axis for name in fitting[0].names):
+            others = {one.name for one in record.root.walk() if one.name not in (record.name, "a", "x")}
+            general = others.isdisjoint(fitting[0].before.split())
         if not (named or general or (is_result and len(fitting) == 1)):
             return []
         spelled = (named or fitting)[0]

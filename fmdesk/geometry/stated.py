@@ -18,7 +18,8 @@ from fmdesk.geometry.figures import (
 )
 from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.paths import Path
-from fmdesk.geometry.schema import MANY, RECORD, UNION, Part, Spelling, describe, flat, opened, untagged
+from fmdesk.geometry.schema import MANY, RECORD, UNION, Part, describe, untagged
+from fmdesk.geometry.spellings import Spelling, flat, opened
 from fmdesk.model.errors import FormatError
 from fmdesk.values.nodes import Node, Value
 

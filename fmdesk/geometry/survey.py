@@ -11,19 +11,8 @@ from fmdesk.geometry.figures import BOX, PATH, POINT, RING, Figure
 from fmdesk.geometry.numbers import sequence
 from fmdesk.geometry.paths import Path, as_record, follow, refilled
 from fmdesk.geometry.reading import read
-from fmdesk.geometry.schema import (
-    EACH,
-    Part,
-    Spelling,
-    describe,
-    is_tag,
-    matches,
-    opened,
-    sampled,
-    spellings_in,
-    tag_of,
-    untagged,
-)
+from fmdesk.geometry.schema import EACH, Part, describe, is_tag, matches, sampled, tag_of, untagged
+from fmdesk.geometry.spellings import Spelling, opened, spellings_in
 from fmdesk.geometry.stated import AUTO, stated_readings
 from fmdesk.geometry.usage import Marks, Usage
 from fmdesk.model.cancellation import cancellable

@@ -7,7 +7,8 @@ from typing import Any
 from fmdesk.child.follow import MARK
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, refilled
-from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, Spelling, closed, is_tag, tag_of, untagged
+from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, is_tag, tag_of, untagged
+from fmdesk.geometry.spellings import Spelling, closed
 from fmdesk.values.nodes import TUPLE, Node, Value
 
 _OF_TWO = ("axis", "plane", "vector", "edge", "beside", "reach", "minus", "sum", "between", "moved")
@@ -152,6 +153,9 @@ class Usage:
         rest = sum(len(met) for _, met in lists) - beside - round_
         others = sum(count * (count - 3) // 2 for count, _ in lists)
         return beside / sum(count - 1 for count, _ in lists), round_ / len(lists), rest / others
+
+    def is_returned(self, slot: Path) -> bool:
+        return any(own == slot and how == "input" for _, how, own in self._results)
 
     def origins(self, pattern: Path) -> set[tuple[str, Path | None]]:
         """How the numbers at a place in the result were made, and from which slots."""

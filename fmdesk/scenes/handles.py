@@ -9,7 +9,8 @@ from fmdesk.geometry.clues import Reading
 from fmdesk.geometry.figures import CIRCLE, PATH, RING, Axis, Extent, Layout, point_layout
 from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, as_call, as_record, copied, follow, like, nudged, put, refilled
-from fmdesk.geometry.schema import Spelling, closed, opened, untagged
+from fmdesk.geometry.schema import untagged
+from fmdesk.geometry.spellings import Spelling, closed, opened
 from fmdesk.model.outcome import Call
 from fmdesk.model.shape import Corner, Handle
 from fmdesk.values.nodes import Node, Value, same

@@ -1,183 +1,36 @@
-"""Draws a result on the things that it refers to, and marks each difference from the expected one."""
+"""Marks each difference between a result and the expected one, where it lies, and says it in words."""
 
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from fmdesk.diff.lines import chunks
-from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure, contains
-from fmdesk.geometry.names import given_and_returned, hinted
+from fmdesk.geometry.claims import RESULT, Claim
+from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure
 from fmdesk.geometry.numbers import label_text, point_text, real
-from fmdesk.geometry.references import Inputs, Thing, figure_text
-from fmdesk.geometry.results import RESULT, Claim
+from fmdesk.geometry.references import Inputs, Thing
 from fmdesk.model.shape import Form, Layer, Marker, Origin, Point, Shape, Stroke, Tone
 from fmdesk.scenes import sides
-from fmdesk.scenes.outlines import blemishes, shape_of, start_of
+from fmdesk.scenes.answers import claim_text, placed
+from fmdesk.scenes.outlines import shape_of
 from fmdesk.scenes.spatial import Spatial
 from fmdesk.values.nodes import ABSENT, Node, Value
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural
 
-_ORIGINS = {"expected": Origin.EXPECTED, "actual": Origin.RESULT, "working": Origin.STATE}
-_EXPECTED = Layer("expected", Tone.EXPECTED, width=7, opacity=0.35, z=1)
-_ACTUAL = Layer("actual", Tone.VERSION, width=2, fill=0.07, z=4)
-_RETURNED = Layer("returned", Tone.VERSION, width=7, opacity=0.3, z=3)
-_RETURNED_POINT = replace(_RETURNED, marker=Marker.DOT, size=15)
-_RETURNED_IN_A_CROWD = replace(_RETURNED, width=0, opacity=1, z=7)
-"""Wide pens are slow, and would run together."""
-_CROWD = 100
+_T = TypeVar("_T")
+
 _EXTRA = Layer("not expected", Tone.DIFFERS, width=3, marker=Marker.CROSS, size=13, z=8)
 _MISSING = Layer("missing", Tone.EXPECTED, Stroke.DASHED, 3, marker=Marker.DIAMOND, size=19, z=8)
 _WRONG = replace(_EXTRA, name="wrongly returned", width=2)
 _MISSED = Layer("missed", Tone.EXPECTED, width=2, marker=Marker.CIRCLE, size=17, z=8)
 _DIFFERS = Layer("differs", Tone.DIFFERS, width=2, marker=Marker.CIRCLE, size=21, z=9)
 _WHOLE = Layer("differs", Tone.DIFFERS, Stroke.DOTTED, 2, z=9)
-_MOST_SHOWN, _MOST_MARKS, _MOST_MATCHED, _MOST_NAMED = 20_000, 2000, 40, 6
-
-
-@lru_cache(maxsize=256)
-def _layer(role: str, form: str, name: str, is_own: bool) -> Layer:
-    """`is_own` tells a figure of the result from an input that it only refers to."""
-    layer = _EXPECTED if role == "expected" else replace(_ACTUAL, name=f"{role}: {name}" if name else role)
-    if form == POINT:
-        ring = replace(layer, marker=Marker.CIRCLE, size=15, width=3, opacity=0.6)
-        return ring if role == "expected" else replace(layer, marker=Marker.DOT, size=9, z=7)
-    if form in (RING, PATH) and role != "expected":
-        return replace(
-            layer,
-            fill=layer.fill * (form == RING),
-            marker=Marker.DOT,
-            size=7 if is_own else 5,
-            arrows=is_own,
-            numbered=is_own,
-        )
-    return layer if role == "expected" else replace(layer, z=7, fill=0.12)
-
-
-def _placed(claim: Claim, inputs: Inputs) -> list[Figure]:
-    """Where a claim lies: its own figure, a thing, a link between things, or a triangle of vertices."""
-    if claim.figure:
-        return [claim.figure]
-    things = [*filter(None, [claim.owner]), *claim.things]
-    if not things:
-        return [group.figures[0] for group in inputs.probes[:1]]
-    if len(things) == 1:
-        return things[0].figures
-    figures = [thing.figures[0] for thing in things]
-    forms, centres = {figure.form for figure in figures}, [figure.centre for figure in figures]
-    corners = centres[bool(claim.owner) :]
-    is_face = len(corners) == 3 or any(group.reading.table for group in inputs.groups)
-    if is_face and len(corners) > 2 and all(one.form == POINT for one in figures[bool(claim.owner) :]):
-        return [Figure(RING, corners)]
-    if len(things) == 2 and forms == {PATH}:
-        return [*figures, *_crossing(*figures)]
-    nested = any(contains(one.bounds, other.bounds) for one, other in (things[:2], things[1::-1]))
-    if len(things) == 2 and forms == {RING} and nested:  # A shell and its hole may have one centre.
-        pairs = itertools.product(*(figure.points[:50] for figure in figures))
-        centres = list(min(pairs, key=lambda pair: abs(_as_complex(pair[0]) - _as_complex(pair[1]))))
-    return [Figure(PATH, centres)]
-
-
-def _as_complex(point: Point) -> complex:
-    return complex(real(point[0]), real(point[1]))
-
-
-def _crossing(first: Figure, second: Figure) -> list[Figure]:
-    a, b, c, d = (_as_complex(figure.points[end]) for figure in (first, second) for end in (0, -1))
-    area, ours, theirs = (
-        (u.conjugate() * v).imag for u, v in ((b - a, d - c), (c - a, d - c), (c - a, b - a))
-    )
-    if len(first.points) + len(second.points) > 4 or not (
-        area and 0 <= ours / area <= 1 and 0 <= theirs / area <= 1
-    ):
-        return []
-    at = a + (b - a) * ours / area
-    return [Figure(POINT, [(at.real, at.imag)])]
-
-
-def claim_shapes(
-    role: str,
-    claims: Sequence[Claim],
-    scene: str,
-    inputs: Inputs,
-    name: str = "",
-    against: Sequence[Claim] | None = None,
-) -> Iterator[Shape]:
-    """`against` is what was expected, if this is a wrong result. A mark then says what a wrong value is."""
-    is_wrong = against is not None
-    are_closed = any(claim.figure and claim.figure.closed for claim in against or ())
-    right = {claim.key for claim in against or () if claim.value is not ABSENT}
-    chains = sum(bool(claim.figure and len(claim.figure.points) > 2) for claim in claims)
-    lone = sum(not claim.has_place for claim in claims) == len(claims) == 1
-    for number, claim in enumerate(claims[:_MOST_SHOWN]):
-        says = claim.value is not ABSENT and role != "expected" and (not is_wrong or claim.key in right)
-        if not claim.has_place and not (lone and says and scene != "quadtree"):
-            continue
-        if claim.value is not ABSENT and not (says or claim.things or claim.figure):
-            continue
-        label = label_text(claim.value, 18) if says else ""
-        for figure in _placed(claim, inputs):
-            is_own = figure is claim.figure and figure.form in (RING, PATH) and len(figure.points) > 2
-            layer = _layer(role, figure.form, name, is_own and chains <= 12)
-            if scene == "quadtree" and not claim.figure and any(figure is t.figures[0] for t in claim.things):
-                layer = _RETURNED if figure.form != POINT else _RETURNED_POINT
-                layer = _RETURNED_IN_A_CROWD if len(claims) > _CROWD and figure.form != POINT else layer
-            key = (role, number, figure.key) if role != "expected" and len(figure.points) < 500 else None
-            more: dict[str, Any] = {
-                "detail": f"{name or role}: {_text(claim)}",
-                "key": key,
-                "origin": _ORIGINS[role],
-            }
-            if says and not (claim.things or claim.figure):
-                quiet = Layer("", layer.tone, Stroke.NONE, z=layer.z)
-                yield shape_of(role, quiet, figure, as_box=True, label=label, **more)
-            elif is_own and scene == "plane":
-                yield shape_of(f"{role}_outline", layer, figure, label=label, **more)
-                dots = _layer(role, POINT, name, False)
-                yield from (
-                    Shape(role, dots, Form.MARK, [at], origin=_ORIGINS[role])
-                    for at in figure.points[:_MOST_SHOWN]
-                )
-            elif is_own and figure.form == RING and are_closed and not figure.closed:
-                yield shape_of(role, replace(layer, fill=0), figure._replace(form=PATH), label=label, **more)
-            else:
-                yield shape_of(role, layer, figure, label=label, **more)
-            if is_own and figure.form == RING and chains <= 12 and role != "expected":
-                yield start_of(role, figure, layer)
-            if is_own and role != "expected" and chains <= 200:
-                yield from blemishes(role, figure, is_wrong or role == "working")
-
-
-def tours(found: Spatial) -> Iterator[Shape]:
-    """A hull or a route that is given by the ids or positions of its points."""
-    said = given_and_returned(found.survey.contract)[1]
-    form = (
-        RING
-        if hinted(said, "hull tour cycle")
-        else PATH
-        if hinted(said, "path route visit visited visiting")
-        else ""
-    )
-    for role, claims in (("expected", found.expected), ("actual", found.actual)) if form else ():
-        stops = [one.things[0].figures[0] for one in claims if len(one.things) == 1 and not one.owner]
-        if len(stops) > 1 and all(stop.form == POINT for stop in stops):
-            line = Figure(form, [stop.points[0] for stop in stops])
-            layer = replace(_layer(role, form, "", True), numbered=False)
-            yield shape_of(f"{role}_outline", layer, line, origin=_ORIGINS[role])
-
-
-def _text(claim: Claim) -> str:
-    said = "–".join(thing.name for thing in claim.things)
-    if claim.figure:
-        named = claim.figure.ident is not ABSENT
-        said = f"{said} {label_text(claim.figure.ident) if named else figure_text(claim.figure)}".strip()
-    if claim.owner:
-        said = claim.things[0].title if len(claim.things) == 1 else said
-        return f"{said} for {claim.owner.title}" if said else claim.owner.title
-    return said or label_text(claim.value, 60)
+_PLURALS = {"vertex": "vertices", "box": "boxes", "body": "bodies", "city": "cities", "address": "addresses"}
+_MOST_MARKS, _MOST_MATCHED, _MOST_NAMED = 2000, 40, 6
 
 
 def differences(found: Spatial, is_tree: bool, anchor: Bounds | None, faults: list[str]) -> list[Shape]:
@@ -196,6 +49,12 @@ def differences(found: Spatial, is_tree: bool, anchor: Bounds | None, faults: li
             faults.append(sides.first_difference(evidence.actual, evidence.expected))
         return shapes or [_on_the_whole(inputs, anchor, faults[-1])]
     shapes, loose = list[Shape](), list[str]()
+    parts = [claim.part for claim in got if not claim.has_place]
+    if not any(claim.has_place for claim in (*extra, *missing)) and len(set(parts)) < len(parts):
+        # Their places in the result are all that tells such claims apart.
+        faults.append(sides.first_difference(evidence.actual, evidence.expected))
+        return [_on_the_whole(inputs, anchor, faults[-1])]
+    _tell_parts_apart(extra, missing)
     shapes += _changed_values(extra, missing, inputs, faults, loose)
     shapes += _changed_chains(extra, missing, faults)
     is_tree &= not any(one.figure and not inputs.sole(one.figure.value) for one in (*extra, *missing))
@@ -203,11 +62,11 @@ def differences(found: Spatial, is_tree: bool, anchor: Bounds | None, faults: li
         (extra, "wrong" if is_tree else "extra", _WRONG if is_tree else _EXTRA),
         (missing, "missed" if is_tree else "missing", _MISSED if is_tree else _MISSING),
     ):
-        placed = [_as_thing(claim, inputs) for claim in claims if claim.has_place]
+        here = [_as_thing(claim, inputs) for claim in claims if claim.has_place]
         shapes += [
-            shape for claim in placed[:_MOST_MARKS] for shape in _marks(role, layer, claim, inputs, is_tree)
+            shape for claim in here[:_MOST_MARKS] for shape in _marks(role, layer, claim, inputs, is_tree)
         ]
-        faults += filter(None, [sides.listing(f"{layer.name}:", list(map(_text, placed)), _MOST_NAMED)])
+        faults += filter(None, [_listing(f"{layer.name}:", here)])
         # None beside a missing figure says nothing more than the figure does.
         words = [label_text(one.value, 40) for one in claims if not one.has_place and one.value is not None]
         loose += filter(None, [sides.listing(f"{layer.name}:", words)])
@@ -216,6 +75,25 @@ def differences(found: Spatial, is_tree: bool, anchor: Bounds | None, faults: li
         faults += [] if faults else [sides.first_difference(evidence.actual, evidence.expected)]
         shapes.append(_on_the_whole(inputs, anchor, "; ".join(loose or faults)))
     return shapes
+
+
+def _listing(words: str, claims: Sequence[Claim]) -> str:
+    """Bare positions are told what they are positions of, and a claim's value follows it."""
+    things = [
+        claim.things[0] for claim in claims if len(claim.things) == 1 and not (claim.owner or claim.figure)
+    ]
+    if (
+        things
+        and len(things) == len(claims)
+        and not things[0].has_id
+        and len({one.noun for one in things}) == 1
+    ):
+        noun = things[0].noun
+        words += " " + (noun if len(things) == 1 else _PLURALS.get(noun) or f"{noun}s")
+    texts = [
+        claim_text(one) + ("" if one.value is ABSENT else f" ({label_text(one.value)})") for one in claims
+    ]
+    return sides.listing(words, texts, _MOST_NAMED if max(map(len, texts), default=0) < 30 else 3)
 
 
 def _as_thing(claim: Claim, inputs: Inputs) -> Claim:
@@ -232,13 +110,14 @@ def _marks(role: str, layer: Layer, claim: Claim, inputs: Inputs, as_box: bool) 
         claim.things[0].ident if len(claim.things) == 1 else claim.figure.ident if claim.figure else ABSENT
     )
     more: dict[str, Any] = {
-        "detail": f"{_text(claim)}: {layer.name}",
+        "detail": f"{claim_text(claim)}: {layer.name}",
         "origin": Origin.MARK,
         "facts": {"id": to_json(ident)},
     }
     label = "" if claim.value is ABSENT else label_text(claim.value, 18)
-    figures = _placed(claim, inputs)
+    figures = placed(claim, inputs)
     for figure in figures:
+        label = label if figure is figures[0] else ""
         plain = (
             layer if len(figure.points) < 3 and figure.form != PATH else _unmarked(layer, figure.form == RING)
         )
@@ -265,10 +144,23 @@ def _on_the_whole(inputs: Inputs, anchor: Bounds | None, words: str) -> Shape:
         iter(figures or (every if len(every) == 1 else [])), Figure("box", [(left, low), (right, high)])
     )
     layer = _DIFFERS if figure.form == POINT else _WHOLE
-    label = words if figures and len(words) <= 44 else ""
+    label = words.removeprefix(f"{RESULT} is ") if len(words) <= 54 and not anchor else ""
     return shape_of(
         "differs", layer, figure._replace(value=ABSENT), label=label, detail=words, origin=Origin.MARK
     )
+
+
+def _tell_parts_apart(extra: list[Claim], missing: list[Claim]) -> None:
+    """A thing that is listed in the wrong part of the result has that part for its value."""
+    both = {one.things for one in extra} & {one.things for one in missing} - {()}
+    if len({one.part for one in (*extra, *missing) if one.things in both}) > 1:
+        for side in (extra, missing):
+            side[:] = [
+                one._replace(part=RESULT, value=one.part.removeprefix(RESULT).strip("[']"))
+                if one.things in both and one.value is ABSENT
+                else one
+                for one in side
+            ]
 
 
 def _changed_values(
@@ -286,12 +178,12 @@ def _changed_values(
     for claim, other in pairs[:_MOST_MARKS]:
         if not claim.has_place:
             text = sides.first_difference(claim.value, other.value, claim.part)
-            loose.append(text.removeprefix(f"{RESULT} is ") if inputs.probes else text)
+            loose.append(text)
             continue
         words = sides.contrast(claim.value, other.value)
-        subject = claim.things[0].title if len(claim.things) == 1 and not claim.owner else _text(claim)
+        subject = claim.things[0].title if len(claim.things) == 1 and not claim.owner else claim_text(claim)
         said.append(f"{subject} gets {words}")
-        for figure in _placed(claim, inputs)[:1]:
+        for figure in placed(claim, inputs)[:1]:
             layer = _DIFFERS if figure.form == POINT else _unmarked(_DIFFERS)
             yield shape_of("differs", layer, figure, label=words, detail=said[-1], origin=Origin.MARK)
     faults += said[:3] + ([f"{len(pairs) - 3:,} more values differ"] if len(said) > 3 else [])
@@ -309,7 +201,8 @@ def _out_of_order(
     strays = [one for one in got if one.figure and shells[0].get(one.key) != shells[1].get(one.key)]
     if strays:
         faults.append(
-            f"{_text(strays[0])} has the wrong owner" + f", and {len(strays) - 1} more" * (len(strays) > 1)
+            f"{claim_text(strays[0])} has the wrong owner"
+            + f", and {len(strays) - 1} more" * (len(strays) > 1)
         )
     for claim in strays:
         assert claim.figure
@@ -320,10 +213,16 @@ def _out_of_order(
     moved = [
         (at, to, one) for at, one in enumerate(got) if (to := places[one.key].pop()) != at and one.has_place
     ]
-    if moved and not strays:
-        faults.append(sides.listing("out of order:", [_text(one) for _, _, one in moved], _MOST_NAMED))
+    keys = [[one.key for one in side] for side in (got, wanted)]
+    if len(moved) == len(got) > 2 and not strays and _starting_at(keys[0], keys[1][0]) == keys[1]:
+        faults.append(f"starts at {claim_text(got[0])}, not {claim_text(wanted[0])}")
+        for claim, layer, label in ((got[0], _DIFFERS, "start"), (wanted[0], _MISSING, "expected start")):
+            for figure in placed(claim, inputs)[:1]:
+                yield shape_of("differs", layer, figure, label=label, detail=faults[-1], origin=Origin.MARK)
+    elif moved and not strays:
+        faults.append(sides.listing("out of order:", [claim_text(one) for _, _, one in moved], _MOST_NAMED))
         for at, to, claim in moved[:_MOST_MARKS]:
-            for figure in _placed(claim, inputs)[:1]:
+            for figure in placed(claim, inputs)[:1]:
                 layer = _DIFFERS if figure.form == POINT else _unmarked(_DIFFERS)
                 yield shape_of(
                     "differs", layer, figure, label=f"place {at}, expected {to}", origin=Origin.MARK
@@ -439,6 +338,6 @@ def _apart(extra: list[Point], missing: list[Point]) -> dict[Point, str]:
     return texts
 
 
-def _starting_at(cycle: list[Point], start: Point) -> list[Point]:
+def _starting_at(cycle: list[_T], start: _T) -> list[_T]:
     offset = cycle.index(start) if start in cycle else 0
     return cycle[offset:] + cycle[:offset]

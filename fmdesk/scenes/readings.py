@@ -2,11 +2,12 @@
 
 import itertools
 
+from fmdesk.geometry.claims import RESULT
 from fmdesk.geometry.figures import atoms
 from fmdesk.geometry.numbers import is_number, sequence
 from fmdesk.geometry.paths import as_record, follow
-from fmdesk.geometry.results import RESULT
-from fmdesk.geometry.schema import describe, opened, sampled, spellings_in, untagged
+from fmdesk.geometry.schema import describe, sampled, untagged
+from fmdesk.geometry.spellings import opened, spellings_in
 from fmdesk.geometry.stated import AUTO, VALUES, parse, rows_in, text_of
 from fmdesk.geometry.survey import written
 from fmdesk.model.errors import FormatError

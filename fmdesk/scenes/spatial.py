@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from fmdesk.geometry.cells import QUADTREE, Index, Search
+from fmdesk.geometry.claims import RESULT, Claim
 from fmdesk.geometry.clues import Clues
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
 from fmdesk.geometry.indexes import indexes
@@ -13,8 +14,9 @@ from fmdesk.geometry.numbers import is_number, is_sequence
 from fmdesk.geometry.paths import Found, as_record, parts
 from fmdesk.geometry.reading import read
 from fmdesk.geometry.references import ID, Inputs, vertices_of
-from fmdesk.geometry.results import RESULT, Claim, Meaning, meaning_of
-from fmdesk.geometry.schema import describe, opened, sampled, spellings_in
+from fmdesk.geometry.results import Meaning, meaning_of
+from fmdesk.geometry.schema import describe, sampled
+from fmdesk.geometry.spellings import opened, spellings_in
 from fmdesk.geometry.stated import AUTO, stated_readings
 from fmdesk.geometry.survey import LENIENT, STRICT, Plan, Survey
 from fmdesk.scenes.evidence import Evidence

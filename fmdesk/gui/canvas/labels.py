@@ -36,6 +36,8 @@ class Labels:
         self._most_tried = _MOST_TRIED
         self._squares: set[tuple[float, ...]] = set()
         self._middles: list[QRectF] = []
+        self._zeros: list[tuple[QRectF, Tone]] = []
+        """That a cell is empty is said last, and only where there is room to spare."""
 
     def paint(self, every: Sequence[Batch]) -> None:
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, True)
@@ -51,6 +53,10 @@ class Labels:
                 self._shape_labels(batch)
             if batch.layer.numbered:
                 self._vertex_numbers(batch)
+        for area, tone in self._zeros:
+            if self._claim([area]):
+                self._painter.setPen(self._ink.colour(tone, 0.55))
+                self._painter.drawText(area, _CENTRED, "0")
 
     def banner(self, text: str) -> None:
         text, font = literal_line(text), self._ink.theme.font(4, bold=True)
@@ -154,8 +160,8 @@ class Labels:
             area.moveTopLeft(box.intersected(self._area).topLeft())
             area.translate(2, 2)
         if text == "0" and layer.anchor is Anchor.CORNER:
-            self._painter.setPen(self._ink.colour(layer.tone, 0.55))
-            self._painter.drawText(area, _CENTRED, text)
+            if min(box.width(), box.height()) > 4 * self._height:
+                self._zeros.append((area, layer.tone))
         elif self._claim([area]):
             self._badge(area, text, layer.tone)
 
@@ -185,7 +191,7 @@ class Labels:
     def _reserve_markers(self, batch: Batch) -> None:
         """So that no label covers the mark that it is about."""
         size = batch.layer.size - 2
-        if batch.layer.marker is Marker.NONE or size < 10 or len(batch.starts) > _MOST_TRIED_IN_A_CROWD:
+        if batch.layer.marker is Marker.NONE or size < 4 or len(batch.starts) > _MOST_TRIED_IN_A_CROWD:
             return
         if batch.is_boxes or batch.form is Form.MARK:
             for x, y in np.mean(batch.boxes(self._view), axis=0).tolist():
