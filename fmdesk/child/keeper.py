@@ -9,7 +9,6 @@ import contextlib
 import os
 import signal
 import sys
-import threading
 import time
 
 from .wire import ALLOW, ORDER, greet
@@ -64,6 +63,8 @@ def kill(pid: int) -> None:
 
 
 def serve() -> None:
+    import threading  # Not in the warm parent, where it would make every fork dearer.
+
     children, lock = Allowances(), threading.Lock()
 
     def enforce() -> None:

@@ -218,6 +218,15 @@ class Subject:
         self._channel.send("reply", **reply, nodes=freezer.nodes)
 
 
+def rehearse_subject(channel: Channel, output: Output) -> None:
+    """Code that has run a few times stops rewriting itself, and so costs a child fewer copied pages."""
+    source = "from typing import List\ndef solve(rows: List[int]):\n    return [{'a': row} for row in rows]"
+    call = table_row("", ([[1]], {}), None)["call"]
+    for _ in range(10):
+        subject = Subject({"entry": "own.py", "source": source}, channel, output)
+        subject._calls({"variant": 1, "calls": [call], "watched": True})
+
+
 def _differ(one: Any, other: Any) -> bool:
     try:
         return bool(one != other)

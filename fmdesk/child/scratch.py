@@ -1,7 +1,6 @@
 """The one folder that a project's tests may write to. Each child has its own, below its launcher's."""
 
 import os
-import shutil
 import stat
 import struct
 
@@ -67,4 +66,6 @@ def remove(folder: str) -> None:
         for path in (os.path.join(parent, name) for name in inside):
             if not (os.path.islink(path) or os.access(path, os.R_OK | os.W_OK | os.X_OK)):
                 os.chmod(path, stat.S_IRWXU)
+    import shutil  # Its compression libraries would make every fork dearer.
+
     shutil.rmtree(folder, ignore_errors=True)

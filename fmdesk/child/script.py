@@ -1,10 +1,10 @@
 """The harness of a script: it runs as `__main__`, and each call of its own `check` ends a fixture."""
 
+import _thread as _threads
 import atexit
 import contextlib
 import functools
 import sys
-import threading
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ _CUT_SHORT = {
     "summary": "It raised StopIteration, which cut one of the script's loops short",
     "traceback": "",
 }
-_thread = threading.get_ident
+_thread = _threads.get_ident
 
 
 class ScriptHarness:
@@ -89,7 +89,7 @@ class Pass:
         self._driving = self._check_is_open = False
         self._calling: set[int] = set()
         self._checking: set[int] = set()
-        self._lock = threading.RLock()
+        self._lock = _threads.RLock()
         self._records: Records | None = None
         self._compared: list[bool | None] = []
         self._raised: BaseException | None = None
@@ -419,7 +419,8 @@ def _was_caught(stop: StopIteration, filename: str) -> bool:
 
 def _wind_down() -> None:
     """What Python does once a script is over."""
-    for thread in threading.enumerate():
+    threading: Any = sys.modules.get("threading")  # Once imported, it would make every fork dearer.
+    for thread in threading.enumerate() if threading else ():
         # An executor's threads only end when they are told to.
         if not (thread.daemon or thread is threading.current_thread() or "Executor" in thread.name):
             thread.join()

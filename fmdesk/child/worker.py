@@ -17,7 +17,7 @@ from .program import Program
 from .recording.recorder import Recorder
 from .recording.rewrite import Rewriter
 from .recording.scopes import Tables
-from .remote import Remote, Subject, send_table
+from .remote import Remote, Subject, rehearse_subject, send_table
 from .script import ScriptHarness
 from .thaw import Thawer
 from .wire import BatchingChannel, Channel, Message, encode, greet
@@ -147,6 +147,7 @@ def warm_up() -> None:
             "inputs": True,
         }
         _run(request, channel, Output(channel))
+        rehearse_subject(channel, Output(channel))
     sys.modules["__main__"], sys.stdout, sys.stderr, sys.argv = kept
 
 
