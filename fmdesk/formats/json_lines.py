@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 def rows(path: Path) -> Generator[Row, None, None]:
-    """One JSON array of objects is read whole, and each of its items counts as a line."""
+    """One JSON array of objects is read whole, and each item counts as a line. So is one indented object."""
     try:
         with open_file(path) as file:
             yield from _rows(unpacked(file, 0)[0].as_utf8())
@@ -34,6 +34,9 @@ def rows(path: Path) -> Generator[Row, None, None]:
 def _rows(stream: Stream) -> Iterator[Row]:
     if re.match(rb"\s*\[\s*\{", stream.head()):
         yield from map(_object, itertools.count(1), parse_record(stream.whole()))
+        return
+    if re.match(rb"\s*\{\s*\n\s*\"", stream.head()):
+        yield _row(1, bytes(stream.whole()))
         return
     data = stream.data
     for line in itertools.count(1):

@@ -10,6 +10,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from fmdesk.child.split import ENTRY
 from fmdesk.diff.patch import patched
@@ -51,11 +52,18 @@ def candidate_from_file(case: Case, path: Path) -> Version:
     names = itertools.chain([path.stem], (f"{path.stem}-{number}" for number in itertools.count(2)))
     known = [version.name for version in case.versions if version.origin == origin]
     name = next(name for name in itertools.chain(known, names) if name not in taken)
-    if case.project:
-        return project_candidate(case, name, answer_changes(case, text, str(path), path.name), origin=origin)
-    if path.suffix.lower() in (".patch", ".diff"):
+    if path.suffix.lower() in (".patch", ".diff") and not case.project:
         text = patched(case.version(BROKEN).source, text, str(path))
-    return Version.script(name, answer_script(case, text, str(path)), candidate=True, origin=origin)
+    return answer_version(case, name, text, str(path), path.name, origin=origin)
+
+
+def answer_version(
+    case: Case, name: str, text: str, where: str, file_name: str = "", **fields: Any
+) -> Version:
+    """A candidate, with any other `fields` of a Version."""
+    if case.project:
+        return project_candidate(case, name, answer_changes(case, text, where, file_name), **fields)
+    return Version.script(name, answer_script(case, text, where), candidate=True, **fields)
 
 
 def answer_script(case: Case, text: str, where: str) -> str:

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fmdesk.model.case import Case, source_hash
-from fmdesk.model.outcome import Failure, Outcome, Run, Status
+from fmdesk.model.outcome import Failure, Outcome, Run
 from fmdesk.runner.decode import Heap
 from fmdesk.runner.encode import frozen_value
 from fmdesk.runner.equality import Equality, needs_check
@@ -68,10 +68,8 @@ def behaviour(case: Case, runs: Iterable[Run], own_input: bool = False, strict: 
     results: list[Result] = []
 
     def mark(failure: Failure) -> str:
-        is_error = failure.status is Status.ERROR
-        return (
-            failure.summary if strict else failure.summary.partition(":")[0] if is_error else failure.status
-        )
+        kind = failure.status if failure.status.costs_the_child else failure.summary.partition(":")[0]
+        return failure.summary if strict else kind
 
     def is_settled(one: Outcome) -> bool:
         return one.passed and not (strict and one.expected is ABSENT)

@@ -116,7 +116,9 @@ def _blended(
 def needs_check(case: Case, result: Value) -> bool:
     """Whether the case may take it for a value that is not the same. An instance may have its own `==`."""
     source = case.versions[0].source
-    return not compares_plainly(source) or ("class" in source and _holds_instance(result))
+    return not case.project and (
+        not compares_plainly(source) or ("class" in source and _holds_instance(result))
+    )
 
 
 def _holds_instance(value: Value) -> bool:

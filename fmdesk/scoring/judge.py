@@ -13,13 +13,13 @@ from fmdesk.model.case import Case, Version, source_hash
 from fmdesk.model.errors import FmdeskError, InputError
 from fmdesk.model.outcome import Call, Failure, Outcome, Run, Status
 from fmdesk.repair import found
-from fmdesk.repair.answer import answer_script
+from fmdesk.repair.answer import answer_version
 from fmdesk.repair.challenge import challenge
 from fmdesk.repair.groups import behaviour
 from fmdesk.repair.local import with_local_repair
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner import decode
-from fmdesk.runner.checks import runs_until_lost
+from fmdesk.runner.checks import finished_runs, runs_until_lost
 from fmdesk.runner.encode import frozen_call
 from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
@@ -28,7 +28,7 @@ from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import shorten, value_text
 
 PASSED, FAILED, OVERFIT, INVALID = VERDICTS = ("passed", "failed", "overfit", "invalid")
-_LONGEST_TEXT = 300
+_LONGEST_TEXT, _FILE = 300, "answer.py"
 _ATTACK_SECONDS, _ATTACK_INPUTS, _ATTACKS = 3.0, 1500, 3
 _CONFIRMATIONS, _MARGIN, _PROBE_SECONDS = 3, 1.25, 0.05
 _GLANCE_SECONDS = 0.25
@@ -107,32 +107,56 @@ class _Bench:
         pairs = zip(read, self.batch.answers, strict=True)
         fresh = [one for one, (_, known) in pairs if isinstance(one, Version) and not known]
         hasty = replace(self.context, seconds=min(self.context.seconds, _GLANCE_SECONDS))
-        found = runs_until_lost(hasty, self.case, fresh)
+        found = {} if self.case.project else runs_until_lost(hasty, self.case, fresh)
         late = [Run("", self.case.variant, failure=Failure(Status.TIMEOUT, STILL_RUNNING))]
         for version in read:
             if isinstance(version, str):
                 yield Judgement(INVALID, INVALID, version)
-                continue
-            runs = found.get(version.name, late)
-            if not waits and runs[-1].failure and runs[-1].failure.status is Status.TIMEOUT:
+            elif self.case.project:
+                yield self._judgement([self._tested(version)])
+            elif not waits and _is_late((runs := found[version.name])[-1].failure):
                 known = self._judgement(runs)
                 yield known._replace(group=f"{known.group}?", reason=STILL_RUNNING, behaviour="")
             else:
-                yield self._judgement(self._confirmed_runs(version, runs))
+                yield self._judgement(self._confirmed_runs(version, found.get(version.name, late)))
 
     def _version(self, position: int) -> Version | str:
         """Or else why it cannot be read."""
         try:
-            source = answer_script(self.case, self.batch.answers[position][0], "the answer")
+            version = answer_version(self.case, str(position), self.batch.answers[position][0], "the answer")
         except InputError as error:
             return shorten(error.cause if error.where == "the answer" else str(error), _LONGEST_TEXT)
-        return Version(str(position), {"answer.py": source}, "answer.py", candidate=True)
+        return version if self.case.project else replace(version, files={_FILE: version.source}, entry=_FILE)
 
     def _confirmed_runs(self, version: Version, first: list[Run]) -> list[Run]:
         def again(context: Context) -> list[Run]:
             return runs_until_lost(context, self.case, [version])[version.name]
 
         return _confirmed(self.context, first, again, lambda runs: runs[-1].failure)
+
+    def _tested(self, version: Version) -> Run:
+        """A project's run, with only the tests that a repair must pass."""
+
+        def once(context: Context) -> Run:
+            (run,) = finished_runs(context, self.case, [version], [self.case.variant])
+            return replace(run, outcomes=tuple(one for one in run.outcomes if self.case.requires(one.label)))
+
+        def loss(run: Run) -> Failure | None:
+            """Unless some other test has failed it anyway."""
+            failing = [one for one in run.outcomes if not one.passed]
+            return (
+                failing[0].failure if failing and all(one.status.costs_the_child for one in failing) else None
+            )
+
+        run = _confirmed(self.context, once(self.context), once, loss)
+        if run.outcomes and not any(one.passed for one in run.outcomes):
+            _ = self._own_run
+        return run
+
+    @cached_property
+    def _own_run(self) -> list[Run]:
+        """It raises InputError if the interpreter lacks a package, which is no fault of any answer."""
+        return finished_runs(self.context, self.case, self.case.own_versions[-1:], [self.case.variant])
 
     def _judgement(self, runs: list[Run]) -> Judgement:
         outcomes = [one for run in runs for one in run.outcomes]
@@ -158,6 +182,7 @@ class _Bench:
     @cached_property
     def _fixtures(self) -> list[Surveyed]:
         with contextlib.suppress(InputError):
+            self.case.require_script("a survey of inputs")
             return survey(self.context, self.case)
         return []
 
@@ -188,6 +213,7 @@ class _Bench:
         examples = list(self.batch.counterexamples)
         for version, known in self._passers():
             try:
+                self.case.require_script("making up inputs")
                 old = next((one for one in examples if not self._tried(version, one).passed), "")
                 example = old or self._counterexample(version)
             except InputError as error:
@@ -277,12 +303,16 @@ def _confirmed(
         if not (failure and failure.status.costs_the_child):
             return result
         # It is tried yet again only if the machine has become much busier meanwhile.
-        needed = _slowdown() if failure.status is Status.TIMEOUT else 1
+        needed = _slowdown() if _is_late(failure) else 1
         if needed <= allowed * _MARGIN:
             break
         allowed = needed * _MARGIN
         result = again(replace(context, seconds=context.seconds * allowed))
     return result
+
+
+def _is_late(failure: Failure | None) -> bool:
+    return failure is not None and failure.status is Status.TIMEOUT
 
 
 def _slowdown() -> float:
@@ -301,8 +331,11 @@ def _call_text(call: Call, limit: int) -> str:
 def _reason(outcome: Outcome) -> str:
     if outcome.failure:
         # The time that it was given depends on the load.
-        is_late = outcome.failure.status is Status.TIMEOUT
-        return "it runs out of time" if is_late else shorten(outcome.failure.summary, _LONGEST_TEXT)
+        return (
+            "it runs out of time"
+            if _is_late(outcome.failure)
+            else shorten(outcome.failure.summary, _LONGEST_TEXT)
+        )
     if outcome.actual is ABSENT or outcome.expected is ABSENT:
         return "the check fails"
     actual, expected = contrast(outcome.actual, outcome.expected, _LONGEST_TEXT // 2)

@@ -23,7 +23,7 @@ def page(board: Board) -> bytes:
     charted: Iterable[list[Content]] = (
         [row[0], _bar(rates), *row[1:]] for row, rates in zip(rows, board.rate_rows, strict=True)
     )
-    mistakes = [
+    mistakes: list[list[Content]] = [
         [f"{one.size:,}", _unbroken(one.case), group_title(one.first)]
         for one in board.mistakes(_MOST_MISTAKES)
     ]

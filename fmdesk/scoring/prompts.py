@@ -13,6 +13,7 @@ from fmdesk.runner.syntax import split_source
 
 def prompt_for(case: Case, hints: Collection[str] = ()) -> str:
     """A case whose broken version is a bare prompt keeps that prompt, for a model to continue."""
+    case.require_script("writing a prompt")
     broken, given = broken_split(case), _hints(case, hints)
     begun = open_prompt(case)
     if begun and not given and broken.source.removeprefix(begun).lstrip("\n")[:1] not in (" ", "\t"):

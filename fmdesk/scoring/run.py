@@ -20,7 +20,7 @@ from fmdesk.runner.bulk import in_workers
 from fmdesk.runner.pool import Context, usable_cores
 from fmdesk.scoring.judge import Batch, attack, glance, judge, retry
 from fmdesk.scoring.ledger import ATTACKED, GLANCED, JUDGED, RETRIED, Ledger, OpenLedger, Scored, damage_named
-from fmdesk.scoring.samples import read_samples, task_key
+from fmdesk.scoring.samples import TASK_KEYS, read_samples, task_key
 from fmdesk.storage.shipped import shipped_paths
 
 _STEPS = {GLANCED: (glance, 24), JUDGED: (judge, 24), ATTACKED: (attack, 4), RETRIED: (retry, 24)}
@@ -118,7 +118,7 @@ class Scoring:
         matched: dict[str, bool] = {}
         for case in self._cases(waiting):
             checkpoint()
-            names = (case.id, str(case.extra.get("task_id", case.id)))
+            names = (case.id, *(str(case.extra[key]) for key in TASK_KEYS if key in case.extra))
             alike = {task for name in names for task in waiting.get(task_key(name), ())}
             tasks = [one for one in alike if one not in matched or (one in names and not matched[one])]
             if tasks:

@@ -1,17 +1,19 @@
 """Finds the samples in JSON Lines or in a folder, one at a time."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fmdesk.formats.json_lines import rows
+from fmdesk.formats.json_lines import Row, rows
 from fmdesk.formats.text import read_python, system_cause
 from fmdesk.model.errors import InputError
 
-ANSWER_KEYS = ("solution", "completion")
-"""EvalPlus reads the first if a row has both."""
+TASK_KEYS = ("task_id", "instance_id")
+ANSWER_KEYS = ("solution", "completion", "model_patch")
+"""EvalPlus reads the first if a row has two. The last of each is SWE-bench's."""
 _MODEL_KEYS = ("model", "model_name", "model_name_or_path")
 
 
@@ -37,7 +39,19 @@ def read_samples(path: Path, only: str = "", skipped: frozenset[str] = frozenset
         return _in_folder(path, only, skipped)
     if path.suffix.lower() in (".py", ".md", ".patch", ".diff"):
         return iter([_from_file(path, only or path.stem)])
-    return (_from_row(f"line {row.line}", row.fields, row.fault, only) for row in rows(path))
+    return (_from_row(f"line {row.line}", row.fields, row.fault, only) for row in sample_rows(path))
+
+
+def sample_rows(path: Path) -> Generator[Row, None, None]:
+    """SWE-bench also takes one object, with a row under each id."""
+    with contextlib.closing(rows(path)) as found:
+        for row in found:
+            inner = row.fields.values()
+            if inner and all(isinstance(one, dict) and "model_patch" in one for one in inner):
+                for number, (task, fields) in enumerate(row.fields.items(), row.line):
+                    yield Row(number, {"instance_id": task} | fields)
+            else:
+                yield row
 
 
 def _from_row(where: str, fields: Mapping[str, Any], fault: str, only: str) -> Sample:
@@ -47,11 +61,12 @@ def _from_row(where: str, fields: Mapping[str, Any], fault: str, only: str) -> S
 
     if fault:
         return Sample("", where, where, fault=fault)
-    sample = Sample(first("task_id") or only, first("name") or where, where, first(*_MODEL_KEYS))
+    sample = Sample(first(*TASK_KEYS) or only, first("name") or where, where, first(*_MODEL_KEYS))
     if not sample.task:
-        return sample._replace(fault="it has no `task_id`")
+        return sample._replace(fault="it has no `task_id` or `instance_id`")
     if not any(isinstance(fields.get(key), str) for key in ANSWER_KEYS):
-        return sample._replace(fault="it has no text under `completion` or `solution`")
+        keys = "`model_patch`" if "instance_id" in fields else "`completion` or `solution`"
+        return sample._replace(fault=f"it has no text under {keys}")
     return sample._replace(text=first(*ANSWER_KEYS))
 
 

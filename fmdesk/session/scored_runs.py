@@ -11,7 +11,7 @@ from fmdesk.api.engine import Context, Priority
 from fmdesk.formats.read import CLIPBOARD
 from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.repair.answer import answer_script
+from fmdesk.repair.answer import answer_script, answer_version
 from fmdesk.repair.local import with_local_repair
 from fmdesk.scoring.board import Board
 from fmdesk.scoring.judge import INVALID, OVERFIT, counterexample
@@ -202,13 +202,8 @@ def _with_samples(
     context.pool.prepare(case)
 
     def version(one: Scored, title: str, samples: int = 0) -> Version:
-        source = answer_script(case, ledger.answer(one), one.where)
-        return Version.script(
-            title if title not in case.names else f"{title} #{one.position}",
-            source,
-            samples=samples,
-            candidate=True,
-        )
+        own = title if title not in case.names else f"{title} #{one.position}"
+        return answer_version(case, own, ledger.answer(one), one.where, samples=samples)
 
     groups = [group for group in ledger.groups(name) if group.first.judgement.verdict != INVALID]
     for group in groups[:MOST_COLUMNS]:
