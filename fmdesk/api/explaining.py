@@ -16,7 +16,7 @@ from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Outcome
 from fmdesk.repair import found as finding
 from fmdesk.repair.cause import Cause, cause_from_repair, likeliest_cause
-from fmdesk.repair.project_cause import project_cause
+from fmdesk.repair.project_cause import needed_changes, project_cause
 from fmdesk.repair.trials import Surveyed, survey
 from fmdesk.runner.equality import Equality
 from fmdesk.values.nodes import ABSENT
@@ -84,7 +84,7 @@ def explain(
     case = open_case(context, case)
     permit_case(context, case)
     if case.project:
-        return _explain_project(context, case)
+        return _explain_project(context, case, seconds)
     started, fixtures = time.monotonic(), survey(context, case)
     sides = [_failing_fixture(context, case, fixtures)]
     variant, fixture = sides[0].target.variant, sides[0].target.fixture
@@ -108,7 +108,7 @@ def explain(
     return Explanation(cause and cause.line, variant, fixture, sides[0].label, words, shown, note)
 
 
-def _explain_project(context: Context, case: Case) -> Explanation:
+def _explain_project(context: Context, case: Case, seconds: float) -> Explanation:
     repair, broken = finding.given_repair(case), case.version(BROKEN)
     if repair is None:
         raise InputError(case.where, "it has no repair, and fmdesk does not search for one in a project")
@@ -119,8 +119,8 @@ def _explain_project(context: Context, case: Case) -> Explanation:
             case.where, f"the broken version passes {outcome.label}, so there is nothing to explain"
         )
     parting = _parting(context, sides, _MOST_STEPS_OF_A_TEST)
-    error = outcome.failure.summary if outcome.failure else ""
-    cause = project_cause(broken, repair, parting and parting.comparison, error)
+    needed = needed_changes(context, case, repair, outcome.label, seconds)
+    cause = project_cause(broken, repair, needed, outcome, parting.comparison if parting else None)
     file = cause.file if cause else broken.entry
     shown = ShownRepair(repair.files.get(file, ""), version_diff(broken, repair, "", ""), repair.name)
     words = _words(cause, outcome, parting)

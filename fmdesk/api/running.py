@@ -216,12 +216,14 @@ def _matrix(runs: Sequence[Run], title: str) -> Iterator[Line | Table]:
     scores = [Line(text, bold=True) for text in ("passed", *(run.score for run in runs))]
     yield Table([title, *(run.version for run in runs)], [*rows, scores])
     yield Line()
-    if len(rows) == 1:  # Then there is room for the values.
+    if len(rows) == 1 and any(
+        one.actual is not ABSENT for run in runs for one in run.outcomes
+    ):  # There is room.
         outcomes = {run.version: run.outcomes[0] for run in runs if run.outcomes}
         expected = next((one.expected for one in outcomes.values() if one.expected is not ABSENT), ABSENT)
         yield Line(f"expected: {'unknown' if expected is ABSENT else value_text(expected, 2000)}")
         for version, outcome in outcomes.items():
-            if not outcome.failure:
+            if outcome.actual is not ABSENT:
                 yield Line(f"{version}: {value_text(outcome.actual, 2000)}")
 
 

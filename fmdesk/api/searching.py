@@ -96,6 +96,7 @@ def challenge(
     """
     context = new_context(python, timeout, trust)
     case = open_case(context, case, with_, named=(left, right))
+    case.require_script("a search for inputs")
     if (
         left is right is None
         and not case.best.candidate
@@ -214,6 +215,7 @@ def suggest(
     """Search for at most `seconds` for small edits of the broken version that pass every check."""
     context = new_context(python, timeout, trust)
     case = open_case(context, case)
+    case.require_script("a search for repairs")
     permit_case(context, case)
     search, apart = suggesting.Progress(), {}
     with user.get().progress("Searching") as show:

@@ -23,7 +23,8 @@ _BROKEN_SECONDS, _SLOW_SECONDS = 10.0, 0.1
 _ENVIRONMENTS = (".venv", "venv", ".env", "env")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".pxd", ".rs", ".f", ".f90", ".h", ".hpp")
 _VERSION_MODULE = re.compile(r"[\w.]+\._{0,2}version_{0,2}")
-_VERSION_STAND_IN = b"""# fmdesk wrote this in the place of a file that the build writes, and git ignores.
+_NO_METADATA = re.compile(r"No package metadata was found for ([\w.-]+)")
+_VERSION_STAND_IN = """# fmdesk wrote this in the place of a file that the build writes, and git ignores.
 __version__ = version = "0.0.0"
 __version_tuple__ = version_tuple = (0, 0, 0)
 """
@@ -190,9 +191,10 @@ def _unrun(
 def _run_both(context: Context, case: Case, notes: list[str]) -> tuple[Case, Session, Session]:
     """The repair goes first: it says which tests there are, and how long they take."""
     fixed = Session(context, case, case.version(FIXED), None).run()
-    if file := _unwritten_version_file(fixed):
+    if stand_in := _stand_in(fixed):
+        file, text = stand_in
         notes.append(f"It holds a stand-in for {file}, which the project's build writes")
-        trees = ((one, one.tree.with_changes({file: _VERSION_STAND_IN})) for one in case.versions)
+        trees = ((one, one.tree.with_changes({file: text.encode()})) for one in case.versions)
         return _run_both(context, replace(case, versions=tuple(replace(v, files=t) for v, t in trees)), notes)
     if cause := _why_not_collected(context, fixed):
         raise InputError(case.where, cause)
@@ -208,14 +210,25 @@ def _run_both(context: Context, case: Case, notes: list[str]) -> tuple[Case, Ses
     return case, Session(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run(), fixed
 
 
-def _unwritten_version_file(session: Session) -> str | None:
+def _stand_in(session: Session) -> tuple[str, str] | None:
+    """A file and its text, if the project misses only what building it would write: its version number."""
     files = session.version.files
     for module in filter(_VERSION_MODULE.fullmatch, session.missing):
         package, _, name = module.replace(".", "/").rpartition("/")
         for start in (one for one in files if f"/{one}".endswith(f"/{package}/__init__.py")):
             if (file := start.replace("__init__", name)) not in files:
-                return file
+                return file, _VERSION_STAND_IN
+    settings = "".join(files.get(name, "") for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+    own = {_spelled(name) for name in re.findall(r"""\bname *= *["']?([\w.-]+)""", settings)}
+    for failure in session.uncollected.values():
+        name = _spelled(found[1]) if (found := _NO_METADATA.search(failure.summary)) else ""
+        if name in own and (file := f"{name}-0.0.0.dist-info/METADATA") not in files:
+            return file, f"Metadata-Version: 2.1\nName: {name}\nVersion: 0.0.0\n"
     return None
+
+
+def _spelled(distribution: str) -> str:
+    return re.sub(r"[-_.]+", "_", distribution).lower()
 
 
 def _why_not_collected(context: Context, fixed: Session) -> str:

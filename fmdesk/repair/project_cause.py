@@ -1,12 +1,21 @@
-"""Names the place in a project where its fix first matters: the change behind the first difference."""
+"""Names the place in a project where its fix first matters.
+
+A commit often tidies as well as mends. So its changes are first undone one at a time, and those that the test
+passes without are set aside. Of the rest, the two recordings show which is behind the first difference.
+"""
 
 import re
+import time
 from typing import NamedTuple
 
 from fmdesk.child.recording.codes import FUNCTION, LINE, PLAIN
 from fmdesk.diff.lines import Chunk, source_lines
-from fmdesk.model.case import Version
+from fmdesk.formats.text import encode_python
+from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.outcome import Outcome, Status
 from fmdesk.repair.cause import Cause, cause_at, changes
+from fmdesk.runner.pool import Context
+from fmdesk.runner.project import Session
 from fmdesk.trace.align import ONLY_LEFT, ONLY_RIGHT
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.evaluate import header, statement_at
@@ -18,69 +27,107 @@ _BOUND = re.compile(
 )
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
     file: str
     chunk: Chunk
 
 
-def project_cause(
-    broken: Version, repair: Version, comparison: RunComparison | None, error: str
-) -> Cause | None:
-    """`error` is what the broken version's test says. It is the only clue if that test never starts."""
-    every = [
-        _Change(name, chunk)
+def _changes(broken: Version, repair: Version) -> list[Change]:
+    return [
+        Change(name, chunk)
         for name, _ in broken.changed_files(repair)
         for chunk in changes(broken.files.get(name, ""), repair.files.get(name, ""))
     ]
-    if not every:
+
+
+def needed_changes(context: Context, case: Case, repair: Version, test: str, seconds: float) -> list[Change]:
+    """Those without which the test fails, and any that there was no time to try."""
+    broken, deadline = case.version(BROKEN), time.monotonic() + seconds
+    every, undone = _changes(broken, repair), list[Change]()
+
+    def try_without(group: list[Change]) -> None:
+        if len(undone) + len(group) < len(every) and time.monotonic() < deadline:
+            trial = _without(broken, repair, [*undone, *group])
+            if Session(context, case, trial, [test]).run().outcomes[test].status is Status.PASSED:
+                return undone.extend(group)
+        # In halves, since a large commit mostly needs few of its changes.
+        for half in (group[: len(group) // 2], group[len(group) // 2 :]) if group[1:] else ():
+            try_without(half)
+
+    try_without(every)
+    return [change for change in every if change not in undone]
+
+
+def _without(broken: Version, repair: Version, undone: list[Change]) -> Version:
+    files: dict[str, bytes | None] = {}
+    for name in {change.file for change in undone}:
+        files[name] = broken.tree.data.get(name)
+        if name.endswith(".py") and name in repair.files:
+            ours, theirs = (source_lines(one.files.get(name, "")) for one in (broken, repair))
+            own = (change.chunk for change in undone if change.file == name)
+            for _, left, right in sorted(own, key=lambda chunk: (-chunk.right.start, -chunk.left.start)):
+                theirs[right.start : right.stop] = ours[left.start : left.stop]
+            files[name] = encode_python("\n".join(theirs) + "\n")
+    return Version("trial", repair.tree.with_changes(files), repair.entry)
+
+
+def project_cause(
+    broken: Version, repair: Version, needed: list[Change], outcome: Outcome, comparison: RunComparison | None
+) -> Cause | None:
+    """`outcome` is the broken version's. What it says is the only clue if the test never starts."""
+    if not needed:
         return None
-    words = set(_WORD.findall(error))
-    found = _last_run(comparison, every, words) if comparison else None
+    words = set(_WORD.findall(outcome.failure.summary if outcome.failure else ""))
+    found = _behind_the_difference(comparison, needed, words) if comparison else None
     # Otherwise it is outside any function that ran, as a constant or a missing name is.
-    found = found or max(every, key=lambda one: _likelihood(one, (broken, repair), words))
+    found = found or max(needed, key=lambda one: _likelihood(one, (broken, repair), words))
     ours, theirs = (source_lines(one.files.get(found.file, "")) for one in (broken, repair))
-    return cause_at(ours, theirs, found.chunk, repair, len(every) - 1, found.file)
+    return cause_at(ours, theirs, found.chunk, repair, len(_changes(broken, repair)) - 1, found.file)
 
 
-def _last_run(comparison: RunComparison, every: list[_Change], words: set[str]) -> _Change | None:
-    """The last change that either side ran before they first part, or else the first after that.
+def _behind_the_difference(comparison: RunComparison, needed: list[Change], words: set[str]) -> Change | None:
+    """The last that either side ran before they part, best in a call that is still running. Else the next.
 
     The names that the parting statement reads are added to `words`.
     """
     alignment, first = comparison.alignment, comparison.first
-    parting = first.position if first else len(alignment)
-    known: dict[tuple[int, int], _Change | None] = {}
-    last = None
+    parting, running = first.position if first else len(alignment), set[tuple[int, int]]()
+    for side, step in enumerate(first.steps if first else ()):
+        recording = alignment.recordings[side]
+        running.update((side, recording.frame(at)) for at in recording.stack(step))
+        words.update(_WORD.findall(recording.version.line(recording.location(step))))
+    known: dict[tuple[int, int], Change | None] = {}
+    last = last_running = None
     for position, mover in enumerate(alignment.movers):
-        for side in (0, 1):
-            if mover != (ONLY_RIGHT, ONLY_LEFT)[side]:
-                recording, step = alignment.recordings[side], alignment.steps[side][position]
-                if (key := (side, recording.codes[step])) not in known:
-                    known[key] = _change_at(recording, step, side, every)
-                if known[key] and (position <= parting or not last):
-                    last = known[key]
+        for side in (one for one in (1, 0) if mover != (ONLY_RIGHT, ONLY_LEFT)[one]):
+            recording, step = alignment.recordings[side], alignment.steps[side][position]
+            if (key := (side, recording.codes[step])) not in known:
+                known[key] = _change_at(recording, step, side, needed)
+            if change := known[key]:
+                last, last_running = (
+                    change,
+                    change if (side, recording.frame(step)) in running else last_running,
+                )
         if last and position >= parting:
             break
-    for recording, step in zip(alignment.recordings, first.steps if first else (), strict=False):
-        words.update(_WORD.findall(recording.version.line(recording.location(step))))
-    return last
+    return last_running or last
 
 
-def _change_at(recording: Recording, step: int, side: int, every: list[_Change]) -> _Change | None:
+def _change_at(recording: Recording, step: int, side: int, needed: list[Change]) -> Change | None:
     site = recording.site(step)
     if recording.kind(step) != LINE and site.kind != FUNCTION:
         return None
     head = header(statement_at(recording, step)) if site.kind != FUNCTION else None
     is_whole = head is not None and site.kind == PLAIN
     last = site.body_end if is_whole else getattr(head, "end_lineno", site.line)
-    for change in every:
+    for change in needed:
         lines = change.chunk.right if side else change.chunk.left
         if change.file == site.file and lines and lines.start < last and site.line <= lines.stop:
             return change
     return None
 
 
-def _likelihood(change: _Change, versions: tuple[Version, Version], words: set[str]) -> tuple[bool, ...]:
+def _likelihood(change: Change, versions: tuple[Version, Version], words: set[str]) -> tuple[bool, ...]:
     lines = [
         line
         for version, own in zip(versions, (change.chunk.left, change.chunk.right), strict=True)

@@ -6,7 +6,7 @@ import importlib.machinery
 import os
 import sys
 import types
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from .. import scratch
@@ -57,6 +57,16 @@ class Checkout:
             return compile(module, path, "exec", dont_inherit=True)
 
         loader.source_to_code = source_to_code
+
+    def keep_from_pytest(self, names: Collection[str]) -> None:
+        """pytest compiles by itself any file that it is given, even a module that only has doctests."""
+
+        def find_spec(module: str, path: Any = None, target: Any = None) -> Any:
+            spec = importlib.machinery.PathFinder.find_spec(module, path)
+            return spec if spec and self.name_of(spec.origin or "") in names else None
+
+        finder: Any = types.SimpleNamespace(find_spec=find_spec)
+        sys.meta_path[:0] = [finder] if names else []
 
 
 def _forget_installed(names: set[str]) -> None:

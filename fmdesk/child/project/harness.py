@@ -117,6 +117,9 @@ def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout,
                 config.args = list(filter(os.path.exists, files)) or list(files)
             yield
 
+        def pytest_sessionstart(self) -> None:
+            checkout.keep_from_pytest(request["docstrings"])
+
         def pytest_internalerror(self, excinfo: Any) -> None:
             self._error = excinfo.value
 
