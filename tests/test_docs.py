@@ -13,6 +13,7 @@ import pytest
 
 from fmdesk.cli.commands import EXAMPLES, commands
 from tests.authoring.lookalike import checkout
+from tests.projects.repositories import BEFORE, BROKEN_PAIRS, FIX, commit, git, write
 from tests.scoring.tasks import HALVING, write_rows
 from tests.support import ROOT, doubling
 
@@ -52,6 +53,10 @@ def desk(tmp_path):
     }
     for name, record in exports.items():
         (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(json.dumps(record).encode()))
+    git(tmp_path, "init", "-q")
+    commit(tmp_path, BEFORE | {".gitignore": "/*\n!/src\n!/tests\n"})
+    commit(tmp_path, FIX)
+    write(tmp_path, {"src/shapes/pairs.py": BROKEN_PAIRS})
     return tmp_path
 
 

@@ -49,7 +49,8 @@ def needed_changes(context: Context, case: Case, repair: Version, test: str, sec
         if len(undone) + len(group) < len(every) and time.monotonic() < deadline:
             trial = _without(broken, repair, [*undone, *group])
             if Session(context, case, trial, [test]).run().outcomes[test].status is Status.PASSED:
-                return undone.extend(group)
+                undone.extend(group)
+                return
         # In halves, since a large commit mostly needs few of its changes.
         for half in (group[: len(group) // 2], group[len(group) // 2 :]) if group[1:] else ():
             try_without(half)

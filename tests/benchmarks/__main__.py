@@ -17,6 +17,7 @@ if __name__ == "__main__":
             "repair",
             "verifying",
             "scoring",
+            "projects",
             "reading",
             "library",
         )

@@ -8,7 +8,8 @@ import pytest
 
 import fmdesk
 from fmdesk.formats import project
-from tests.projects.repositories import BEFORE, FIX, imported
+from tests.projects.repositories import BEFORE, FIX, MOVED, imported
+from tests.support import ROOT
 
 ODD = {
     ".hidden/note": b"kept",
@@ -97,3 +98,10 @@ def test_a_link_in_a_bundles_folder_does_not_bring_in_the_users_files(made, tmp_
     note.symlink_to(tmp_path / "private")
     with pytest.raises(fmdesk.FmdeskError, match="leads out of the bundle"):
         fmdesk.load(folder)
+
+
+@pytest.mark.parametrize("name", ["bug.zip", "bug.json"])
+def test_a_stored_case_of_format_1_opens_and_verifies(name):
+    path = ROOT / "tests" / "storage" / "project-1" / name
+    assert fmdesk.load(path).project.fail_to_pass == (MOVED,)
+    assert fmdesk.verify(path).ok
