@@ -29,6 +29,11 @@ class State(NamedTuple):
     expected: Value = ABSENT
     """What to mark the result against: the expected value, less the differences that the check accepts."""
 
+    @property
+    def function(self) -> str:
+        """The one that was called, as "area()". In a project it is the one call of the test that is drawn."""
+        return f"{self.snapshot.stack[0].function}()" if self.snapshot.stack else ""
+
 
 @dataclass(eq=False)
 class Inspection:

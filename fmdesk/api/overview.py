@@ -13,7 +13,7 @@ from fmdesk.diff.values import Marked, marked_text
 from fmdesk.model.cancellation import cancellable
 from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.outcome import Change, Outcome, Run, change
+from fmdesk.model.outcome import Change, Outcome, Run, change, counted, set_aside
 from fmdesk.model.shape import Picture
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.storage.shipped import version_colour
@@ -25,7 +25,7 @@ MOST_ROWS, MOST_CELLS = 150, 1200
 """In a picture of the sheet."""
 _NO_PICTURE = "structure"
 _LONGEST_VALUE = 600
-_BLOCK, _MOST_PASSES, _MOST_READ = 48, 64, 12
+_BLOCK, _TESTS_IN_A_BLOCK, _MOST_PASSES, _MOST_READ = 48, 16, 64, 12
 
 
 class Column(NamedTuple):
@@ -106,6 +106,8 @@ class Overview:
         if (outcome := self.outcome(row, version)) is None:
             run = self.run(version, row.variant)
             return Verdict("no result" if run.finished and not row.own else "not run yet", "muted")
+        if words := set_aside(self.case, outcome):
+            return Verdict(words, "muted")
         if outcome.failure:
             return Verdict(f"✗ {outcome.status}", "bad")
         if row.own and outcome.expected is ABSENT:
@@ -120,7 +122,7 @@ class Overview:
         known = next((one.expected for one in outcomes if one.expected is not ABSENT), ABSENT)
         call = next((one.arguments for one in outcomes if one.calls), ())
         return RowTitle(
-            row.label,
+            self.case.short_label(row.label),
             "your own fixture" if row.own else place,
             "" if known is ABSENT else value_text(known, 200),
             "\n".join(f"{one.name} = {value_text(one.value, 200)}" for one in call[:8]),
@@ -167,7 +169,7 @@ def _answer(outcome: Outcome) -> str:
 
 def _column(sheet: Overview, names: Sequence[str], variants: Sequence[int]) -> Column:
     titles = [sheet.case.version(name).title for name in names]
-    runs = [sheet.run(names[0], variant) for variant in variants]
+    runs = [counted(sheet.case, sheet.run(names[0], variant)) for variant in variants]
     score = f"passes {sum(run.passes for run in runs):,} of {sum(len(run.outcomes) for run in runs):,}"
     states = [state for one in sheet.own if (state := one.states.get(names[0]))]
     if refuted := sum(is_refuted(state.outcome) for state in states):
@@ -234,7 +236,7 @@ class Cells:
     def prepare(self, context: Context, sheet: Overview, places: Iterable[tuple[Row, str]]) -> None:
         """Make the passes for these cells side by side, and not each when it is first needed."""
         wanted = {
-            (name, row.variant, row.number // _BLOCK): row
+            (name, row.variant, row.number // _block(sheet.case)): row
             for row, version in places
             for name in filter(None, (version, sheet.reference(row, version)))
             if not row.own
@@ -255,6 +257,8 @@ class Cells:
         state = self._state(context, sheet, row, version)
         if outcome.failure:
             value = [Marked(outcome.failure.summary[:_LONGEST_VALUE], False)]
+        elif sheet.case.project:
+            value = _of_a_test(outcome, state)
         else:
             expected = state.expected if state else outcome.expected
             compared = not outcome.passed and expected is not ABSENT
@@ -275,17 +279,34 @@ class Cells:
     def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:
         if row.own:
             return sheet.own[row.number].states.get(name)
-        block, place = divmod(row.number, _BLOCK)
+        size = _block(sheet.case)
+        block, place = divmod(row.number, size)
         run, key = sheet.run(name, row.variant), (name, row.variant, block)
         if not run.finished or row.number >= len(run.outcomes):
             return None
         if self._passes.get(key, (None,))[0] is not run:
-            among = range(block * _BLOCK, (block + 1) * _BLOCK)
+            among = range(block * size, (block + 1) * size)
             inspections = inspect_run(context, sheet.case, sheet.case.version(name), run, among)
             with context.pool.reusing():
                 self._passes[key] = run, [one.state(context) for one in inspections]
         self._passes.move_to_end(key)
         return self._passes[key][1][place]
+
+
+def _of_a_test(outcome: Outcome, state: State | None) -> list[Marked]:
+    """The value of its failing comparison. A test that has none shows the call that is drawn."""
+    if outcome.actual is not ABSENT:
+        return marked_text(outcome.actual, [outcome.expected], _LONGEST_VALUE)
+    if not (state and state.function):
+        return []
+    result = state.outcome.actual
+    returns = "" if result is ABSENT else f" → {value_text(result, _LONGEST_VALUE)}"
+    return [Marked(state.function + returns, False)]
+
+
+def _block(case: Case) -> int:
+    """How many fixtures share a pass. Watching a test is slow, so few are run that are not in view."""
+    return _TESTS_IN_A_BLOCK if case.project else _BLOCK
 
 
 class ContactSheet(NamedTuple):

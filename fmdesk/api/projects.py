@@ -1,9 +1,9 @@
 """`import git`: a case from a commit, with the project's own tests."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fmdesk.api.common import new_context, permit_files, user
 from fmdesk.api.keywords import BadKeyword, PathLike, Seconds, operation, several
@@ -12,6 +12,7 @@ from fmdesk.api.result import Line, Result
 from fmdesk.authoring import project
 from fmdesk.authoring.git import Commit, Repository
 from fmdesk.formats.write import FOLDER, case_content, whole_case_form
+from fmdesk.model.cancellation import inherited
 from fmdesk.model.case import Case
 from fmdesk.storage.interpreters import remember_interpreter
 from fmdesk.values.text import plural, shorten
@@ -76,9 +77,10 @@ def import_git(
     repository = Repository(Path(repo))
     change = project.Change.of(repository, commit or None, broken, fixed)
     context = new_context(python or project.default_interpreter(repository), timeout, trust)
-    context = permit_files(context, Path(repo))
+    context = permit_files(replace(context, cancel=inherited()), Path(repo))
     with user.get().progress("Running the tests"):
         made = project.make_project(context, change, list(several(pytest_args)), path)
+    context.stop_if_cancelled()
     save(path, case_content(made.case, form), force)
     interpreter, tests = context.pool.launcher(made.case).interpreter, made.case.project
     remember_interpreter(made.case, interpreter)
@@ -88,6 +90,13 @@ def import_git(
     )
 
 
-def recent_commits(repo: PathLike, count: int = 200) -> list[Commit]:
+class History(NamedTuple):
+    root: Path
+    has_working_tree: bool
+    commits: list[Commit]
+
+
+def recent_commits(repo: PathLike, count: int = 200) -> History:
     """For choosing one to import."""
-    return Repository(Path(repo)).recent_commits(count)
+    repository = Repository(Path(repo))
+    return History(repository.root, repository.has_working_tree, repository.recent_commits(count))

@@ -187,6 +187,9 @@ def _figures(
     for (version, state), picture in zip(sides, drawing.pictures, strict=True):
         if picture and state:
             failure = state.outcome.failure.summary if state.outcome.failure else ""
-            caption = " · ".join(filter(None, (version.title, failure, picture.caption, *picture.notes)))
+            function = state.function if case.project else ""
+            caption = " · ".join(
+                filter(None, (version.title, function, failure, picture.caption, *picture.notes))
+            )
             figures.append(Figure(picture, caption, version_colour(case, version.name), flipped))
     return figures

@@ -85,6 +85,8 @@ def window(
     shipped = list(map(with_local_repair, shipped_cases()))
     first = (named or shipped)[0]
     chosen_variant = first.one_variant(variant)
+    if input:
+        first.require_script("an input of your own")
 
     sides = [one.name for one in two_sides(first, left, right, may_be_alone=True)] if left or right else []
     sides = sides or list(last.sides if last else ())

@@ -212,8 +212,8 @@ class Piece(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, left: str, right: str) -> None:
-        self.lines = source_lines(left), source_lines(right)
+    def __init__(self, left: str, right: str, *, of_project: bool = False) -> None:
+        self.lines, self._of_project = (source_lines(left), source_lines(right)), of_project
         self.rows = aligned_rows(*self.lines)
         self.row_of = [
             {line: index for index, row in enumerate(self.rows) if (line := row.line(side)) is not None}
@@ -233,12 +233,16 @@ class Comparison:
         lines = (
             self.lines[side][line] for index in rows if (line := self.rows[index].line(side)) is not None
         )
-        harness = any(line.startswith("def check(") for line in lines)
+        harness = not self._of_project and any(line.startswith("def check(") for line in lines)
         return plural(len(rows), "unchanged line") + (", with the fixtures and harness" if harness else "")
 
-    def shown(self, opened: Collection[int]) -> list[int | range]:
-        """Each row on show, and a range for each stretch that is folded away."""
-        hidden = [bool(self.changes) and index not in opened for index in range(len(self.rows))]
+    def shown(self, opened: Collection[int], always_folds: bool = False) -> list[int | range]:
+        """Each row on show, and a range for each stretch that is folded away.
+
+        Sources that are the same are shown whole, unless it `always_folds`.
+        """
+        folds = always_folds or bool(self.changes)
+        hidden = [folds and index not in opened for index in range(len(self.rows))]
         for change in self.changes:
             for index in range(max(0, change.start - CONTEXT), min(len(hidden), change.stop + CONTEXT)):
                 hidden[index] = False

@@ -22,6 +22,7 @@ from fmdesk.findings.sections import (
 from fmdesk.formats.write import refuse_own_file
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
+from fmdesk.model.outcome import counted
 from fmdesk.storage.shipped import DARK, LIGHT, shipped_folder, theme_colours
 from fmdesk.values.text import literal_line, shorten
 
@@ -88,10 +89,19 @@ def _style() -> str:
 
 def _header(subject: Subject) -> Html:
     case = subject.case
-    facts = [literal_line(case.id, 80), literal_line(case.category, 80), f"variant {subject.variant}"]
+    facts = [
+        literal_line(case.id, 80),
+        literal_line(case.category, 80),
+        *[f"variant {subject.variant}"] * (not case.project),
+    ]
     facts += ["repair withheld"] * case.withheld
     scores = (
-        tag("span", version_name(case, side.version), " ", score(subject.run(side.version.name), "span"))
+        tag(
+            "span",
+            version_name(case, side.version),
+            " ",
+            score(counted(case, subject.run(side.version.name)), "span"),
+        )
         for side in subject.sides
     )
     return tag(

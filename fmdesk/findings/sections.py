@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fmdesk.diff.lines import Comparison, Span, pieces
+from fmdesk.diff.lines import Comparison, Span, pieces, source_lines
 from fmdesk.diff.values import marked_text
 from fmdesk.findings.markup import Content, Html, marked, section, tag, version_name
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.outcome import Change, Frame, Outcome, Run, change
+from fmdesk.model.outcome import Change, Frame, Outcome, Run, change, counted, set_aside
 from fmdesk.storage.shipped import version_colour
 from fmdesk.values.nodes import ABSENT, same
 from fmdesk.values.text import literal_line, plural, shorten, value_text
@@ -78,16 +78,29 @@ _MOST_MARKS = 100
 
 def diff_section(subject: Subject) -> Html:
     left, right = (side.version for side in subject.sides)
-    comparison = Comparison(left.source, right.source)
-    items = comparison.shown(()) if comparison.changes else [range(len(comparison.rows))]
-    names = tag(
-        "div", (tag("div", version_name(subject.case, one)) for one in (left, right)), kind="pair head"
+    files = left.changed_files(right)
+    is_changed = (
+        bool(files) if subject.case.project else source_lines(left.source) != source_lines(right.source)
     )
-    colours = [version_colour(subject.case, one.name) for one in (left, right)]
     return section(
-        "The change" if comparison.changes else "The sources are the same",
-        tag("div", names, _rows(comparison, items, colours), kind="diff"),
+        "The change" if is_changed else "The sources are the same",
+        (_file_diff(subject.case, (left, right), names) for names in files),
     )
+
+
+def _file_diff(case: Case, versions: Sequence[Version], files: Sequence[str]) -> Html:
+    sides = list(zip(versions, files, strict=True))
+    left, right = (one.files.get(file, "") for one, file in sides)
+    comparison = Comparison(left, right, of_project=bool(case.project))
+    items = comparison.shown(()) if comparison.changes else [range(len(comparison.rows))]
+
+    def title(version: Version, file: str) -> Content:
+        name = f" {literal_line(file, 300)}{'' if file in version.files else ' (no such file)'}"
+        return [version_name(case, version), name if case.project else None]
+
+    names = tag("div", (tag("div", title(*side)) for side in sides), kind="pair head")
+    colours = [version_colour(case, one.name) for one in versions]
+    return tag("div", names, _rows(comparison, items, colours), kind="diff")
 
 
 def _rows(comparison: Comparison, items: Sequence[int | range], colours: Sequence[str]) -> Iterator[Html]:
@@ -151,7 +164,11 @@ def parting_section(findings: Findings) -> Html | None:
     if not places:
         return None
     sides = (
-        tag("div", tag("h3", version_name(subject.case, side.version), _where(place)), _state(place, other))
+        tag(
+            "div",
+            tag("h3", version_name(subject.case, side.version), _where(side.version, place)),
+            _state(place, other),
+        )
         for side, place, other in zip(subject.sides, places, reversed(places), strict=True)
     )
     return section("At the first difference", tag("div", sides, kind="columns"))
@@ -164,12 +181,14 @@ def _inputs(subject: Subject) -> Iterator[tuple[Content, Content]]:
         yield "Input" if len(calls) == 1 else f"Input of call {number}", lines or "no arguments"
     if len(calls) > _MOST_CALLS:
         yield "", f"and {plural(len(calls) - _MOST_CALLS, 'more call')}"
-    if not calls:
+    if not (calls or subject.case.project):
         yield "Input", "no call of solve was seen"
 
 
 def _expected(subject: Subject) -> Iterator[tuple[Content, Content]]:
     known = next((one.expected for one in subject.outcomes if one.expected is not ABSENT), ABSENT)
+    if known is ABSENT and subject.case.project:
+        return
     wrong = [one.actual for one in subject.outcomes if not one.passed and not one.failure]
     value: Content = "unknown" if known is ABSENT else tag("pre", marked(marked_text(known, wrong)))
     source = " (what the repair returns)" if subject.own_input and known is not ABSENT else ""
@@ -179,6 +198,8 @@ def _expected(subject: Subject) -> Iterator[tuple[Content, Content]]:
 def _verdict(subject: Subject, outcome: Outcome | None) -> Content:
     if not outcome or (subject.own_input and outcome.expected is ABSENT and not outcome.failure):
         return None
+    if words := set_aside(subject.case, outcome):
+        return tag("span", words, kind="muted")
     return tag(
         "span", f"{'✓' if outcome.passed else '✗'} {outcome.status}", kind="good" if outcome.passed else "bad"
     )
@@ -186,7 +207,7 @@ def _verdict(subject: Subject, outcome: Outcome | None) -> Content:
 
 def _actual(subject: Subject, side: Side) -> Iterator[Content]:
     outcome, run = side.outcome, subject.run(side.version.name)
-    if outcome and not outcome.failure:
+    if outcome and not outcome.failure and not (subject.case.project and outcome.actual is ABSENT):
         compared = not outcome.passed and outcome.expected is not ABSENT
         yield tag("pre", marked(marked_text(outcome.actual, [outcome.expected] if compared else [])))
     elif not outcome and not run.failure:
@@ -202,9 +223,13 @@ def _folded(title: str, text: str) -> Html | None:
     return tag("details", tag("summary", title), tag("pre", text.rstrip())) if text else None
 
 
-def _where(place: Place) -> Html:
+def _where(version: Version, place: Place) -> Html:
     function = literal_line(place.frame.function, 80)
-    return tag("span", f" line {place.frame.location.line}, in {function}, step {place.step:,}", kind="muted")
+    return tag(
+        "span",
+        f" {literal_line(version.place(place.frame.location))}, in {function}, step {place.step:,}",
+        kind="muted",
+    )
 
 
 def _state(place: Place, other: Place) -> Iterator[Html]:
@@ -238,7 +263,7 @@ def scores_section(subject: Subject) -> Html:
         tag(
             "tr",
             tag("th", str(variant), scope="row"),
-            (score(subject.run(name, variant)) for name in case.names),
+            (score(counted(case, subject.run(name, variant))) for name in case.names),
             kind="chosen" if variant == subject.variant else "",
         )
         for variant in case.variants
@@ -260,14 +285,14 @@ def matrix_section(subject: Subject) -> Html:
                 literal_line(one.label, 120),
                 scope="row",
             ),
-            (_cell(run, subject.run(BROKEN), one.index) for run in runs),
+            (_cell(subject.case, run, subject.run(BROKEN), one.index) for run in runs),
             kind="chosen" if one.index == chosen else "",
         )
         for one in shown
     )
     left_out = len(fixtures) - len(shown)
     return section(
-        f"Fixtures of variant {subject.variant}",
+        "Tests" if subject.case.project else f"Fixtures of variant {subject.variant}",
         tag("table", _head(subject, "Fixture"), tag("tbody", rows)),
         tag("p", f"{plural(left_out, 'more fixture')} left out", kind="muted") if left_out else None,
     )
@@ -278,10 +303,12 @@ def _head(subject: Subject, first: str) -> Html:
     return tag("thead", tag("tr", (tag("th", name, scope="col") for name in (first, *names))))
 
 
-def _cell(run: Run, broken: Run, index: int) -> Html:
+def _cell(case: Case, run: Run, broken: Run, index: int) -> Html:
     outcome = run.outcome(index)
     if not outcome:
         return tag("td", "–" if run.finished else "not run", kind="muted")
+    if words := set_aside(case, outcome):
+        return tag("td", words, kind="muted")
     fate = change(outcome, broken.outcome(index))
     text = f"{'✓' if outcome.passed else '✗'} {outcome.status if outcome.failure else fate}"
     news = fate in (Change.FIXED, Change.NEWLY_BROKEN)

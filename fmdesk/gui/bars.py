@@ -1,14 +1,17 @@
 """The strips around the panes: problems, the question of trust, and the status."""
 
-from PySide6.QtGui import QPalette
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction, QPalette
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar, QToolButton, QWidget
 
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import ElidedLabel, Label, Message, panel, row, tooltip
 from fmdesk.model.case import BROKEN
-from fmdesk.session.inspections import RECORD
+from fmdesk.session.inspections import RECORD, STATE
 from fmdesk.session.library_tasks import LibraryTask
+from fmdesk.session.overview import GROUP as CELLS
 from fmdesk.session.session import Session
 from fmdesk.storage.trust import RISK
 from fmdesk.values.text import listed, shorten
@@ -75,6 +78,28 @@ class TrustBar(Banner):
         text = f"You chose not to run {names}, so this case is only shown." if refused else question
         self.say(text if waiting else "", "faint" if refused else "focus", 0.25)
         self.refuse.setVisible(not refused)
+
+
+class InterpreterBar(Banner):
+    """Says why a project's tests cannot run, and offers another interpreter."""
+
+    def __init__(self, session: Session, theme: Theme, actions: Mapping[str, QAction]) -> None:
+        action = actions["Choose the interpreter…"]
+        self.choose = QPushButton(action.text())
+        self.choose.setToolTip(action.toolTip())
+        super().__init__(theme, self.choose)
+        self._results, self._said = session.results, ""
+        self.choose.clicked.connect(action.trigger)
+        session.results.changed.connect(self._follow)
+        theme.changed.connect(self._refresh)
+
+    def _follow(self) -> None:
+        if self._results.obstacle != self._said:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._said = self._results.obstacle
+        self.say(self._said and f"Not run: {shorten(self._said, 600)}", "bad", 0.18)
 
 
 class StatusBar(QStatusBar):
@@ -160,14 +185,23 @@ class StatusBar(QStatusBar):
         session, tasks, results = self._session, self._session.tasks, self._session.results
         task, (done, total) = tasks.latest, results.progress
         recording = session.jobs.busy(RECORD) and session.stepper.active
+        case = session.selection.case
+        project = case.project if case else None
+        looking = bool(project) and any(map(session.jobs.busy, (STATE, RECORD, CELLS)))
         if task and tasks.running:
             text, done, total = task.title, int(1000 * task.share), 1000
+        elif case and project and results.running:
+            done = sum(len(results.run(name).outcomes) for name in case.names)
+            total = len(project.fixtures) * len(case.names)
+            text = f"Running the tests of {listed(results.awaited())} with pytest…"
+        elif looking:
+            text, recording = "Running pytest again, to look inside the test…", True
         elif results.running:
             text = f"Running {listed(results.awaited())}: {done} of {total} runs done. "
             text += f"A fixture that hangs is stopped after {session.jobs.context.seconds:g} s."
         elif task and task is not self._told:
             text = task.sentence if task.finished else f"{task.title}: stopped"
-        elif session.permission.waiting:
+        elif session.permission.waiting or results.obstacle:
             text = "Not run"
         elif done < total:
             text = f"Stopped after {done} of {total} runs. F5 runs them again."

@@ -18,6 +18,20 @@ def _has_case(window: Window) -> bool:
     return window.session.selection.case is not None
 
 
+def _has_script(window: Window) -> bool:
+    """Own inputs, variants and the searches need a `solve`."""
+    return _has_case(window) and not _has_project(window)
+
+
+def _has_project(window: Window) -> bool:
+    case = window.session.selection.case
+    return case is not None and case.project is not None
+
+
+def _can_take_a_ring(window: Window) -> bool:
+    return _has_script(window) and _has_picture(window)
+
+
 def _has_third(window: Window) -> bool:
     case = window.session.selection.case
     return case is not None and len(case.versions) > 2
@@ -222,9 +236,9 @@ MENUS: MenuTable[Window] = {
             "Redo", "Ctrl+Shift+Z, Ctrl+Y", lambda w: w.session.own.redo(), lambda w: w.session.own.can_redo
         ),
         None,
-        Command("Edit the arguments as text", "Ctrl+E", lambda w: w.type_in(w.editor), _has_case),
-        Command("Paste a ring", "Ctrl+V", lambda w: w.files.paste_rings(), _has_picture),
-        Command("Open a ring…", "Ctrl+Shift+R", lambda w: w.files.open_rings(), _has_picture),
+        Command("Edit the arguments as text", "Ctrl+E", lambda w: w.type_in(w.editor), _has_script),
+        Command("Paste a ring", "Ctrl+V", lambda w: w.files.paste_rings(), _can_take_a_ring),
+        Command("Open a ring…", "Ctrl+Shift+R", lambda w: w.files.open_rings(), _can_take_a_ring),
         Command(
             "Delete this fixture of mine",
             "Ctrl+Del",
@@ -235,11 +249,18 @@ MENUS: MenuTable[Window] = {
     "&Run": [
         Command("Run again", "F5", lambda w: w.session.run_again(), _has_case),
         Command("Cancel", "Shift+F5", lambda w: w.session.cancel(), lambda w: w.session.jobs.busy()),
+        Command(
+            "Choose the interpreter…",
+            "",
+            lambda w: w.files.choose_interpreter(),
+            _has_project,
+            tip="Choose the Python that runs this project's tests",
+        ),
         None,
         Command("Next fixture", "Ctrl+Down", lambda w: w.matrix.step(1), _has_case),
         Command("Previous fixture", "Ctrl+Up", lambda w: w.matrix.step(-1), _has_case),
-        Command("Next variant", "Ctrl+]", lambda w: w.scores.step(1), _has_case),
-        Command("Previous variant", "Ctrl+[", lambda w: w.scores.step(-1), _has_case),
+        Command("Next variant", "Ctrl+]", lambda w: w.scores.step(1), _has_script),
+        Command("Previous variant", "Ctrl+[", lambda w: w.scores.step(-1), _has_script),
         Command("Next case", "Ctrl+PgDown", lambda w: w.cases.table.step(1)),
         Command("Previous case", "Ctrl+PgUp", lambda w: w.cases.table.step(-1)),
     ],
@@ -247,6 +268,13 @@ MENUS: MenuTable[Window] = {
         *_with_sides(
             Command("Next change", "Alt+Down", lambda w: w.sources.step_change(1), _has_case),
             Command("Previous change", "Alt+Up", lambda w: w.sources.step_change(-1), _has_case),
+            Command(
+                "Go to a file…",
+                "Ctrl+Alt+G",
+                lambda w: w.sources.choose_file(),
+                _has_project,
+                tip="Show any file of the project",
+            ),
         ),
         Command(
             "Fold unchanged lines",
@@ -372,13 +400,13 @@ MENUS: MenuTable[Window] = {
         Command("Dispute this fixture…", "Ctrl+I", lambda w: w.prompts.dispute(), _has_case_fixture),
         None,
         Command(
-            "Find a repair", "Ctrl+Shift+F", lambda w: w.search(w.session.searches.find_repairs), _has_case
+            "Find a repair", "Ctrl+Shift+F", lambda w: w.search(w.session.searches.find_repairs), _has_script
         ),
         Command(
             "Break: find an input that tells the sides apart",
             "Ctrl+Shift+B",
             lambda w: w.search(w.session.searches.break_sides),
-            _has_case,
+            _has_script,
         ),
         None,
         Command("Export the right side…", "Ctrl+Alt+S", lambda w: w.files.export_version(), _has_case),

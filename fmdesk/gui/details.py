@@ -1,6 +1,8 @@
 """The tabs below the results: the fixture's values, the case's fields, the input as text, and the note."""
 
 import json
+import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
@@ -13,9 +15,9 @@ from fmdesk.gui.header import LONGEST_CONTRACT
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.theme import GAP, Theme, version_colour
 from fmdesk.gui.widgets import Document, Message, column, row
-from fmdesk.model.case import BROKEN, Case, Version, prose_fields, source_hash
+from fmdesk.model.case import BROKEN, Case, Version, prose_fields
 from fmdesk.model.errors import FormatError
-from fmdesk.model.outcome import Call, Outcome, Status, change
+from fmdesk.model.outcome import EXCUSED, NOT_REQUIRED, Call, Outcome, Status, change, set_aside
 from fmdesk.session.session import Session
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import value_text
@@ -26,6 +28,7 @@ class FixturePane(Document):
         super().__init__(theme, "Fixture values")
         self._session = session
         self._shown: list[object] = []
+        self._test: object = None
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         for part in (session.selection, session.results, session.states, session.jobs, session.repair):
             part.changed.connect(self._refresher.request)
@@ -41,9 +44,14 @@ class FixturePane(Document):
             outcome = states.outcome(name)
             news += [name, outcome, results.run(name).failure, results.mismatch(name, selection.fixture or 0)]
             news.append(states.outcome(BROKEN) if outcome else self._session.jobs.busy())
+        if selection.case and selection.case.project:
+            news += map(states.inspected, selection.sides)
         if news != self._shown:
-            self._shown = news
+            same_test = self._test == (test := (selection.case, selection.fixture))
+            self._shown, self._test, top = news, test, self.verticalScrollBar().value()
             self._rewrite()
+            if same_test and selection.case and selection.case.project:
+                self.verticalScrollBar().setValue(top)  # The drawn call arrives while the report is read.
 
     def _rewrite(self) -> None:
         self.clear()
@@ -53,22 +61,28 @@ class FixturePane(Document):
         versions = list({version.name: version for version in selection.versions}.values())
         outcomes = [outcome for version in versions if (outcome := states.outcome(version.name))]
         known = next((outcome for outcome in outcomes if outcome.expected is not ABSENT), None)
-        if outcomes:
+        is_test = selection.case.project is not None
+        if outcomes and is_test:
+            self.prose(outcomes[0].label, "muted")
+        if known or (outcomes and not is_test):
             self.heading("Expected", "expected")
         if outcomes and selection.own:
             chosen = selection.own.expected is not ABSENT
             source = "what you chose" if chosen else "what the repair returns"
             self.aside(source if known else "there is no result from a repair")
         if known:
-            wrong = [outcome.actual for outcome in outcomes if not outcome.passed and not outcome.failure]
+            wrong = [one.actual for one in outcomes if not one.passed and not one.failure]
             self.code(marked_text(known.expected, wrong))
-        elif outcomes:
+        elif outcomes and not is_test:
             self.prose("unknown", "muted")
         if note := self._dispute():
             self.prose(f"⚑ Disputed: {note}")
         for version in versions:
             self._version(selection.case, version, states.outcome(version.name))
-        if outcomes:
+        if is_test:
+            self._drawn_call(versions)
+            self._reports(versions)
+        elif outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
         if len(selection.case.contract) > LONGEST_CONTRACT:
             self.section("Contract", selection.case.contract)
@@ -88,9 +102,11 @@ class FixturePane(Document):
             verdict = (
                 outcome.status if outcome.failure else change(outcome, self._session.states.outcome(BROKEN))
             )
-            if outcome.failure or not own or outcome.expected is not ABSENT:
+            if words := set_aside(case, outcome):
+                self.aside(f"fails, but {NOT_REQUIRED}" if words == EXCUSED else words)
+            elif outcome.failure or not own or outcome.expected is not ABSENT:
                 self.aside(verdict, "good" if outcome.passed else "bad")
-            if not outcome.failure:
+            if not outcome.failure and not (case.project and outcome.actual is ABSENT):
                 compared = not outcome.passed and outcome.expected is not ABSENT
                 self.code(marked_text(outcome.actual, [outcome.expected] if compared else []))
             if not own and (mismatch := results.mismatch(version.name, outcome.index)):
@@ -106,12 +122,36 @@ class FixturePane(Document):
                 failure.summary if failure is not run.failure else f"Outside any fixture: {failure.summary}",
                 "bad",
             )
-            if failure.traceback:
+            if failure.traceback and not case.project:
                 text = failure.traceback.rstrip()
                 self.code(_innermost_first(text) if failure.status is Status.TIMEOUT else text)
-        if outcome and outcome.output:
+        if outcome and outcome.output and not case.project:
             self.prose("Output", "muted")
             self.code(outcome.output.rstrip())
+
+    def _drawn_call(self, versions: Sequence[Version]) -> None:
+        """A test may make many calls, and its picture is of one."""
+        states = [(one, state) for one in versions if (state := self._session.states.of(one.name))]
+        states = [(one, state) for one, state in states if state.function]
+        for _, state in states[:1]:
+            self.heading(f"Drawn: a call of {state.function}")
+            for argument in state.outcome.arguments:
+                self.code(f"{argument.name} = {value_text(argument.value, 600)}")
+        for version, state in states:
+            if state.outcome.actual is not ABSENT:
+                self.prose(f"In {version.title} it returns", "muted")
+                self.code(value_text(state.outcome.actual, 600))
+
+    def _reports(self, versions: Sequence[Version]) -> None:
+        """They are long, so they come after all the values."""
+        for version in versions:
+            outcome = self._session.states.outcome(version.name)
+            failure = outcome.failure if outcome else None
+            texts = [failure.traceback if failure else "", outcome.output if outcome else ""]
+            if texts := [text.rstrip() for text in texts if text.strip()]:
+                self.heading(f"pytest's report on {version.title}")
+            for text in texts:
+                self.code(text)
 
     def _input(self, outcome: Outcome) -> None:
         for number, call in enumerate(outcome.calls, 1):
@@ -134,7 +174,8 @@ def _innermost_first(traceback: str) -> str:
 class AboutPane(Document):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(theme, "About the case")
-        self._selection = session.selection
+        self._selection, self._permission = session.selection, session.permission
+        session.permission.changed.connect(self._rewrite)
         session.selection.case_changed.connect(self._rewrite)
         theme.changed.connect(self._rewrite)
 
@@ -149,6 +190,9 @@ class AboutPane(Document):
             return
         for title, text in prose_fields(case):
             self.section(title, text)
+        if case.project:
+            self.section("Arguments of pytest", shlex.join(case.project.arguments))
+            self.section("Interpreter", self._permission.interpreter)
         for version in case.own_versions:
             self._version(case, version)
         self.section("File", case.origin)
@@ -165,7 +209,7 @@ class AboutPane(Document):
             self.code(str(version.sha256))
         if version.hash_matches is False:
             self.prose("The source gives", "muted")
-            self.code(source_hash(version.source))
+            self.code(version.digest)
         recorded: dict[str, Any] = dict(version.recorded or {})
         passed = sum(bool(observation.get("passed")) for observation in version.observations)
         facts = [f"{passed} of {len(version.observations)} passed"] if version.observations else []

@@ -20,7 +20,8 @@ from fmdesk.session.session import FINDINGS, SHEET, Session
 
 _EXPORT_KINDS = {"JSON record (*.json)": ".json", "Source bundle (*.zip)": ".zip", "Bundle folder (*)": ""}
 _PICTURE_KINDS = {"PNG (*.png)": ".png", "SVG (*.svg)": ".svg"}
-_VERSION_KINDS = {"Patch (*.patch)": ".patch", "Script (*.py)": ".py", "Record with it (*.json)": ".json"}
+_PATCH_KIND = {"Patch (*.patch)": ".patch"}
+_VERSION_KINDS = _PATCH_KIND | {"Script (*.py)": ".py", "Record with it (*.json)": ".json"}
 _CANDIDATE_SUFFIXES = (".py", ".patch", ".diff", ".md")
 _WATCH_MS = 400
 _RING_SUFFIXES = (".wkt", ".geojson")
@@ -43,6 +44,11 @@ class Files:
         from fmdesk.gui.new_case import NewCaseDialog
 
         NewCaseDialog(self._session, self._parent, self._theme).open()
+
+    def choose_interpreter(self) -> None:
+        from fmdesk.gui.interpreter import ask_interpreter
+
+        ask_interpreter(self._session, self._parent)
 
     def open_files(self) -> None:
         kinds = "Cases (*.json *.jsonl *.txt *.html *.htm *.py *.zip *.gz *.xz *.bz2);;All files (*)"
@@ -96,7 +102,9 @@ class Files:
             self._session.export(path)
 
     def export_version(self) -> None:
-        if path := self._save_as("Export the version on the right", _VERSION_KINDS):
+        case = self._session.selection.case
+        kinds = _PATCH_KIND if case and case.project else _VERSION_KINDS
+        if path := self._save_as("Export the version on the right", kinds):
             self._session.export(path, self._session.selection.sides[RIGHT])
 
     def export_findings(self, flipped: bool, hidden: set[str]) -> None:

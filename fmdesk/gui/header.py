@@ -45,6 +45,8 @@ class Header(QWidget):
         for part in (session.searches, session.selection, session.jobs, session.recordings):
             part.changed.connect(self._refresh_cause)
         session.selection.case_changed.connect(self._follow_case)
+        for part in (session.searches, session.selection):
+            part.changed.connect(self._follow_project)
         session.selection.view_changed.connect(self._lay_out_anew)
         theme.changed.connect(self._lay_out_anew)
         self._refresh()
@@ -59,6 +61,11 @@ class Header(QWidget):
             self.setMinimumHeight(self.height())
         self._refresh()
 
+    def _follow_project(self) -> None:
+        """Its summary is the line at fault, which is known once a failing test has been recorded."""
+        if (case := self._session.selection.case) and case.project:
+            self._follow_case()
+
     def _lay_out_anew(self) -> None:
         self.setMinimumHeight(0)
         self._refresh()
@@ -70,7 +77,7 @@ class Header(QWidget):
         self.fixtures.setVisible(view == STEP)
         # The line is there from the start, so that nothing moves when the search ends.
         self._finding.setVisible(
-            bool(case and not case.has_repair and (case.withheld or ATTEMPT in case.names))
+            bool(case and not (case.has_repair or case.project) and (case.withheld or ATTEMPT in case.names))
         )
         self._refresh_cause()
         self.summary.setVisible(bool(case) and view != STEP)
@@ -80,6 +87,7 @@ class Header(QWidget):
             return
         self.title.setText(f"{case.id} · {case.title}" if case.title else case.id)
         cause = f"Root cause: {case.root_cause}" if case.root_cause else ""
+        cause = cause or (self._session.searches.cause if case.project else "")
         self.summary.say(_paragraph(cause or case.abstract or case.origin, _LONGEST_SUMMARY))
         self.contract.say(f"Contract: {_paragraph(case.contract, LONGEST_CONTRACT)}")
         self.contract.set_colour(self._theme.colour("muted"))
@@ -99,8 +107,13 @@ class Header(QWidget):
         more = ""
         # In Step, the sentence below the timeline tells what happens here, and the header keeps its size.
         if searches.cause and selection.view != STEP:
-            if recorded and recorded.comparison and recorded.comparison.first:
-                more = f" Here: {recorded.explanation.removeprefix(f'Line {searches.suspect_line}: ')}"
+            if (
+                (suspect := searches.suspect)
+                and recorded
+                and recorded.comparison
+                and recorded.comparison.first
+            ):
+                more = f" Here: {recorded.explanation.removeprefix(f'Line {suspect.line}: ')}"
             more += " Other repairs differ: see the Repairs tab." * bool(searches.apart)
         if (said := (text, more, self._theme.name, self._theme.zoom)) != self._said:
             self._said = said
@@ -151,8 +164,9 @@ class FixturePicker(QComboBox):
     def _refill(self) -> None:
         selection, results, own = self._session.selection, self._session.results, self._session.own.fixtures
         failing = {one.index for one in results.run(BROKEN).outcomes if not one.passed}
+        short = selection.case.short_label if selection.case else str
         labels = [
-            f"{literal_line(label, 60)}{' (Broken fails)' * (index in failing)}"
+            f"{literal_line(short(label), 60)}{' (Broken fails)' * (index in failing)}"
             for index, label in enumerate(results.labels())
         ]
         texts = [*labels, *(f"✎ {literal_line(one.label, 60)}" for one in own)]

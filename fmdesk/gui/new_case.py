@@ -1,4 +1,4 @@
-"""The dialog that makes a case from the user's own files."""
+"""The dialog that makes a case from the user's own files, or from a commit."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -13,18 +13,23 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
+    QDialogButtonBox,
     QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
+    QProgressBar,
     QPushButton,
+    QTabWidget,
     QWidget,
 )
 
 from fmdesk.api.creating import make, save_new
 from fmdesk.api.engine import Context
+from fmdesk.api.projects import History, ImportedProject, import_git, recent_commits
 from fmdesk.authoring.new import Made, Recipe, function_names
-from fmdesk.gui.dialogs import dialog_buttons, file_stem, may_run
+from fmdesk.gui.commit_form import CommitForm
+from fmdesk.gui.dialogs import confirm, dialog_buttons, file_stem, may_run
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import Label, Message, column, panel, row
@@ -78,20 +83,39 @@ class NewCaseDialog(QDialog):
         self.words = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _WORDS.items()}
         for name, field in self.words.items():
             form.addRow(_WORDS[name][0], field)
-        self._form = panel(form)
-        form.setContentsMargins(0, 0, 0, 0)
+        self.commit, self.tabs = CommitForm(), QTabWidget()
+        self.tabs.addTab(panel(form), "From &Python files")
+        self.tabs.addTab(self.commit, "From a &git commit")
+        self.progress = QProgressBar(textVisible=False, maximum=0)
+        self.progress.hide()
+        self.progress.setFixedHeight(8)
+        self.progress.setAccessibleName("Running the tests")
 
         self.note, buttons = Message(), dialog_buttons(self, "Create…")
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.create_button = buttons.buttons()[0]
+        self._buttons, self.create_button = buttons, buttons.buttons()[0]
         buttons.accepted.connect(self._create)
-        self.setLayout(column((self._form, 1), self.note, buttons, margin=3 * GAP))
-        self.resize(640, 520)
+        self.setLayout(column((self.tabs, 1), self.progress, self.note, buttons, margin=3 * GAP))
+        self.resize(700, 580)
         self._pause = Debouncer(self, self._list_functions, _PAUSE_MS)
         self.files[BROKEN].textChanged.connect(self._pause.postpone)
+        self._repository_pause = Debouncer(self, self._list_commits, _PAUSE_MS)
+        self.commit.repository.textChanged.connect(self._repository_pause.postpone)
+        self.tabs.currentChanged.connect(lambda: self._say("", "muted"))
+        self.files[BROKEN].setFocus()
+
+    def reject(self) -> None:
+        """While tests run, Cancel stops them, and keeps what has been typed."""
+        if self._session.jobs.running((_JOBS, "import")):
+            self._session.jobs.cancel(_JOBS)
+            self._set_busy("")
+            self._say("Stopped.", "muted")
+        else:
+            super().reject()
 
     def done(self, result: int) -> None:
         self._pause.stop()
+        self._repository_pause.stop()
         self._session.jobs.cancel(_JOBS)
         super().done(result)
 
@@ -128,7 +152,58 @@ class NewCaseDialog(QDialog):
                 "functions", lambda _: function_names(path) if os.path.isfile(path) else ([], ""), listed
             )
 
+    def _list_commits(self) -> None:
+        def listed(history: History | None) -> None:
+            self.commit.list_commits(history)
+            self._say("", "muted")
+
+        # A path that is still being typed is no problem yet.
+        folder = self.commit.folder()
+        self.commit.list_commits(None)
+        self._call("commits", lambda _: recent_commits(folder) if os.path.isdir(folder) else None, listed)
+
+    def _import(self) -> None:
+        try:
+            keywords = self.commit.keywords()
+        except FmdeskError as error:
+            self._say(str(error), "bad")
+            return
+        path, is_asked = keywords["output"], self._session.permission.needed
+        replaces = os.path.isfile(path)
+        if replaces and not confirm(self, f"{path} exists already.", "Replace it"):
+            return
+        if not may_run(self._session, self, "this repository's tests"):
+            return
+
+        def work(context: Context) -> ImportedProject:
+            imported = import_git(**keywords, force=replaces, trust=is_asked or not context.permit)
+            context.pool.use(imported.case, imported.python)
+            return imported
+
+        self._set_busy("Running the tests on both sides… Cancel stops them.")
+        self.progress.show()
+        self._call("import", work, self._imported)
+
+    def _imported(self, imported: ImportedProject) -> None:
+        """What the case takes or leaves out is worth reading, so with any notes the dialog stays."""
+        self._session.open_files([imported.path])
+        if not imported.notes:
+            self.accept()
+            return
+        self.progress.hide()
+        self._say(
+            "\n".join(
+                ["The case is made, and open.", *(f"{shorten(one, 300)}." for one in imported.notes[:6])]
+            ),
+            "ink",
+        )
+        self._buttons.clear()
+        self._buttons.addButton("Close", QDialogButtonBox.ButtonRole.RejectRole).setFocus()
+
     def _create(self) -> None:
+        if self.tabs.currentWidget() is self.commit:
+            self._import()
+            return
         files, typed = self._paths(), self.inputs.toPlainText()
         if BROKEN not in files:
             self._say("Choose the broken file.", "bad")
@@ -189,12 +264,13 @@ class NewCaseDialog(QDialog):
     def _set_busy(self, doing: str) -> None:
         if doing:
             self._focused = self.focusWidget()
-        self._form.setEnabled(not doing)
+        self.tabs.setEnabled(not doing)
+        self.progress.hide()
         self.create_button.setEnabled(not doing)
         if self._focused and not doing:
             self._focused.setFocus()
         self._say(doing, "muted")
 
     def _say(self, text: str, colour: str) -> None:
-        self.note.setText(shorten(text, 600))
+        self.note.setText(shorten(text, 1500 if self.tabs.currentWidget() is self.commit else 600))
         self.note.set_colour(self._theme.colour(colour))

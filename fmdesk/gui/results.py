@@ -6,8 +6,8 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from fmdesk.gui.scheduling import TABLE_MS, Debouncer
 from fmdesk.gui.table import Cell, Table
 from fmdesk.gui.theme import GAP, Theme, version_colour
-from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.model.outcome import Change, Outcome, change
+from fmdesk.model.case import BROKEN, FIXED, Case, Version
+from fmdesk.model.outcome import EXCUSED, NOT_REQUIRED, Change, Outcome, Status, change, set_aside
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
 from fmdesk.storage.case_store import OwnFixture
@@ -50,12 +50,14 @@ class Scores(Table):
             return Cell(version.title, version_colour(case, version.name), tip, bold=True)
         if column > len(case.variants):
             return self._on_own_fixtures(version)
-        run = results.run(version.name, case.variants[column - 1])
+        run = results.counted(version.name, case.variants[column - 1])
         if not run.finished:
             return Cell("…" if results.running else "–", "muted")
         if run.failure and not run.outcomes:
             return Cell("error", "bad", run.failure.summary)
         tip = f"{version.title} passes {run.passes} of {len(run.outcomes)} checks in variant {run.variant}"
+        if case.project:
+            tip = f"{version.title} passes {run.score} of the tests that a repair must pass"
         clean = run.passed and not self._session.states.refuting(version.name)
         return Cell(run.score.replace(" ", ""), "good" if clean else "ink", tip, bold=clean)
 
@@ -98,6 +100,8 @@ class Scores(Table):
             Cell("Variant"),
             *(Cell(str(variant), tip=f"Variant {variant}") for variant in case.variants),
         ]
+        if case.project:
+            headers = [Cell("Version"), Cell("Passes", tip="Of the tests that a repair must pass")]
         if self._judged(BROKEN):
             headers.append(Cell("Yours", tip="Your own fixtures. They never change the case's scores."))
         current = (
@@ -122,7 +126,7 @@ _TEXTS = {
     Change.NEWLY_BROKEN: "✗ now fails",
 }
 _ROWS_KEPT_IN_VIEW, _ALWAYS_FITTING = 8, 3
-_LABEL = "regression #0"
+_LABEL, _TEST_LABEL = "regression #0", "test_that_has_a_long_name"
 
 
 class Matrix(Table):
@@ -156,17 +160,29 @@ class Matrix(Table):
     def cell(self, row: int, column: int) -> Cell:
         if row >= len(self._labels):
             return self._own_cell(self._own[row - len(self._labels)], column)
+        if not (case := self._session.selection.case):
+            return Cell()
         if column == 0:
-            label, note = self._labels[row], self._session.repair.dispute(row)
+            label, note = case.short_label(self._labels[row]), self._session.repair.dispute(row)
             tip = f"Fixture {row}: {self._labels[row]}" + (f"\nDisputed: {note}" if note else "")
-            return Cell(f"⚑ {label}" if note else label, tip=tip)
+            return Cell(
+                f"⚑ {label}" if note else label, "ink" if case.requires(self._labels[row]) else "muted", tip
+            )
         results, name = self._session.results, self.names[column - 1]
         run = results.run(name)
         outcome = run.outcome(row)
         if not outcome:
             waiting = results.running and not run.finished
             return Cell("…" if waiting else "–", "muted", run.failure.summary if run.failure else "Not run")
-        return _result(outcome, results.run(BROKEN).outcome(row), results.mismatch(name, row))
+        mismatch = results.mismatch(name, row)
+        if words := set_aside(case, outcome):
+            tip = (
+                f"It fails, but {NOT_REQUIRED}"
+                if words == EXCUSED
+                else f"{words.capitalize()}. {outcome.output}"
+            )
+            return Cell(f"≠ {words}" if mismatch else words, "muted", f"{tip}\n{mismatch}".strip())
+        return _result(outcome, results.run(BROKEN).outcome(row), mismatch)
 
     def choose(self, row: int, column: int) -> None:
         if row < len(self._labels):
@@ -200,10 +216,10 @@ class Matrix(Table):
         """The versions on show, and then as many others as there is room for, from the broken one on."""
         width = QFontMetrics(self._theme.font()).horizontalAdvance
         needed = dict.fromkeys(self._session.selection.sides)
-        room, chosen = self.width() - width(_LABEL) - 2 * GAP, set()
+        room, chosen = self.width() - width(_TEST_LABEL if case.project else _LABEL) - 2 * GAP, set()
         for name in needed | dict.fromkeys(case.names):
-            room -= self.column_width(Cell(case.version(name).title, bold=True), _widest(name))
-            if room >= 0 or name in needed or len(case.names) <= _ALWAYS_FITTING:
+            room -= self.column_width(Cell(case.version(name).title, bold=True), _widest(case, name))
+            if room >= 0 or name in needed or (len(case.names) <= _ALWAYS_FITTING and not case.project):
                 chosen.add(name)
         return tuple(name for name in case.names if name in chosen)
 
@@ -220,7 +236,7 @@ class Matrix(Table):
         if not case:
             return
         self._labels, self.names = self._session.results.labels(), self._fitting(case)
-        headers = [Cell(f"Variant {selection.variant}")]
+        headers = [Cell("Test" if case.project else f"Variant {selection.variant}")]
         if others := len(case.names) - len(self.names):
             headers[0] = headers[0]._replace(
                 tip=f"The Overview has the other {plural(others, 'version')} too"
@@ -232,13 +248,20 @@ class Matrix(Table):
         self._own = self._session.own.fixtures
         row = self._selected_row()
         current = None if row is None else (row, min(column, len(self.names)))
-        self.fill(headers, len(self._labels) + len(self._own), current, *map(_widest, self.names))
+        self.fill(
+            headers,
+            len(self._labels) + len(self._own),
+            current,
+            *(_widest(case, name) for name in self.names),
+        )
         rows = min(_ROWS_KEPT_IN_VIEW, len(self._labels)) * self.verticalHeader().defaultSectionSize()
         self.setMinimumHeight(self.horizontalHeader().sizeHint().height() + rows + 2 * self.frameWidth())
 
 
-def _widest(version: str) -> str:
+def _widest(case: Case, version: str) -> str:
     """The longest text that its column is expected to hold."""
+    if case.project and version in (BROKEN, FIXED):
+        return EXCUSED
     return "timeout" if version == BROKEN else f"{_TEXTS[Change.NEWLY_BROKEN]}  "
 
 
@@ -254,7 +277,7 @@ def _unjudged(outcome: Outcome, like: str, results: list[str]) -> Cell:
 
 def _result(outcome: Outcome, baseline: Outcome | None, mismatch: str = "") -> Cell:
     fate = change(outcome, baseline)
-    text = _TEXTS[fate] if not outcome.failure else outcome.status
+    text = _TEXTS[fate] if not outcome.failure or outcome.status is Status.FAILED else outcome.status
     tip = "\n".join(
         filter(None, (fate.capitalize(), outcome.failure.summary if outcome.failure else "", mismatch))
     )

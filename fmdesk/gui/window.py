@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QWidget
 
-from fmdesk.gui.bars import ProblemBar, StatusBar, TrustBar
+from fmdesk.gui.bars import InterpreterBar, ProblemBar, StatusBar, TrustBar
 from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
 from fmdesk.gui.files import Files, dropped_paths
@@ -57,6 +57,7 @@ class Window(QMainWindow):
         actions = self.menus.actions
         self.header, self.problems = Header(session, theme, actions), ProblemBar(session, theme)
         self.cases, self.trust = CasesPane(session, theme, actions), TrustBar(session, theme)
+        self.obstacle = InterpreterBar(session, theme, actions)
         self.scores, self.matrix = Scores(session, theme), Matrix(session, theme)
         self.fixture, self.about = FixturePane(session, theme), AboutPane(session, theme)
         self.sources, self.pictures = SourcePane(session, theme, actions), CanvasPane(session, theme, actions)
@@ -78,7 +79,9 @@ class Window(QMainWindow):
         sidebar = splitter(_DOWN, (self.cases, 19), (self._results, 41), (self.details, 40))
         lower = splitter(_ACROSS, (self.pictures, 58), (self.variables, 42))
         work = splitter(_DOWN, (self.sources, 35), (lower, 65))
-        main = panel(column(self.trust, (self.overview, 1), (work, 1), self.steps, spacing=GAP // 2))
+        main = panel(
+            column(self.trust, self.obstacle, (self.overview, 1), (work, 1), self.steps, spacing=GAP // 2)
+        )
         body = splitter(_ACROSS, (sidebar, 26), (main, 74))
         self.setCentralWidget(panel(column(self.problems, self.header, (body, 1), margin=GAP)))
         splitters = {"body": body, "sidebar": sidebar, "work": work, "lower": lower}
@@ -108,6 +111,7 @@ class Window(QMainWindow):
             signal.connect(TIME_SLICE.spend)
         session.selection.view_changed.connect(self._follow_view)
         session.selection.case_changed.connect(self._retitle)
+        session.selection.case_changed.connect(self._offer_tabs)
         session.selection.case_changed.connect(lambda: self.browse(False))
         for signal in (session.saver.saved, session.tasks.queued):
             signal.connect(lambda: setattr(self, "may_lose_work", False))
@@ -248,6 +252,14 @@ class Window(QMainWindow):
 
     def _deliver(self) -> None:
         self.session.jobs.deliver()
+
+    def _offer_tabs(self) -> None:
+        """A project has no `solve` to give inputs to, or to search the edits of."""
+        case = self.session.selection.case
+        for tab in (self.editor, self.repairs):
+            if case and case.project and tab is self.details.currentWidget():
+                self.details.setCurrentWidget(self.fixture)
+            self.details.setTabVisible(self.details.indexOf(tab), not (case and case.project))
 
     def _retitle(self) -> None:
         case = self.session.selection.case

@@ -49,6 +49,11 @@ class Cancellation(threading.Event):
 _current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
 
 
+def inherited() -> Cancellation:
+    """A new one, which also heeds whichever is in force."""
+    return Cancellation(_current.get())
+
+
 def checkpoint() -> None:
     if cancellation := _current.get():
         cancellation.check()

@@ -255,6 +255,10 @@ class Case:
         """Whether a repair must pass this fixture. A project may have tests that its own fix fails."""
         return not self.project or label in self.project.required
 
+    def short_label(self, label: str) -> str:
+        """For a fixture, where there is little room."""
+        return self.project.titles.get(label, label) if self.project else label
+
     def require_script(self, job: str) -> None:
         """For work that needs a `solve` to call or to edit."""
         if self.project:

@@ -1,15 +1,18 @@
 """What came of running a version, and a program's state at one moment."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
-from fmdesk.model.case import Location
+from fmdesk.model.case import Case, Location
 from fmdesk.values.nodes import ABSENT, Value
 
 SHARED_PROCESS = "ran in the same process as the checks, which share objects or state with it."
 """What to say of a candidate that is not `isolated`."""
+EXCUSED = "may fail"
+"""Of a test that no repair has to pass, as when the case's own fails it too."""
+NOT_REQUIRED = "no repair has to pass it: it was failing or skipped when the case was made."
 
 
 class Status(StrEnum):
@@ -111,6 +114,20 @@ class Run:
 
     def outcome(self, index: int) -> Outcome | None:
         return self.outcomes[index] if 0 <= index < len(self.outcomes) else None
+
+
+def counted(case: Case, run: Run) -> Run:
+    """With only the fixtures that a repair must pass, for a score."""
+    if not case.project:
+        return run
+    return replace(run, outcomes=tuple(one for one in run.outcomes if case.requires(one.label)))
+
+
+def set_aside(case: Case, outcome: Outcome) -> str:
+    """A word or two for a test's result that is neither a pass nor counts as a failure. Otherwise nothing."""
+    if outcome.status in (Status.SKIPPED, Status.XFAILED):
+        return outcome.status
+    return "" if outcome.passed or case.requires(outcome.label) else EXCUSED
 
 
 class Change(StrEnum):

@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,8 +25,17 @@ class Tree(Mapping[str, str]):
             try:
                 self._texts[name] = importlib.util.decode_source(self.data[name])
             except (SyntaxError, UnicodeError, LookupError):
-                self._texts[name] = f"(a binary file of {len(self.data[name]):,} bytes)\n"
+                self._texts[name] = "\0"
+            if "\0" in self._texts[name]:
+                self._texts[name] = self._described(name)
         return self._texts[name]
+
+    def is_binary(self, name: str) -> bool:
+        return name in self.data and self[name] == self._described(name)
+
+    def _described(self, name: str) -> str:
+        data = self.data[name]
+        return f"(a binary file of {len(data):,} bytes, SHA-256 {hashlib.sha256(data).hexdigest()[:12]})\n"
 
     def __contains__(self, name: object) -> bool:
         return name in self.data
@@ -77,6 +87,23 @@ class Project:
     def required(self) -> frozenset[str]:
         """The tests that a repair must pass."""
         return frozenset((*self.fail_to_pass, *self.pass_to_pass))
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Each test's name, with its class and file only where another test has the same."""
+        functions = {label: label.partition("[")[0] for label in self.fixtures}
+        short = short_names(set(functions.values()), "::")
+        return {label: short[function] + label[len(function) :] for label, function in functions.items()}
+
+
+def short_names(names: Collection[str], separator: str) -> dict[str, str]:
+    """The shortest ending of each that no other has."""
+    parts = {name: name.split(separator) for name in names}
+    endings = {
+        name: [separator.join(own[-n:]) for n in range(1, len(own) + 1)] for name, own in parts.items()
+    }
+    counts = Counter(ending for own in endings.values() for ending in own)
+    return {name: next((one for one in own if counts[one] == 1), name) for name, own in endings.items()}
 
 
 def is_test_module(name: str) -> bool:

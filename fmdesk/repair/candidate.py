@@ -114,6 +114,8 @@ class Flaw(NamedTuple):
     column: int
     """Both from 1."""
     message: str
+    file: str = ""
+    """Only in a project."""
 
 
 @functools.lru_cache(maxsize=8)
@@ -127,13 +129,22 @@ def head_and_tail(source: str) -> tuple[str, str]:
     return "\n".join(lines[:end]) + "\n", "\n".join(lines[end:])
 
 
-def draft_script(case: Case, draft: str) -> str | Flaw:
-    head = canonical_source(draft)
+def syntax_flaw(source: str) -> Flaw | None:
     try:
-        check_syntax(head, "draft.py")
-        names = Names(parse(head).body).binds
+        check_syntax(source, "draft.py")
     except SyntaxError as error:
         return Flaw(error.lineno or 1, error.offset or 1, error.msg)
+    except UNPARSABLE as error:
+        return Flaw(1, 1, str(error))
+    return None
+
+
+def draft_script(case: Case, draft: str) -> str | Flaw:
+    head = canonical_source(draft)
+    if flaw := syntax_flaw(head):
+        return flaw
+    try:
+        names = Names(parse(head).body).binds
     except UNPARSABLE as error:
         return Flaw(1, 1, str(error))
     broken_head, tail = head_and_tail(case.version(BROKEN).source)

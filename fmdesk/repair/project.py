@@ -25,8 +25,9 @@ def project_candidate(case: Case, name: str, changes: Changes, **fields: Any) ->
     # A new `__init__.py` or test file must not move a file that is there from the tests to the source.
     sources = source_files(known, case.project.arguments)
     sources |= source_files({*known, *changes}, case.project.arguments) - known
+    last = case.own_versions[-1].tree  # A binary file has no text to be made from.
     kept = {
-        file: None if text is None else encode_python(text)
+        file: None if text is None else last.data[file] if text == last.get(file) else encode_python(text)
         for file, text in changes.items()
         if file in sources and text != broken.files.get(file)
     }

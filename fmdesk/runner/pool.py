@@ -55,6 +55,7 @@ class Pool:
 
     def __init__(self, python: str | None = None, chosen: Callable[[Case], str | None] | None = None) -> None:
         self._python, self._chosen = python, chosen
+        self._used: dict[str, str] = {}
         self.size = 4 * usable_cores() + 2
         """The most children at once, idle ones included. Each interpreter in use adds one parent."""
         self._changed = threading.Condition()
@@ -88,15 +89,27 @@ class Pool:
         """Makes another pool with the same settings. It can be pickled."""
         return partial(Pool, self._python, self._chosen)
 
+    def use(self, case: Case, python: str) -> Launcher:
+        """For this project from now on, in the place of any other. Raises InputError if it is no Python."""
+        launcher = self._launcher_for(python, True)
+        launcher.await_ready()
+        self._used[case.id] = python
+        return launcher
+
     def prepare(self, case: Case | None = None) -> Launcher:
         """Have the case's interpreter start up, without waiting for it."""
         python, is_project = self._python, bool(case and case.project)
-        if case and not python:
+        if case and is_project and case.id in self._used:
+            python = self._used[case.id]
+        elif case and not python:
             python = (
                 (self._chosen and self._chosen(case))
                 if is_project
                 else installed_python(case.recorded_python)
             )
+        return self._launcher_for(python, is_project)
+
+    def _launcher_for(self, python: str | None, is_project: bool) -> Launcher:
         wanted = python, is_project
         with self._starting:
             if self._closed:

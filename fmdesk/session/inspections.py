@@ -27,6 +27,7 @@ PREVIEW_STEPS = 20_000
 _SIDE_PATIENCE, _PATIENCE = 0.12, 0.2
 """How long a run may hold up the other side, and a newer position. In that order, or a drag past a hung
 version would end every run before the other side's answer was passed on."""
+_PASSING_SECONDS = 0.25
 _INPUT_THREADS = 4
 """Enough for three sides and the repair."""
 
@@ -132,7 +133,9 @@ class States:
             if case and outcome and self._of_fixture.get(name, (None,))[0] is not outcome:
                 self._of_fixture[name] = outcome, None
                 inspection = Inspection.of_fixture(case, version, results.run(name), outcome.index)
-                self._jobs.call((STATE, name), inspection.state, partial(self._arrived, outcome, inspection))
+                is_hasty = bool(case.project) and self._jobs.running((STATE, name))
+                work = partial(_after_a_pause, inspection) if is_hasty else inspection.state
+                self._jobs.call((STATE, name), work, partial(self._arrived, outcome, inspection))
 
     def _arrived(self, outcome: Outcome, inspection: Inspection, state: State) -> None:
         self._of_fixture[inspection.version.name] = outcome, Inspected(inspection, state)
@@ -213,6 +216,13 @@ class States:
         return [latest.fixture, *(found and found.state for found in sides)]
 
 
+def _after_a_pause(inspection: Inspection, context: Context) -> State:
+    """Each look at a test starts pytest, and a user who has not waited for the last may be passing by."""
+    context.cancel.wait(_PASSING_SECONDS)
+    context.stop_if_cancelled()
+    return inspection.state(context)
+
+
 def _run_inputs(
     case: Case, so_far: Sequence[InputResults], names: Sequence[str], context: Context
 ) -> Iterator[InputResults]:
@@ -274,6 +284,9 @@ class Recordings:
             return f"No difference in the first {PREVIEW_STEPS:,} steps. First difference looks at the rest."
         prefix = "First difference. " if comparison and comparison.first else ""
         return prefix + self.recorded.explanation if self.recorded else ""
+
+    def outcome(self, side: int) -> Outcome | None:
+        return self._states.outcome(self._selection.sides[side])
 
     def want_whole(self, wanted: bool) -> None:
         self._wants_whole = wanted

@@ -59,7 +59,12 @@ def entry_of(case: Case, pasted: bool) -> Entry:
     """A case that was pasted has no file to come back from, so it is given one in the data folder."""
     reference = os.path.abspath(case.origin) if case.origin else case.id
     if pasted:
-        path = home() / "pasted" / f"{source_hash(case.id + case.versions[0].source)[:16]}.json"
+        first = case.versions[0]
+        path = (
+            home()
+            / "pasted"
+            / f"{source_hash(case.id + (first.digest if case.project else first.source))[:16]}.json"
+        )
         with write_errors_named(path):
             path.parent.mkdir(parents=True, exist_ok=True)
         write_case(replace(case, versions=case.own_versions), path, RECORD)

@@ -2,16 +2,20 @@
 
 import math
 import os
+import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from fmdesk.api.engine import Context
-from fmdesk.model.case import DRAFT, LOCAL, Case, Version
+from fmdesk.model.case import BROKEN, DRAFT, LOCAL, Case, Location, Version
 from fmdesk.model.errors import FmdeskError
+from fmdesk.model.project import source_files
 from fmdesk.repair.answer import candidate_from_file
-from fmdesk.repair.candidate import Flaw, draft_script, head_and_tail
+from fmdesk.repair.candidate import Flaw, draft_script, head_and_tail, syntax_flaw
 from fmdesk.repair.local import dispute_key, local_version, standing, stored_text
+from fmdesk.repair.project import project_candidate, read_changes, stored_changes
 from fmdesk.session.inspections import States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
@@ -37,9 +41,11 @@ class RepairEditor:
     ) -> None:
         self.changed = Signal()
         self.draft = ""
+        """As it is stored: the top of a script, or the files that it changes in a project."""
         self.flaw: Flaw | None = None
         self.disputes: dict[str, str] = {}
         self._editing = self._has_spares = False
+        self._sources: set[str] = set()
         self._states, self._jobs, self._context = states, jobs, jobs.context
         self._selection, self._results, self._own, self._report = selection, results, own, report
         selection.case_changed.connect(self._load)
@@ -55,8 +61,22 @@ class RepairEditor:
     def has_unkept_draft(self) -> bool:
         """Whether starting a new draft would lose something."""
         case = self._selection.case
-        others = [version for version in case.versions if version.name != DRAFT] if case else []
-        return bool(self.draft) and all(self._head(one).strip() != self.draft.strip() for one in others)
+        others = (_as_draft(case, one) for one in case.versions if one.name != DRAFT) if case else ()
+        return bool(self.draft) and all(one.strip() != self.draft.strip() for one in others)
+
+    def can_edit(self, file: str) -> bool:
+        """A script's one file has no name. A project's tests and binary files cannot be edited."""
+        case = self._selection.case
+        if not (case and case.project):
+            return True
+        return file in self._sources and not any(one.tree.is_binary(file) for one in case.versions)
+
+    def text(self, file: str) -> str:
+        """The draft of one file."""
+        case = self._selection.case
+        if not (case and case.project):
+            return self.draft
+        return read_changes(self.draft).get(file, case.version(BROKEN).files.get(file)) or ""
 
     def edit(self, side: int, copy_of: Version | None) -> None:
         """Start a draft from a version, or with none, carry on with the saved one."""
@@ -64,11 +84,14 @@ class RepairEditor:
         if not case:
             return
         if copy_of:
-            self.typed(self._head(copy_of))
+            self._store(_as_draft(case, copy_of))
+        if case.project:
+            names = {name for version in case.versions for name in version.files}
+            self._sources = source_files(names, case.project.arguments) | set(read_changes(self.draft))
         self._editing = True
         # A draft that does not compile still needs a place to be mended in.
-        source = self._compile(case) or self._selection.versions[side].source
-        self._selection.put_versions([_draft(source)], self._alone_on(side, DRAFT))
+        draft = self._compile(case) or _draft(case, stored_text(case, self._selection.versions[side]))
+        self._selection.put_versions([draft], self._alone_on(side, DRAFT))
         self.changed.emit()
 
     def stop_editing(self) -> None:
@@ -76,10 +99,15 @@ class RepairEditor:
         self._editing = False
         self.changed.emit()
 
-    def typed(self, text: str) -> None:
-        if text != self.draft:
-            self.draft = text
-            self._own.save_texts(REPAIR, {"draft": text})
+    def typed(self, text: str, file: str = "") -> None:
+        case = self._selection.case
+        if case and case.project:
+            changes, broken = read_changes(self.draft) | {file: text}, case.version(BROKEN).files
+            self._store(
+                stored_changes({name: new for name, new in changes.items() if new != broken.get(name)})
+            )
+        elif text != self.draft:
+            self._store(text)
             if self.editing_side is not None:
                 self._keep_spares(_SPARES_FOR_A_RERUN)
 
@@ -88,14 +116,17 @@ class RepairEditor:
         case = self._selection.case
         if not case or DRAFT not in case.names:
             return
-        if (script := self._compile(case)) and script != case.version(DRAFT).source:
-            self._selection.put_versions([_draft(script)], {})
+        if (draft := self._compile(case)) and draft.files != case.version(DRAFT).files:
+            self._selection.put_versions([draft], {})
         self.changed.emit()
 
     def standing(self, version: Version) -> tuple[bool, str]:
         if version.name == DRAFT and self.flaw:
-            return False, f"line {self.flaw.line}: {self.flaw.message}"
-        keepable, note = standing(self._results.runs_of(version.name), self.disputes)
+            return False, f"{version.place(Location(self.flaw.file, self.flaw.line))}: {self.flaw.message}"
+        runs = (
+            self._results.counted(version.name, run.variant) for run in self._results.runs_of(version.name)
+        )
+        keepable, note = standing(runs, self.disputes)
         refutation = self.refutation(version)
         return (False, refutation) if refutation and keepable else (keepable, note)
 
@@ -120,8 +151,8 @@ class RepairEditor:
         """Whether keeping this side's version would lose an earlier local repair."""
         self.run_draft()
         case, version = self._selection.case, self._selection.versions[side]
-        earlier = case.version(LOCAL).source if case and LOCAL in case.names else version.source
-        return earlier != version.source and self.standing(version)[0]
+        earlier = case.version(LOCAL) if case and LOCAL in case.names else version
+        return earlier.digest != version.digest and self.standing(version)[0]
 
     def keep(self, side: int) -> None:
         self.run_draft()
@@ -138,7 +169,7 @@ class RepairEditor:
         self._own.save_texts(REPAIR, {LOCAL: stored, "note": note})
         if version.name == DRAFT:
             self._editing = False
-            self.typed("")
+            self._store("")
         dropped = [] if version.origin else [version.name]
         self._selection.put_versions([local_version(case, stored, note)], {side: LOCAL}, dropped)
         self._report("")
@@ -155,14 +186,19 @@ class RepairEditor:
         self._own.save_texts(DISPUTED, entry)
         self.changed.emit()
 
-    def _head(self, version: Version) -> str:
-        return head_and_tail(version.source)[0]
+    def _store(self, draft: str) -> None:
+        if draft != self.draft:
+            self.draft = draft
+            self._own.save_texts(REPAIR, {"draft": draft})
 
-    def _compile(self, case: Case) -> str:
-        """The draft as a whole script, or nothing if it has a flaw."""
-        script = draft_script(case, self.draft)
-        self.flaw = script if isinstance(script, Flaw) else None
-        return script if isinstance(script, str) else ""
+    def _compile(self, case: Case) -> Version | None:
+        """The draft as a version, or None if it has a flaw."""
+        if case.project:
+            found = _project_flaw(case, self.draft, self._results.run(BROKEN).python) or self.draft
+        else:
+            found = draft_script(case, self.draft)
+        self.flaw = found if isinstance(found, Flaw) else None
+        return _draft(case, found) if isinstance(found, str) else None
 
     def _keep_spares(self, count: int) -> None:
         """Children are started while the user types, so that the rerun does not wait for them."""
@@ -185,8 +221,25 @@ class RepairEditor:
         self.changed.emit()
 
 
-def _draft(source: str) -> Version:
-    return Version.script(DRAFT, source, candidate=True, users_own=True)
+def _draft(case: Case, stored: str) -> Version:
+    if case.project:
+        return project_candidate(case, DRAFT, read_changes(stored), users_own=True)
+    return Version.script(DRAFT, stored, candidate=True, users_own=True)
+
+
+def _as_draft(case: Case, version: Version) -> str:
+    return stored_text(case, version) if case.project else head_and_tail(version.source)[0]
+
+
+def _project_flaw(case: Case, draft: str, python: str) -> Flaw | None:
+    """`python` is the version that runs the tests. The syntax of a newer one is left for it to judge."""
+    if tuple(map(int, re.findall(r"\d+", python)[:2])) > sys.version_info[:2]:
+        return None
+    for file, text in read_changes(draft).items():
+        is_own = any(text == one.files.get(file) for one in case.own_versions)
+        if text and file.endswith(".py") and not is_own and (flaw := syntax_flaw(text)):
+            return flaw._replace(file=file)
+    return None
 
 
 Stamp = tuple[int, int, int] | None

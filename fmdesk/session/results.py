@@ -7,8 +7,8 @@ from functools import partial
 from fmdesk.api.engine import Context, Priority, mismatches, run_checks
 from fmdesk.api.inspection import default_fixture, fixture_index
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
-from fmdesk.model.errors import InputError
-from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run
+from fmdesk.model.errors import InputError, Untrusted
+from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run, counted
 from fmdesk.repair.groups import group_sentence, same_behaviour
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import Selection
@@ -22,6 +22,8 @@ class Results:
         self.changed = Signal()
         self.wanted_fixture: str | None = None
         """An index or label to select once it is known, in place of the first failing fixture."""
+        self.obstacle = ""
+        """What keeps a project's tests from running with its interpreter, such as a missing package."""
         self.alike = ""
         """Says which versions return the same results."""
         self.groups: list[list[str]] = []
@@ -57,6 +59,10 @@ class Results:
         variant = variant or self._selection.variant
         return self._runs.get((version, variant)) or Run(version, variant)
 
+    def counted(self, version: str, variant: int | None = None) -> Run:
+        case, run = self._selection.case, self.run(version, variant)
+        return counted(case, run) if case else run
+
     def runs_of(self, version: str) -> list[Run]:
         case = self._selection.case
         return [self.run(version, variant) for variant in case.variants] if case else []
@@ -87,6 +93,7 @@ class Results:
     def run_all(self) -> None:
         self.cancel()
         self._runs, self._mismatches, self._versions, self.alike, self.groups = {}, {}, {}, "", []
+        self.obstacle = ""
         self._run_what_is_new()
 
     def cancel(self) -> None:
@@ -159,7 +166,11 @@ class Results:
             eager, at_once = name == DRAFT, name == BROKEN
             self._jobs.stream((GROUP, name), work, self._update, priority, eager=eager, at_once=at_once)
 
-    def _update(self, update: tuple[Run, dict[int, str] | None]) -> None:
+    def _update(self, update: tuple[Run, dict[int, str] | None] | str) -> None:
+        if isinstance(update, str):
+            self.obstacle = update
+            self.changed.emit()
+            return
         run, differing = update
         self._runs[run.version, run.variant] = run
         if differing is not None:
@@ -213,6 +224,11 @@ class Results:
 
 def _runs(
     between_runs: Callable[[], None], case: Case, version: Version, variants: list[int], context: Context
-) -> Iterator[tuple[Run, dict[int, str] | None]]:
-    for run in run_checks(context, case, [version], variants, pause=between_runs):
-        yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None
+) -> Iterator[tuple[Run, dict[int, str] | None] | str]:
+    try:
+        for run in run_checks(context, case, [version], variants, pause=between_runs):
+            yield run, mismatches(case, run) if run.finished and run.variant == case.variant else None
+    except InputError as error:
+        if not case.project or isinstance(error, Untrusted):
+            raise
+        yield error.cause if error.where == case.where else str(error)

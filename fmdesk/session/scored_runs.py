@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair.answer import answer_script, answer_version
 from fmdesk.repair.local import with_local_repair
+from fmdesk.repair.project import answer_changes, project_candidate
 from fmdesk.scoring.board import Board
 from fmdesk.scoring.judge import INVALID, OVERFIT, counterexample
 from fmdesk.scoring.ledger import Group, Ledger, Scored, kept_titles
@@ -186,13 +188,23 @@ class ScoredRuns:
         if not (case := self._selection.case):
             return
 
-        def done(source: str) -> None:
+        def work(_: Context) -> Version:
+            if case.project:
+                return project_candidate(case, "", answer_changes(case, text, CLIPBOARD))
+            return Version.script("", answer_script(case, text, CLIPBOARD), candidate=True)
+
+        def done(read: Version) -> None:
             if (now := self._selection.case) and now.own_versions == case.own_versions:
                 names = (f"pasted {number}" for number in itertools.count(1))
                 name = next(name for name in names if name not in now.names)
-                self._selection.put_versions([Version.script(name, source, candidate=True)], {RIGHT: name})
+                named = (
+                    replace(read, name=name)
+                    if case.project
+                    else Version.script(name, read.source, candidate=True)
+                )
+                self._selection.put_versions([named], {RIGHT: name})
 
-        self._jobs.call(("open", "answer"), lambda _: answer_script(case, text, CLIPBOARD), done)
+        self._jobs.call(("open", "answer"), work, done)
 
 
 def _with_samples(

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from fmdesk.api.engine import Context, Priority
 from fmdesk.api.explaining import Unrepaired, unrepaired
 from fmdesk.api.searching import Attack, search_repairs
-from fmdesk.model.case import ATTEMPT, BROKEN, Case, Version
+from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case, Location, Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair import found
 from fmdesk.repair.cause import Cause, cause_from_repair
 from fmdesk.repair.challenge import Finding, same_input
+from fmdesk.repair.project_cause import project_cause
 from fmdesk.repair.suggest import Progress, Separation
+from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
 from fmdesk.session.stepper import Stepper
@@ -26,7 +28,7 @@ from fmdesk.values.nodes import ABSENT, Value, same
 from fmdesk.values.text import plural
 
 GROUP = "search"
-_FINDING, _BREAKING = (GROUP, "repair"), (GROUP, "input")
+_FINDING, _BREAKING, _NAMING = (GROUP, "repair"), (GROUP, "input"), (GROUP, "cause")
 _SEPARATING_SECONDS = 4
 _SETTLING_SECONDS = 0.6
 """An unasked search waits so long: the case is still being drawn, or the user is only passing through."""
@@ -42,7 +44,9 @@ _News = Progress | Separation | Unrepaired | list[Cause | None] | None
 
 
 class Searches:
-    def __init__(self, selection: Selection, own: OwnFixtures, stepper: Stepper, jobs: Jobs) -> None:
+    def __init__(
+        self, selection: Selection, own: OwnFixtures, recordings: Recordings, stepper: Stepper, jobs: Jobs
+    ) -> None:
         self.changed = Signal()
         self.found = Progress()
         self.apart: dict[int, Finding] = {}
@@ -56,7 +60,9 @@ class Searches:
         self._speaker, self._is_looking = _FINDING, False
         self._selection, self._own, self._stepper, self._jobs = selection, own, stepper, jobs
         selection.case_changed.connect(self._opened)
+        self._recordings = recordings
         own.changed.connect(self._heed_choice)
+        recordings.changed.connect(self._name_project_cause)
 
     @property
     def running(self) -> bool:
@@ -79,8 +85,9 @@ class Searches:
         return cause.sentence if (cause := self._cause()) else ""
 
     @property
-    def suspect_line(self) -> int | None:
-        return cause.line if (cause := self._cause()) else None
+    def suspect(self) -> Location | None:
+        """In the broken version. A script's file is not named."""
+        return Location(cause.file, cause.line) if (cause := self._cause()) else None
 
     def find_repairs(self) -> None:
         self._find(unasked=False, anew=True)
@@ -115,8 +122,27 @@ class Searches:
         self.found, self.apart, self._causes, self._speaker = Progress(), {}, {}, _FINDING
         self._tell(_FINDING, "", 0)
         case = self._selection.case
-        if case and (case.withheld or ATTEMPT in case.names) and not found.given_repair(case):
+        is_open = case and not case.project and (case.withheld or ATTEMPT in case.names)
+        if case and is_open and not found.given_repair(case):
             self._find(unasked=True, anew=False)
+
+    def _name_project_cause(self) -> None:
+        """Which of the repair's changes matters to a failing test, from the recordings that are on show."""
+        case, recorded = self._selection.case, self._recordings.recorded
+        if not (case and case.project and recorded and self._selection.sides[:2] == (BROKEN, FIXED)):
+            return
+
+        def named(cause: Cause | None) -> None:
+            self._causes = {"": cause} if cause else {}
+            self.changed.emit()
+
+        outcome = self._recordings.outcome(LEFT)
+        if outcome and not outcome.passed and case.requires(outcome.label):
+            error = outcome.failure.summary if outcome.failure else ""
+            work = partial(
+                project_cause, case.version(BROKEN), case.version(FIXED), recorded.comparison, error
+            )
+            self._jobs.call(_NAMING, lambda _: work(), named)
 
     def _find(self, unasked: bool, anew: bool) -> None:
         if case := self._selection.case:

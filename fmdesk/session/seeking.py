@@ -6,7 +6,6 @@ from functools import partial
 
 from fmdesk.api.drawing import Painter, draw_sides
 from fmdesk.api.engine import Context
-from fmdesk.diff.lines import source_lines
 from fmdesk.model.shape import Picture
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
@@ -127,9 +126,9 @@ class Seeking:
         elif recording.depth(step) == 0 and recording.site(step).parent < 0:
             self._stepper.go_to_step(side, step, f"{text} came with the input.")
         else:
-            line = recording.line(step)
-            code = shorten(source_lines(recording.version.source)[line - 1].strip(), 90)
-            self._stepper.go_to_step(side, step, f"{text} comes from line {line} of {name}: {code}")
+            version, location = recording.version, recording.location(step)
+            place, code = version.place(location), shorten(version.line(location).strip(), 90)
+            self._stepper.go_to_step(side, step, f"{text} comes from {place} of {name}: {code}")
 
 
 def _turning_true(

@@ -35,6 +35,7 @@ from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import OVERVIEW, Selection
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
+from fmdesk.storage.interpreters import remember_interpreter
 from fmdesk.storage.settings import LAST_PLACE, Settings
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Session:
         self.repair = RepairEditor(
             self.selection, self.results, self.states, self.own, self.jobs, self.report
         )
-        self.searches = Searches(self.selection, self.own, self.stepper, self.jobs)
+        self.searches = Searches(self.selection, self.own, self.recordings, self.stepper, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
         self.tasks = LibraryTasks(self.browser, self.jobs)
@@ -186,6 +187,9 @@ class Session:
 
     def load_rings(self, source: str | Path) -> None:
         """Put the rings of a file, or of pasted text, into the selected fixture's input."""
+        if (case := self.selection.case) and case.project:
+            self.report("A ring cannot be put into a project's test: its inputs are in its code.")
+            return
         picture, call = next(iter(self.pictures.drawn), None), self.states.call()
         handles = ring_handles(picture) if picture else []
         subject = (self.selection.case, self.selection.fixture, self.selection.own)
@@ -209,6 +213,21 @@ class Session:
     def run_again(self) -> None:
         self.results.run_all()
         self.states.run_again()
+
+    def use_interpreter(self, python: str) -> None:
+        """For the selected project, now and whenever it is opened."""
+        if not (case := self.selection.case):
+            return
+
+        def work(context: Context) -> None:
+            remember_interpreter(case, context.pool.use(case, python).interpreter)
+
+        def done(_: None) -> None:
+            self.report("")
+            self.permission.follow_interpreter()
+            self.run_again()
+
+        self.jobs.call(("open", "interpreter"), work, done)
 
     def cancel(self) -> None:
         """Stop whatever runs case code, searches a recording, or works on the library."""

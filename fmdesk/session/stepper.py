@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from fmdesk.model.case import Location
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, SIDES, STEP, Selection
@@ -29,7 +30,7 @@ class Stepper:
         self.steps = [0, 0]
         self.message = ""
         self._selection, self._recordings, self._jobs = selection, recordings, jobs
-        self._breakpoints: dict[str, set[int]] = {}
+        self._breakpoints: dict[str, set[Location]] = {}
         self._waiting: Move | None = None
         self._difference: int | None = None
         self._left_at: int | None = None
@@ -48,17 +49,20 @@ class Stepper:
     def recording(self, side: int) -> Recording | None:
         return self.comparison.alignment.recordings[side] if self.comparison and side in SIDES else None
 
+    def location(self, side: int) -> Location | None:
+        return recording.location(self.steps[side]) if (recording := self.recording(side)) else None
+
     def is_waiting(self, side: int) -> bool:
         comparison = self.comparison
         return bool(
             comparison and self.locked and comparison.alignment.movers[self.position] not in (BOTH, side + 1)
         )
 
-    def breakpoints(self, side: int) -> set[int]:
+    def breakpoints(self, side: int) -> set[Location]:
         return self._breakpoints.setdefault("".join(self._selection.sides[side : side + 1]), set())
 
-    def toggle_breakpoint(self, side: int, line: int) -> None:
-        self.breakpoints(side).symmetric_difference_update({line})
+    def toggle_breakpoint(self, side: int, location: Location) -> None:
+        self.breakpoints(side).symmetric_difference_update({location})
         self.changed.emit()
 
     def set_locked(self, locked: bool) -> None:
@@ -242,7 +246,7 @@ class Stepper:
 
 
 def _next_breakpoint(
-    alignment: Alignment, position: int, direction: int, lines: dict[int, set[int]]
+    alignment: Alignment, position: int, direction: int, lines: dict[int, set[Location]]
 ) -> tuple[int, int] | None:
     """The side and step of the nearest one."""
     found = []

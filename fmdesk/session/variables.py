@@ -83,7 +83,8 @@ class Variables:
             at = self._stack[depth]
             name = self._recording.function(self._recording.frame(at)).name
             running = depth == len(self._stack) - 1
-            text, children = f"line {self._recording.line(at)}", partial(self._variables, depth)
+            text = self._recording.version.place(self._recording.location(at))
+            children = partial(self._variables, depth)
             key = f"{depth}:{name}"
             rows.append(
                 VariableRow(

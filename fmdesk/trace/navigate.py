@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 
 from fmdesk.child.recording.codes import KINDS, LINE
+from fmdesk.model.case import Location
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import Node, Value
 
@@ -22,8 +23,9 @@ def to_depth(recording: Recording, step: int, direction: int, deepest: int) -> i
     )
 
 
-def to_line(recording: Recording, step: int, direction: int, lines: Collection[int]) -> int | None:
-    wanted = [number * KINDS + LINE for number, site in enumerate(recording.sites) if site.line in lines]
+def to_line(recording: Recording, step: int, direction: int, lines: Collection[Location]) -> int | None:
+    sites = enumerate(recording.sites)
+    wanted = [number * KINDS + LINE for number, site in sites if (site.file, site.line) in lines]
     ahead = recording.codes[step + 1 :] if direction > 0 else recording.codes[:step][::-1]
     distances = [ahead.index(code) for code in wanted if code in ahead]
     return step + direction * (min(distances) + 1) if distances else None

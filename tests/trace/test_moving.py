@@ -34,8 +34,9 @@ def test_over_and_out_in_both_directions(run):
 
 def test_running_to_a_line_in_both_directions(run):
     first, second, third = visits(run, 2)
-    assert [to_line(run, second, way, {2, 10}) for way in (-1, 1)] == [first, third]
-    assert to_line(run, first, -1, {2}) is None
+    lines = [(run.version.entry, line) for line in (2, 10)]
+    assert [to_line(run, second, way, lines) for way in (-1, 1)] == [first, third]
+    assert to_line(run, first, -1, lines[:1]) is None
 
 
 def test_the_next_change_is_inside_a_value_and_not_a_store_of_the_same(run):

@@ -134,8 +134,10 @@ class Editing(QObject):
         self._canvas.viewport().setCursor(shape)
 
     def _call(self) -> Call | None:
-        """The input in the picture, if that is still the selected fixture's."""
-        pictures = self._session.pictures
+        """The input in the picture, if that is still the selected fixture's. A test's cannot be edited."""
+        pictures, case = self._session.pictures, self._session.selection.case
+        if case and case.project:
+            return None
         return pictures.calls[self._side] if any(pictures.drawn[self._side : self._side + 1]) else None
 
     def _addition(self, position: QPointF) -> Callable[[], Call | None] | None:

@@ -204,6 +204,9 @@ class CanvasPane(QWidget):
         outcome = state.outcome if state else session.states.outcome(version)
         failure = outcome.failure if outcome else run.failure
         said = [failure.summary] if failure and not session.stepper.comparison else []
+        case = session.selection.case
+        if case and case.project and state and not session.stepper.comparison:
+            said[:0] = [state.function or "this test calls no function of the project"]
         if not picture or (state and not state.snapshot.final):
             busy = "waiting…" if run.finished and session.selection.fixture is None else "running…"
             return " · ".join(said) or (busy if session.jobs.busy() else "not run")

@@ -1,7 +1,7 @@
 """The case list. Given the whole window, it also shows the filters, a preview and the work on the library."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, Document, ElidedLabel, SearchField, column, panel, row, splitter
 from fmdesk.library.catalogue import FAILED, OK, UNVERIFIED, Query
 from fmdesk.library.index import Conflict
-from fmdesk.model.case import BROKEN
+from fmdesk.model.case import BROKEN, Case
 from fmdesk.session.browser import LIBRARY, OPEN, Browser
 from fmdesk.session.library_tasks import LibraryTask, LibraryTasks
 from fmdesk.session.session import Session
@@ -214,15 +214,22 @@ class Preview(Document):
         self.heading(shorten(f"{case.id} · {case.title}" if case.title else case.id, 300), "ink")
         self.prose(case.abstract)
         self.section("Root cause", case.root_cause)
-        lines = source_lines(unified_diff(case.version(BROKEN).source, case.best.source, "", ""))[2:]
-        changed = [f"{line[0]} {line[1:].strip()}" for line in lines if line.startswith(("+", "-"))]
-        if changed:
+        if changed := list(itertools.islice(_changed_lines(case), _MOST_LINES)):
             self.heading(f"Broken against {case.best.title}")
-            self.code("\n".join(shorten(line, LONG_LINE) for line in changed[:_MOST_LINES]))
+            self.code("\n".join(shorten(line, LONG_LINE) for line in changed))
         self.section("Contract", case.contract)
         self.section("Family", case.family)
         self.section("Evaluation group", case.evaluation_group)
         self.rewind()
+
+
+def _changed_lines(case: Case) -> Iterator[str]:
+    """Those of a project follow the name of their file."""
+    broken, best = case.version(BROKEN), case.best
+    for ours, theirs in broken.changed_files(best):
+        yield from [ours] if case.project else []
+        lines = source_lines(unified_diff(broken.files.get(ours, ""), best.files.get(theirs, ""), "", ""))[2:]
+        yield from (f"{line[0]} {line[1:].strip()}" for line in lines if line.startswith(("+", "-")))
 
 
 _MOST_PROBLEMS = 50

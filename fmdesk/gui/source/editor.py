@@ -1,5 +1,7 @@
 """The editor for a draft, in place of one side's source. It reruns after a pause in typing."""
 
+from collections.abc import Collection
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextDocument
 
@@ -9,7 +11,7 @@ from fmdesk.gui.source.rows import ShownRow, units
 from fmdesk.gui.source.syntax import Colouring, colouring
 from fmdesk.gui.source.view import CodeView
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.model.case import DRAFT
+from fmdesk.model.case import DRAFT, Case
 from fmdesk.session.session import Session
 
 _INDENT = 4
@@ -70,18 +72,24 @@ class _Highlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument, theme: Theme) -> None:
         super().__init__(document)
         self._theme = theme
+        self.wanted: range | None = None
+        """The only lines to colour, of a file that may be long."""
         self._known: dict[tuple[int, str], Colouring] = {}
         self._painted: dict[int, object] = {}
 
     def recolour(self, source: str) -> None:
         lines = tuple(source.split("\n"))
-        self._known = dict(zip(enumerate(lines), colouring(lines), strict=True))
+        every = zip(enumerate(lines), colouring(lines, self.wanted), strict=True)
+        self._known = {key: colours for key, colours in every if self.wanted is None or key[0] in self.wanted}
         for (number, line), colours in self._known.items():
             if self._painted.get(number) != (line, colours, self._theme.hex("ink")):
                 self.rehighlightBlock(self.document().findBlockByNumber(number))
 
     def highlightBlock(self, text: str) -> None:
         number = self.currentBlock().blockNumber()
+        if self.wanted is not None and number not in self.wanted:
+            self._painted.pop(number, None)
+            return
         colours = self._known.get((number, text)) or colouring([text])[0]
         self._painted[number] = (text, colours, self._theme.hex("ink"))
         for start, end, colour in colours:
@@ -91,6 +99,9 @@ class _Highlighter(QSyntaxHighlighter):
 
 
 PAUSE_MS = 250
+_PROJECT_PAUSE_MS = 700
+"""Starting pytest costs far more than starting a script."""
+_STRETCH = 100
 
 
 class DraftEditor(CodeEdit):
@@ -98,68 +109,84 @@ class DraftEditor(CodeEdit):
         super().__init__(theme, "Draft")
         self._session, self._side = session, side
         self.highlighter = _Highlighter(self.document(), theme)
+        self.active = False
+        self._file: str | None = None
+        """The one whose text it holds."""
         self._changed: dict[int, list[tuple[int, int]]] = {}
         self._step: object = None
         self.pause = Debouncer(self, session.repair.run_draft, PAUSE_MS)
         self._centring = Debouncer(self, self.centerCursor)
-        self.gutter.clicked.connect(self._toggle_breakpoint)
         self.textChanged.connect(self._typed)
-        for signal in (session.repair.changed, session.selection.changed):
-            signal.connect(self._follow)
-        session.stepper.changed.connect(self._mark)
-        theme.changed.connect(self._follow)
+        self.verticalScrollBar().valueChanged.connect(self._colour_what_is_near)
         self.hide()
 
-    @property
-    def active(self) -> bool:
-        return self._session.repair.editing_side == self._side
+    def near(self) -> range:
+        """The lines in view and some more. It stays the same while they scroll a little."""
+        top = self.top()[0] // _STRETCH * _STRETCH
+        return range(max(0, top - _STRETCH), top + 2 * _STRETCH + self.room()[1])
 
-    def _typed(self) -> None:
-        repair = self._session.repair
-        if self.active and self.source() != repair.draft:
-            repair.typed(self.source())
-            self.pause.postpone()
-
-    def _follow(self) -> None:
-        repair, selection = self._session.repair, self._session.selection
-        opening = self.active and (self.isHidden() or self.source() != repair.draft)
+    def follow(self, file: str, comparison: Comparison) -> None:
+        """`file` is the one that its side shows, and `comparison` is of that file."""
+        repair, case = self._session.repair, self._session.selection.case
+        self.active = repair.editing_side == self._side and repair.can_edit(file)
+        text = repair.text(file) if self.active else ""
+        opening = self.active and (self.isHidden() or (self._file, self.source()) != (file, text))
         self.setVisible(self.active)
-        if not self.active or not selection.case:
+        if not self.active or not case:
             return
         self.setFont(self._theme.code_font())
-        self._lines = tuple(repair.draft.split("\n"))
+        self._lines = tuple(text.split("\n"))
         self._place_gutter()
-        if self.source() != repair.draft:
-            self.setPlainText(repair.draft)
-        self.highlighter.recolour(repair.draft)
-        self.gutter.colour = version_colour(selection.case, DRAFT)
-        comparison = Comparison(*(version.source for version in selection.versions[:2]))
+        self.highlighter.wanted = self.near() if case.project else None
+        if (self._file, self.source()) != (file, text):
+            self._file = None
+            self.setPlainText(text)
+            self._file = file
+            self._typed()  # Qt may have changed a line separator.
+        self.highlighter.recolour(text)
+        self.gutter.colour = version_colour(case, DRAFT)
         rows = [(row, row.line(self._side)) for row in comparison.rows if row.changed]
         self._changed = {line: comparison.spans(row, self._side) for row, line in rows if line is not None}
         self._mark()
         if opening:
-            self._go_to_the_likely_line()
+            self._go_to_the_likely_line(case, file)
 
-    def _go_to_the_likely_line(self) -> None:
-        """Where the draft differs from the other side, or else where the attempt made its change."""
-        case = self._session.selection.case
-        own = case.own_versions if case else ()
-        changes = (
-            [row.left for row in Comparison(own[0].source, own[-1].source).rows if row.changed] if own else []
-        )
-        line = next((line for line in (*self._changed, *changes) if line is not None), 0)
+    def show_current(self, line: int | None, breakpoints: Collection[int]) -> None:
+        self.gutter.current, self.gutter.breakpoints = line, breakpoints
+        self._mark()
+
+    def _typed(self) -> None:
+        repair, file = self._session.repair, self._file
+        if self.active and file is not None and (text := self.source()) != repair.text(file):
+            repair.typed(text, file)
+            self.pause.start(_PROJECT_PAUSE_MS if file else PAUSE_MS)
+
+    def _colour_what_is_near(self) -> None:
+        if self.highlighter.wanted not in (None, self.near()) and self._file:
+            self.highlighter.wanted = self.near()
+            self.highlighter.recolour(self.source())
+
+    def _go_to_the_likely_line(self, case: Case, file: str) -> None:
+        """Where the draft differs from the other side, or else where the case's own versions do."""
+        first, last = (case.own_versions[at] for at in (0, -1))
+        rows = Comparison(*(one.files.get(file or one.entry, "") for one in (first, last))).rows
+        changes = [row.left for row in rows if row.changed]
+        suspect = self._session.searches.suspect
+        likely = [suspect.line - 1] if suspect and suspect.file == file else []
+        line = next((line for line in (*self._changed, *likely, *changes) if line is not None), 0)
         cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount() - 1)))
         self.setTextCursor(cursor)
         self._centring.request()
-        self.setFocus()
+        if not (
+            file and self._session.stepper.comparison
+        ):  # With the focus it would stop following the steps.
+            self.setFocus()
 
     def _mark(self) -> None:
         if not self.active:
             return
         stepper, flaw, tint = self._session.stepper, self._session.repair.flaw, self._theme.tint
-        recording = stepper.recording(self._side)
-        self.gutter.breakpoints = stepper.breakpoints(self._side)
-        self.gutter.current = recording.line(stepper.steps[self._side]) if recording else None
+        flaw = flaw if flaw and flaw.file == self._file else None
         self.gutter.waiting = stepper.is_waiting(self._side)
         marks = []
         for line, spans in {} if flaw else self._changed.items():
@@ -185,6 +212,3 @@ class DraftEditor(CodeEdit):
 
     def row(self, position: int) -> ShownRow:
         return ShownRow(range(position, position + 1), [position], changed=position in self._changed)
-
-    def _toggle_breakpoint(self, row: ShownRow) -> None:
-        self._session.stepper.toggle_breakpoint(self._side, row.lines[0] + 1)

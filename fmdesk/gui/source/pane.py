@@ -8,16 +8,17 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from fmdesk.diff.lines import unified_diff
+from fmdesk.diff.lines import version_diff
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.source.bands import Band, BandEnd, Bands
 from fmdesk.gui.source.editor import DraftEditor
+from fmdesk.gui.source.files import SCRIPT, FileDiffs, FileTabs, ask_file
 from fmdesk.gui.source.rows import FoldedDiff, ShownRow
 from fmdesk.gui.source.sides import SideButtons, VersionPicker
 from fmdesk.gui.source.view import CodeView, SourceView
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import Label, column, panel, row
-from fmdesk.model.case import BROKEN
+from fmdesk.model.case import BROKEN, Location, Version
 from fmdesk.session.selection import LEFT, RIGHT, SIDES
 from fmdesk.session.session import Session
 
@@ -33,9 +34,19 @@ class SourcePane(QWidget):
         self.find_bar = FindBar()
         self.buttons = [SideButtons(session, theme, actions, side) for side in SIDES]
         self.editors = [DraftEditor(session, theme, side) for side in SIDES]
+        self.tabs = [
+            FileTabs(theme, actions["Go to a file…"], name) for name in ("Left files", "Right files")
+        ]
         tops = [row(self.pickers[side], (self.buttons[side], 1)) for side in SIDES]
         sides = [
-            (panel(column(tops[side], (self.views[side], 1), (self.editors[side], 1), spacing=3)), 1)
+            (
+                panel(
+                    column(
+                        tops[side], self.tabs[side], (self.views[side], 1), (self.editors[side], 1), spacing=3
+                    )
+                ),
+                1,
+            )
             for side in SIDES
         ]
         for side_panel, _ in sides:
@@ -47,29 +58,35 @@ class SourcePane(QWidget):
         )
 
         self.folded = True
-        self._shown: list[object] = []
-        self._rows = FoldedDiff("", "")
-        self._starts: list[int] = []
-        """The first row of the comparison in each row on show."""
-        self._change = 0
+        self.files = [SCRIPT, SCRIPT]
+        """The one that each side shows."""
+        self._diffs = FileDiffs(())
+        self._own_versions: tuple[Version, ...] = ()
+        self._starts: list[list[int]] = [[], []]
+        """For each side, the first row of the comparison in each row on show."""
+        self._change = self._match = 0
+        self._matches: list[tuple[str, int]] = []
+        self._editing: int | None = None
         self._edited: int | None = None
+        """The side that is `_editing`, if its file can be edited."""
         self._scrolling = False
         self._stepped: object = None
         self._scrolled_for: object = None
         self._room, self._is_stale = (1, 0), False
-        self._moved_by_user = False
-        self._suspect: int | None = None
+        self._moved_by_user = self._was_active = False
+        self._suspect: Location | None = None
         self._recentre = Debouncer(self, self._refit)
 
         for side, view in enumerate(self.views):
-            view.gutter.clicked.connect(partial(self._gutter_clicked, side))
+            self.tabs[side].chosen.connect(self.show_file)
             for code in (view, self.editors[side]):
+                code.gutter.clicked.connect(partial(self._gutter_clicked, side))
                 code.verticalScrollBar().valueChanged.connect(partial(self._scrolled, side))
                 code.verticalScrollBar().actionTriggered.connect(self._note_scrolling)
                 code.updateRequest.connect(lambda: self.bands.update())
             view.viewport().installEventFilter(self)
-            view.unfold_requested.connect(self._unfold)
-        self.find_bar.field.textChanged.connect(self._search)
+            view.unfold_requested.connect(partial(self._unfold, side))
+        self.find_bar.field.textChanged.connect(lambda: self._search())
         self.find_bar.step_requested.connect(self.step_match)
         self.find_bar.closed.connect(self.views[LEFT].setFocus)
         session.selection.changed.connect(self._follow)
@@ -79,26 +96,59 @@ class SourcePane(QWidget):
         session.selection.changed.connect(self._follow_suspect)
         theme.changed.connect(self._restyle)
 
+    @property
+    def _together(self) -> bool:
+        """In a step, each side may be in another file. They are then neither joined nor scrolled as one."""
+        return self.files[LEFT] == self.files[RIGHT]
+
+    def _rows(self, side: int = LEFT) -> FoldedDiff:
+        return self._diffs[self.files[side]]
+
     def set_folded(self, folded: bool) -> None:
-        self.folded, self._rows.opened, self._rows.spelled_out = folded, set(), set()
-        self._rows.fill(*self._room)
+        self.folded = folded
+        for rows in self._diffs.compared.values():
+            rows.opened, rows.spelled_out = set(), set()
+        self._fill()
         self._rebuild()
         self._show_change()
 
+    def show_file(self, file: str) -> None:
+        """On both sides, at its first change."""
+        self._enter([file, file])
+        self._change = 0
+        self._show_change()
+        self._moved_by_user = True
+
+    def choose_file(self) -> None:
+        if file := ask_file(self, self._diffs):
+            self.show_file(file)
+
     def step_change(self, by: int) -> None:
-        if self._rows.comparison.changes:
-            self._change = (self._change + by) % len(self._rows.comparison.changes)
-            self._show_change()
+        """Past a file's last change it goes on to the next file."""
+        changed, file = self._diffs.changed, self.files[LEFT]
+        if file in changed and self._together:
+            self._change += by
+            if not 0 <= self._change < len(self._rows().comparison.changes):
+                file = changed[(changed.index(file) + by) % len(changed)]
+                self._change = 0 if by > 0 else max(0, len(self._diffs[file].comparison.changes) - 1)
+        elif changed:
+            file, self._change = changed[0], 0
+        else:
+            return
+        self._enter([file, file])
+        self._show_change()
 
     def step_match(self, by: int) -> None:
-        rows = self._rows
-        if rows.matches:
-            match = rows.step_match(by)
+        if self._matches:
+            self._match = (self._match + by) % len(self._matches)
+            file, number = self._matches[self._match]
+            self._enter([file, file])
+            match = self._rows().open_match(number)
             self._rebuild()
             self._centre(range(match.row, match.row + 1))
             self.views[match.side].select(self._position(match.row), match.start, match.end)
             self._moved_by_user = True
-        told = f"{rows.match + 1} of {len(rows.matches)}" if rows.matches else "no match"
+        told = f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
         self.find_bar.count.setText(told if self.find_bar.field.text() else "")
 
     def toggle_breakpoint(self) -> None:
@@ -107,13 +157,13 @@ class SourcePane(QWidget):
         side = next((side for side in SIDES if self.views[side].hasFocus()), None)
         view = self.views[stepper.leader if side is None else side]
         if side is None and view.gutter.current:
-            stepper.toggle_breakpoint(stepper.leader, view.gutter.current)
+            self._toggle_breakpoint(stepper.leader, view.gutter.current)
         else:
             self._gutter_clicked(self.views.index(view), view.rows[view.textCursor().blockNumber()])
 
     def copy_diff(self) -> None:
         left, right = self._session.selection.versions[:2]
-        QGuiApplication.clipboard().setText(unified_diff(left.source, right.source, left.entry, right.entry))
+        QGuiApplication.clipboard().setText(version_diff(left, right, left.entry, right.entry))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -124,9 +174,9 @@ class SourcePane(QWidget):
         return self.editors[side] if side == self._edited else self.views[side]
 
     def _bands(self) -> Iterator[Band]:
-        if not self._session.selection.case:
+        if not (self._session.selection.case and self._together):
             return
-        for change in self._rows.comparison.changes[:_MOST_BANDS]:
+        for change in self._rows().comparison.changes[:_MOST_BANDS]:
             ends = []
             for side in SIDES:
                 code = self._code(side)
@@ -139,22 +189,24 @@ class SourcePane(QWidget):
         """Where a row of the comparison is, in the view or the editor that a side has on show."""
         if side != self._edited:
             return self._position(index)
-        rows = self._rows.comparison.rows
+        rows = self._rows().comparison.rows
         lines = (rows[at].line(side) for at in range(index, len(rows)))
         return next((line for line in lines if line is not None), self.editors[side].blockCount())
 
     def _refit(self) -> None:
         """After a change of size. Someone who has scrolled or unfolded is reading elsewhere."""
         room = self._lead().room()
-        if (room != self._room or self._is_stale) and self._shown:
-            self._rows.fill(*room)
+        if (room != self._room or self._is_stale) and self._diffs.versions:
+            self._room = room
+            self._fill()
             self._rebuild()
         self._room, self._is_stale = room, False
         for view in self.views:
             view.wrap()
         if self._session.stepper.comparison:
             self._mark_steps()
-            self._show_current_lines()
+            if not (self._moved_by_user and self._diffs.of_project):
+                self._show_current_lines()
         elif not self._moved_by_user:
             self._show_change()
 
@@ -162,20 +214,68 @@ class SourcePane(QWidget):
         self._moved_by_user = True
 
     def _restyle(self) -> None:
+        self._follow()
         self._rebuild()
         self._recentre.request()
 
     def _follow(self) -> None:
-        versions = self._session.selection.versions[:2]
-        edited = self._session.repair.editing_side
-        if versions and (versions, edited) != (self._shown, self._edited):
-            self._shown, self._edited = list(versions), edited
-            for side, view in enumerate(self.views):
-                view.setVisible(side != edited)
-            self._rows, self._change = FoldedDiff(versions[LEFT].source, versions[RIGHT].source), 0
-            self.set_folded(self.folded)
-            if self.find_bar.field.text():
-                self._search()
+        selection, editing = self._session.selection, self._session.repair.editing_side
+        versions = selection.versions[:2]
+        if not (versions and selection.case):
+            return
+        if (versions, editing) == (self._diffs.versions, self._editing):
+            self._place_editors()
+            return
+        is_new = not self._diffs.versions or selection.case.own_versions != self._own_versions
+        begins = editing is not None and self._editing is None
+        self._diffs, self._editing = FileDiffs(versions), editing
+        self._own_versions, self._change, self._matches = selection.case.own_versions, 0, []
+        if is_new or not self._diffs.of_project:
+            self.files = [self._first_file()] * 2
+        elif editing is not None:
+            file = self.files[editing]
+            is_kept = not begins or self._session.repair.can_edit(file)
+            self.files = [file if is_kept else self._first_file()] * 2
+        elif self._diffs.changed and not (self._together and self.files[LEFT] in self._diffs.changed):
+            self.files = [self._first_file()] * 2
+        self._place_editors()
+        self.set_folded(self.folded)
+        if self._diffs.of_project and self._stepped:
+            self._stepped = self._scrolled_for = None
+            self._follow_steps()
+        if self.find_bar.field.text():
+            self._search(moving=editing is None or not self._diffs.of_project)
+
+    def _first_file(self) -> str:
+        suspect, changed = self._session.searches.suspect, self._diffs.changed
+        if suspect and suspect.file in changed:
+            return suspect.file
+        return changed[0] if changed else self._diffs.versions[LEFT].entry
+
+    def _enter(self, files: list[str]) -> None:
+        if files != self.files:
+            self.files = files
+            self._open_what_runs()
+            self._place_editors()
+            self._fill()
+            self._rebuild()
+            for view in self.views:
+                view.scroll_to(0)
+
+    def _place_editors(self) -> None:
+        """A side that is being edited has its view in place of the editor while it shows a test."""
+        self._edited = None
+        for side, editor in enumerate(self.editors):
+            editor.follow(self.files[side], self._rows(side).comparison)
+            self._edited = side if editor.active else self._edited
+            self.views[side].setVisible(not editor.active)
+            self.tabs[side].show_file(
+                self._diffs, self.files[side], side == self._editing and not editor.active
+            )
+
+    def _fill(self) -> None:
+        for file in set(self.files):
+            self._diffs[file].fill(*self._room)
 
     def _broken_side(self) -> int | None:
         sides = self._session.selection.sides[:2]
@@ -183,62 +283,120 @@ class SourcePane(QWidget):
 
     def _follow_suspect(self) -> None:
         """It is usually a changed line. Any other is unfolded."""
-        line, side = self._session.searches.suspect_line, self._broken_side()
-        if line != self._suspect:
-            self._suspect = line
-            if line and side is not None:
-                self._rows.open_lines(side, range(line - 1, line))
-                self._rows.fill(*self._room)
+        suspect, side = self._session.searches.suspect, self._broken_side()
+        if suspect != self._suspect:
+            self._suspect = suspect
+            if suspect and side is not None:
+                rows = self._diffs[self._diffs.file_of(suspect)]
+                rows.open_lines(side, range(suspect.line - 1, suspect.line))
+                self._fill()
             self._rebuild()
+            if (
+                self._diffs.of_project
+                and not (self._moved_by_user or self._stepped)
+                and self._editing is None
+            ):
+                self._show_suspect()
+
+    def _show_suspect(self) -> None:
+        """Of a project's many changes, the one that matters to the test. With none known, the first."""
+        suspect, side, file = self._suspect, self._broken_side(), self._first_file()
+        self._enter([file, file])
+        self._change = 0
+        if suspect and side is not None and suspect.file == file:
+            comparison = self._rows().comparison
+            index = comparison.row_of[side].get(suspect.line - 1, 0)
+            ahead = (at for at, change in enumerate(comparison.changes) if change.stop > index)
+            self._change = next(ahead, 0)
+        self._show_change()
 
     def _gutter_clicked(self, side: int, shown: ShownRow) -> None:
         if shown.fold:
-            self._unfold(shown)
+            self._unfold(side, shown)
         elif shown.line is not None:
-            self.views[side].select(self._position(shown.rows.start))
-            self._session.stepper.toggle_breakpoint(side, shown.line + 1)
+            if side != self._edited:
+                self.views[side].select(self._position(shown.rows.start, side))
+            self._toggle_breakpoint(side, shown.line + 1)
+
+    def _toggle_breakpoint(self, side: int, line: int) -> None:
+        self._session.stepper.toggle_breakpoint(side, self._diffs.location(side, self.files[side], line))
 
     def _follow_steps(self) -> None:
         stepper = self._session.stepper
         comparison = stepper.comparison
         if comparison is not self._stepped:
-            # Unfolding all that can run, once, keeps the lines from jumping about between steps.
-            self._stepped, self._rows.opened = comparison, set()
-            for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
-                for site in (recording.sites[function.site] for function in recording.functions):
-                    self._rows.open_lines(side, range(site.line - 1, site.body_end))
-            self._rows.open_short_folds()
+            self._stepped = comparison
+            for rows in self._diffs.compared.values():
+                rows.opened, rows.always_folds = set(), False
+            self._open_what_runs()
             # The view is changing too, and the rows are built once, when their room is known.
             self._is_stale, self._moved_by_user = True, False
             self._recentre.request()
+        has_moved = comparison is not None and (comparison, *stepper.steps) != self._scrolled_for
+        if has_moved and self._diffs.of_project:
+            self._enter_current_files()
+        was_active, self._was_active = self._was_active, stepper.active
+        if was_active and not stepper.active and self._diffs.of_project:
+            self._scrolled_for = None
+            self._show_suspect() if self._editing is None else self._enter([self.files[self._editing]] * 2)
         self._mark_steps()
-        if comparison and (comparison, *stepper.steps) != self._scrolled_for:
+        if has_moved:
             self._scrolled_for = (comparison, *stepper.steps)
             self._show_current_lines()
+
+    def _open_what_runs(self) -> None:
+        """Unfolding all that can run, once, keeps the lines from jumping about between steps."""
+        comparison = self._session.stepper.comparison
+        for file in set(self.files):
+            rows = self._diffs[file]
+            for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
+                for site in (recording.sites[function.site] for function in recording.functions):
+                    if file in (SCRIPT, site.file):
+                        rows.open_lines(side, range(site.line - 1, site.body_end))
+                        rows.always_folds = self._diffs.of_project
+            rows.open_short_folds()
+
+    def _enter_current_files(self) -> None:
+        """The file in which the user is typing stays."""
+        locations = {side: found for side in SIDES if (found := self._session.stepper.location(side))}
+        if self._edited is not None and self.editors[self._edited].hasFocus():
+            del locations[self._edited]
+        self._enter([locations[side].file if side in locations else self.files[side] for side in SIDES])
+        self._moved_by_user = False
+        for side, (_, line) in locations.items():
+            rows = self._rows(side)
+            if rows.comparison.row_of[side].get(line - 1) not in rows.opened:
+                rows.open_lines(side, range(line - 1, line))
+                self._rebuild()
+
+    def _lines(self, side: int, *locations: Location | None) -> list[int]:
+        """Those that are in the file on show."""
+        return [one.line for one in locations if one and self._diffs.file_of(one) == self.files[side]]
 
     def _mark_steps(self) -> None:
         stepper = self._session.stepper
         for side, view in enumerate(self.views):
-            recording = stepper.recording(side)
-            view.show_current(
-                recording.line(stepper.steps[side]) if recording else None,
-                stepper.is_waiting(side),
-                stepper.breakpoints(side),
-                self._suspect if side == self._broken_side() else None,
+            suspect = self._suspect if side == self._broken_side() else None
+            current, at_fault = (
+                next(iter(self._lines(side, one)), None) for one in (stepper.location(side), suspect)
             )
+            breakpoints = self._lines(side, *stepper.breakpoints(side))
+            view.show_current(current, stepper.is_waiting(side), breakpoints, at_fault)
+            self.editors[side].show_current(current, breakpoints)
 
     def _show_current_lines(self) -> None:
         """The sides scroll apart only if their lines are too far apart to show together."""
-        rows = [
-            self._rows.comparison.row_of[side].get((view.gutter.current or 1) - 1, 0)
+        positions = [
+            self._position(
+                self._rows(side).comparison.row_of[side].get((view.gutter.current or 1) - 1, 0), side
+            )
             for side, view in enumerate(self.views)
         ]
-        positions = list(map(self._position, rows))
         self._scrolling = True
         for side, view in enumerate(self.views):
             bar, height = view.verticalScrollBar(), view.room()[1]
             wanted = range(view.lines_of(min(positions)).start, view.lines_of(max(positions)).stop)
-            if len(wanted) > height - 2:
+            if len(wanted) > height - 2 or not self._together:
                 wanted = view.lines_of(positions[side])
             top = bar.value()
             if not top < wanted.start <= wanted.stop < top + height:
@@ -248,50 +406,63 @@ class SourcePane(QWidget):
             bar.setValue(top)
         self._scrolling = False
 
-    def _search(self) -> None:
-        self._rows.search(self.find_bar.field.text())
-        if not self._rows.matches:
+    def _search(self, moving: bool = True) -> None:
+        self._matches, self._match = self._diffs.search(self.find_bar.field.text(), self.files[LEFT]), 0
+        if not (self._matches and moving):
             self._rebuild()
-        self.step_match(0)
+        if moving:
+            self.step_match(0)
 
-    def _unfold(self, shown: ShownRow) -> None:
-        (self._rows.opened if shown.fold else self._rows.spelled_out).update(shown.rows)
+    def _unfold(self, side: int, shown: ShownRow) -> None:
+        rows = self._rows(side)
+        (rows.opened if shown.fold else rows.spelled_out).update(shown.rows)
         self._rebuild()
         self._moved_by_user = True
-        for view in self.views:
-            view.select(self._position(shown.rows.start))
+        for one in SIDES if self._together else (side,):
+            self.views[one].select(self._position(shown.rows.start, one))
 
     def _rebuild(self) -> None:
         selection = self._session.selection
         if not selection.case:
             return
-        if self._edited is not None:
-            # The editor folds nothing, so neither does the side that scrolls with it.
-            self._rows.open_lines(self._edited, range(self.editors[self._edited].blockCount()))
-        top, self._scrolling = self._lead().top(), True
+        self._open_beside_editor()
+        tops = [(self._lead() if self._together else view).top() for view in self.views]
+        self._scrolling = True
         for side, view in enumerate(self.views):
-            colour = version_colour(selection.case, selection.sides[side])
-            view.show_rows(self._rows.shown(side, self.folded), self._rows.comparison.lines[side], colour)
-        for view in self.views:
+            colour, rows = version_colour(selection.case, selection.sides[side]), self._rows(side)
+            view.show_rows(rows.shown(side, self.folded), rows.comparison.lines[side], colour)
+        for view, top in zip(self.views, tops, strict=True):
             view.scroll_to(*top)
         self._scrolling = False
-        self._starts = [shown.rows.start for shown in self.views[LEFT].rows]
+        self._starts = [[shown.rows.start for shown in view.rows] for view in self.views]
         self._mark_steps()
+
+    def _open_beside_editor(self) -> bool:
+        """The editor folds nothing, so neither does the side that scrolls with it.
+
+        A project's file can be long, and is opened only near the view. Gives whether more was opened.
+        """
+        if self._edited is None or not self._together:
+            return False
+        editor, rows = self.editors[self._edited], self._rows()
+        before = len(rows.opened)
+        rows.open_lines(self._edited, editor.near() if self._diffs.of_project else range(editor.blockCount()))
+        return len(rows.opened) > before
 
     def _lead(self) -> SourceView:
         """A view that is on show."""
         return self.views[RIGHT if self._edited == LEFT else LEFT]
 
-    def _position(self, index: int) -> int:
-        past_the_end = index >= len(self._rows.comparison.rows)
-        return len(self._starts) if past_the_end else bisect.bisect_right(self._starts, index) - 1
+    def _position(self, index: int, side: int = LEFT) -> int:
+        starts, past_the_end = self._starts[side], index >= len(self._rows(side).comparison.rows)
+        return len(starts) if past_the_end else bisect.bisect_right(starts, index) - 1
 
     def _show_change(self) -> None:
         self._moved_by_user = False
         if self._edited is not None:
             self._scrolled(self._edited)
             return
-        for change in self._rows.comparison.changes[self._change :][:1]:
+        for change in self._rows().comparison.changes[self._change :][:1] if self._together else ():
             self._centre(change)
             self._scrolling = True
             for view in self.views:
@@ -312,15 +483,17 @@ class SourcePane(QWidget):
     def _scrolled(self, side: int, _: int = 0) -> None:
         """The other side keeps the same row at its top. It waits while lines that it lacks go by."""
         other = 1 - side
-        if self._scrolling or not self._starts or other == self._edited:
+        if self._scrolling or not (self._starts[LEFT] and self._together) or other == self._edited:
             return
+        if self._diffs.of_project and self._open_beside_editor():
+            self._rebuild()
         code, bar = self._code(side), self._code(side).verticalScrollBar()
         position, past = code.top()
         if side == self._edited:
-            position = self._position(self._rows.comparison.row_of[side].get(position, 0))
+            position = self._position(self._rows().comparison.row_of[side].get(position, 0))
         self._scrolling = True
         if side != self._edited and bar.value() == bar.maximum() > 0:
-            position = len(self._starts)
+            position = len(self._starts[side])
         self.views[other].scroll_to(position, past)
         self._scrolling = False
 

@@ -61,7 +61,7 @@ class ShownRow:
         return position
 
 
-_MOST_MATCHES = 2000
+MOST_MATCHES = 2000
 _LONGEST_UNFOLDED = 50_000
 """A longer line is slow to lay out, so it opens only when it is clicked."""
 
@@ -74,9 +74,11 @@ class Match(NamedTuple):
 
 
 class FoldedDiff:
-    def __init__(self, left: str, right: str) -> None:
-        self.comparison = Comparison(left, right)
+    def __init__(self, left: str, right: str, of_project: bool = False) -> None:
+        self.comparison = Comparison(left, right, of_project=of_project)
         self.opened: set[int] = set()
+        self.always_folds = False
+        """Even if nothing is changed, as in a project's file of which a test runs only a part."""
         self.filling: set[int] = set()
         """Unchanged rows that are on show only because there is room for them."""
         self.spelled_out: set[int] = set()
@@ -89,7 +91,9 @@ class FoldedDiff:
 
     def open_short_folds(self) -> None:
         """Such as the blank lines between two functions. Folding them would save a line at most."""
-        folds = (item for item in self.comparison.shown(self.opened) if isinstance(item, range))
+        folds = (
+            item for item in self.comparison.shown(self.opened, self.always_folds) if isinstance(item, range)
+        )
         self.opened.update(*(fold for fold in folds if len(fold) <= 2))
 
     def fill(self, letters: int, lines: int) -> None:
@@ -140,16 +144,16 @@ class FoldedDiff:
             if (line := pair.line(side)) is not None
             for found in pattern.finditer(self.comparison.lines[side][line])
         )
-        self.matches, self.match = list(itertools.islice(matches, _MOST_MATCHES)), 0
+        self.matches, self.match = list(itertools.islice(matches, MOST_MATCHES)), 0
 
-    def step_match(self, by: int) -> Match:
-        self.match = (self.match + by) % len(self.matches)
+    def open_match(self, number: int) -> Match:
+        self.match = number
         self.opened.add(self.matches[self.match].row)
         return self.matches[self.match]
 
     def shown(self, side: int, folded: bool) -> list[ShownRow]:
         items = self.comparison.shown(
-            self.opened | self.filling if folded else range(len(self.comparison.rows))
+            self.opened | self.filling if folded else range(len(self.comparison.rows)), self.always_folds
         )
         return [
             self._fold(item, side) if isinstance(item, range) else self._row(item, side, folded)

@@ -59,7 +59,7 @@ class VersionPicker(QWidget):
 
     def _rescore(self) -> None:
         for name in self._session.selection.sides[self._side :][:1]:
-            run = self._session.results.run(name)
+            run = self._session.results.counted(name)
             outdated = name == DRAFT and self._session.repair.flaw
             self.score.setText(run.score if run.finished and run.outcomes and not outdated else "")
 
@@ -121,6 +121,7 @@ class SideButtons(QWidget):
             note, colour = f"✗ {refutation}", "bad"
         self.note.setText(note)
         self.note.set_colour(self._theme.colour(colour))
-        shown = {self.write: offers, self.find_repair: offers, self.keep: keepable, self.done: editing}
+        findable = offers and not (case and case.project)
+        shown = {self.write: offers, self.find_repair: findable, self.keep: keepable, self.done: editing}
         for button, visible in (shown | {self.edit: bool(version) and not (editing or offers)}).items():
             button.setVisible(visible)
