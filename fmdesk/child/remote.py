@@ -5,6 +5,7 @@ A harness's calls are either relayed one by one, or made once with no candidate 
 
 import builtins
 import contextlib
+import copy
 import marshal
 import sys
 from collections.abc import Collection, Iterator
@@ -86,24 +87,32 @@ class Remote(Observer):
 
 
 class _Tabulator(Observer):
-    """Takes down each fixture's call and expected value. Every call gives None."""
+    """Takes down each fixture's call and expected value. Every call gives None.
+
+    If it `solves`, the calls are made, and their results are taken down instead. They all have to pass.
+    """
 
     replaces_subject = True
 
-    def __init__(self) -> None:
+    def __init__(self, solves: bool) -> None:
+        self._solves, self._result = solves, None
         self._calls: list[tuple[Any, str]] = []
         self._rows: list[Message | None] = []
 
-    def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> None:
+    def call(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         self._calls.append(((args, kwargs), repr((args, kwargs))))
+        result = function(*args, **kwargs) if self._solves else None
+        self._result = copy.deepcopy(result)  # The check may sort it in place.
+        return result
 
     def end(self, index: int, fixture: Fixture) -> None:
         row = None
-        if fixture.calls == 1 and fixture.passed is not None and not fixture.failure:
-            both = self._calls[-1][0], fixture.expected
+        is_judged = fixture.passed if self._solves else fixture.passed is not None
+        if fixture.calls == 1 and is_judged and not fixture.failure:
+            both = self._calls[-1][0], self._result if self._solves else fixture.expected
             # `marshal` refuses most of what is not plain data, but a bytearray would come back as bytes.
             with contextlib.suppress(ValueError):
-                if (copy := _loads(marshal.dumps(both))) == both and repr(copy) == repr(both):
+                if (again := _loads(marshal.dumps(both))) == both and repr(again) == repr(both):
                     row = table_row(fixture.label, *both)
         self._rows.append(row)
 
@@ -135,7 +144,7 @@ def send_table(request: Message, channel: Channel, output: Output) -> None:
     harness = ScriptHarness(request["program"], output)
     is_spent = False
     for variant in request["variants"]:
-        tabulator = _Tabulator()
+        tabulator = _Tabulator(request["solves"])
         has_failed = is_spent or harness.run(variant, [tabulator])
         channel.send("reply", rows=[] if has_failed else tabulator.rows())
         is_spent = harness.leaves_traces

@@ -63,15 +63,15 @@ def main_program(script: Split, needed: Collection[str]) -> set[Statement]:
     `needed` are the names that are used from outside it.
     """
     running = {part for part in script.statements if part.drives}
-    wanted = set(needed)
     # Whatever gives a wanted name its value stays, and so does all that it reads.
-    while more := {
-        name
-        for part in script.statements
-        if part not in running and (part.names.binds | part.names.changes) & wanted
-        for name in part.names.reads - wanted
-    }:
-        wanted |= more
+    sources: dict[str, set[str]] = {}
+    for part in set(script.statements) - running:
+        for name in part.names.binds | part.names.changes:
+            sources.setdefault(name, set()).update(part.names.reads)
+    wanted, pending = set(needed), list(needed)
+    for name in pending:
+        pending += sources.get(name, set()) - wanted
+        wanted |= sources.get(name, set())
     gone = set(_INPUT)
     for part in script.statements:
         reads_input = part.names.reads & gone or "sys.stdin" in part.text or _HABITUAL.fullmatch(part.text)

@@ -1,7 +1,10 @@
-"""A shorter way to judge many candidates, where the harness only compares each result with `==`.
+"""A shorter way to judge many candidates, where no fixture depends on an earlier result.
 
-Such a harness adds nothing to its values, so they are taken from it once, as a table. A candidate's process
-is then sent all the arguments together, and needs no harness beside it. The expected values stay here.
+The fixtures are taken from the harness once, as a table. A candidate's process is then sent all the arguments
+together, and needs no harness beside it. The expected values stay here.
+
+A plain `==` is worked out here too. Any other check is known to pass only the repair's very own results, so a
+candidate that gives another goes before the harness after all.
 """
 
 import ast
@@ -16,7 +19,7 @@ from fmdesk.child.names import nodes_in
 from fmdesk.child.remote import is_plain, table_row
 from fmdesk.child.split import CHECK, ENTRY, Split
 from fmdesk.child.wire import Message
-from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.case import BROKEN, FIXED, Case, Version
 from fmdesk.model.outcome import Outcome, Run, Status
 from fmdesk.runner import decode
 from fmdesk.runner.child import Child, ChildLost
@@ -24,8 +27,10 @@ from fmdesk.runner.driver import MOST_FIXTURES, subject_child
 from fmdesk.runner.equality import has_plain_check
 from fmdesk.runner.pool import DEFAULT_SECONDS, Context
 from fmdesk.runner.programs import host, program
+from fmdesk.runner.syntax import split_source
 from fmdesk.values.nodes import ABSENT, Value, same
 
+_UNFORESEEN = (ast.Try, ast.TryStar, ast.With, ast.Raise, ast.Assert, ast.NamedExpr)
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 
 
@@ -43,6 +48,8 @@ class Table(NamedTuple):
     """By variant."""
     keeps_arguments: bool
     """The harness may look at an argument again, so the table holds only while `solve` changes none."""
+    is_plain: bool = True
+    """Or else the expected values are the repair's results."""
 
 
 _latest: dict[Hashable, Table | None] = {}
@@ -63,18 +70,37 @@ def _table(context: Context, case: Case) -> Table | None:
         return None
     if len(case.variants) == 1 and (rows := written_rows(script.split)):
         return Table({case.variant: rows}, keeps_arguments=False)
-    if not _ignores_results(script.split):
+    is_plain = has_plain_check(script.split)
+    if not (is_plain or _shares_harness(case)) or not _ignores_results(script.split):
         return None
     context.require_permit(case)
-    context, broken = replace(context, seconds=DEFAULT_SECONDS), case.version(BROKEN)
+    context, version = replace(context, seconds=DEFAULT_SECONDS), case.version(BROKEN if is_plain else FIXED)
     launcher = context.pool.launcher(case)
-    request = {"t": "table", "program": program(case, broken), "variants": list(case.variants)}
+    request = {
+        "t": "table",
+        "program": program(case, version),
+        "variants": [*case.variants],
+        "solves": not is_plain,
+    }
     try:
         with context.room(), Child(context, launcher, request, {}) as child, child.distrusted():
             found = {one: list(map(_row, _reply(child)["rows"])) for one in case.variants}
     except ChildLost:
         return None
-    return Table(found, True) if all(0 < len(rows) <= MOST_FIXTURES for rows in found.values()) else None
+    return (
+        Table(found, True, is_plain)
+        if all(0 < len(rows) <= MOST_FIXTURES for rows in found.values())
+        else None
+    )
+
+
+def _shares_harness(case: Case) -> bool:
+    """Whether there is a repair, with the broken version's fixtures and check."""
+    if not case.has_repair:
+        return False
+    scripts = host(case).split, split_source(case.version(FIXED).source, case.where, host(case).wanted)
+    ours, theirs = ([part.text for part in script.harness] for script in scripts)
+    return ours == theirs and not host(case).runs_code_of(case.version(FIXED), frozenset())
 
 
 def _row(sent: Message) -> Row:
@@ -86,9 +112,9 @@ def _row(sent: Message) -> Row:
 def _ignores_results(script: Split) -> bool:
     """Whether each result goes only to its own `check`, so that no fixture depends on an earlier one."""
     places = [at for at, part in enumerate(script.statements) if part.drives]
-    if not places or not has_plain_check(script):
+    check = next((part for part in script.harness if CHECK in part.names.binds), None)
+    if not (places and check and check.is_plain_function) or ENTRY in check.names.reads:
         return False
-    check = next(part for part in script.harness if CHECK in part.names.binds)
     records = check.names.reads - vars(builtins).keys()
     for part in script.statements[: places[0]]:
         if part is not check and part.names.reads & records:
@@ -97,14 +123,22 @@ def _ignores_results(script: Split) -> bool:
     nodes = [node for part in running for node in nodes_in(part.node)]
     calls = [node.value for node in nodes if type(node) is ast.Expr and type(node.value) is ast.Call]
     checks = [call for call in calls if getattr(call.func, "id", "") == CHECK]
+    solves = [
+        [node for node in nodes_in(call) if type(node) is ast.Call and getattr(node.func, "id", "") == ENTRY]
+        for call in checks
+    ]
     labels = {
-        node for call in checks for node in nodes_in(call.args[0]) if getattr(node, "id", "") in records
+        node
+        for call in checks
+        for node in nodes_in(call.args[0] if call.args else call.func)
+        if getattr(node, "id", "") in records
     }
     names = [node.id for node in nodes if type(node) is ast.Name and node not in labels]
     return (
         names.count(ENTRY) == names.count(CHECK) == len(checks)
+        and all(len(own) == 1 for own in solves)
         and records.isdisjoint(names)
-        and not any(type(node) in (ast.Try, ast.TryStar, ast.With, ast.Raise, ast.Assert) for node in nodes)
+        and not any(type(node) in _UNFORESEEN for node in nodes)
     )
 
 
@@ -143,7 +177,7 @@ def _value(node: ast.expr) -> Any:
 
 
 class _NeedsHarness(Exception):
-    """A result is not plain data, or an argument was changed."""
+    """The table cannot judge a result, or an argument was changed."""
 
 
 def table_runs(context: Context, case: Case, version: Version, table: Table) -> list[Run] | None:
@@ -171,7 +205,9 @@ def _outcomes(child: Child, table: Table, variant: int) -> Iterator[Outcome]:
     child.send({"t": "calls", "variant": variant, "calls": calls, "watched": table.keeps_arguments})
     for index, (label, _, expected, frozen) in enumerate(rows):
         reply = _reply(child)
-        if reply.get("changed"):
+        # Only a plain check takes 1 for 1.0 or True.
+        is_unknown = not table.is_plain and repr([reply["result"], reply["nodes"]]) != repr(frozen)
+        if reply.get("changed") or is_unknown or (reply.get("failure") and not table.is_plain):
             raise _NeedsHarness
         if raised := decode.failure(reply.get("failure")):
             yield Outcome(index, label, Status.ERROR, ABSENT, expected, failure=raised)

@@ -151,7 +151,8 @@ class Ledger:
         with damage_named(self.path), contextlib.closing(self._database.execute(query, values)) as rows:
             for position, task, case, name, place, model, fault, stage, *known in rows:
                 if fault or case is None:
-                    judgement = Judgement(INVALID, INVALID, fault or f"no case has the id {task}")
+                    reason = f"no case has the id {task}" if task and case is None else fault
+                    judgement = Judgement(INVALID, INVALID, reason)
                 elif stage is None or not (self.undecided or stage >= self._last_stage(known[0])):
                     return
                 else:

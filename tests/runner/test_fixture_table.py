@@ -75,6 +75,7 @@ def test_a_candidate_sees_the_variant_and_the_harness_sees_its_changes(context, 
     "checks",
     [
         "check('a', sorted(solve([1])), [1])",
+        "check('a', solve(x := 1), 1)",
         "check('a', solve(solve(1)), 1)",
         "x = solve(1)\ncheck('a', solve(x), 1)",
         "check('a', solve(1), 1)\ncheck('b', solve(observations[0]['actual']), 1)",
@@ -89,3 +90,14 @@ def test_a_candidate_sees_the_variant_and_the_harness_sees_its_changes(context, 
 )
 def test_any_other_harness_is_run(context, checks):
     assert fixture_table(context, case_of(checks)) is None
+
+
+@pytest.mark.parametrize("result", ["[x, 1]", "[1, x]", "[x, 1.0]", "[x, True]", "(x, 1)", "[x]", "1 / 0"])
+def test_any_other_check_passes_only_the_repairs_own_results_unasked(context, result):
+    checks = "for n in (2, 3):\n    check(n, repr(sorted(solve(n * N))), repr([1, n * N]))"
+    broken, fixed = (script(f"def solve(x):\n    return {one}", checks) for one in ("[]", "[x, 1]"))
+    case = make_case(broken, fixed=fixed)
+    version = both_ways(context, case, f"def solve(x):\n    return {result}")
+    assert bool(table_runs(context, case, version, fixture_table(context, case))) == (result == "[x, 1]")
+    for other in (broken, fixed.replace("(2, 3)", "(2,)")):
+        assert fixture_table(context, make_case(broken, fixed=other)) is None
