@@ -27,6 +27,7 @@ from fmdesk.scenes.catalogue import SCENES, picture_json
 from fmdesk.scenes.readings import misreading
 from fmdesk.storage.case_store import PICTURE, CaseStore
 from fmdesk.storage.shipped import LIGHT, version_colour
+from fmdesk.values.text import shorten
 
 _SEAL = "drawing"
 
@@ -69,7 +70,7 @@ class Drawn(Result):
 
     def _rendered(self, kind: str) -> bytes:
         picture, version = self.picture, self.version
-        parts = (self.case.id, version.title, self.fixture, picture.caption, *picture.notes)
+        parts = (self.case.id, version.title, shorten(self.fixture, 80), picture.caption, *picture.notes)
         figure = Figure(picture, " · ".join(filter(None, parts)), version_colour(self.case, version.name))
         return sealed(render([figure], [LIGHT + kind])[0], _SEAL)
 

@@ -19,8 +19,8 @@ _ROUND_TIMES = (0.5, 1, 2)
 _NUMBERS = ("int", "float", "Fraction", "Decimal")
 
 facts: dict[tuple[Any, ...], None] = {}
-meetings: set[tuple[int, int]] = set()
-"""Pairs of rows that went into one operation."""
+meetings: dict[tuple[int, int], None] = {}
+"""Pairs of rows that went into one operation, in the order in which they did."""
 
 
 def note(*fact: Any) -> None:
@@ -170,7 +170,7 @@ def _meet(ours: Terms, theirs: Terms) -> None:
     if ours and theirs and len(meetings) < _MOST_MEETINGS:
         rows, others = _rows(ours), _rows(theirs)
         if len(rows - others) == 1 == len(others - rows):
-            meetings.add((min(rows ^ others), max(rows ^ others)))
+            meetings[min(rows ^ others), max(rows ^ others)] = None
 
 
 def _added(ours: Terms, theirs: Terms, sign: int) -> Terms:

@@ -43,7 +43,7 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
         add([RING], min(1.6, 0.4 * sum(len(points) - 3 for points in long)), "it never crosses itself")
     elif sum(map(is_outline, long)) < 0.5 * len(long):
         scores[RING] -= 0.5
-    own = forms_named(holder.name)
+    by_shape, own = scores[RING] if scores[RING] < 2.4 else 0, forms_named(holder.name)
     # `points` is what many a polygon is called.
     add(
         own[::-1],
@@ -78,11 +78,14 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
         add([POINT], 2, "")
     if hinted(holder.name, names.QUERY_WORDS) and not own:
         add([POINT], 0.8, "")
+    is_called_ring = scores[RING] > by_shape
     if walks := clues.usage.walks(holder.pattern):
         beside, round_, rest = walks
         if beside > 0.6 and rest < 0.6 * beside:
             add([RING if round_ > 0.5 else PATH], 1.6, "the program goes along its edges")
             add([PATH if round_ > 0.5 else RING], 1, "")
+            if round_ <= 0.5 and not is_called_ring and scores[RING] > scores[PATH]:
+                return None  # It looks like a ring and is walked like a path, so it is claimed for neither.
         elif beside < rest + 0.15:
             add([POINT], 0.8, "")
     elif clues.usage and long:

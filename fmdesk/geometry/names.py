@@ -24,11 +24,14 @@ _PHRASES = {
     "closed (?:curve|path|polyline|chain|line|route|track)": "ring",
     "control polygon|polygonal (?:chain|path|line)": "path",
     "line[ -]segment": "segment",
+    "ring.?buffer|(?:hash|token).ring|segment.tree|(?:floating|fixed|decimal|code).point": "thing",
+    "(?:time|sliding).window|(?:upper|lower).bound|least.square|file.path|line.number": "thing",
 }
 _FORM_OF = {noun: form for form, nouns in _NOUNS.items() for noun in nouns.split()}
 GEOMETRY_WORDS = (
     "polygon polyline quadtree rectangle rect circle triangle aabb bbox collinear convex euclidean centroid"
     " clockwise planar spatial geometry geojson wkt bvh broadphase gis coordinate ray hull manhattan"
+    " linestring"
 )
 PLAIN_NOUNS = (
     "point pt box boxe bbox bboxe rect rectangle aabb mbr viewport circle disc segment capsule triangle"
@@ -120,6 +123,10 @@ _NOT_COORDINATES = re.compile(r"max|idx|box|key|day|qty|pay|tax|hex|fix|mix|way|
 
 @lru_cache(maxsize=4096)
 def sense(name: str) -> Sense:
+    if "_" in name and any(
+        _NOT_COORDINATES.fullmatch(word) and word != "max" for word in name.split("_")[:1]
+    ):
+        name = name.partition("_")[2]  # As in `day_lo` and `box_x`.
     squashed = name[:40].lower().replace("_", "").replace(" ", "")
     if (found := _sense(squashed)).kinds:
         return found

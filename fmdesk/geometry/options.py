@@ -12,6 +12,7 @@ from fmdesk.geometry.figures import (
     CIRCLE,
     PATH,
     POINT,
+    RING,
     SEGMENT,
     SIZED,
     TRIANGLE,
@@ -184,10 +185,21 @@ def _is_a_reach(option: Option, row: Row) -> bool:
 
 def _is_turned(option: Option, row: Row) -> bool:
     """Drawn upright, a box that has an angle would be a false figure."""
-    if option.form == CIRCLE or not (row.part.holder or len(row.free) < 7):
+    if (option.form == CIRCLE and option.extent_named > 1) or not (row.part.holder or len(row.free) < 7):
         return False
     kinds = set[str]().union(*(one.kinds for one in row.free))
     return "angle" in kinds and bool(kinds & {"size", "half"})
+
+
+def _is_three_points(option: Option, row: Row) -> bool:
+    """Any three points that meet in arithmetic look like a triangle, so something must call them one."""
+    if option.form != TRIANGLE:
+        return False
+    spoken = {
+        *forms_named(row.clues.said),
+        *(f for noun in row.nouns.get(option.record, ()) for f in noun.forms),
+    }
+    return spoken.isdisjoint((TRIANGLE, RING)) and (bool(spoken) or row.is_loose(option.record))
 
 
 def _has_ends_that_never_meet(option: Option, row: Row) -> bool:
@@ -226,5 +238,6 @@ _OBJECTIONS = (
     _is_a_displacement,
     _is_a_reach,
     _is_turned,
+    _is_three_points,
     _has_ends_that_never_meet,
 )

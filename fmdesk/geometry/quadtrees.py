@@ -20,7 +20,7 @@ from fmdesk.geometry.nodes import (
 from fmdesk.geometry.numbers import is_number, real, sequence
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.geometry.reading import boxes_by_name
-from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value, same
+from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Node, Value, same
 
 _SAMPLED_SPLITS, _MOST_NUMBERS = 16, 10
 _HALVING = "its children are quarters of their parents"
@@ -59,7 +59,7 @@ def _linked(name: str, root: Node, search: Search) -> Index | None:
     splits = [(root, child) for child in children_of(root)]
     splits += [(node, child) for _, node in splits for child in children_of(node) if child is not root]
     by_splits = next(iter(halvings(root, splits[:_SAMPLED_SPLITS], search)), None)
-    spoken = search.mentions("quadtree quad quadrant")
+    spoken = search.mentions("quadtree quad quadrant") or is_tree(root)
     like = search.like.layout if search.like and search.like.kind == QUADTREE else None
     if like and search.like and like.box(root) and (by_splits or alike(root, search.like.cells[0].node)):
         by_splits = like
@@ -81,16 +81,24 @@ def _linked(name: str, root: Node, search: Search) -> Index | None:
     things = search.inputs.resolve(cells[0].held[:20])
     inside = bool(things) and all(thing and overlaps(thing.bounds, cells[0].bounds) for thing in things)
     # An argument holds the input too, but is not built from it.
-    built = not any(same(root, part) for part in getattr(search.inputs.root, "items", ()))
+    built = is_tree(root) or not any(same(root, part) for part in getattr(search.inputs.root, "items", ()))
     if not built or not (named or inside or _has_room_for_children(root, geometry)):
         return None
     sureness = min(0.94, 0.1 + 0.2 * named + 0.3 * spoken + 0.8 * inside + 0.4 * (spoken and named))
     return Index(name, QUADTREE, cells, sureness, "it has not split, so its bounds go by their names", layout)
 
 
+def is_tree(value: Value) -> bool:
+    """Whether its names say that it is a node with bounds, as those of a library's index do."""
+    if not isinstance(value, Node) or value.kind != OBJECT or not could_be_node(value):
+        return False
+    forks = any(hinted(key, "children kid quadrant nw ul northwest") for key in value.keys)
+    return forks and any(score > 1.5 for _, score in named_boxes(value)[:1])
+
+
 def _has_room_for_children(node: Node, geometry: set[Value]) -> bool:
     rest = [item for key, item in node.entries() if key not in geometry]
-    holders = [item for item in rest if isinstance(item, Node) and item.kind in (LIST, SET, DICT)]
+    holders = [item for item in rest if isinstance(item, Node) and item.kind in (LIST, OBJECT, SET, DICT)]
     vacant = [one for one in rest if one is None or (isinstance(one, Node) and not any(one.items))]
     return bool(holders and vacant) and len({*map(id, holders), *map(id, vacant)}) >= 2
 

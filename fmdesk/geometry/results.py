@@ -145,19 +145,23 @@ class _Interpreter:
         for part in schema.walk():
             if part.kind == RECORD:
                 inherited |= self._inherited(part)
-        chains = [one.layout.form for one in self.given if one.layout.is_chain]
-        # Beside other figures, points that are returned need not follow the input's ring or path.
-        loose = (
-            len(self.given) > 2 and names.forms_named(self.said) == (POINT,) and hinted(self.said, "point")
-        )
-        chain = (
-            chains[0] if chains and not (loose or hinted(self.said, "intersection crossing sorted")) else ""
-        )
+        chain = self._chain()
         clues = Clues(self.said, inherited=inherited, is_result=True, geometric=bool(self.given), chain=chain)
         if not self.given:  # Nothing in the input vouches for it.
             clues = replace(clues, enough=2 * clues.enough)
         parts = {part.pattern: part for part in schema.walk()}
         return [one for one in read(schema, clues) if self._is_on_the_plane(one, parts, inherited)]
+
+    def _chain(self) -> str:
+        """The points that a program makes of a ring or a path are most likely one too."""
+        forms, said = [one.layout.form for one in self.given], self.said
+        # Among several other figures, they may come from any.
+        is_loose = len(forms) > 2 and (
+            len(set(forms)) > 2 if not said else names.forms_named(said) == (POINT,)
+        )
+        if (is_loose and not hinted(said, "vertex vertices")) or hinted(said, "intersection crossing sorted"):
+            return ""
+        return next((form for form in forms if form in (RING, PATH)), "")
 
     def _inherited(self, record: Part) -> dict[Path, str]:
         """Names for a record's numbers, from the inputs that they are copies of or were computed from."""
@@ -301,8 +305,9 @@ class _Interpreter:
         options = []
         for name, table in self.inputs[-1].tables.items():
             lengths = [len(self.inputs[f].tables.get(name) or ()) for f, _ in lists]
+            is_asked = table.is_query and spoken and part.parts[0].kind == MANY
             whole = [self.whole[f] if not part.parent else node for f, node in lists]
-            if lengths == [len(getattr(node, "items", ())) for node in whole] and max(lengths) > 1:
+            if lengths == [len(getattr(node, "items", ())) for node in whole] and max(lengths) > 1 - is_asked:
                 inner = part.parts[0]
                 refers = self._table(inner, phrase)
                 shuffled = refers and refers[0] == name and self._are_distinct(inner)

@@ -24,7 +24,13 @@ _FITS: dict[str, dict[str, float]] = {
     "shift": {"shift": 1},
 }
 """For each role that a number can play, how well a name of each kind suits it. Any other is against it."""
-_SIDES = {"l": "left", "r": "right", "t": "top", "b": "bottom"}
+_SERIES = (
+    {"l": "left", "r": "right", "t": "top", "b": "bottom"},
+    {"bx": "x", "cx": "x", "dx": "x", "cy": "y", "dy": "y"},
+    dict.fromkeys("rgb", "value"),
+    dict.fromkeys("hsv", "value"),
+)
+"""Names that mean something else when they come together."""
 _MOST_FIELDS, _MOST_ROWS = 14, 48
 
 
@@ -146,6 +152,9 @@ class Row:
         nouns += [Noun(0.9, forms_named(one), one) for one in held if one != name]
         if name and (text := names.said_of(name, said)):
             nouns.append(Noun(1.5, forms_named(text)[:1], text.strip()))
+        elif not self.clues.is_result and self._is_alone(record):
+            plain = " ".join(word for word in said.split(". ")[0].split() if hinted(word, names.PLAIN_NOUNS))
+            nouns.append(Noun(1.3, forms_named(plain), plain.strip(".,:;")))
         atoms = list(record.fields())
         fitting = [one for one in names.spelled_layouts(said) if len(one.names) == len(atoms)]
         opening = " ".join(said.split()[:4])  # As in "the intersection point".
@@ -161,17 +170,29 @@ class Row:
         named = [one for one in fitting if own & names.words(f"{one.before[-40:]} {one.after}")]
         named.sort(key=lambda one: not own & names.words(" ".join(one.before.split()[-3:])))
         # A layout that is said of no argument by name may stand for several, unless it is no position.
-        general = len({one.names for one in fitting}) == 1 and sense(fitting[0].names[0]).kinds != ("shift",)
+        is_alone = self._is_alone(record, len(atoms))
+        general = (is_alone or len({one.names for one in fitting}) == 1) and sense(
+            fitting[0].names[0]
+        ).kinds != ("shift",)
         if general and not any(sense(name).axis for name in fitting[0].names):
             others = {one.name for one in record.root.walk() if one.name not in (record.name, "a", "x")}
             general = others.isdisjoint(fitting[0].before.split())
         if not (named or general or (is_result and len(fitting) == 1)):
             return []
         spelled = (named or fitting)[0]
+        is_sure = bool(named) or (general and is_alone)
         for atom, name in zip(atoms, spelled.names, strict=True):
-            self.spelled.setdefault(atom, (1 if named or is_result else 0.6, name))
+            self.spelled.setdefault(atom, (1 if is_sure or is_result else 0.6, name))
         text = f"{spelled.before} {spelled.after}"
-        return [Noun(1.2 if named else 0.6, forms_named(text), text.strip())]
+        return [Noun(1.2 if is_sure else 0.6, forms_named(text), text.strip())]
+
+    def _is_alone(self, record: Part, count: int | None = None) -> bool:
+        """Whether it is the only record of numbers, or of so many, that the contract could be speaking of."""
+        others = (
+            one for one in record.root.walk() if one.kind == RECORD and one.parent and one is not record
+        )
+        sizes = {len(list(one.fields())) for one in others if any(p.kind == NUMBER for p in one.parts)}
+        return bool(record.holder) and (count not in sizes if count else not sizes)
 
     def _field(self, part: Part) -> Field:
         record = part.parent
@@ -194,7 +215,7 @@ class Row:
         if part.key in ("r", "s") and len(siblings) > 3 and not any(sense(one.name).axis for one in siblings):
             given = given[1:]  # One letter among others that mean nothing.
         every = {*counts, *(one.key for one in siblings), *(name for _, name in self.spelled.values())}
-        meant = dict(_SIDES) if every >= set(_SIDES) else {}
+        meant = {name: word for series in _SERIES if every >= set(series) for name, word in series.items()}
         if hinted(self.clues.said, "diameter") or every >= {"cx", "cy"}:
             meant["d"] = "diameter"
         found = [
@@ -211,8 +232,10 @@ def _within(record: Part, numbers: list[Part], part: Part, own: list[Name]) -> l
     kinds = next((one.kinds for one in senses if one.kinds and not one.axis), ())
     if len(record.parts) not in (2, 3) or not kinds or kinds[0] in ("radius", "id", "other", "angle"):
         return own
-    if record.holder and len(record.name) < 2:
-        return own
+    if len(record.name) == 1:  # It is a centre or a direction, unless it is one of a, b, c and d.
+        beside = [one.name for one in record.parent.parts] if record.parent else []
+        if record.holder or ("b" in beside and record.name in "cd"):
+            return own
     if not record.holder:
         own = [
             n._replace(sense=Sense(n.sense.axis, kinds)) if n.sense.kinds == ("place",) else n for n in own

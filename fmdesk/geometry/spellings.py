@@ -117,7 +117,7 @@ def _stride(part: Part, said: str) -> int:
     lists, forms = [node.items for node in part.nodes], forms_named(part.name)
     strides = {BOX: 4, SEGMENT: 4, CIRCLE: 3}
     stride = strides.get(forms[0], 2) if forms and not part.holder else 2
-    name = re.escape(part.name) + r"\W{0,2}"
+    name = re.escape(part.name) + r"(?:['\"]\])?"
     steps = (
         rf"\b{name}\[(?:([2-6]) ?\* ?\w|\w ?\* ?([2-6])\b|\d?::([2-6]))|len\({name}\)(?: ?// ?|, ?)([2-6])\b"
     )

@@ -63,7 +63,7 @@ class Usage:
         self._moved: dict[Path, set[Path]] = defaultdict(set)
         self._holders: dict[Path, list[str]] = defaultdict(list)
         self._results: list[tuple[Path, str, Path | None]] = []
-        self._meetings: dict[tuple[Path, int, int], set[tuple[int, int]]] = defaultdict(set)
+        self._meetings: dict[tuple[Path, int, int], list[tuple[int, int]]] = defaultdict(list)
         if marks and isinstance(heard, dict):
             slots = list(marks.slots)
             for fact in _rows(heard.get("facts")):
@@ -72,7 +72,7 @@ class Usage:
                 if len(pair) == 2 and all(type(row) is int and 0 <= row < len(marks.rows) for row in pair):
                     (pattern, first, at, count), other = marks.rows[pair[0]], marks.rows[pair[1]]
                     if first == other[1] >= 0 and at != other[2]:
-                        self._meetings[pattern, first, count].add((at, other[2]))
+                        self._meetings[pattern, first, count].append((at, other[2]))
 
     def _hear(self, fact: list[Any], slots: list[Path]) -> None:
         count = 1 + (fact[0] in _OF_TWO)
@@ -151,6 +151,11 @@ class Usage:
         beside = sum(b - a == 1 for _, met in lists for a, b in met)
         round_ = sum((0, count - 1) in met for count, met in lists)
         rest = sum(len(met) for _, met in lists) - beside - round_
+        # A walk may go on to further pairs, as it drops vertices. Its first round is what tells.
+        first = [
+            min(b - a, count + a - b) for count, met in lists if count > 5 for a, b in met[: 2 * count - 3]
+        ]
+        rest *= not first or max(first) > 2
         others = sum(count * (count - 3) // 2 for count, _ in lists)
         return beside / sum(count - 1 for count, _ in lists), round_ / len(lists), rest / others
 

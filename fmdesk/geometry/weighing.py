@@ -30,6 +30,7 @@ from fmdesk.geometry.rows import Field, Row
 from fmdesk.geometry.schema import GEOJSON, NUMBER, is_tag
 
 _NEVER = -9.0
+_CENTRED = "centre center centred centered half radius"
 _EXTENT_REASONS = {
     Extent.ENDS: "its ends are compared on each axis",
     Extent.START_SIZE: "a size is added to each axis",
@@ -67,6 +68,10 @@ class Weighing:
         size, unnamed = option.size, self._shown - option.extent_named
         if size and usage and unnamed < 1.5 and any(len(n.text) > 1 and n.sense.axis for n in size.names):
             return False  # A width is no height as well, unless it is used as one.
+        if option.form == BOX and option.extent in (Extent.CENTRE_HALF, Extent.CENTRE_SIZE):
+            named = any(one.kinds & {"centre", "half"} for one in option.fields)
+            if not (named or self._extent > 0.5 or hinted(self.clues.said, _CENTRED)):
+                return False  # A box starts at its corner, unless something says otherwise.
         if self.row.is_loose(option.record):
             is_apart = option.first[0].record is not option.second[0].record
             return is_apart or option.extent_named > 0.5 or self._shown > 2
@@ -153,7 +158,8 @@ class Weighing:
             return 0
         across, up = map(self._use_along, option.first, option.second)
         if option.size and (across > 0.5) != (up > 0.5):
-            return -1.5  # One size for both axes must be used on both.
+            # One size for both axes must be used on both, unless the fault is that it is not.
+            return 0 if option.extent_named > 1 and not option.size.axes and self._noun > 1 else -1.5
         is_unnamed = option.extent in SIZED and option.extent_named <= 0 and self._noun < 0.6
         # Counts are added up too, but a box reaches out on both axes, and is held against something.
         is_whole = min(across, up) > 0.5 and self.usage.held_against(option.first[0].slot)
@@ -259,9 +265,11 @@ class Weighing:
             not first.keys and option.place_named < 1
         ):  # A few numbers of a long row may go together by chance.
             total -= max(0, sum(one.kind == NUMBER for one in record.parts) - len(option.fields) - 2)
+        total -= 2 * all(one.kinds == {"other"} for one in option.first)
         # The contract may call them something else altogether.
-        spelled = [row.spelled[one.part] for one in option.first if one.part in row.spelled]
-        return total - sum(weight for weight, name in spelled if len(name) > 2 and not sense(name).kinds)
+        spelled = [row.spelled[one.part] for one in option.fields if one.part in row.spelled]
+        foreign = [weight for weight, name in spelled if len(name) > 2 and not sense(name).kinds]
+        return total - sum(foreign) * (len(foreign) > 1 or option.form == POINT)
 
 
 def likelihood(option: Option, row: Row) -> float:

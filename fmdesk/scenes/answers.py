@@ -102,6 +102,8 @@ def claim_shapes(
     are_closed = any(claim.figure and claim.figure.closed for claim in against or ())
     right = {claim.key for claim in against or () if claim.value is not ABSENT}
     chains = sum(bool(claim.figure and len(claim.figure.points) > 2) for claim in claims)
+    # Starts, directions and numbers would bury the triangles of a mesh.
+    is_few = chains <= (2 if all(len(one.figure.points) <= 3 for one in claims if one.figure) else 12)
     lone = sum(not claim.has_place for claim in claims) == len(claims) == 1
     for number, claim in enumerate(claims[:_MOST_SHOWN]):
         says = claim.value is not ABSENT and role != "expected" and (not is_wrong or claim.key in right)
@@ -113,7 +115,7 @@ def claim_shapes(
         for at, figure in enumerate(placed(claim, inputs)):
             label = "" if at else label
             is_own = figure is claim.figure and figure.form in (RING, PATH) and len(figure.points) > 2
-            layer = _layer(role, figure.form, name, is_own and chains <= 12)
+            layer = _layer(role, figure.form, name, is_own and is_few)
             if scene == "quadtree" and not claim.figure and any(figure is t.figures[0] for t in claim.things):
                 layer = _RETURNED if figure.form != POINT else _RETURNED_POINT
                 layer = _RETURNED_IN_A_CROWD if len(claims) > _CROWD and figure.form != POINT else layer
@@ -137,7 +139,7 @@ def claim_shapes(
                 yield shape_of(role, replace(layer, fill=0), figure._replace(form=PATH), label=label, **more)
             else:
                 yield shape_of(role, layer, figure, label=label, **more)
-            if is_own and figure.form == RING and chains <= 12 and role != "expected":
+            if is_own and figure.form == RING and is_few and role != "expected":
                 yield start_of(role, figure, layer)
             if is_own and role != "expected" and chains <= 200:
                 yield from blemishes(role, figure, is_wrong or role == "working")

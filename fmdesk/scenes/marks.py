@@ -242,8 +242,13 @@ def _shells(claims: list[Claim]) -> dict[Hashable, Hashable]:
 def _changed_chains(extra: list[Claim], missing: list[Claim], faults: list[str]) -> Iterator[Shape]:
     """Each is matched with the one that it shares most with. They are taken out of the two lists."""
     got, wanted = ([c.figure for c in side if c.figure and _is_chain(c.figure)] for side in (extra, missing))
-    if all(len(figure.points) == 2 for figure in (*got, *wanted)) and (len(got), len(wanted)) != (1, 1):
-        return  # Segments are things of their own.
+    is_piece = all(len(one.points) == 2 + (one.form == RING) for one in (*got, *wanted))
+    if (
+        is_piece
+        and (len(got), len(wanted)) != (1, 1)
+        and all(len(set(one.points)) == len(one.points) for one in got)
+    ):
+        return  # Segments and triangles are things of their own.
     for side in (extra, missing):
         side[:] = [claim for claim in side if not (claim.figure and _is_chain(claim.figure))]
     said: list[str] = []

@@ -12,15 +12,16 @@ from fmdesk.geometry.indexes import indexes
 from fmdesk.geometry.names import sense
 from fmdesk.geometry.numbers import is_number, is_sequence
 from fmdesk.geometry.paths import Found, as_record, parts
+from fmdesk.geometry.quadtrees import is_tree
 from fmdesk.geometry.reading import read
 from fmdesk.geometry.references import ID, Inputs, vertices_of
 from fmdesk.geometry.results import Meaning, meaning_of
 from fmdesk.geometry.schema import describe, sampled
 from fmdesk.geometry.spellings import opened, spellings_in
-from fmdesk.geometry.stated import AUTO, stated_readings
+from fmdesk.geometry.stated import AUTO, VALUES, stated_readings
 from fmdesk.geometry.survey import LENIENT, STRICT, Plan, Survey
 from fmdesk.scenes.evidence import Evidence
-from fmdesk.values.nodes import ABSENT, Node, Value, same
+from fmdesk.values.nodes import ABSENT, OBJECT, Node, Value, same
 
 _MOST_TRIED = 80
 
@@ -33,11 +34,19 @@ class Spatial:
         if ending:
             self.survey: Survey = ending.survey
             self.plan: Plan = ending.plan
+            self.trees: list[str] = ending.trees
             self.inputs: Inputs = ending.inputs
             return
         survey = evidence.survey or evidence.once(_lone_survey)
         self.survey = survey.including(evidence.arguments, evidence.expected)
-        self.plan = self.survey.plan(mode, self.stated)
+        objects = (
+            Found(one.name, one.value)
+            for one in evidence.arguments
+            if getattr(one.value, "kind", "") == OBJECT
+        )
+        self.trees = [name for name, value, _ in parts(objects, 1) if is_tree(value)]
+        """The arguments that are an index already. Its nodes are no figures of the input."""
+        self.plan = self.survey.plan(mode, dict.fromkeys(self.trees, VALUES) | self.stated)
         self.inputs = Inputs(*self.plan.groups(as_record(evidence.arguments)))
 
     @cached_property
@@ -238,9 +247,9 @@ def indexed(evidence: Evidence) -> Spatial:
     if evidence.ending:
         return spatial(evidence, STRICT if indexed(evidence.ending) is spatial(evidence.ending) else LENIENT)
     strict = spatial(evidence)
-    if strict.survey.plan(LENIENT, strict.stated).readings == strict.plan.readings:
+    if strict.trees or (strict.inputs.stored and strict.index and strict.index.kind != QUADTREE):
         return strict
-    if strict.inputs.stored and strict.index and strict.index.kind != QUADTREE:
+    if strict.survey.plan(LENIENT, strict.stated).readings == strict.plan.readings:
         return strict
     lenient = spatial(evidence, LENIENT)
     return lenient if not strict.index or (lenient.index and lenient.index.kind == QUADTREE) else strict

@@ -62,7 +62,8 @@ class IndexView:
             if looseness and cell.held and cell.depth:
                 yield Shape("loose", _LOOSE, Form.BOX, corners(_grown(cell.bounds, looseness)))
         # With no list in the input, the program makes its objects itself, or is handed the index.
-        for cell in () if self.found.inputs.stored else (cell for cell in index.cells if cell.held):
+        is_own = self.found.trees or not self.found.inputs.stored
+        for cell in (cell for cell in index.cells if cell.held and is_own):
             for claim in self.found.read(Node(-1, LIST, LIST).fill(cell.held), AUTO):
                 if claim.figure and overlaps(claim.figure.bounds, cell.bounds):
                     name = "" if claim.figure.ident is ABSENT else label_text(claim.figure.ident)
@@ -135,7 +136,8 @@ class IndexView:
         stored = self.found.inputs.stored
         if not (self.index and self.index.kind == QUADTREE and self.found.evidence.state.final and stored):
             return
-        things = stored[0].things
+        forms = {one.figures[0].form for one in self.homes}  # A list of operations also has its queries.
+        things = [one for one in stored[0].things if one.figures[0].form in forms or not forms]
         if self.is_wrong and not self.homes.keys().isdisjoint(things):
             layers = Counter(self.layer_of(one, True) for one in things)
             yield from (f"{layers[one]:,} {one.name}" for one in (_UNSTORED, SHARED, _OUTSIDE) if layers[one])
