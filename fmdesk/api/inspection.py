@@ -12,6 +12,7 @@ from fmdesk.runner.checks import run_checks
 from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state, final_states
+from fmdesk.runner.project import run_of_one
 from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
 from fmdesk.trace.evaluate import endless_loop
 from fmdesk.trace.project import drawn_calls
@@ -183,8 +184,10 @@ def fixture_index(case: Case, run: Run, fixture: int | str) -> int:
 def _run_up_to(context: Context, case: Case, version: Version, variant: int, fixture: str | None) -> Run:
     """All the fixtures, unless one has hung: then the rest may too, and are not waited for.
 
-    Nor are the rest of a project's tests, since each is drawn by itself.
+    Nor are the rest of a project's tests, which may be slow.
     """
+    if case.project and fixture is not None and (alone := run_of_one(context, case, version, fixture)):
+        return alone
     for run in run_checks(context, case, [version], [variant]):
         hung = run.outcomes and run.outcomes[-1].status.costs_the_child
         if (hung or (case.project and fixture is not None)) and (

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fmdesk.authoring.git import WORKING_TREE, Commit, Files, Repository
@@ -72,7 +72,7 @@ class Change:
 class Made:
     case: Case
     untracked: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
 def default_interpreter(repository: Repository) -> str | None:
@@ -94,26 +94,28 @@ def make_project(
     before, after = (change.repository.files(one, output) for one in (change.broken, change.fixed))
     _level_line_ends(*((before, after) if change.broken == WORKING_TREE else (after, before)))
     tests_from = before if change.broken == WORKING_TREE else after
-    made = Made(Case("", ()), [*before.untracked, *after.untracked])
-    if made.untracked:
-        made.notes.append(
-            f"It takes {plural(len(made.untracked), 'untracked file')}: {', '.join(made.untracked)}"
-        )
-    made.notes += (f"It leaves out {name}, which is {why}" for name, why in tests_from.left_out.items())
+    untracked = [*before.untracked, *after.untracked]
+    notes = [f"It takes {plural(len(untracked), 'untracked file')}: {', '.join(untracked)}"] * bool(untracked)
+    notes += (f"It leaves out {name}, which is {why}" for name, why in tests_from.left_out.items())
     given = [_from_the_root(change.repository, one, tests_from) for one in arguments]
     touched = Tree(before.data).changed(Tree(after.data))
-    choices = [given] if given else _touched_tests(before, after, tests_from, touched)
-    for chosen in choices:
-        case = _unrun(change, before, after, tests_from, chosen, touched)
-        case, broken, fixed = _run_both(context, case, made.notes)
-        made.case = _with_results(case, broken, fixed)
-        assert made.case.project
-        if made.case.project.fail_to_pass:
-            made.notes += _remarks(broken, fixed)
-            python = context.pool.launcher(case).python_version
-            made.case = replace(made.case, provenance={**case.provenance, "python": python})
-            return made
-    raise InputError(change.repository.where, _why_no_case(change, broken, fixed, touched))
+    causes = []
+    for chosen in [given] if given else _touched_tests(before, after, tests_from, touched):
+        unrun = _unrun(change, before, after, tests_from, chosen, touched)
+        fixed, stand_ins = _run_repair(context, unrun)
+        # Among all that pytest finds there may be files that no one runs, such as old benchmarks.
+        if (cause := _why_not_collected(context, fixed)) and (chosen or not fixed.outcomes):
+            raise InputError(unrun.where, [*causes, cause][0])
+        broken = _run_broken(context, fixed)
+        case = _with_results(broken.case, broken, fixed)
+        if case.project and case.project.fail_to_pass:
+            notes += (
+                f"It holds a stand-in for {file}, which the project's build writes" for file in stand_ins
+            )
+            provenance = {**case.provenance, "python": context.pool.launcher(case).python_version}
+            return Made(replace(case, provenance=provenance), untracked, notes + _remarks(broken, fixed))
+        causes.append(cause or _why_no_case(change, broken, fixed, touched))
+    raise InputError(change.repository.where, causes[0])
 
 
 def _level_line_ends(newer: Files, older: Files) -> None:
@@ -155,7 +157,7 @@ def _touched_tests(before: Files, after: Files, tests_from: Files, touched: list
         and examples(after, name) not in ([], examples(before, name))
     ]
     chosen = [*["--doctest-modules"] * bool(documented), *modules, *documented]
-    has_others = any(name in tests_from.data and name not in (*sources, *modules) for name in touched)
+    has_others = any("test" in name and name not in (*sources, *modules) for name in touched)
     unusual: list[str] = [name for name in ("tests.py", "test.py") if name in tests_from.data]
     return [chosen] * bool(chosen) + [unusual] * (has_others or not modules)
 
@@ -188,16 +190,19 @@ def _unrun(
     )
 
 
-def _run_both(context: Context, case: Case, notes: list[str]) -> tuple[Case, Session, Session]:
-    """The repair goes first: it says which tests there are, and how long they take."""
-    fixed = Session(context, case, case.version(FIXED), None).run()
-    if stand_in := _stand_in(fixed):
-        file, text = stand_in
-        notes.append(f"It holds a stand-in for {file}, which the project's build writes")
-        trees = ((one, one.tree.with_changes({file: text.encode()})) for one in case.versions)
-        return _run_both(context, replace(case, versions=tuple(replace(v, files=t) for v, t in trees)), notes)
-    if cause := _why_not_collected(context, fixed):
-        raise InputError(case.where, cause)
+def _run_repair(context: Context, case: Case) -> tuple[Session, list[str]]:
+    """With the stand-in files that it needed, which the session's case then has."""
+    added = []
+    while stand_in := _stand_in(fixed := Session(context, case, case.version(FIXED), None).run()):
+        added.append(stand_in[0])
+        trees = ((one, one.tree.with_changes({stand_in[0]: stand_in[1].encode()})) for one in case.versions)
+        case = replace(case, versions=tuple(replace(one, files=tree) for one, tree in trees))
+    return fixed, added
+
+
+def _run_broken(context: Context, fixed: Session) -> Session:
+    """The repair's run has shown which tests there are, and how long they take."""
+    case = fixed.case
     assert case.project
     # Powers of two, so that importing again mostly gives the same file.
     seconds = {
@@ -207,7 +212,7 @@ def _run_both(context: Context, case: Case, notes: list[str]) -> tuple[Case, Ses
     }
     case = replace(case, project=replace(case.project, tests=tuple(fixed.outcomes), seconds=seconds))
     brisk = replace(context, seconds=min(context.seconds, _BROKEN_SECONDS))
-    return case, Session(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run(), fixed
+    return Session(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run()
 
 
 def _stand_in(session: Session) -> tuple[str, str] | None:
@@ -247,7 +252,7 @@ def _why_not_collected(context: Context, fixed: Session) -> str:
             return f"pytest says: {failure.summary}. Install the plugin that has them, or add `-o addopts=`"
         what = f"collect {name}" if name else "run"
         advice = "Mend that, or name other tests after `--`"
-        return f"pytest cannot {what} in the fixed version: {failure.summary}. {advice}"
+        return f"pytest cannot {what} in the fixed version: {failure.summary.rstrip('.')}. {advice}"
     if not fixed.outcomes:
         skipped = "".join(f" ({name}: {one.summary})" for name, one in list(fixed.uncollected.items())[:1])
         return f"pytest finds no tests{skipped}. Name them after `--`"
@@ -283,9 +288,10 @@ def _with_results(case: Case, broken: Session, fixed: Session) -> Case:
 
 def _remarks(broken: Session, fixed: Session) -> list[str]:
     remarks = [
-        f"In the broken version pytest cannot {f'collect {name}' if name else 'run'}, so those tests "
-        f"count as failing: {one.summary}"
-        for name, one in broken.uncollected.items()
+        f"In the {side.version.name} version pytest cannot {f'collect {name}' if name else 'run'}, "
+        f"so those tests {fate}: {one.summary}"
+        for side, fate in ((broken, "count as failing"), (fixed, "are left out"))
+        for name, one in side.uncollected.items()
         if one.status is not Status.SKIPPED
     ]
     if failing := [one for one in fixed.outcomes.values() if not one.passed]:

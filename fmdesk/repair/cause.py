@@ -1,5 +1,6 @@
 """Names the faulty line: from a repair if there is one, and else from the attempt and from coverage."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -174,7 +175,10 @@ def _quoted(lines: list[str], indexes: range) -> str:
         for line in _code(lines, indexes)
     ]
     parts = [part for part in parts if part]
-    joints = (" " if part[-1] in ":,([{\\" else "; " for part in parts)
+    goes_on = [
+        part[-1] in ":,([{\\" or after[0] in ")]}" for part, after in itertools.pairwise([*parts, "."])
+    ]
+    joints = (" " if one else "; " for one in goes_on)
     text = "".join(part.removesuffix("\\") + joint for part, joint in zip(parts, joints, strict=True)).rstrip(
         "; "
     )

@@ -211,6 +211,20 @@ def project_runs(context: Context, case: Case, version: Version) -> Iterator[Run
     yield replace(run, outcomes=gather(), finished=True, python=launcher.python_version)
 
 
+def run_of_one(context: Context, case: Case, version: Version, fixture: str) -> Run | None:
+    """The recorded verdicts, with only this test run afresh. None unless its verdict is then as recorded."""
+    statuses = (Status.PASSED if one.get("passed") else Status.FAILED for one in version.observations)
+    labels = case.project.fixtures if case.project else ()
+    known = [Outcome(at, *pair) for at, pair in enumerate(zip(labels, statuses, strict=False))]
+    run = Run(version.name, case.variant, tuple(known), finished=True)
+    if (index := run.find(fixture)) is None or version.candidate:
+        return None
+    session = Session(context, case, version, [labels[index]]).run()
+    known[index] = replace(session.outcomes[labels[index]], index=index)
+    is_usual = known[index].passed == run.outcomes[index].passed and not session.missing
+    return replace(run, outcomes=tuple(known)) if is_usual else None
+
+
 def _prying(case: Case, version: Version) -> list[str]:
     """The ways to pytest that a candidate's source has, and that of the case's own versions has not."""
     if not version.candidate:

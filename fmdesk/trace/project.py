@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import chunks, source_lines
@@ -21,11 +20,11 @@ _MOST_SURVEYS = 2000
 
 @dataclass(frozen=True)
 class Survey:
-    functions: Mapping[str, list[int]]
-    """The first lines of those that the test runs, by file."""
-    call: tuple[str, int] | None
+    functions: Mapping[str, list[int]] | None = None
+    """The first lines of those that the test runs, by file. They are unknown if it never ends."""
+    call: tuple[str, int] | None = None
     """The one to draw: a function, and which of the test's calls of it, from 1."""
-    is_alone: bool
+    is_alone: bool = True
     """The test gets the same verdict without those before it."""
 
 
@@ -36,14 +35,17 @@ _surveying: dict[str, threading.Lock] = {}
 def surveys(
     context: Context, case: Case, version: Version, labels: Sequence[str], known: Sequence[Outcome] = ()
 ) -> dict[str, Survey]:
-    """`known` are the version's verdicts, as far as there are any. A test that hangs has no survey."""
+    """`known` are the version's verdicts, as far as there are any."""
     assert case.project
-    key = (context.pool.launcher(case), version.digest, case.best.digest)
+    other = case.version(FIXED if case.has_repair else BROKEN)
+    key = (context.pool.launcher(case), version.digest, other.digest)
     verdicts = {one.label: one for one in known}
     with _surveying.setdefault(version.digest, threading.Lock()):
         found = {label: _surveys[key, label] for label in labels if (key, label) in _surveys}
-        changed = _changed_lines(version, case.version(FIXED if case.has_repair else BROKEN))
+        changed = _changed_lines(version, other)
         wanted = [label for label in labels if label not in found]
+        found |= dict.fromkeys(wanted, Survey())
+        wanted = [one for one in wanted if not (one in verdicts and verdicts[one].status.costs_the_child)]
         for is_alone in (True, False):
 
             def hear(message: Message, is_alone: bool = is_alone) -> None:
@@ -102,19 +104,13 @@ def record_test(
     case, version, known = target.case, target.version, target.earlier
     assert case.project
     label = case.project.fixtures[target.fixture]
-    ending = _ending(known)
-    survey = surveys(context, case, version, [label], known).get(label) if label not in ending else None
-    # What a test that never ends will run cannot be known, so all of the project is made ready.
-    functions: Any = (
-        survey.functions if survey else {name: None for name in version.files if name[-3:] == ".py"}
-    )
-    options = options | {"functions": functions, "tests": {label: None}}
-    return _watch(context, case, version, options, hear, not survey or survey.is_alone)[label].failure
-
-
-def _ending(known: Sequence[Outcome]) -> set[str]:
-    """The tests that end their child."""
-    return {one.label for one in known if one.status.costs_the_child}
+    survey = surveys(context, case, version, [label], known)[label]
+    every = dict.fromkeys(name for name in version.files if name.endswith(".py"))
+    options = options | {
+        "functions": every if survey.functions is None else survey.functions,
+        "tests": {label: None},
+    }
+    return _watch(context, case, version, options, hear, survey.is_alone)[label].failure
 
 
 def drawn_calls(
@@ -125,12 +121,12 @@ def drawn_calls(
     It is the same call in every version. What is expected of it is the test's own expected value, if the test
     compares just this result. Otherwise it is what the repair returns.
     """
-    outcomes, ending = known[among.start : among.stop], _ending(known)
-    labels = [one.label for one in outcomes if one.label not in ending]
+    outcomes = known[among.start : among.stop]
+    labels = [one.label for one in outcomes if not one.status.costs_the_child]
     broken = case.version(BROKEN)
     own = surveys(context, case, version, labels, known)
     leading = own if version is broken else surveys(context, case, broken, labels)
-    calls = {label: call for label, one in own.items() if (call := leading.get(label, one).call or one.call)}
+    calls = {label: call for label, one in own.items() if (call := leading[label].call or one.call)}
     seen = _snapshots(context, case, version, calls, all(one.is_alone for one in own.values()))
 
     def is_compared(outcome: Outcome) -> bool:

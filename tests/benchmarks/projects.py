@@ -61,8 +61,8 @@ def compare(path, python, folder):
         rows.append(list(map(timed, jobs)))
     run, whole, first, second = map(median, zip(*rows, strict=True))
     print(
-        f"{Path(path).stem}, {len(case.project.tests):,} tests: a run {run:.2f} s, the whole command {whole:.2f} s; "
-        f"pytest {first:.2f} s ({run / first:.2f}x, {whole / first:.2f}x), "
+        f"{Path(path).stem}, {len(case.project.tests):,} tests: a run {run:.2f} s, "
+        f"the whole command {whole:.2f} s; pytest {first:.2f} s ({run / first:.2f}x, {whole / first:.2f}x), "
         f"and again {second:.2f} s ({run / second:.2f}x, {whole / second:.2f}x)",
         flush=True,
     )

@@ -127,8 +127,10 @@ def test_other_line_ends_in_the_working_tree_are_no_change(tmp_path):
 def test_only_the_touched_tests_are_taken_unless_they_tell_nothing(tmp_path):
     other = {"tests/test_other.py": "def test_other(): pass\n"}
     assert imported(tmp_path / "a", BEFORE | other, FIX).pass_to_pass == (AT_THE_ORIGIN,)
+    other |= {"bench/test_old.py": "import absent\n"}
     made = imported(tmp_path / "b", BEFORE | other | {"tests/test_area.py": NEW_TESTS}, FIX)
     assert made.fail_to_pass == (MOVED,) and "tests/test_other.py::test_other" in made.pass_to_pass
+    assert "cannot collect bench/test_old.py, so those tests are left out" in made.notes[0]
 
 
 def test_both_versions_get_the_commits_data_and_their_own_package_files(tmp_path):
@@ -207,6 +209,7 @@ def test_a_name_that_only_the_fix_has_fails_that_file_alone(tmp_path):
             FIX | {"tests/test_area.py": "import pytest\npytest.importorskip('absent')\n"},
             "finds no tests.*absent",
         ),
+        (FIX | {"tests/test_area.py": "def test(mocker): pass\n"}, "No fixture is called 'mocker'.*plugin"),
         ({}, "the two sides are the same"),
     ],
 )

@@ -316,3 +316,15 @@ def test_where_nothing_is_confined_a_project_is_a_strangers_code(tmp_path, monke
     with pytest.raises(fmdesk.FmdeskError, match="--trust"):
         fmdesk.run(made.path)
     assert checks(made.path, "broken", trust=True)[MOVED.rpartition("::")[2]]["actual"] == 5
+
+
+def test_a_slow_example_does_not_fail_a_property(tmp_path):
+    tests = """
+        import time
+        from hypothesis import given, strategies
+        @given(strategies.booleans())
+        def test_slow(flag):
+            time.sleep(0.4)
+    """
+    made = imported(tmp_path, BEFORE, FIX | {"tests/test_slow.py": tests})
+    assert "tests/test_slow.py::test_slow" in made.pass_to_pass

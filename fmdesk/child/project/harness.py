@@ -81,6 +81,17 @@ def _problem(error: BaseException) -> Message:
     return failure.describe(error) | {"missing": missing or ""}
 
 
+def _lift_deadline(item: Any) -> None:
+    """Hypothesis fails an example that takes 0.2 s, as any may on a busy machine, or while it is recorded."""
+    hypothesis, test = sys.modules["hypothesis"], getattr(item, "function", None)
+    own = getattr(test, "_hypothesis_internal_use_settings", None)
+    if test and own and own.deadline == hypothesis.settings.get_profile("default").deadline:
+        waived = [*own.suppress_health_check, hypothesis.HealthCheck.too_slow]
+        test._hypothesis_internal_use_settings = hypothesis.settings(
+            own, deadline=None, suppress_health_check=waived
+        )
+
+
 def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout, watcher: Watcher) -> Any:
     """Its class is made here, because the project may bring its own copy of what pytest is built on."""
     wanted: list[str] | None = request["tests"]
@@ -139,6 +150,8 @@ def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout,
             yield
             unique = {item.nodeid: item for item in items}
             items[:] = unique.values() if wanted is None else [unique[one] for one in wanted if one in unique]
+            for item in items if "hypothesis" in sys.modules else ():
+                _lift_deadline(item)
             channel.send("collected", tests=[item.nodeid for item in items])
 
         def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
@@ -182,6 +195,8 @@ def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout,
                 return {"status": "failed", "failure": {"summary": told.partition("\n")[0], "traceback": ""}}
             error = getattr(error, "exc_info", (None, error))[1]  # As a doctest wraps it.
             described = {"summary": failure.describe(error)["summary"], "traceback": told}
+            if isinstance(error, pytest.FixtureLookupError):
+                described["summary"] = f"No fixture is called {error.argname!r}; a plugin may be missing"
             comparison = failing_comparison(error, self._asserted, checkout.root)
             is_verdict = comparison or isinstance(error, AssertionError | pytest.fail.Exception)
             found: Message = {"status": "failed" if is_verdict else "error", "failure": described}
