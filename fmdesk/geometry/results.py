@@ -28,7 +28,7 @@ from fmdesk.geometry.claims import (
     for_each_thing,
 )
 from fmdesk.geometry.clues import Clues, Reading, slots_of
-from fmdesk.geometry.figures import POINT, RING
+from fmdesk.geometry.figures import PATH, POINT, RING
 from fmdesk.geometry.names import hinted
 from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.paths import Path, follow
