@@ -99,7 +99,7 @@ def make_project(
     notes += (f"It leaves out {name}, which is {why}" for name, why in tests_from.left_out.items())
     given = [_from_the_root(change.repository, one, tests_from) for one in arguments]
     touched = Tree(before.data).changed(Tree(after.data))
-    causes = []
+    causes: list[str] = []
     for chosen in [given] if given else _touched_tests(before, after, tests_from, touched):
         unrun = _unrun(change, before, after, tests_from, chosen, touched)
         fixed, stand_ins = _run_repair(context, unrun)

@@ -146,6 +146,8 @@ def drawn_calls(
         expected = snapshot.result if outcome.passed else ABSENT
         if outcome.label in right and _are_same(right[outcome.label][0], arguments):
             expected = right[outcome.label][1].result
+            # Or the picture of a test that fails would say that all is as expected.
+            expected = ABSENT if same(expected, snapshot.result) else expected
         elif outcome.label in seen and is_compared(outcome) and _is_value(outcome):
             expected = outcome.expected
         if outcome.label in seen:

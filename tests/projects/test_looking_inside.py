@@ -156,3 +156,23 @@ def test_an_exported_patch_is_one_that_git_applies(tmp_path):
 def test_what_needs_a_script_says_so(made, job):
     with pytest.raises(fmdesk.FmdeskError, match="this case is a project"):
         job(made.path)
+
+
+def test_a_method_is_judged_by_its_object_and_a_generator_by_its_items(tmp_path):
+    module = """
+        class Counter:
+            def __init__(self, last):
+                self.last = last - 1
+        def upto(last):
+            yield from range(last - 1)
+    """
+    tests = """
+        import flat
+        def test_object(): assert flat.Counter(3).last == 3
+        def test_items(): assert sum(flat.upto(3)) == 3
+    """
+    path = imported(
+        tmp_path, {"flat.py": module}, {"flat.py": module.replace(" - 1", ""), "test_flat.py": tests}
+    ).path
+    captions = [fmdesk.draw(path, fixture=index).to_json()["caption"] for index in (0, 1)]
+    assert "last is 2, expected 3" in captions[0] and "2" in captions[1] and "generator" not in captions[1]

@@ -128,7 +128,10 @@ class Survey(_CallWatcher):
 
 
 class Snapshots(_CallWatcher):
-    """Sends one call's arguments, and the state as it ends. What a generator yields is its result."""
+    """Sends one call's arguments, and the state as it ends.
+
+    The result of a generator is all that it yields, and that of a method which returns None is its object.
+    """
 
     def start(self, wanted: Any) -> None:
         self._wanted = tuple(wanted)
@@ -157,6 +160,7 @@ class Snapshots(_CallWatcher):
         if frame.f_code.co_flags & _LAZY and how in ("YIELD_VALUE", "RESUME"):
             self._yielded += [value] * bool(is_generator and len(self._yielded) < _MOST_YIELDED)
         else:
+            value = frame.f_locals.get("self") if value is None and frame.f_code.co_argcount else value
             self._take([self._yielded if is_generator else value] if how.startswith("RETURN") else [])
 
     def stop(self, label: str) -> None:
