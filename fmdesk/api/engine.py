@@ -1,12 +1,8 @@
 """Running a case's versions: all that the commands, the window and the report need of the runner."""
 
-from collections.abc import Iterator, Sequence
-
 from fmdesk.child.limits import MOST_DESCRIPTORS
 from fmdesk.child.output import MOST_BYTES as MOST_OUTPUT_BYTES
-from fmdesk.model.case import Case, Version
-from fmdesk.model.outcome import Run
-from fmdesk.runner.checks import run_checks
+from fmdesk.runner.checks import finished_runs, run_checks
 from fmdesk.runner.driver import MOST_FIXTURES
 from fmdesk.runner.launcher import Protection
 from fmdesk.runner.messages import MOST_MESSAGE_BYTES
@@ -27,11 +23,3 @@ __all__ = [
     "mismatches",
     "run_checks",
 ]
-
-
-def finished_runs(
-    context: Context, case: Case, versions: Sequence[Version], variants: Sequence[int], inputs: bool = False
-) -> Iterator[Run]:
-    """Each version's runs in turn, each as soon as it is over."""
-    for version in versions:
-        yield from (run for run in run_checks(context, case, [version], variants, inputs) if run.finished)

@@ -143,7 +143,7 @@ def unrepaired(context: Context, case: Case, variant: int) -> Unrepaired:
     opened_on, differing = (variant, 0), []
     versions = [one for one in case.own_versions if one.name in (BROKEN, ATTEMPT)]
     for number in sorted(case.variants, key=lambda one: one != variant):
-        broken, *others = finished_runs(context, case, versions, [number])
+        broken, *others = finished_runs(context, case, versions, [number], inputs=False)
         opened_on = (variant, default_fixture(broken)) if number == variant else opened_on
         equal = Equality(context, case, number)
         differing = [

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fmdesk.api.common import new_context, open_case, own_input, permit_case, text_of, user
-from fmdesk.api.engine import DEFAULT_SECONDS, Context, finished_runs, mismatches
+from fmdesk.api.engine import DEFAULT_SECONDS, Context, mismatches, run_checks
 from fmdesk.api.inspection import Inspection, fixture_index, inspect_fixture, inspect_input
 from fmdesk.api.keywords import (
     Arguments,
@@ -159,9 +159,12 @@ def run_versions(
     """By version and then by variant, in whatever order they finish."""
     runs = {}
     with user.get().progress("Running") as show:
-        for one in finished_runs(context, case, versions, variants, inputs):
-            runs[one.version, one.variant] = one
-            show(len(runs) / (len(versions) * len(variants)))
+        for version in versions:
+            for one in (
+                one for one in run_checks(context, case, [version], variants, inputs) if one.finished
+            ):
+                runs[one.version, one.variant] = one
+                show(len(runs) / (len(versions) * len(variants)))
     return [runs[version.name, variant] for version in versions for variant in variants]
 
 

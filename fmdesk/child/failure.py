@@ -39,8 +39,9 @@ def describe(error: BaseException) -> dict[str, str]:
     summary = headline.strip().split("\n")[0]
     if isinstance(error, SyntaxError) and error.lineno:
         summary += f" (line {error.lineno})"
-    if denied := explanation(error):
-        summary = denied
+    summary = explanation(error) or summary
+    for folder in _project:
+        summary, lines = summary.replace(folder, ""), [line.replace(folder, "") for line in lines]
     return {
         "summary": summary[:_LONGEST_LINE],
         "traceback": "\n".join(line[:_LONGEST_LINE] for line in lines)[-_MOST_CHARACTERS:],

@@ -71,9 +71,10 @@ def project_fields(case: Case, store: Store) -> tuple[dict[str, Any], dict[str, 
 
 
 def read_project(fields: Any) -> Project:
-    if not isinstance(fields, dict) or type(fields.get("format")) is not int:
-        raise FormatError(f"`{KEY}` must be an object with a `format`")
-    if fields["format"] > FORMAT:
+    number = str(fields.get("format")).removesuffix(".0") if isinstance(fields, dict) else ""
+    if not number.isdecimal():
+        raise FormatError(f"`{KEY}` must be an object with a whole number as its `format`")
+    if number != str(FORMAT):
         raise FormatError("it was written by a newer fmdesk")
     for key in _LISTS:
         if not (isinstance(fields.get(key), list) and all(isinstance(one, str) for one in fields[key])):

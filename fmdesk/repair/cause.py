@@ -15,6 +15,7 @@ from fmdesk.values.text import ELLIPSIS, plural, shorten
 
 _MOST_QUOTED, _LONG_LINE, _CONTEXT_WORDS = 300, 50, 1
 _COMMENT = re.compile(r"""  # [^"']*$""")
+_DOCSTRING = re.compile(r'(?<=:\n)r?""".*?"""', re.DOTALL)
 
 
 class Cause(NamedTuple):
@@ -174,7 +175,7 @@ def _quoted(lines: list[str], indexes: range) -> str:
         _COMMENT.sub("", line).rstrip(" \\").strip() + "\\" * line.endswith("\\")
         for line in _code(lines, indexes)
     ]
-    parts = [part for part in parts if part]
+    parts = list(filter(None, _DOCSTRING.sub("", "\n".join(parts)).split("\n")))
     goes_on = [
         part[-1] in ":,([{\\" or after[0] in ")]}" for part, after in itertools.pairwise([*parts, "."])
     ]

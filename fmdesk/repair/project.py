@@ -7,7 +7,7 @@ from typing import Any
 
 from fmdesk.diff.patch import patched_files
 from fmdesk.formats.text import encode_python
-from fmdesk.model.case import BROKEN, Case, Version
+from fmdesk.model.case import BROKEN, Case, Version, canonical_source
 from fmdesk.model.errors import InputError
 from fmdesk.model.project import is_safe_name, source_files
 
@@ -40,6 +40,7 @@ def answer_changes(case: Case, text: str, where: str, file_name: str = "") -> Ch
     broken = case.version(BROKEN)
     if not text.strip():
         raise InputError(where, "it is empty")
+    text = canonical_source(text)
     if file_name.endswith(".py") and not re.search(r"^\+\+\+ .*\n@@", text, re.MULTILINE):
         return {_namesake(case, file_name, where): text}
     if not _HUNK.search(text):

@@ -80,7 +80,8 @@ def test_the_commit_itself_is_a_candidate_and_so_is_one_file(made, tmp_path):
         f"Try this:\n\n```diff\n{fmdesk.diff(made.path).diff}```\nIt works."
     )
     (file := tmp_path / "pairs.py").write_text(FIXED_PAIRS)
-    assert [verdicts(made, one) for one in (patch, chat, file)] == [[True, True]] * 3
+    (returns := tmp_path / "returns.patch").write_bytes(patch.read_bytes().replace(b"\n", b"\r"))
+    assert [verdicts(made, one) for one in (patch, chat, file, returns)] == [[True, True]] * 4
 
 
 def patch_of(made, tmp_path, script):
