@@ -121,8 +121,12 @@ class Overview:
         place = f"variant{'s' * bool(row.also)} {', '.join(variants)}" if self.many_variants else ""
         known = next((one.expected for one in outcomes if one.expected is not ABSENT), ABSENT)
         call = next((one.arguments for one in outcomes if one.calls), ())
+        label = row.label
+        if self.case.project:
+            label, bracket, parameters = self.case.short_label(label).partition("[")
+            place = bracket + parameters or row.label.partition("::")[0].rpartition("/")[2]
         return RowTitle(
-            self.case.short_label(row.label),
+            label,
             "your own fixture" if row.own else place,
             "" if known is ABSENT else value_text(known, 200),
             "\n".join(f"{one.name} = {value_text(one.value, 200)}" for one in call[:8]),

@@ -80,8 +80,8 @@ class FixturePane(Document):
         for version in versions:
             self._version(selection.case, version, states.outcome(version.name))
         if is_test:
-            self._drawn_call(versions)
             self._reports(versions)
+            self._drawn_call(versions)
         elif outcomes:
             self._input(max(outcomes, key=lambda outcome: len(outcome.calls)))
         if len(selection.case.contract) > LONGEST_CONTRACT:
@@ -143,7 +143,7 @@ class FixturePane(Document):
                 self.code(value_text(state.outcome.actual, 600))
 
     def _reports(self, versions: Sequence[Version]) -> None:
-        """They are long, so they come after all the values."""
+        """They are long, so they come after both verdicts."""
         for version in versions:
             outcome = self._session.states.outcome(version.name)
             failure = outcome.failure if outcome else None

@@ -11,23 +11,24 @@ from fmdesk.gui.theme import Theme
 USUAL_SIZE = (1366, 768)
 _USUAL_FRAME = QSize(2, 28)
 _MOST_SIDEBAR = 1 / 3
-_STEPPING = "work, stepping"
-_USUAL_STEPPING = [5620, 4380]
+WORK, STEPPING, PROJECT = "work", "work, stepping", "work, project"
+"""The names of the sizes that the splitter "work" can have."""
+_USUAL_SIZES = {STEPPING: [5620, 4380], PROJECT: [4800, 5200]}
 
 
 class PaneLayout:
     def __init__(
         self, window: QWidget, splitters: Mapping[str, QSplitter], panes: Sequence[QWidget], theme: Theme
     ) -> None:
-        """The splitter "body" holds the sidebar. "work" has other sizes for stepping."""
+        """The splitter "body" holds the sidebar. "work" has other sizes for stepping, and for a project."""
         self.maximised: QWidget | None = None
         self._window, self._splitters, self._panes = window, splitters, panes
         self._usual = {name: splitter.saveState() for name, splitter in splitters.items()}
-        self._sizes: dict[str, list[int]] = {_STEPPING: _USUAL_STEPPING}
+        self._sizes: dict[str, list[int]] = dict(_USUAL_SIZES)
         """As they were when each splitter last had all its parts on show."""
-        self._comparing = splitters["work"].saveState()
+        self._comparing = splitters[WORK].saveState()
         self._hidden: Collection[QWidget] = ()
-        self._stepping = False
+        self._work = WORK
         self._scale, self._scaled = theme.scale, (0, 0.0)
         """The sidebar's width as last scaled, and what it would be with text of the usual size."""
         theme.changed.connect(lambda: self._follow_text(theme.scale))
@@ -37,16 +38,14 @@ class PaneLayout:
         holding = (pane for pane in self._panes if focus and (pane is focus or pane.isAncestorOf(focus)))
         return next(holding, None)
 
-    def arrange(self, hidden: Collection[QWidget], stepping: bool) -> None:
+    def arrange(self, hidden: Collection[QWidget], sizes: str) -> None:
         self._note_sizes()
-        work, was_stepping = self._splitters["work"], self._stepping
-        self._hidden, self._stepping, self.maximised = hidden, stepping, None
+        work, before = self._splitters[WORK], self._work
+        self._hidden, self._work, self.maximised = hidden, sizes, None
         self._show()
-        if stepping and not was_stepping:
-            self._comparing = work.saveState()
-            work.setSizes(self._sizes[_STEPPING])
-        elif was_stepping and not stepping:
-            work.restoreState(self._comparing)
+        if sizes != before:
+            self._comparing = work.saveState() if before == WORK else self._comparing
+            work.restoreState(self._comparing) if sizes == WORK else work.setSizes(self._sizes[sizes])
 
     def maximise(self, pane: QWidget | None) -> None:
         """None puts the others back."""
@@ -62,16 +61,19 @@ class PaneLayout:
         """Anything that does not fit is left as it is."""
         if isinstance(geometry := state.get("window"), str):
             self._window.restoreGeometry(QByteArray.fromBase64(geometry.encode("ascii", "ignore")))
-        hidden, stepping = self._hidden, self._stepping
-        self.arrange(hidden, stepping=False)
-        for name, divider in {**self._splitters, _STEPPING: self._splitters["work"]}.items():
+        hidden, work = self._hidden, self._work
+        self.arrange(hidden, WORK)
+        for name, divider in {
+            **self._splitters,
+            **dict.fromkeys(_USUAL_SIZES, self._splitters[WORK]),
+        }.items():
             sizes = state.get(name)
             fits = isinstance(sizes, list) and len(sizes) == divider.count()
             if fits and sizes and all(type(size) is int and 0 < size < 100_000 for size in sizes):
                 self._sizes[name] = sizes
-                if name != _STEPPING:
+                if name not in _USUAL_SIZES:
                     divider.setSizes(sizes)
-        self.arrange(hidden, stepping)
+        self.arrange(hidden, work)
 
     def fit_screen(self) -> None:
         """Shrink and move the window, as far as it takes to have all of it on its screen."""
@@ -85,9 +87,9 @@ class PaneLayout:
     def reset(self) -> None:
         for name, divider in self._splitters.items():
             divider.restoreState(self._usual[name])
-        self._sizes, self._comparing = {_STEPPING: _USUAL_STEPPING}, self._usual["work"]
-        if self._stepping:
-            self._splitters["work"].setSizes(_USUAL_STEPPING)
+        self._sizes, self._comparing = dict(_USUAL_SIZES), self._usual[WORK]
+        if self._work != WORK:
+            self._splitters[WORK].setSizes(_USUAL_SIZES[self._work])
         scale, self._scale = self._scale, 1
         self._follow_text(scale)
 
@@ -107,7 +109,7 @@ class PaneLayout:
     def _note_sizes(self) -> None:
         for name, divider in self._splitters.items():
             if divider.isVisible() and all(divider.sizes()):
-                self._sizes[_STEPPING if name == "work" and self._stepping else name] = divider.sizes()
+                self._sizes[self._work if name == WORK else name] = divider.sizes()
 
     def _follow_text(self, scale: float) -> None:
         """The sidebar holds nothing but text, so it grows and shrinks with it."""

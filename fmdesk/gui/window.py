@@ -11,7 +11,7 @@ from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
 from fmdesk.gui.files import Files, dropped_paths
 from fmdesk.gui.header import Header
-from fmdesk.gui.layout import USUAL_SIZE, PaneLayout
+from fmdesk.gui.layout import PROJECT, STEPPING, USUAL_SIZE, WORK, PaneLayout
 from fmdesk.gui.library.pane import CasesPane
 from fmdesk.gui.menus import Menus, MenuTable
 from fmdesk.gui.overview.pane import OverviewPane
@@ -90,7 +90,7 @@ class Window(QMainWindow):
         chain_focus(self.problems, self.header, body)
         self._listing = {COMPARE}
         """The views in which the case list is on show."""
-        self._restored = False
+        self._restored = self._shows_project = False
         self.may_lose_work = False
         """The user has been warned, and has begun nothing since."""
 
@@ -111,7 +111,7 @@ class Window(QMainWindow):
             signal.connect(TIME_SLICE.spend)
         session.selection.view_changed.connect(self._follow_view)
         session.selection.case_changed.connect(self._retitle)
-        session.selection.case_changed.connect(self._offer_tabs)
+        session.selection.case_changed.connect(self._follow_kind)
         session.selection.case_changed.connect(lambda: self.browse(False))
         for signal in (session.saver.saved, session.tasks.queued):
             signal.connect(lambda: setattr(self, "may_lose_work", False))
@@ -201,7 +201,7 @@ class Window(QMainWindow):
         hidden += [] if view == STEP else [self.variables]
         hidden += [self.sources, self.pictures] if view == OVERVIEW else [self.overview]
         self.steps.setVisible(view != OVERVIEW)
-        self.panes.arrange(hidden, stepping=view == STEP)
+        self.panes.arrange(hidden, STEPPING if view == STEP else PROJECT if self._shows_project else WORK)
         self._maximise(None)
         self.menus.refresh()
 
@@ -253,13 +253,17 @@ class Window(QMainWindow):
     def _deliver(self) -> None:
         self.session.jobs.deliver()
 
-    def _offer_tabs(self) -> None:
-        """A project has no `solve` to give inputs to, or to search the edits of."""
+    def _follow_kind(self) -> None:
+        """A project's sources need more room. It has no `solve` to give inputs to, or to search the edits of."""
         case = self.session.selection.case
+        if bool(case and case.project) == self._shows_project:
+            return
+        self._shows_project = not self._shows_project
         for tab in (self.editor, self.repairs):
-            if case and case.project and tab is self.details.currentWidget():
+            if tab is self.details.currentWidget():
                 self.details.setCurrentWidget(self.fixture)
-            self.details.setTabVisible(self.details.indexOf(tab), not (case and case.project))
+            self.details.setTabVisible(self.details.indexOf(tab), not self._shows_project)
+        self._arrange()
 
     def _retitle(self) -> None:
         case = self.session.selection.case

@@ -90,10 +90,14 @@ class Project:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """Each test's name, with its class and file only where another test has the same."""
+        """Each test's name, with its class and file only where another test has the same.
+
+        One with parameters loses its `test_`, to make room for them.
+        """
         functions = {label: label.partition("[")[0] for label in self.fixtures}
         short = short_names(set(functions.values()), "::")
-        return {label: short[function] + label[len(function) :] for label, function in functions.items()}
+        titles = {label: short[function] + label[len(function) :] for label, function in functions.items()}
+        return {label: one.removeprefix("test_") if "[" in one else one for label, one in titles.items()}
 
 
 def short_names(names: Collection[str], separator: str) -> dict[str, str]:

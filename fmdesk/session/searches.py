@@ -16,7 +16,7 @@ from fmdesk.model.errors import InputError
 from fmdesk.repair import found
 from fmdesk.repair.cause import Cause, cause_from_repair
 from fmdesk.repair.challenge import Finding, same_input
-from fmdesk.repair.project_cause import project_cause
+from fmdesk.repair.project_cause import needed_changes, project_cause
 from fmdesk.repair.suggest import Progress, Separation
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
@@ -29,7 +29,7 @@ from fmdesk.values.text import plural
 
 GROUP = "search"
 _FINDING, _BREAKING, _NAMING = (GROUP, "repair"), (GROUP, "input"), (GROUP, "cause")
-_SEPARATING_SECONDS = 4
+_SEPARATING_SECONDS, _UNDOING_SECONDS = 4, 5
 _SETTLING_SECONDS = 0.6
 """An unasked search waits so long: the case is still being drawn, or the user is only passing through."""
 
@@ -127,22 +127,24 @@ class Searches:
             self._find(unasked=True, anew=False)
 
     def _name_project_cause(self) -> None:
-        """Which of the repair's changes matters to a failing test, from the recordings that are on show."""
+        """As `explain` does, from the first failing test that is recorded. It runs tests, so it is done once."""
         case, recorded = self._selection.case, self._recordings.recorded
         if not (case and case.project and recorded and self._selection.sides[:2] == (BROKEN, FIXED)):
             return
+        outcome, is_known = self._recordings.outcome(LEFT), self._causes or self._jobs.running(_NAMING)
+        if is_known or not outcome or outcome.label not in case.project.fail_to_pass or outcome.passed:
+            return
+
+        def work(context: Context) -> Iterator[Cause | None]:
+            broken, repair = case.version(BROKEN), case.version(FIXED)
+            needed = needed_changes(context, case, repair, outcome.label, _UNDOING_SECONDS)
+            yield project_cause(broken, repair, needed, outcome, recorded.comparison)
 
         def named(cause: Cause | None) -> None:
             self._causes = {"": cause} if cause else {}
             self.changed.emit()
 
-        outcome = self._recordings.outcome(LEFT)
-        if outcome and not outcome.passed and case.requires(outcome.label):
-            error = outcome.failure.summary if outcome.failure else ""
-            work = partial(
-                project_cause, case.version(BROKEN), case.version(FIXED), recorded.comparison, error
-            )
-            self._jobs.call(_NAMING, lambda _: work(), named)
+        self._jobs.stream(_NAMING, work, named, Priority.BACKGROUND)
 
     def _find(self, unasked: bool, anew: bool) -> None:
         if case := self._selection.case:

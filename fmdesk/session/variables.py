@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
+from fmdesk.model.case import Location
 from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.heap import GLOBALS
 from fmdesk.trace.recording import Recording
@@ -83,7 +84,8 @@ class Variables:
             at = self._stack[depth]
             name = self._recording.function(self._recording.frame(at)).name
             running = depth == len(self._stack) - 1
-            text = self._recording.version.place(self._recording.location(at))
+            file, line = self._recording.location(at)
+            text = self._recording.version.place(Location(file.rpartition("/")[2], line))
             children = partial(self._variables, depth)
             key = f"{depth}:{name}"
             rows.append(

@@ -19,6 +19,11 @@ SCRIPT = ""
 """Stands for the one file of a script, which has another name in each version."""
 _NO_FILE = "(this version has no such file)"
 _MOST_TABS = 30
+# The style's own tabs are tall, and in the dark theme the selected one is hard to tell.
+_STYLE = """
+QTabBar::tab {{ padding: 1px 8px; border: none; border-bottom: 2px solid transparent; color: {muted}; }}
+QTabBar::tab:selected {{ border-bottom-color: {focus}; color: {ink}; }}
+"""
 
 
 class FileDiffs:
@@ -71,7 +76,9 @@ class FileTabs(QWidget):
         self.tabs = QTabBar(expanding=False, documentMode=True, drawBase=False)
         self.tabs.setAccessibleName(name)
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setLayout(row((self.tabs, 1), CommandButton(go_to, theme, text="Files…")))
+        others = CommandButton(go_to, theme, text="All files…")
+        others.setAutoRaise(True)
+        self.setLayout(row((self.tabs, 1), others))
         self._files: list[str] = []
         self._listed: object = None
         self.tabs.currentChanged.connect(self._choose)
@@ -88,15 +95,14 @@ class FileTabs(QWidget):
         with QSignalBlocker(self.tabs):
             if (listed := (self._files, notes, self._theme.name)) != self._listed:
                 self._listed = listed
+                colours = {name: self._theme.hex(name) for name in ("ink", "muted", "focus")}
+                self.tabs.setStyleSheet(_STYLE.format_map(colours))
                 while self.tabs.count():
                     self.tabs.removeTab(self.tabs.count() - 1)
                 for name, note in zip(self._files, notes, strict=True):
                     title = literal_line(titles[name], 60).replace("&", "&&")
                     at = self.tabs.addTab(f"{title} ({note})" if note else title)
                     self.tabs.setTabToolTip(at, tooltip(f"{name}: {note or 'changed'}"))
-                    self.tabs.setTabTextColor(
-                        at, self._theme.colour("ink" if name in diffs.changed else "muted")
-                    )
             self.tabs.setCurrentIndex(self._files.index(file))
 
     def _choose(self, position: int) -> None:
