@@ -254,7 +254,7 @@ class Window(QMainWindow):
         self.session.jobs.deliver()
 
     def _follow_kind(self) -> None:
-        """A project's sources need more room. It has no `solve` to give inputs to, or to search the edits of."""
+        """A project's sources need more room, and it has no `solve` for inputs and searches."""
         case = self.session.selection.case
         if bool(case and case.project) == self._shows_project:
             return

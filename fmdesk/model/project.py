@@ -22,11 +22,12 @@ class Tree(Mapping[str, str]):
 
     def __getitem__(self, name: str) -> str:
         if name not in self._texts:
+            data = self.data[name]
             try:
-                self._texts[name] = importlib.util.decode_source(self.data[name])
+                self._texts[name] = (
+                    self._described(name) if b"\0" in data else importlib.util.decode_source(data)
+                )
             except (SyntaxError, UnicodeError, LookupError):
-                self._texts[name] = "\0"
-            if "\0" in self._texts[name]:
                 self._texts[name] = self._described(name)
         return self._texts[name]
 

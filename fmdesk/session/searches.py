@@ -127,7 +127,7 @@ class Searches:
             self._find(unasked=True, anew=False)
 
     def _name_project_cause(self) -> None:
-        """As `explain` does, from the first failing test that is recorded. It runs tests, so it is done once."""
+        """As `explain` does. That runs tests, so it is done only for the first failing one on show."""
         case, recorded = self._selection.case, self._recordings.recorded
         if not (case and case.project and recorded and self._selection.sides[:2] == (BROKEN, FIXED)):
             return

@@ -58,10 +58,18 @@ WIDE_FIX = {
 }
 
 
+@pytest.fixture(scope="module")
+def bundles():
+    return {}
+
+
 @pytest.fixture
-def wide(tmp_path):
-    """A fix that changes, adds and deletes files, with tests of every status."""
-    return imported(tmp_path, WIDE_BEFORE, WIDE_FIX).path
+def wide(tmp_path, bundles):
+    """A fix that changes, adds and deletes files, with tests of every status. It is imported only once."""
+    if "wide" not in bundles:
+        bundles["wide"] = imported(tmp_path / "first", WIDE_BEFORE, WIDE_FIX).path.read_bytes()
+    (path := tmp_path / "wide.zip").write_bytes(bundles["wide"])
+    return path
 
 
 def tabs(user, side=0):
@@ -231,8 +239,7 @@ def test_a_draft_edits_any_source_file_and_is_kept_despite_a_test_that_the_repai
     assert fmdesk.load(wide).version(LOCAL).files[PACKAGE].startswith("# Areas.")
 
     user.in_dialog("Export the right side…", patch := tmp_path / "mine.patch")
-    git(tmp_path / "shapes", "checkout", "-q", "HEAD^")
-    git(tmp_path / "shapes", "apply", str(patch))
+    git(repository(tmp_path / "shapes", WIDE_BEFORE), "apply", str(patch))
     assert (tmp_path / "shapes" / PAIRS).read_text() == FIXED_PAIRS
 
 
@@ -351,4 +358,4 @@ def test_the_findings_and_the_preview_show_every_changed_file(user, wide, tmp_pa
 
     user.open(wide)
     user.press("Browse the library")
-    assert f"{ADDED}\n+ def closed(ring):" in user.window.cases.preview.toPlainText()
+    assert all(name in user.window.cases.preview.toPlainText() for name in (ADDED, PAIRS, DELETED, BINARY))
