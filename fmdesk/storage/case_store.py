@@ -98,7 +98,8 @@ class CaseStore:
         self._unsaved: dict[tuple[str, str], str | OwnFixture | None] = {}
         self._noting, self._saving = threading.Lock(), threading.Lock()
         self._keys = FixtureKeys(case)
-        if os.path.exists(older := folder / f"{revision_hash(case)}.json"):
+        older = folder / f"{revision_hash(case)}.json"
+        if older != self.path and os.path.exists(older):
             try:  # Release 0.1 stored work by revision.
                 self.take_in(older)
                 older.unlink(missing_ok=True)

@@ -39,6 +39,7 @@ class FileDiffs:
         if file not in self.compared:
             left, right = self._texts(file) or ("", "")
             self.compared[file] = FoldedDiff(left, right, self.of_project)
+            self.compared[file].marks_words = _NO_FILE not in (left, right)
         return self.compared[file]
 
     @property
@@ -76,9 +77,7 @@ class FileTabs(QWidget):
         self.tabs = QTabBar(expanding=False, documentMode=True, drawBase=False)
         self.tabs.setAccessibleName(name)
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        others = CommandButton(go_to, theme, text="All files…")
-        others.setAutoRaise(True)
-        self.setLayout(row((self.tabs, 1), others))
+        self.setLayout(row((self.tabs, 1), CommandButton(go_to, theme, text="All files…")))
         self._files: list[str] = []
         self._listed: object = None
         self.tabs.currentChanged.connect(self._choose)

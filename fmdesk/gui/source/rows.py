@@ -77,6 +77,7 @@ class FoldedDiff:
     def __init__(self, left: str, right: str, of_project: bool = False) -> None:
         self.comparison = Comparison(left, right, of_project=of_project)
         self.opened: set[int] = set()
+        self.marks_words = True
         self.always_folds = False
         """Even if nothing is changed, as in a project's file of which a test runs only a part."""
         self.filling: set[int] = set()
@@ -170,7 +171,10 @@ class FoldedDiff:
         line = pair.line(side)
         if line is None:
             return ShownRow(rows, changed=True)
-        text, marks = self.comparison.lines[side][line], self.comparison.spans(pair, side)
+        text, marks = (
+            self.comparison.lines[side][line],
+            self.comparison.spans(pair, side) if self.marks_words else [],
+        )
         matches = [match[2:] for match in self.matches if match[:2] == (index, side)]
         current = [match[2:] for match in self.matches[self.match :][:1] if match[:2] == (index, side)]
         whole = index in self.spelled_out or (not folded and len(text) <= _LONGEST_UNFOLDED)
