@@ -93,11 +93,7 @@ class Header(QWidget):
         self.contract.set_colour(self._theme.colour("muted"))
 
     def _refresh_cause(self) -> None:
-        searches, selection, recorded = (
-            self._session.searches,
-            self._session.selection,
-            self._session.recordings.recorded,
-        )
+        searches, selection = self._session.searches, self._session.selection
         if searches.explaining:
             text = searches.status
         elif not (text := searches.cause) and searches.found.repairs:
@@ -107,6 +103,7 @@ class Header(QWidget):
         more = ""
         # In Step, the sentence below the timeline tells what happens here, and the header keeps its size.
         if searches.cause and selection.view != STEP:
+            recorded = self._session.recordings.recorded if selection.view == COMPARE else None
             if (
                 (suspect := searches.suspect)
                 and recorded

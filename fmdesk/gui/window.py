@@ -23,6 +23,7 @@ from fmdesk.gui.step_bar import StepBar
 from fmdesk.gui.theme import GAP, SYSTEM, Theme
 from fmdesk.gui.variables import VariablesPane
 from fmdesk.gui.widgets import chain_focus, column, panel, splitter
+from fmdesk.scenes import structure
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.selection import COMPARE, OVERVIEW, STEP, VIEWS
 from fmdesk.session.session import Session
@@ -90,6 +91,8 @@ class Window(QMainWindow):
         chain_focus(self.problems, self.header, body)
         self._listing = {COMPARE}
         """The views in which the case list is on show."""
+        self._only_values = False
+        """The case has no picture but a diagram of its values, which Step's table shows better."""
         self._restored = self._shows_project = False
         self.may_lose_work = False
         """The user has been warned, and has begun nothing since."""
@@ -110,6 +113,7 @@ class Window(QMainWindow):
         for signal in (session.selection.view_changed, session.selection.case_changed):
             signal.connect(TIME_SLICE.spend)
         session.selection.view_changed.connect(self._follow_view)
+        session.pictures.changed.connect(self._follow_scene)
         session.selection.case_changed.connect(self._retitle)
         session.selection.case_changed.connect(self._follow_kind)
         session.selection.case_changed.connect(lambda: self.browse(False))
@@ -194,12 +198,23 @@ class Window(QMainWindow):
         if view == OVERVIEW or not (focus and focus.isVisible()) or self.header.isAncestorOf(focus):
             {OVERVIEW: self.overview, COMPARE: self.matrix, STEP: self.steps.timeline}[view].setFocus()
 
+    def _follow_scene(self) -> None:
+        pictures = self.session.pictures
+        only_values = pictures.scene == structure.NAME and not any(
+            map(pictures.choices.get, ("scene", "variable"))
+        )
+        if pictures.scene and only_values != self._only_values:
+            self._only_values = only_values
+            if self.session.selection.view == STEP:
+                self._arrange()
+
     def _arrange(self) -> None:
         view = self.session.selection.view
         hidden: list[QWidget] = [] if self.lists_cases else [self.cases]
         hidden += [] if view == COMPARE else [self._results, self.details]
         hidden += [] if view == STEP else [self.variables]
         hidden += [self.sources, self.pictures] if view == OVERVIEW else [self.overview]
+        hidden += [self.pictures] if view == STEP and self._only_values else []
         self.steps.setVisible(view != OVERVIEW)
         self.panes.arrange(hidden, STEPPING if view == STEP else PROJECT if self._shows_project else WORK)
         self._maximise(None)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QTextDocument
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QTextEdit, QWidget
 
 from fmdesk.formats.record import record_from_case
@@ -285,3 +285,30 @@ def test_the_header_shows_the_search_and_then_names_the_cause(user, window):
     user.wait(lambda: not window.header.progress.isVisible())
     assert window.header.cause.words == window.session.searches.cause and "6" in window.header.cause.words
     assert [view.gutter.suspect for view in window.sources.views] == [6, None]
+
+
+def test_step_gives_the_variables_the_room_of_a_diagram_that_only_repeats_them(user, window):
+    user.open("FD-002")
+    user.press("Step")
+    narrow = window.variables.width()
+    user.open(
+        make_case(
+            *(script(f"def solve(a):\n    return a + '{x}'", "check('it', solve('x'), 'xb')") for x in "ab")
+        )
+    )
+    assert not window.pictures.isVisible() and window.variables.width() > 2 * narrow
+    user.open("FD-002")
+    assert window.pictures.isVisible() and window.variables.width() == narrow
+
+
+def test_the_header_cuts_nothing_sets_code_as_code_and_keeps_its_height_for_the_next_case(user, window):
+    source = script("def solve():\n    return 1", "check('it', solve(), 2)")
+    cause = f"It tests `a<b and c>d`, {'and so on, ' * 25}to the <b>end</b>."
+    user.open(make_case(source, fixed=source, root_cause=cause))
+    header, page = window.header, QTextDocument()
+    page.setHtml(header.summary.text())
+    assert page.toPlainText() == f"Root cause: {cause.replace('`', '')}"
+    assert header.summary.height() >= header.summary.heightForWidth(header.summary.width()) > 20
+    before = window.sources.mapTo(window, QPoint())
+    user.open(doubling())
+    assert window.sources.mapTo(window, QPoint()) == before

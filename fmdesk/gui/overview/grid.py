@@ -322,14 +322,17 @@ class Grid(QAbstractScrollArea):
         scale, room = self._theme.scale * self.zoom, size.height() - self._parts.heading_height
         count, pictorial = len(sheet.columns), self._contacts.has_pictures is not False
         title, narrowest = round(_TITLE * self._theme.scale), round(_NARROWEST * scale)
-        lowest = round(_LOWEST * scale) if pictorial else round(self._parts.value_height * max(1, self.zoom))
+        lowest = round(_LOWEST * scale) if pictorial else round(self._parts.least_height * max(1, self.zoom))
         most = size.width() // (title + count * narrowest) if pictorial else 1
         needed = math.ceil(len(sheet.rows) / max(1, room // round(1.3 * lowest)))
         banks = max(1, min(most, needed, _MOST_BANKS))
         bank, lines = size.width() // banks, math.ceil(len(sheet.rows) / banks)
-        title += min(title, max(0, bank - title - count * narrowest) // (count + 1))
+        title += min(
+            title if pictorial else round(1.6 * title),
+            max(0, bank - title - count * narrowest) // (count + 1),
+        )
         width = max(narrowest, min(round(_WIDEST * scale), (bank - title - GAP // 2) // count))
-        highest = max(lowest, min(round(_HIGHEST * scale), width)) if pictorial else lowest
+        highest = max(lowest, min(round(_HIGHEST * scale), width)) if pictorial else 2 * lowest
         self.measures = Measures(banks, title, QSize(width, max(lowest, min(highest, room // lines))), bank)
         for bar, whole, page in (
             (self.verticalScrollBar(), lines * self.measures.cell.height(), room),

@@ -22,7 +22,7 @@ from fmdesk.model.shape import Picture
 from fmdesk.values.text import ELLIPSIS, literal, literal_line
 
 Extent = tuple[float, float, float, float]
-_SHRINK, _MARGIN = 0.72, 16
+_SHRINK, _MARGIN = 0.72, 12
 """A cell's pens, markers and labels are that much smaller than on a canvas."""
 _ROOMY = 260
 _TITLE_WIDTH, _CELL_WIDTH, _PICTURE_HEIGHT = 190, 260, 220
@@ -59,6 +59,7 @@ class SheetPainter:
             code.ascent(),
         )
         self.heading_height, self.value_height = 2 * self.line + GAP, 6 * self.line + 2 * GAP
+        self.least_height = 4 * self.line + GAP
 
     def heading(self, painter: QPainter, area: QRect, column: Column) -> None:
         inside = area.adjusted(GAP, 1, -GAP, 0)
@@ -74,20 +75,22 @@ class SheetPainter:
             if text:
                 self._text(painter, rest, text, colour, font)
                 rest.setTop(rest.top() + self.line)
-        for name, text, colour in (("Expected", title.expected, "expected"), ("Input", title.given, "muted")):
-            if text and rest.height() >= self.line + self._code_line:
+        parts = (("Expected", title.expected, "expected"), ("Input", title.given, "muted"))
+        # In a low row the values stand beside their names, and in a tall one below them.
+        is_low = area.height() < self.value_height
+        indent = round(QFontMetricsF(self._plain).horizontalAdvance("Expected ")) + GAP if is_low else 0
+        for name, text, colour in parts:
+            if text and rest.height() >= self.line * (not is_low) + self._code_line:
                 self._text(painter, rest, name, colour, self._plain)
-                rest.setTop(rest.top() + self.line)
-                parts = text.split("\n")
-                for number, part in enumerate(parts):
-                    lines = int(rest.height() / self._code_line)
+                rest.setTop(rest.top() + (1 if is_low else self.line))
+                lines = text.split("\n")
+                for number, line in enumerate(lines):
+                    room = int(rest.height() / self._code_line)
                     # What is expected leaves room for some of the input, and each argument for the next.
-                    share = max(
-                        1, min(3, lines - 3) if name == "Expected" else lines - (len(parts) - number - 1)
-                    )
-                    rest.setTop(
-                        rest.top() + self._value(painter, rest, [Marked(part, False)], min(lines, share))
-                    )
+                    share = min(3, room - 3) if name == "Expected" else room - (len(lines) - number - 1)
+                    beside = rest.adjusted(indent, 0, 0, 0)
+                    taken = self._value(painter, beside, [Marked(line, False)], min(room, max(1, share)))
+                    rest.setTop(rest.top() + taken)
                 rest.setTop(rest.top() + 2)
 
     def cell(self, painter: QPainter, area: QRect, cell: Cell, colour: str, extent: Extent | None) -> None:
