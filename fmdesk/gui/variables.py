@@ -21,7 +21,7 @@ from fmdesk.values.text import literal_line, value_text
 
 NAME, DIFFERS = 0, 2
 COLUMNS = {LEFT: 1, RIGHT: 3}
-_NAME_SHARE = 0.25
+_NAME_SHARE, _LONGEST_NAME = 0.25, 28
 _JOB = ("variables",)
 _LONGEST_WHOLE = 100_000
 _KEY = "Bold has just changed. Double-click a value to see all of it."
@@ -183,7 +183,7 @@ class VariableTable(QTreeWidget):
         bold.setBold(True)
         self._fonts = [code, bold, self._theme.font(bold=True)]
         letter, width = QFontMetricsF(bold).horizontalAdvance("0"), self.viewport().width()
-        names, mark = int(width * _NAME_SHARE), int(letter) + 2 * GAP
+        names, mark = int(min(width * _NAME_SHARE, _LONGEST_NAME * letter)), int(letter) + 2 * GAP
         values = (width - names - mark) // 2
         for place, size in enumerate((names, values, mark, values)):
             self.setColumnWidth(place, size)
