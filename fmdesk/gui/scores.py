@@ -195,8 +195,8 @@ class ScoresDialog(QDialog):
             self._board = board
             self.kept.clear()
             self.kept.addItems([literal_line(title) for title in runs.kept.values()])
-            if board and board.ledger.path in runs.kept:
-                self.kept.setCurrentIndex(list(runs.kept).index(board.ledger.path))
+            is_kept = board and board.ledger.path in runs.kept
+            self.kept.setCurrentIndex(list(runs.kept).index(board.ledger.path) if board and is_kept else -1)
             self.kept.setPlaceholderText(literal_line(board.ledger.title) if board else "")
             self.chart.show_rates(board.rate_rows if board else ())
             self._ids, models = (list(board.cases), [one.name for one in board.models]) if board else ([], [])

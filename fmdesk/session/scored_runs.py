@@ -105,7 +105,7 @@ class ScoredRuns:
                 for share in steps:
                     yield share
                     if scoring.early and not shown:
-                        yield (shown := Board(scoring.early)), {}
+                        yield (shown := Board(scoring.early)), kept_titles()
             yield Board(scoring.ledger), kept_titles()
 
         def hear(news: float | tuple[Board, dict[Path, str]]) -> None:
