@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar, QToolButton
 
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
-from fmdesk.gui.widgets import ElidedLabel, Label, Message, panel, row, tooltip
+from fmdesk.gui.widgets import ElidedLabel, Label, Prose, panel, row, tooltip
 from fmdesk.model.case import BROKEN
 from fmdesk.session.inspections import RECORD, STATE
 from fmdesk.session.library_tasks import LibraryTask
@@ -26,7 +26,7 @@ class Banner(QWidget):
 
     def __init__(self, theme: Theme, *buttons: QPushButton) -> None:
         super().__init__()
-        self._theme, self.message = theme, Message()
+        self._theme, self.message = theme, Prose(theme)
         self.setLayout(row((self.message, 1), *buttons, margin=GAP))
         self.setAutoFillBackground(True)
         self.hide()
@@ -35,7 +35,7 @@ class Banner(QWidget):
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.Window, self._theme.tint(colour, strength))
         self.setPalette(palette)
-        self.message.setText(text)
+        self.message.say(text)
         self.setVisible(bool(text))
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 from fmdesk.gui.theme import Theme
 
 USUAL_SIZE = (1366, 768)
+_SCREEN_SHARE, _LARGEST = 0.88, QSize(1920, 1200)
 _USUAL_FRAME = QSize(2, 28)
 _MOST_SIDEBAR = 1 / 3
 WORK, STEPPING, PROJECT = "work", "work, stepping", "work, project"
@@ -75,7 +76,13 @@ class PaneLayout:
                     divider.setSizes(sizes)
         self.arrange(hidden, work)
 
-    def fit_screen(self) -> None:
+    def take_usual_size(self) -> None:
+        """Most of a large screen, and all of a small one."""
+        room = self._window.screen().availableGeometry().size()
+        self._window.resize(QSize(*USUAL_SIZE).expandedTo((room * _SCREEN_SHARE).boundedTo(_LARGEST)))
+        self._fit_screen()
+
+    def _fit_screen(self) -> None:
         """Shrink and move the window, as far as it takes to have all of it on its screen."""
         window, room = self._window, self._window.screen().availableGeometry()
         # Until the window is shown its frame is not known, and the status bar would end up off the screen.

@@ -34,7 +34,8 @@ from fmdesk.values.text import ELLIPSIS, literal, literal_line, plural, shorten,
 
 _CONTEXT, _LONGEST_CHANGE, _MOST_LINES = 18, 160, 8
 _HINT = (
-    "Find tries small edits of the broken version. Break looks for an input on which the two sides disagree."
+    "A repair is looked for among small edits of the broken version. "
+    "A counterexample is an input on which the two sides disagree."
 )
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -62,7 +63,7 @@ class RepairsPane(QWidget):
         self.choice = Choice(session)
         find = CommandButton(actions["Find a repair"], theme)
         challenge = CommandButton(
-            actions["Break: find an input that tells the sides apart"], theme, text="Break"
+            actions["Break: find an input that tells the sides apart"], theme, text="Find a counterexample"
         )
         buttons = row(find, challenge, (self.progress, 1), self.cancel, None)
         parts = (buttons, self.status, (self.repairs, 100), self.separate, self.choice, None)

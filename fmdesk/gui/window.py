@@ -133,7 +133,7 @@ class Window(QMainWindow):
     def restore_layout(self) -> None:
         """As it was when last closed. From now on, closing keeps the layout and the case."""
         self._restored = True
-        self.panes.fit_screen()
+        self.panes.take_usual_size()
         layout = self.session.settings.get("layout", {})
         self.panes.restore(layout)
         if isinstance(listing := layout.get("listing"), list):
@@ -146,8 +146,7 @@ class Window(QMainWindow):
         self.panes.reset()
         self.details.setCurrentIndex(0)
         if not (self.isMaximized() or self.isFullScreen()):
-            self.resize(*USUAL_SIZE)
-            self.panes.fit_screen()
+            self.panes.take_usual_size()
 
     @property
     def lists_cases(self) -> bool:

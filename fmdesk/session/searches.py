@@ -21,7 +21,6 @@ from fmdesk.repair.suggest import Progress, Separation
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
-from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT, Value, same
@@ -44,9 +43,7 @@ _News = Progress | Separation | Unrepaired | list[Cause | None] | None
 
 
 class Searches:
-    def __init__(
-        self, selection: Selection, own: OwnFixtures, recordings: Recordings, stepper: Stepper, jobs: Jobs
-    ) -> None:
+    def __init__(self, selection: Selection, own: OwnFixtures, recordings: Recordings, jobs: Jobs) -> None:
         self.changed = Signal()
         self.found = Progress()
         self.apart: dict[int, Finding] = {}
@@ -58,7 +55,7 @@ class Searches:
         """By the found repair's source. The likeliest cause, where there is no repair, is under no text."""
         self._doing = self._result = ""
         self._speaker, self._is_looking = _FINDING, False
-        self._selection, self._own, self._stepper, self._jobs = selection, own, stepper, jobs
+        self._selection, self._own, self._jobs = selection, own, jobs
         selection.case_changed.connect(self._opened)
         self._recordings = recordings
         own.changed.connect(self._heed_choice)
@@ -232,7 +229,6 @@ class Searches:
             self._selection.select_own(known)
         else:
             self._own.add(call, self._own.unused_label("counterexample"), expected)
-        self._stepper.first_difference()
 
     def _tell(self, speaker: tuple[str, str], doing: str, share: float, result: str = "") -> None:
         """Both searches can run at once. The one that was started last has the word."""

@@ -76,7 +76,7 @@ class Session:
         self.repair = RepairEditor(
             self.selection, self.results, self.states, self.own, self.jobs, self.report
         )
-        self.searches = Searches(self.selection, self.own, self.recordings, self.stepper, self.jobs)
+        self.searches = Searches(self.selection, self.own, self.recordings, self.jobs)
         self.notes = Notes(self.selection, self.own)
         self.browser = Browser(self.selection, self.own, self.saver, self.jobs)
         self.tasks = LibraryTasks(self.browser, self.jobs)

@@ -55,7 +55,7 @@ def test_layout_and_place_come_back_and_the_layout_can_be_reset(user, window_con
 
 
 def test_a_damaged_layout_and_a_vanished_case_are_passed_over(user):
-    user.window.panes.fit_screen()
+    user.window.panes.take_usual_size()
     user.settle()
     before = sizes(user.window)
     user.window.session.remember("layout", {"window": "é", "body": [1, "x"], "work": [0, 0], "sidebar": 3})

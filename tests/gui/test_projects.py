@@ -280,7 +280,7 @@ def test_a_missing_pytest_is_said_in_place_and_another_interpreter_can_be_chosen
     choose(bare)
     bar = user.window.obstacle
     assert bar.isVisible() and bar.choose.isVisible()
-    assert f"`pytest`, which {bare}" in bar.message.text()
+    assert f"`pytest`, which {bare}" in bar.message.words
     assert chosen_interpreter(made.case).startswith(str(bare))
     choose(tmp_path / "nothing")
     assert "no such Python" in user.window.session.problem

@@ -255,10 +255,10 @@ def test_repairs_that_disagree_show_the_input_that_separates_them(user):
     click(user, pane.separate)
     assert user.selection.sides == ("found", f"found {position + 1}")
     assert user.selection.own.label == "counterexample 1"
-    assert user.window.steps.sentence.text().startswith("Line 11")
+    assert user.window.steps.sentence.text().startswith("First difference. Line 11")
 
 
-def test_break_opens_the_counterexample_at_the_first_difference(user, tmp_path):
+def test_break_opens_the_counterexample_with_both_results_drawn(user, tmp_path):
     user.open(archive("FA-70801"))
     (tmp_path / "four.py").write_text(user.selection.versions[0].source.replace("range(1)", "range(4)"))
     user.drop(tmp_path / "four.py")
@@ -266,7 +266,7 @@ def test_break_opens_the_counterexample_at_the_first_difference(user, tmp_path):
     user.selection.select_version(0, "fixed")
     user.press(BREAK)
     assert "may lie outside the contract" in user.window.repairs.status.text()
-    assert user.window.session.stepper.active
+    assert "is doubled" in user.window.pictures.captions[1].text()
     assert "four leaves the loop" in user.window.steps.sentence.text()
     (ring,) = user.shapes(0, "input")
     assert len(ring.points) <= 12 and ring.points[0] == ring.points[-1]

@@ -338,7 +338,12 @@ class Grid(QAbstractScrollArea):
             (self.verticalScrollBar(), lines * self.measures.cell.height(), room),
             (self.horizontalScrollBar(), count * width, size.width() - title),
         ):
+            was_at_the_end = bar.value() == bar.maximum() > 0
             bar.setRange(0, max(0, whole - page))
+            if (
+                was_at_the_end and page != bar.pageStep()
+            ):  # The legend has grown, and would cover the last row.
+                bar.setValue(bar.maximum())
             bar.setPageStep(page)
             bar.setSingleStep(lowest // 4)
         self._follow_selection(sheet)
