@@ -153,6 +153,22 @@ def test_stepping_follows_each_side_across_files_and_breakpoints_go_by_file(user
     assert user.window.sources.files == [user.window.session.searches.suspect.file] * 2
 
 
+def test_a_long_file_is_folded_past_its_start_and_next_change_reaches_its_end(user, tmp_path):
+    def numbers(factor):
+        return "".join(f"N{n} = {n * factor if n % 10 == 9 else n}\n" for n in range(3000))
+
+    name = "src/shapes/a_table.py"
+    user.open(imported(tmp_path, BEFORE | {name: numbers(1)}, FIX | {name: numbers(2)}).path)
+    view = user.window.sources.views[1]
+    go_to(user, name)
+    assert len(view.rows) < 600
+    assert view.rows[-1].text.endswith("more lines, with changes")
+    go_to(user, PAIRS)
+    user.press("Previous change")
+    assert view.textCursor().block().text() == "N2999 = 5998"
+    assert len(view.rows) < 600
+
+
 def test_each_kind_of_test_is_told_apart(user, wide):
     user.open(wide)
     matrix = user.window.matrix

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor, QTextDocument
 
 from fmdesk.diff.lines import Comparison
@@ -78,7 +78,7 @@ class _Highlighter(QSyntaxHighlighter):
         self._painted: dict[int, object] = {}
 
     def recolour(self, source: str) -> None:
-        lines = tuple(source.split("\n"))
+        lines = tuple(source.split("\n"))[: self.wanted.stop if self.wanted else None]
         every = zip(enumerate(lines), colouring(lines, self.wanted), strict=True)
         self._known = {key: colours for key, colours in every if self.wanted is None or key[0] in self.wanted}
         for (number, line), colours in self._known.items():
@@ -143,7 +143,7 @@ class DraftEditor(CodeEdit):
             self.setPlainText(text)
             self._file = file
             self._typed()  # Qt may have changed a line separator.
-        self.highlighter.recolour(text)
+        self._recolour(text)
         self.gutter.colour = version_colour(case, DRAFT)
         rows = [(row, row.line(self._side)) for row in comparison.rows if row.changed]
         self._changed = {line: comparison.spans(row, self._side) for row, line in rows if line is not None}
@@ -164,7 +164,12 @@ class DraftEditor(CodeEdit):
     def _colour_what_is_near(self) -> None:
         if self.highlighter.wanted not in (None, self.near()) and self._file:
             self.highlighter.wanted = self.near()
-            self.highlighter.recolour(self.source())
+            self._recolour(self.source())
+
+    def _recolour(self, text: str) -> None:
+        """Qt reports each line that it colours as a change of the text."""
+        with QSignalBlocker(self):
+            self.highlighter.recolour(text)
 
     def _go_to_the_likely_line(self, case: Case, file: str) -> None:
         """Where the draft differs from the other side, or else where the case's own versions do."""
@@ -173,7 +178,9 @@ class DraftEditor(CodeEdit):
         changes = [row.left for row in rows if row.changed]
         suspect = self._session.searches.suspect
         likely = [suspect.line - 1] if suspect and suspect.file == file else []
-        line = next((line for line in (*self._changed, *likely, *changes) if line is not None), 0)
+        step = self._session.stepper.location(self._side)
+        current = [step.line - 1] if case.project and step and step.file == file else []
+        line = next((line for line in (*current, *self._changed, *likely, *changes) if line is not None), 0)
         cursor = QTextCursor(self.document().findBlockByNumber(min(line, self.blockCount() - 1)))
         self.setTextCursor(cursor)
         self._centring.request()

@@ -3,27 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QSizePolicy, QTabBar, QWidget
 
 from fmdesk.gui.dialogs import ask_form
 from fmdesk.gui.source.rows import MOST_MATCHES, FoldedDiff
-from fmdesk.gui.theme import Theme
+from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, row, tooltip
 from fmdesk.model.case import Location, Version
 from fmdesk.model.project import Tree, short_names
+from fmdesk.trace.recording import Recording
 from fmdesk.values.text import literal_line
 
 SCRIPT = ""
 """Stands for the one file of a script, which has another name in each version."""
 _NO_FILE = "(this version has no such file)"
 _MOST_TABS = 30
-# The style's own tabs are tall, and in the dark theme the selected one is hard to tell.
-_STYLE = """
-QTabBar::tab {{ padding: 1px 8px; border: none; border-bottom: 2px solid transparent; color: {muted}; }}
-QTabBar::tab:selected {{ border-bottom-color: {focus}; color: {ink}; }}
-"""
 
 
 class FileDiffs:
@@ -52,6 +48,16 @@ class FileDiffs:
     def location(self, side: int, file: str, line: int) -> Location:
         return Location(file or self.versions[side].entry, line)
 
+    def open_functions(self, file: str, recordings: Sequence[Recording]) -> None:
+        """Unfold those that either side's recording has."""
+        rows = self[file]
+        for side, recording in enumerate(recordings):
+            for site in (recording.sites[function.site] for function in recording.functions):
+                if file in (SCRIPT, site.file):
+                    rows.open_lines(side, range(site.line - 1, site.body_end))
+                    rows.always_folds = self.of_project
+        rows.open_short_folds()
+
     def search(self, text: str, first: str) -> list[tuple[str, int]]:
         """In the changed files and those that have been on show. Gives each match's file and number there."""
         pattern, found = re.compile(re.escape(text), re.IGNORECASE), list[tuple[str, int]]()
@@ -66,6 +72,28 @@ class FileDiffs:
         return [one.files.get(file or one.entry, _NO_FILE) for one in self.versions]
 
 
+class _FlatTabs(QTabBar):
+    """The style's own are tall, and in the dark theme the selected one is hard to tell."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(expanding=False)
+        self._theme = theme
+
+    def tabSizeHint(self, index: int) -> QSize:
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance(self.tabText(index)) + 3 * GAP, metrics.height() + GAP)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            for index in range(self.count()):
+                area, is_current = self.tabRect(index), index == self.currentIndex()
+                painter.setPen(self._theme.colour("ink" if is_current else "muted"))
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.tabText(index))
+                if is_current:
+                    line = area.adjusted(2, area.height() - 2, -2, 0)
+                    painter.fillRect(line, self._theme.colour("fixed" if self.hasFocus() else "focus"))
+
+
 class FileTabs(QWidget):
     """A tab for each changed file, and one for any other that this side is in."""
 
@@ -73,8 +101,7 @@ class FileTabs(QWidget):
 
     def __init__(self, theme: Theme, go_to: QAction, name: str) -> None:
         super().__init__()
-        self._theme = theme
-        self.tabs = QTabBar(expanding=False, documentMode=True, drawBase=False)
+        self.tabs = _FlatTabs(theme)
         self.tabs.setAccessibleName(name)
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(row((self.tabs, 1), CommandButton(go_to, theme, text="All files…")))
@@ -92,14 +119,12 @@ class FileTabs(QWidget):
         titles = short_names(self._files, "/")
         notes = ["read only" if read_only and one == file else _fate(diffs, one) for one in self._files]
         with QSignalBlocker(self.tabs):
-            if (listed := (self._files, notes, self._theme.name)) != self._listed:
+            if (listed := (self._files, notes)) != self._listed:
                 self._listed = listed
-                colours = {name: self._theme.hex(name) for name in ("ink", "muted", "focus")}
-                self.tabs.setStyleSheet(_STYLE.format_map(colours))
                 while self.tabs.count():
                     self.tabs.removeTab(self.tabs.count() - 1)
                 for name, note in zip(self._files, notes, strict=True):
-                    title = literal_line(titles[name], 60).replace("&", "&&")
+                    title = literal_line(titles[name], 60)
                     at = self.tabs.addTab(f"{title} ({note})" if note else title)
                     self.tabs.setTabToolTip(at, tooltip(f"{name}: {note or 'changed'}"))
             self.tabs.setCurrentIndex(self._files.index(file))

@@ -4,20 +4,21 @@ import bisect
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint
+from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from fmdesk.diff.lines import version_diff
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.source.bands import Band, BandEnd, Bands
 from fmdesk.gui.source.editor import DraftEditor
 from fmdesk.gui.source.files import SCRIPT, FileDiffs, FileTabs, ask_file
+from fmdesk.gui.source.find import FindBar
 from fmdesk.gui.source.rows import FoldedDiff, ShownRow
 from fmdesk.gui.source.sides import SideButtons, VersionPicker
 from fmdesk.gui.source.view import CodeView, SourceView
 from fmdesk.gui.theme import Theme, version_colour
-from fmdesk.gui.widgets import Label, column, panel, row
+from fmdesk.gui.widgets import column, panel, row
 from fmdesk.model.case import BROKEN, Location, Version
 from fmdesk.session.selection import LEFT, RIGHT, SIDES
 from fmdesk.session.session import Session
@@ -64,8 +65,7 @@ class SourcePane(QWidget):
         self._own_versions: tuple[Version, ...] = ()
         self._starts: list[list[int]] = [[], []]
         """For each side, the first row of the comparison in each row on show."""
-        self._change = self._match = 0
-        self._matches: list[tuple[str, int]] = []
+        self._change = 0
         self._editing: int | None = None
         self._edited: int | None = None
         """The side that is `_editing`, if its file can be edited."""
@@ -139,17 +139,14 @@ class SourcePane(QWidget):
         self._show_change()
 
     def step_match(self, by: int) -> None:
-        if self._matches:
-            self._match = (self._match + by) % len(self._matches)
-            file, number = self._matches[self._match]
+        if found := self.find_bar.step(by):
+            file, number = found
             self._enter([file, file])
             match = self._rows().open_match(number)
             self._rebuild()
             self._centre(range(match.row, match.row + 1))
             self.views[match.side].select(self._position(match.row), match.start, match.end)
             self._moved_by_user = True
-        told = f"{self._match + 1} of {len(self._matches)}" if self._matches else "no match"
-        self.find_bar.count.setText(told if self.find_bar.field.text() else "")
 
     def toggle_breakpoint(self) -> None:
         """On the cursor's line if a source has the focus, and otherwise on the current line."""
@@ -229,7 +226,7 @@ class SourcePane(QWidget):
         is_new = not self._diffs.versions or selection.case.own_versions != self._own_versions
         begins = editing is not None and self._editing is None
         self._diffs, self._editing = FileDiffs(versions), editing
-        self._own_versions, self._change, self._matches = selection.case.own_versions, 0, []
+        self._own_versions, self._change, self.find_bar.matches = selection.case.own_versions, 0, []
         if is_new or not self._diffs.of_project:
             self.files = [self._first_file()] * 2
         elif editing is not None:
@@ -348,18 +345,12 @@ class SourcePane(QWidget):
         """Unfolding all that can run, once, keeps the lines from jumping about between steps."""
         comparison = self._session.stepper.comparison
         for file in set(self.files):
-            rows = self._diffs[file]
-            for side, recording in enumerate(comparison.alignment.recordings if comparison else ()):
-                for site in (recording.sites[function.site] for function in recording.functions):
-                    if file in (SCRIPT, site.file):
-                        rows.open_lines(side, range(site.line - 1, site.body_end))
-                        rows.always_folds = self._diffs.of_project
-            rows.open_short_folds()
+            self._diffs.open_functions(file, comparison.alignment.recordings if comparison else ())
 
     def _enter_current_files(self) -> None:
-        """The file in which the user is typing stays."""
+        """The recording that follows an edit does not take away the file in which the user is typing."""
         locations = {side: found for side in SIDES if (found := self._session.stepper.location(side))}
-        if self._edited is not None and self.editors[self._edited].hasFocus():
+        if self._is_stale and self._edited is not None and self.editors[self._edited].hasFocus():
             del locations[self._edited]
         self._enter([locations[side].file if side in locations else self.files[side] for side in SIDES])
         self._moved_by_user = False
@@ -407,8 +398,9 @@ class SourcePane(QWidget):
         self._scrolling = False
 
     def _search(self, moving: bool = True) -> None:
-        self._matches, self._match = self._diffs.search(self.find_bar.field.text(), self.files[LEFT]), 0
-        if not (self._matches and moving):
+        bar = self.find_bar
+        bar.matches, bar.match = self._diffs.search(bar.field.text(), self.files[LEFT]), 0
+        if not (bar.matches and moving):
             self._rebuild()
         if moving:
             self.step_match(0)
@@ -445,9 +437,16 @@ class SourcePane(QWidget):
         if self._edited is None or not self._together:
             return False
         editor, rows = self.editors[self._edited], self._rows()
-        before = len(rows.opened)
-        rows.open_lines(self._edited, editor.near() if self._diffs.of_project else range(editor.blockCount()))
-        return len(rows.opened) > before
+        if not self._diffs.of_project:
+            rows.open_lines(self._edited, range(editor.blockCount()))
+            return False
+        row_of = rows.comparison.row_of[self._edited]
+        near = {row_of[line] for line in editor.near() if line in row_of}
+        if near <= rows.opened:
+            return False
+        rows.opened, rows.always_folds = near, True
+        self._open_what_runs()
+        return True
 
     def _lead(self) -> SourceView:
         """A view that is on show."""
@@ -463,6 +462,8 @@ class SourcePane(QWidget):
             self._scrolled(self._edited)
             return
         for change in self._rows().comparison.changes[self._change :][:1] if self._together else ():
+            if self._diffs.of_project and self._rows().open_change(change):
+                self._rebuild()
             self._centre(change)
             self._scrolling = True
             for view in self.views:
@@ -485,7 +486,7 @@ class SourcePane(QWidget):
         other = 1 - side
         if self._scrolling or not (self._starts[LEFT] and self._together) or other == self._edited:
             return
-        if self._diffs.of_project and self._open_beside_editor():
+        if self._diffs.of_project and side == self._edited and self._open_beside_editor():
             self._rebuild()
         code, bar = self._code(side), self._code(side).verticalScrollBar()
         position, past = code.top()
@@ -496,39 +497,3 @@ class SourcePane(QWidget):
             position = len(self._starts[side])
         self.views[other].scroll_to(position, past)
         self._scrolling = False
-
-
-class FindBar(QWidget):
-    step_requested = Signal(int)
-    closed = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.field = QLineEdit(placeholderText="Find in both sources: Enter for the next, Esc to close")
-        self.field.setAccessibleName("Find")
-        self.count = Label()
-        self.setLayout(row((self.field, 1), self.count))
-        self.hide()
-
-    def open(self) -> None:
-        self.show()
-        self.field.setFocus()
-        self.field.selectAll()
-
-    def event(self, event: QEvent) -> bool:
-        # Here, Esc closes the bar and does not stop the stepping.
-        overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
-            event.accept()
-            return True
-        return super().event(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.step_requested.emit(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
-        elif event.key() == Qt.Key.Key_Escape:
-            self.field.clear()
-            self.hide()
-            self.closed.emit()
-        else:
-            super().keyPressEvent(event)

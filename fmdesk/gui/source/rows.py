@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fmdesk.diff.lines import Comparison, Piece, Span, pieces
-from fmdesk.values.text import masked
+from fmdesk.diff.lines import CONTEXT, Comparison, Piece, Span, pieces
+from fmdesk.values.text import masked, plural
 
 
 def units(text: str) -> int:
@@ -64,6 +64,8 @@ class ShownRow:
 MOST_MATCHES = 2000
 _LONGEST_UNFOLDED = 50_000
 """A longer line is slow to lay out, so it opens only when it is clicked."""
+_MOST_ROWS = 500
+"""Of a project's file. Thousands are slow to lay out too, so the rest are folded until they are needed."""
 
 
 class Match(NamedTuple):
@@ -77,7 +79,7 @@ class FoldedDiff:
     def __init__(self, left: str, right: str, of_project: bool = False) -> None:
         self.comparison = Comparison(left, right, of_project=of_project)
         self.opened: set[int] = set()
-        self.marks_words = True
+        self._of_project, self.marks_words = of_project, True
         self.always_folds = False
         """Even if nothing is changed, as in a project's file of which a test runs only a part."""
         self.filling: set[int] = set()
@@ -89,6 +91,13 @@ class FoldedDiff:
     def open_lines(self, side: int, lines: range) -> None:
         row_of = self.comparison.row_of[side]
         self.opened |= {row_of[line] for line in lines if line in row_of}
+
+    def open_change(self, change: range) -> bool:
+        """Gives whether the rows must be shown anew, as they must if it may have been past the most rows."""
+        if len(self.comparison.rows) <= _MOST_ROWS or change.start in self.opened:
+            return False
+        self.opened.update(range(change.start - CONTEXT, change[:_MOST_ROWS].stop + CONTEXT))
+        return True
 
     def open_short_folds(self) -> None:
         """Such as the blank lines between two functions. Folding them would save a line at most."""
@@ -158,12 +167,24 @@ class FoldedDiff:
         )
         return [
             self._fold(item, side) if isinstance(item, range) else self._row(item, side, folded)
-            for item in items
+            for item in (self._cut_short(items) if folded and self._of_project else items)
         ]
+
+    def _cut_short(self, items: list[int | range]) -> list[int | range]:
+        kept = items[:_MOST_ROWS]
+        for is_open, rest in itertools.groupby(items[_MOST_ROWS:], self.opened.__contains__):
+            group = list(rest)
+            ends = [one if isinstance(one, range) else range(one, one + 1) for one in (group[0], group[-1])]
+            kept += group if is_open else [range(ends[0].start, ends[1].stop)]
+        return kept
 
     def _fold(self, rows: range, side: int) -> ShownRow:
         lines = [line for index in rows if (line := self.comparison.rows[index].line(side)) is not None]
         text = self.comparison.fold_text(rows, side)
+        if self._of_project and any(
+            change.start < rows.stop and rows.start < change.stop for change in self.comparison.changes
+        ):
+            text = f"{plural(len(lines), 'more line')}, with changes"
         return ShownRow(rows, lines, text, [Piece(0, len(text), False)], fold=True)
 
     def _row(self, index: int, side: int, folded: bool) -> ShownRow:

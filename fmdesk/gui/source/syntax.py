@@ -35,7 +35,8 @@ def colouring(lines: Sequence[str], wanted: Container[object] | None = None) -> 
     found: list[Colouring] = []
     quote = ""
     for number, line in enumerate(lines):
-        if not (wanted is None or number in wanted or quote or _may_stay_open(line)):
+        is_inside = len(quote) == 3 and quote not in line
+        if not (wanted is None or number in wanted) and (is_inside or not (quote or _may_stay_open(line))):
             found.append([])
             continue
         spans, quote = _spans(line[:_LONGEST_COLOURED], quote)
