@@ -44,6 +44,7 @@ def needed_changes(context: Context, case: Case, repair: Version, test: str, sec
     """Those without which the test fails, and any that there was no time to try."""
     broken, deadline = case.version(BROKEN), time.monotonic() + seconds
     every, undone = _changes(broken, repair), list[Change]()
+    every = [change for change in every if not _is_only_wrapped(change, (broken, repair))] or every
 
     def try_without(group: list[Change]) -> None:
         if len(undone) + len(group) < len(every) and time.monotonic() < deadline:
@@ -57,6 +58,22 @@ def needed_changes(context: Context, case: Case, repair: Version, test: str, sec
 
     try_without(every)
     return [change for change in every if change not in undone]
+
+
+def _lines(change: Change, versions: tuple[Version, Version]) -> list[list[str]]:
+    return [
+        source_lines(version.files.get(change.file, ""))[own.start : own.stop]
+        for version, own in zip(versions, (change.chunk.left, change.chunk.right), strict=True)
+    ]
+
+
+def _is_only_wrapped(change: Change, versions: tuple[Version, Version]) -> bool:
+    """As a formatter breaks a long line, or joins one."""
+    ours, theirs = _lines(change, versions)
+    return (
+        len(ours) != len(theirs)
+        and len({re.sub(r"\s|,(?=\s*[])}])", "", "".join(one)) for one in (ours, theirs)}) == 1
+    )
 
 
 def _without(broken: Version, repair: Version, undone: list[Change]) -> Version:
@@ -129,11 +146,7 @@ def _change_at(recording: Recording, step: int, side: int, needed: list[Change])
 
 
 def _likelihood(change: Change, versions: tuple[Version, Version], words: set[str]) -> tuple[bool, ...]:
-    lines = [
-        line
-        for version, own in zip(versions, (change.chunk.left, change.chunk.right), strict=True)
-        for line in source_lines(version.files.get(change.file, ""))[own.start : own.stop]
-    ]
+    lines = [line for own in _lines(change, versions) for line in own]
     bound = {
         word
         for found in map(_BOUND.match, lines)

@@ -17,7 +17,7 @@ from tests.projects.repositories import BEFORE, FIX, MOVED, imported
 
 KINDS = """
 import unittest
-import numpy
+import helping, numpy
 import pytest
 from shapes import area
 
@@ -46,6 +46,9 @@ def test_after_a_caught_assert():
     with pytest.raises(AssertionError):
         assert 1 == 2
     assert area(SQUARE).is_integer() and area(SQUARE) % 2 == 0
+
+def test_helper():
+    helping.require_same(4, area(SQUARE))
 
 def test_numpy():
     numpy.testing.assert_allclose(numpy.array([area(SQUARE)]), [4])
@@ -87,6 +90,7 @@ class Cases(unittest.TestCase):
     def test_known(self):
         self.fail()
 """
+HELPING = "def require_same(expected, result):\n    assert expected == result\n"
 CONFTEST = "import pytest\n@pytest.fixture\ndef corner():\n    return 1\n"
 
 
@@ -102,7 +106,9 @@ def kinds(tmp_path_factory):
         patch.setenv("FMDESK_HOME", str(folder / "home"))
         settings = {"pytest.ini": "[pytest]\naddopts = -x --strict-config\nfilterwarnings = error\n"}
         made = imported(
-            folder, BEFORE | settings, FIX | {"tests/test_area.py": KINDS, "conftest.py": CONFTEST}
+            folder,
+            BEFORE | settings,
+            FIX | {"tests/test_area.py": KINDS, "conftest.py": CONFTEST, "tests/helping.py": HELPING},
         )
         return made, checks(made.path, "broken"), folder / "shapes"
 
@@ -123,7 +129,7 @@ def test_the_verdicts_are_those_of_plain_pytest(kinds):
     ]
     lines = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout.split("\n")
     passed = {line.split()[1] for line in lines if line.startswith("PASSED ")}
-    assert passed == {*made.fail_to_pass, *made.pass_to_pass} and len(passed) == 14
+    assert passed == {*made.fail_to_pass, *made.pass_to_pass} and len(passed) == 15
     assert list(broken)[: len(made.fail_to_pass)] == [one.rpartition("::")[2] for one in made.fail_to_pass]
     rest = {
         name: broken[name]["status"] for name in ("test_skipped", "test_xfailed", "test_known", "test_never")
@@ -141,6 +147,7 @@ def test_the_verdicts_are_those_of_plain_pytest(kinds):
         ("test_approx", [5], [4]),
         ("test_less", 5, "something that is < 4.5"),
         ("test_not_in", [5], "something without 5"),
+        ("test_helper", 5, 4),
         ("test_numpy", [5], [4]),
         ("test_teardown", 5, 4),
         ("test_equal", [5], [4]),

@@ -61,7 +61,7 @@ def failing_comparison(error: BaseException, last: Asserted | None, project: str
         if last and last.frame is frame and all(isinstance(part, ast.Compare) for part in parts):
             sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
             return _oriented(last.comparison, sides)
-        return None
+        return _of_variables(test, frame)
     helper = next((one for one in below if one.f_code.co_name.startswith("assert")), None)
     if helper is None or helper.f_code.co_name not in _RELATION_OF:
         return None
@@ -72,6 +72,16 @@ def failing_comparison(error: BaseException, last: Asserted | None, project: str
     call = getattr(statement, "value", None)
     sides = call.args[:2] if isinstance(call, ast.Call) else []
     return _oriented(Comparison(left, _RELATION_OF[helper.f_code.co_name], right), sides)
+
+
+def _of_variables(test: ast.expr | None, frame: FrameType) -> Comparison | None:
+    """pytest explains no `assert` in a helper module. Two plain variables can still be looked up."""
+    match test:
+        case ast.Compare(ast.Name(left) as first, [ast.Eq()], [ast.Name(right) as second]) if (
+            left in frame.f_locals and right in frame.f_locals
+        ):
+            return _oriented(Comparison(frame.f_locals[left], "==", frame.f_locals[right]), [first, second])
+    return None
 
 
 def _oriented(found: Comparison, sides: list[ast.expr]) -> Comparison:
