@@ -1,6 +1,7 @@
 """Tells whether listed points are loose, a path, a ring, or a table of vertices for other rows."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from fmdesk.geometry import names
 from fmdesk.geometry.clues import Clues, Reading, slots_of
@@ -14,90 +15,100 @@ from fmdesk.geometry.figures import (
     is_outline,
 )
 from fmdesk.geometry.names import forms_named, hinted
-from fmdesk.geometry.paths import follow
-from fmdesk.geometry.schema import EACH, GEOJSON, MANY, NUMBER, RECORD, Part, is_tag
+from fmdesk.geometry.paths import Path, follow
+from fmdesk.geometry.schema import EACH, GEOJSON, MANY, RECORD, Part, is_tag
+from fmdesk.model.shape import Point
 from fmdesk.values.nodes import OBJECT, SET, Value
 
 _ASKED = names.QUERY_WORDS + " pair"
+_WALKED = "the program goes along its edges"
+
+
+class _Vote(NamedTuple):
+    form: str
+    weight: float
+    reason: str = ""
 
 
 def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tuple[str, str] | None:
-    """Whether a list of points is a ring or a path, and why."""
+    """Whether a list of points is a ring or a path, and why. In doubt it is loose points."""
     tags = [step.text.lower() for step in holder.pattern if is_tag(step)]
     if tags and tags[-1] in GEOJSON:
         return None if "point" in tags[-1] else (PATH if "string" in tags[-1] else RING, "")
     if holder.nodes[0].kind in (SET, OBJECT) or holder.nodes[0].keys:
         return None
+    long = [points for one in holder.nodes[:24] if len(points := layout.vertices(one) or []) > 3]
+    shape, words = list(_by_shape(long)), list(_by_words(holder, clues))
+    use = list(_by_use(holder, (*holder.pattern, EACH, *layout.x.first), clues))
     scores, reasons = {POINT: 0.3 + has_extras, RING: 0.1 * bool(holder.holder), PATH: 0.0}, dict[str, str]()
+    for form, weight, reason in (*shape, *words, *use, *[_Vote(clues.chain, 1.5)] * bool(clues.chain)):
+        scores[form] += weight
+        reasons[form] = reasons.get(form) or reason
+    best = max(scores, key=scores.__getitem__)
+    is_called_ring = any(vote.form == RING for vote in words) or any(vote.weight > 2 for vote in shape)
+    # One that only looks like a ring, and is walked like a path, is claimed for neither.
+    is_doubted = best == RING and not is_called_ring and _Vote(PATH, 1.6, _WALKED) in use
+    return None if best == POINT or is_doubted else (best, reasons.get(best, ""))
 
-    def add(forms: Sequence[str], weight: float, reason: str) -> None:
-        for form in [RING if form == TRIANGLE else form for form in forms if form in (*scores, TRIANGLE)][:1]:
-            scores[form] += weight
-            reasons.setdefault(form, reason)
 
-    lists = [points for one in holder.nodes if (points := layout.vertices(one))]
-    long = [points for points in lists if len(points) > 3]
-    if long and all(points[0] == points[-1] for points in long):
-        add([RING], 3 if len(long) > 1 else 2.4, "")
-    elif long and all(map(is_outline, long)):
-        add([RING], min(1.6, 0.4 * sum(len(points) - 3 for points in long)), "it never crosses itself")
-    elif sum(map(is_outline, long)) < 0.5 * len(long):
-        scores[RING] -= 0.5
-    by_shape, own = scores[RING] if scores[RING] < 2.4 else 0, forms_named(holder.name)
+def _by_shape(lists: list[list[Point]]) -> Iterator[_Vote]:
+    if lists and all(points[0] == points[-1] for points in lists):
+        yield _Vote(RING, 3 if len(lists) > 1 else 2.4)
+    elif lists and (outlines := sum(map(is_outline, lists))) == len(lists):
+        yield _Vote(RING, min(1.6, 0.4 * sum(len(points) - 3 for points in lists)), "it never crosses itself")
+    elif lists and outlines < 0.5 * len(lists):
+        yield _Vote(RING, -0.5)
+
+
+def _votes(forms: Sequence[str], weight: float, reason: str = "") -> list[_Vote]:
+    """For the first that a list of points could be."""
+    known = [RING if form == TRIANGLE else form for form in forms if form in (POINT, RING, PATH, TRIANGLE)]
+    return [_Vote(form, weight, reason) for form in known[:1]]
+
+
+def _by_words(holder: Part, clues: Clues) -> Iterator[_Vote]:
+    name, own = holder.name, forms_named(holder.name)
     # `points` is what many a polygon is called.
-    add(
-        own[::-1],
-        0.7
-        if own == (POINT,) and hinted(holder.name, "point pt waypoint coord coordinate vertices vert")
-        else 2.5,
-        "",
-    )
-    for name in clues.usage.holder_names(holder.pattern)[:3]:
-        if name != holder.name and POINT not in forms_named(name):
-            add(forms_named(name), 0.8, f"the program calls it {name}")
-    said = names.said_of(holder.name, clues.said) if holder.name else ""
-    root = holder.root
-    others = {form for one in root.walk() if one.name != holder.name for form in forms_named(one.name)}
-    forms = [form for form in forms_named(said or clues.said) if said or form not in others]
+    is_vague = own == (POINT,) and hinted(name, "point pt waypoint coord coordinate vertices vert")
+    yield from _votes(own[::-1], 0.7 if is_vague else 2.5)
+    for held in clues.usage.holder_names(holder.pattern)[:3]:
+        if held != name and POINT not in forms_named(held):
+            yield from _votes(forms_named(held), 0.8, f"the program calls it {held}")
+    if name in clues.one_by_one:
+        yield _Vote(POINT, 2)
+    if hinted(name, names.QUERY_WORDS) and not own:
+        yield _Vote(POINT, 0.8)
+    others = {one.name for one in holder.root.walk() if one.parts} - {name, *map(str, holder.pattern)}
+    said = names.said_of(name, clues.said) if name else ""
+    text = said or (clues.said if clues.is_result else names.about(name, others, clues.said))
+    taken = () if said else [form for other in others for form in forms_named(other)]
+    forms = [form for form in forms_named(text) if form not in taken]
     joined = [form for form in forms if form in (RING, PATH, TRIANGLE)]
     # "The vertices of a polygon" is a ring, and "points and their hull" is not.
-    if joined and POINT in forms and forms[0] == POINT and not hinted(said or clues.said, "vertex vertices"):
-        joined = joined if " of a" in (said or clues.said)[:70] else [POINT]
+    if joined and forms[0] == POINT and not hinted(text, "vertex vertices") and " of a" not in text[:70]:
+        joined = [POINT]
     # What the contract says of no list by name may be said of another one.
-    rivals = sum(one.kind == MANY and one.parts[0].kind == RECORD for one in root.walk()) > 1
-    is_late = not set(joined[:1]) <= set(forms_named(clues.said.split(". ")[0]))
-    if joined or not (clues.chain and hinted(clues.said, "vertex vertices")):
-        add(
-            joined or forms,
-            2.6 if said else 1 if rivals or is_late else 2,
-            "the contract says so",
+    rivals = sum(one.kind == MANY and one.parts[0].kind == RECORD for one in holder.root.walk()) > 1
+    is_late = not set(joined[:1]) <= set(forms_named(text.split(". ")[0]))
+    if joined or not (clues.chain and hinted(text, "vertex vertices")):
+        yield from _votes(
+            joined or forms, 2.6 if said else 1 if rivals or is_late else 2, "the contract says so"
         )
-    if EACH not in holder.pattern and any(_is_looked_up(one, holder, clues) for one in root.walk()):
-        add([POINT], 3, "")
-    if holder.name in clues.one_by_one:
-        add([POINT], 2, "")
-    if hinted(holder.name, names.QUERY_WORDS) and not own:
-        add([POINT], 0.8, "")
-    is_called_ring = scores[RING] > by_shape
-    if walks := clues.usage.walks(holder.pattern):
+
+
+def _by_use(holder: Part, x: Path, clues: Clues) -> Iterator[_Vote]:
+    usage = clues.usage
+    if EACH not in holder.pattern and any(_is_looked_up(one, holder, clues) for one in holder.root.walk()):
+        yield _Vote(POINT, 3)
+    if walks := usage.walks(holder.pattern):
         beside, round_, rest = walks
         if beside > 0.6 and rest < 0.6 * beside:
-            add([RING if round_ > 0.5 else PATH], 1.6, "the program goes along its edges")
-            add([PATH if round_ > 0.5 else RING], 1, "")
-            if round_ <= 0.5 and not is_called_ring and scores[RING] > scores[PATH]:
-                return None  # It looks like a ring and is walked like a path, so it is claimed for neither.
+            yield _Vote(RING if round_ > 0.5 else PATH, 1.6, _WALKED)
+            yield _Vote(PATH if round_ > 0.5 else RING, 1)
         elif beside < rest + 0.15:
-            add([POINT], 0.8, "")
-    elif clues.usage and long:
-        add([POINT], 1.5 * clues.usage.is_used((*holder.pattern, EACH, *layout.x.first)), "")
-    if clues.chain:
-        add([clues.chain], 1.5, "")
-    best = max(scores, key=scores.__getitem__)
-    return None if best == POINT else (best, reasons.get(best, ""))
-
-
-def _shifted(position: Value, base: int) -> Value:
-    return position - base if type(position) is int else position if isinstance(position, str) else None
+            yield _Vote(POINT, 0.8)
+    elif usage.is_used(x) and not usage.has_meetings(holder.pattern):
+        yield _Vote(POINT, 1.5)  # Each is taken by itself.
 
 
 def _is_looked_up(row: Part, table: Part, clues: Clues) -> bool:
@@ -108,62 +119,58 @@ def _is_looked_up(row: Part, table: Part, clues: Clues) -> bool:
 
 
 def indexed_figures(schema: Part, found: Sequence[Reading], clues: Clues) -> Iterator[Reading]:
-    """Faces and edges that are lists of positions in a table of vertices."""
+    """Faces and edges that are lists of positions, keys or ids in a table of vertices."""
     parts = {part.pattern: part for part in schema.walk()}
     taken = {slot for reading in found for slot in slots_of(reading)}
     for reading in found:
         table = parts[reading.pattern].holder if reading.layout.form == POINT else None
-        if not table or table.holder or EACH in table.pattern:
+        if not table or EACH in table.pattern:
             continue
-        keys = {
-            fixture: range(len(node.items)) if not node.keys else node.keys
-            for fixture, node in zip(table.fixtures, table.nodes, strict=True)
-        }
         for part in parts.values():
-            inner = part.parts
-            # An edge may have a weight or a name after its ends.
-            ends = [one for one in inner if clues.usage.has("index", one.pattern) or one.kind != NUMBER]
-            inner = inner[:2] if len(inner) == 3 and ends == inner[:2] else inner
-            if (
-                part.kind not in (MANY, RECORD)
-                or not inner
-                or any(one.parts or one.pattern in taken for one in inner)
-            ):
-                continue
-            forms = forms_named(f"{part.name} {names.said_of(part.name, clues.said)}")
-            named = hinted(part.name, "face edge loop tri cell idx index indices") or bool(
-                {RING, PATH, TRIANGLE, SEGMENT} & set(forms)
+            is_atoms = part.kind in (MANY, RECORD) and part.parts and not any(one.parts for one in part.parts)
+            is_apart = part.pattern[: len(table.pattern)] != table.pattern
+            if is_atoms and is_apart and taken.isdisjoint(one.pattern for one in part.parts):
+                yield from _mesh(part, table, reading.layout, clues)
+
+
+def _mesh(row: Part, table: Part, layout: Layout, clues: Clues) -> Iterator[Reading]:
+    tables = dict(zip(table.fixtures, table.nodes, strict=True))
+    keys = {(at, key) for at, node in tables.items() for key, _ in node.entries()}
+    ids = {
+        (at, follow(one, layout.ident)) for at, node in tables.items() for one in node.items if layout.ident
+    }
+
+    def fitting(known: set[tuple[int, Value]], base: int = 0) -> list[Part]:
+        """The fields that always hold one of those. An edge may also have a weight or a name."""
+        return [
+            one
+            for one in row.parts
+            if known.issuperset(
+                (at, value - base if type(value) is int else value)
+                for at, value in zip(one.fixtures, one.values, strict=True)
             )
-            used = all(clues.usage.has("index", one.pattern) for one in inner) or bool(table.nodes[0].keys)
-            held: list[tuple[int, Value]] = [
-                pair for one in inner for pair in zip(one.fixtures, one.values, strict=True)
-            ]
-            fits = [all(_shifted(value, base) in keys.get(f, ()) for f, value in held) for base in (0, 1)]
-            by = reading.layout.ident
-            ids = {
-                (f, follow(row, by))
-                for f, node in zip(table.fixtures, table.nodes, strict=True)
-                for row in node.items
-            }
-            by = by if by and part.holder and ids.issuperset(held) else ()
-            if (by or any(fits)) and (
-                named or ((used or by) and part.holder and not hinted(part.name, _ASKED))
-            ):
-                short = len(inner) == 2 or max(len(node.items) for node in part.nodes) < 3
-                is_open = (
-                    short
-                    or PATH in forms
-                    or (by and not {RING, TRIANGLE} & set(forms) and not hinted(part.name, "face tri"))
-                )
-                layout = reading.layout._replace(form=PATH if is_open else RING, ident=())
-                base = int(not by and (not fits[0] or (fits[1] and "1-based" in clues.said)))
-                why = f"it holds positions in {table.name or 'the list of points'}"
-                yield Reading(
-                    part.pattern,
-                    layout,
-                    why,
-                    table=table.pattern,
-                    ends=2 if short else None,
-                    base=base,
-                    by=by,
-                )
+        ]
+
+    base = int("1-based" in clues.said or len(fitting(keys, 1)) > len(fitting(keys)))
+    by = layout.ident if row.holder and len(fitting(ids)) >= min(2, len(row.parts)) else ()
+    ends = fitting(ids) if by else fitting(keys, base)
+    looked_up = [one for one in ends if clues.usage.has("index", one.pattern)]
+    forms = set(forms_named(f"{row.name} {names.said_of(row.name, clues.said)}"))
+    is_face = bool(forms & {RING, TRIANGLE}) or hinted(row.name, "face tri")
+    ends = looked_up if len(looked_up) == 2 and not is_face else ends
+    is_edge = len(ends) == 2 and row.kind == RECORD
+    if len(ends) < len(row.parts) and not is_edge:
+        return
+    named = is_face or bool(forms & {PATH, SEGMENT}) or hinted(row.name, "edge loop cell idx index indices")
+    used = by or looked_up == ends or table.nodes[0].keys
+    if named or (used and row.holder and not hinted(row.name, _ASKED)):
+        is_open = is_edge or PATH in forms or (by and not is_face) or max(len(n.items) for n in row.nodes) < 3
+        yield Reading(
+            row.pattern,
+            layout._replace(form=PATH if is_open else RING, ident=()),
+            f"it holds {'ids' if by else 'positions'} in {table.name or 'the list of points'}",
+            table=table.pattern,
+            ends=tuple(one.key for one in ends) if is_edge else (),
+            base=0 if by else base,
+            by=by,
+        )

@@ -25,8 +25,8 @@ class Reading(NamedTuple):
     """The pattern of the id, where that is outside the row."""
     table: Path = ()
     """Where the vertices are, if the rows are only their positions."""
-    ends: int | None = None
-    """How many items of such a row are positions, if not all."""
+    ends: Path = ()
+    """Which fields of such a row are positions, if not all."""
     base: int = 0
     """The position of the table's first vertex."""
     by: Path = ()
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
 
     def vertex_keys(self, table: Value, row: Node) -> list[Value]:
         """The keys, in the table, of the vertices of one row."""
-        given = row.items[: self.ends]
+        given = list(map(row.get, self.ends)) or row.items
         if self.by and isinstance(table, Node):
             keys = {follow(vertex, self.by): key for key, vertex in table.entries()}
             return [keys.get(ident, ABSENT) for ident in given]

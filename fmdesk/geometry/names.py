@@ -1,6 +1,7 @@
 """What names say: those of fields and variables, and the layouts that a contract spells out."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -175,7 +176,9 @@ def given_and_returned(contract: str) -> tuple[str, str]:
     lead = re.search(
         r"(?i)\bfor (?:each|every)[^.;]*$", contract[: found.start()]
     )  # As in "For each point, return".
-    return contract[: found.start()], contract[found.end() :] + (f" {lead[0]}" if lead else "")
+    return contract[: found.start()], contract[found.end() :] + (
+        " " + re.sub(r"[][()]", "", lead[0]) if lead else ""
+    )
 
 
 @lru_cache(maxsize=64)
@@ -210,9 +213,27 @@ def said_of(name: str, text: str) -> str:
     return ""
 
 
+def about(name: str, others: Collection[str], text: str) -> str:
+    """The text without what it says of other arguments: that from a mention of one to the next of this."""
+    body, kept, is_ours = re.sub(r"solve\([^)]*\)", "", text), [], True
+    for clause in re.split(r"(?<=[.;]) |, (?=\w+ (?:is|are) )| and (?=\w+ (?:is|are) )", body):
+        named = {word for word in re.findall(r"\w+", clause) if word != "a"} | set(
+            re.findall(r"^a(?= is)", clause)
+        )
+        if named & {name, name.removesuffix("s")}:
+            is_ours = True
+        elif not named.isdisjoint(others):
+            is_ours = False
+        kept += [clause] * is_ours
+    return " ".join(kept)
+
+
 def asked_about(contract: str) -> frozenset[str]:
     """The lists whose items are taken one by one, as in "for each point of qs"."""
-    return frozenset(re.findall(r"\b(?:each|every) (?:point |query )?(?:of|in) (?:the )?(\w+)", contract))
+    listed = re.findall(r"\b(?:each|every) (?:point |query )?(?:of|in) (?:the )?(\w+)", contract)
+    return frozenset(
+        [*listed, *(f"{one}s" for one in re.findall(r"(?i)\bfor (?:each|every) (\w+)", contract))]
+    )
 
 
 def phrases(text: str, count: int) -> list[str]:

@@ -143,6 +143,9 @@ class Usage:
         apart = _apart(first, second)
         return bool(apart) and any(_apart(start, end) == apart for end in ours for start in theirs)
 
+    def has_meetings(self, collection: Path) -> bool:
+        return any(key[0] == collection for key in self._meetings)
+
     def walks(self, collection: Path) -> tuple[float, float, float] | None:
         """The shares that meet in arithmetic: of neighbours, of the last and the first, and of the rest."""
         lists = [(key[2], met) for key, met in self._meetings.items() if key[0] == collection and key[2] > 3]

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.geometry.cells import TREE_WORDS, VOLUMES, Cell, Index, Search
-from fmdesk.geometry.figures import Bounds, Extent, around, contains, overlaps, span
+from fmdesk.geometry.figures import Bounds, Extent, around, contains, floats, overlaps, span
 from fmdesk.geometry.names import hinted
 from fmdesk.geometry.nodes import CHILD_HINTS, UPWARD, held_by
 from fmdesk.geometry.numbers import is_number, is_sequence, real, sequence
 from fmdesk.geometry.quadtrees import named_boxes
+from fmdesk.geometry.references import Inputs
 from fmdesk.geometry.spellings import flat
 from fmdesk.model.shape import Box
 from fmdesk.values.nodes import DICT, LIST, SET, Node, Value, same
@@ -33,6 +34,7 @@ class _Boxes:
 
     def __init__(self, search: Search, ranged: bool) -> None:
         self._inputs, self._ranged = search.inputs, ranged
+        self.things = search.inputs.once(_all_bounds)
         self._sized = any(one.reading.layout.x.extent is Extent.START_SIZE for one in search.inputs.groups)
 
     def __call__(self, node: Node) -> _Own | None:
@@ -60,6 +62,10 @@ class _Boxes:
             return a, b, c, d
         (left, right), (low, high) = span(Extent.START_SIZE, a, c), span(Extent.START_SIZE, b, d)
         return left, low, right, high
+
+
+def _all_bounds(inputs: Inputs) -> set[Bounds]:
+    return {thing.bounds for table in inputs.stored for thing in table.things}
 
 
 def _fours(node: Node) -> Iterator[tuple[set[Value], Sequence[Value]]]:
@@ -155,6 +161,8 @@ def _walk(root: Node, search: Search, own_box: _Boxes) -> tuple[list[Cell], list
     for node, parent, listed, hops in itertools.islice(pending, _MOST_NODES):
         own = own_box(node)
         fields = [(key, item) for key, item in node.entries() if not (own and key in own.keys)]
+        if own and parent and not fields and not node.keys and floats(own.box) not in own_box.things:
+            own, fields = None, list(node.entries())  # Four ids, and not a box.
         inner = [item for key, item in fields if isinstance(item, Node) and not hinted(key, UPWARD)]
         if own:
             cell = Cell(node, own.box, parent.depth + 1 if parent else 0, parent=parent)

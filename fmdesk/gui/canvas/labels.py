@@ -70,6 +70,10 @@ class Labels:
         low, high = batch.boxes(view)
         if batch.form is Form.PATH:
             low, high = self._path_places(batch)
+        elif batch.form is Form.LOOP and len(batch.points) == 3 * len(batch.starts):
+            # Two triangles of a mesh often have one bounding box.
+            centres, half = view.pixels(batch.points).reshape(-1, 3, 2).mean(axis=1), (high - low) / 4
+            low, high = centres - half, centres + half
         shown = batch.labelled & (high >= view.low).all(axis=1) & (low <= view.high).all(axis=1)
         fitted = layer.anchor in (Anchor.INSIDE, Anchor.LEFT)
         if batch.is_boxes and layer.anchor is not Anchor.BESIDE:
