@@ -4,7 +4,6 @@ Qt draws only on a main thread, takes its platform from the environment, and abo
 So the caller, who may be a notebook, another Qt application or any thread, never imports it.
 """
 
-import io
 import os
 import pickle
 import subprocess
@@ -46,15 +45,14 @@ def render_sheet(sheet: ContactSheet, names: Sequence[str]) -> list[bytes]:
 
 
 def _rendered(subject: object, names: Sequence[str], hidden: Collection[str]) -> list[bytes]:
-    request = io.BytesIO()
-    _Pickler(request).dump((subject, names, hidden))
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     with (
         write_errors_named(Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory(prefix="fmdesk-") as name,
     ):
         folder = Path(name)
-        (folder / "request").write_bytes(request.getvalue())
+        with (folder / "request").open("wb") as request:  # Each write lets the window's thread have a turn.
+            _Pickler(request).dump((subject, names, hidden))
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "fmdesk.gui.render", name],
             stdin=subprocess.DEVNULL,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fmdesk.child.freeze import FEWEST_PACKED, ROWS, Freezer, row_block
 from fmdesk.child.wire import Message, framed
-from fmdesk.model.cancellation import checkpoint
+from fmdesk.model.cancellation import cancellable, checkpoint
 from fmdesk.model.outcome import Call
 from fmdesk.runner.messages import compact
 from fmdesk.values.nodes import DICT, LIST, TUPLE, Block, Node, Opaque, Rows, Value
@@ -92,15 +92,15 @@ def _frozen(values: Sequence[Value], packs: bool = False) -> tuple[list[Any], li
             return {"nodes": list(map(known.__getitem__, items.oids))}
         if len(items) < FEWEST_PACKED or set(map(type, items)) != {Node}:
             return None
-        fresh = [one for one in dict.fromkeys(items) if one not in numbers]
-        kinds = {one.type_name for one in fresh}
+        fresh = [one for one in dict.fromkeys(cancellable(items)) if one not in numbers]
+        kinds = {one.type_name for one in cancellable(fresh)}
         if kinds not in ({LIST}, {TUPLE}) or not (
-            block := row_block(kinds.pop(), [one.items for one in fresh])
+            block := row_block(kinds.pop(), [one.items for one in cancellable(fresh)])
         ):
             return None
-        numbers.update(zip(fresh, unused, strict=False))
+        numbers.update(zip(cancellable(fresh), unused, strict=False))
         table.append(block)
-        return {"nodes": list(map(numbers.__getitem__, items))}
+        return {"nodes": list(map(numbers.__getitem__, cancellable(items)))}
 
     roots = list(map(refer, values))
     for count, (node, row) in enumerate(unfilled):  # It grows meanwhile.
