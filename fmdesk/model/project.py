@@ -11,6 +11,7 @@ from functools import cached_property
 _TEST_MODULE = re.compile(r"(test_.*|.*_tests?|tests?)\.py")
 _TEST_FOLDER = re.compile(r"(unit_?)?tests?|testing|test_?suite|specs?|t")
 _ALWAYS_TESTS = ("tests", "testdata", "test_data")
+_LONGEST_TITLE, _TITLE_START = 80, 24
 
 
 class Tree(Mapping[str, str]):
@@ -94,11 +95,19 @@ class Project:
         """Each test's name, with its class and file only where another test has the same.
 
         One with parameters loses its `test_`, to make room for them.
+        A very long one is cut, if its start tells it apart.
         """
         functions = {label: label.partition("[")[0] for label in self.fixtures}
         short = short_names(set(functions.values()), "::")
         titles = {label: short[function] + label[len(function) :] for label, function in functions.items()}
-        return {label: one.removeprefix("test_") if "[" in one else one for label, one in titles.items()}
+        titles = {label: one.removeprefix("test_") if "[" in one else one for label, one in titles.items()}
+        starts = Counter(one[:_TITLE_START] for one in titles.values())
+        return {
+            label: f"{one[:_TITLE_START]}…"
+            if len(one) > _LONGEST_TITLE and starts[one[:_TITLE_START]] == 1
+            else one
+            for label, one in titles.items()
+        }
 
 
 def short_names(names: Collection[str], separator: str) -> dict[str, str]:

@@ -73,6 +73,8 @@ class Results:
 
     def labels(self) -> list[str]:
         """Of the selected variant's fixtures, from whichever version has got furthest."""
+        if (case := self._selection.case) and case.project:
+            return list(case.project.fixtures)
         runs = [run for (_, variant), run in self._runs.items() if variant == self._selection.variant]
         return [outcome.label for outcome in max((run.outcomes for run in runs), key=len, default=())]
 

@@ -102,7 +102,7 @@ class FileTabs(QWidget):
     def __init__(self, theme: Theme, go_to: QAction, name: str) -> None:
         super().__init__()
         self.tabs = _FlatTabs(theme)
-        self.tabs.setAccessibleName(name)
+        self.tabs.addTab(name)  # A screen reader calls a tab bar by its current tab.
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(row((self.tabs, 1), CommandButton(go_to, theme, text="All files…")))
         self._files: list[str] = []
