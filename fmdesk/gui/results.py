@@ -140,7 +140,7 @@ class Matrix(Table):
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         session.selection.changed.connect(self._refresh)
         session.results.changed.connect(self._refresher.request)
-        session.own.changed.connect(self._own_changed)
+        session.own.changed.connect(self._refresher.request)
         session.states.inputs_ran.connect(self._refresher.request)
         session.repair.changed.connect(self._refresher.request)
         session.jobs.changed.connect(self._refresher.request)
@@ -222,9 +222,6 @@ class Matrix(Table):
             if room >= 0 or name in needed or (len(case.names) <= _ALWAYS_FITTING and not case.project):
                 chosen.add(name)
         return tuple(name for name in case.names if name in chosen)
-
-    def _own_changed(self) -> None:
-        (self._refresher.request if self._session.own.editing else self._refresh)()
 
     def _compare(self, index: QModelIndex) -> None:
         if index.column():

@@ -46,7 +46,7 @@ class Window(QMainWindow):
     def __init__(self, session: Session, commands: "MenuTable[Window]") -> None:
         super().__init__()
         self._late_frame = Debouncer(self, self._paint)
-        # By a timer, so that a frame that is due is painted first, and not in the same turn.
+        self._gave_way = False
         self._delivery = Debouncer(self, self._deliver)
         self._woken.connect(self._delivery.request, Qt.ConnectionType.QueuedConnection)
         self.session = session
@@ -265,7 +265,14 @@ class Window(QMainWindow):
         super().event(QEvent(QEvent.Type.UpdateRequest))
 
     def _deliver(self) -> None:
-        self.session.jobs.deliver()
+        """A frame that is due is painted first, and not in the same turn."""
+        # Only once, or frames that follow each other would keep the results waiting for ever.
+        self._gave_way = self._late_frame.isActive() and not self._gave_way
+        if self._gave_way:
+            self._late_frame.act_now()
+            self._delivery.request()
+        else:
+            self.session.jobs.deliver()
 
     def _follow_kind(self) -> None:
         """A project's sources need more room, and it has no `solve` for inputs and searches."""

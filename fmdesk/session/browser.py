@@ -43,6 +43,7 @@ class Browser:
         self._selection, self._own, self._jobs = selection, own, jobs
         self._catalogue = Catalogue.in_memory()
         self._open: dict[int, Case] = {}
+        self._by_home: dict[str, int] = {}
         self._numbers = itertools.count(1)
         self._chosen: tuple[int, str] | None = None
         """The number and id of the library's case that was last chosen."""
@@ -84,8 +85,7 @@ class Browser:
             position = list(self._open).index(number)
             others = [case for other, case in self._open.items() if other != number]
             self._selection.select_case(others[min(position, len(others) - 1)])
-            self._catalogue.delete(number)
-            del self._open[number]
+            self._forget(number)
             self._list_open()
 
     def add_open(self, cases: Sequence[Case], replacing_selected: bool = True) -> None:
@@ -102,9 +102,8 @@ class Browser:
                 self._open[old] = case
                 continue
             if old:
-                self._catalogue.delete(old)
-                del self._open[old]
-            number = next(self._numbers)
+                self._forget(old)
+            number = self._by_home[_home(case)] = next(self._numbers)
             self._open[number] = case
             self._catalogue.insert(number, case)
         if list(self._open) != listed:
@@ -167,8 +166,12 @@ class Browser:
         else:
             self._selection.select_case(case)
 
+    def _forget(self, number: int) -> None:
+        self._catalogue.delete(number)
+        del self._by_home[_home(self._open.pop(number))]
+
     def _open_number(self, case: Case) -> int | None:
-        return next((number for number, one in self._open.items() if _home(one) == _home(case)), None)
+        return self._by_home.get(_home(case))
 
     def _list_open(self) -> None:
         numbers = self._catalogue.find(self.query, self.progress)
