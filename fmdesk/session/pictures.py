@@ -20,7 +20,7 @@ from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import PICTURE
 
 GROUP = "draw"
-_SURVEY = ("survey",)
+_SURVEY, _LISTING = ("survey",), ("drawable",)
 _WAITING, _WAIT_SECONDS = (GROUP, "waiting"), 0.2
 
 
@@ -37,6 +37,7 @@ class Pictures:
     ) -> None:
         self.changed = Signal()
         self.picked_changed = Signal()
+        self.variables_changed = Signal()
         self.read = Signal()
         """The user has saved or forgotten a reading."""
         self.drawn: list[Picture | None] = []
@@ -145,6 +146,8 @@ class Pictures:
         return state
 
     def _recall_choices(self) -> None:
+        self._jobs.drop(_LISTING)
+        self.variables = []
         self.choices, self._trial, self.scene, self._last = self._own.texts(PICTURE), {}, "", Drawing()
 
     def _start_over(self) -> None:
@@ -197,19 +200,25 @@ class Pictures:
             self._jobs.call((GROUP,), work, partial(self._arrived, edition), patience=float("inf"))
 
     def _arrived(self, edition: object, drawing: Drawing) -> None:
-        self._last, self.edition = drawing, edition
+        last, self._last, self.edition = self._last, drawing, edition
+        is_news = drawing.scene != last.scene or list(map(id, drawing.finals)) != list(map(id, last.finals))
         self.drawn, self.overlay = list(drawing.pictures), drawing.overlay
-        self.scene, self.variables = drawing.scene, list(drawing.variables)
+        self.scene = drawing.scene
         self.calls = [evidence.arguments if evidence else () for evidence in drawing.finals]
         self.lit = self._lit_by(self.picked)
         self.changed.emit()
+        if is_news and not self._own.editing:  # Finding them takes a quarter as long as drawing.
+            self._jobs.call(_LISTING, lambda _: list(drawing.variables), self._listed)
+
+    def _listed(self, variables: list[str]) -> None:
+        self.variables = variables
+        self.variables_changed.emit()
 
 
 def _prepared(
     draw: Callable[[Context], Drawing], prepare: Callable[[Picture], object], context: Context
 ) -> Drawing:
     drawing = draw(context)
-    _ = drawing.variables
     for picture in filter(None, (*drawing.pictures, drawing.overlay)):
         prepare(picture)
     return drawing

@@ -38,7 +38,8 @@ class Chooser(QWidget):
         self.variable.activated.connect(self._choose_variable)
         self.read_as.clicked.connect(self.ask)
         self.offer.clicked.connect(self._take_offer)
-        session.pictures.changed.connect(self._refill)
+        for signal in (session.pictures.changed, session.pictures.variables_changed):
+            signal.connect(self._refill)
         session.pictures.read.connect(self._offer_to_group)
         session.selection.case_changed.connect(self._case_changed)
 
