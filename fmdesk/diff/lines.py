@@ -172,7 +172,10 @@ def version_diff(left: Version, right: Version, left_name: str, right_name: str)
         old, new = (
             f"{x}/{name}" if name in one.files else "/dev/null" for x, one in (("a", left), ("b", right))
         )
-        lines += difflib.unified_diff(texts[0], texts[1], old, new)
+        if left.tree.is_binary(name) or right.tree.is_binary(name):
+            lines.append(f"Binary files {old} and {new} differ\n")
+        else:
+            lines += difflib.unified_diff(texts[0], texts[1], old, new)
     return "".join(line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 

@@ -94,7 +94,7 @@ def places(user):
     return list(zip(user.window.sources.files, user.lines(), strict=True))
 
 
-def test_the_diff_goes_through_every_changed_file(user, wide):
+def test_the_diff_goes_through_every_changed_file(user, wide, tmp_path):
     user.open(wide)
     sources = user.window.sources
     assert tabs(user) == ["closing.py (added)", "pairs.py", "unused.py (deleted)", "logo.png"]
@@ -122,7 +122,12 @@ def test_the_diff_goes_through_every_changed_file(user, wide):
 
     user.press("Copy the diff")
     copied = QGuiApplication.clipboard().text()
-    assert all(line in copied for line in (f"+++ b/{ADDED}", f"--- a/{DELETED}", f"+++ b/{PAIRS}"))
+    assert f"Binary files a/{BINARY}" in copied
+    (tmp_path / "copied.patch").write_text(copied)
+    git(folder := repository(tmp_path / "shapes", WIDE_BEFORE), "apply", str(tmp_path / "copied.patch"))
+    assert git(folder, "status", "--porcelain").split() == ["M", PAIRS, "D", DELETED, "??", ADDED]
+    user.open(tmp_path / "copied.patch")
+    assert sources.pickers[1].score.text() == "2 / 2"
 
 
 def test_stepping_follows_each_side_across_files_and_breakpoints_go_by_file(user, wide):
@@ -193,6 +198,10 @@ def test_each_kind_of_test_is_told_apart(user, wide):
     assert not any(word in user.values() for word in ("Expected", "unknown", "(none)", "solve"))
     user.press("Next fixture")
     assert "not today" in user.values()
+    assert (user.window.pictures.captions[0].text(), user.window.pictures.canvases[0].picture) == (
+        "skipped",
+        None,
+    )
 
     user.press("Overview")
     contacts = user.window.session.contacts
@@ -200,6 +209,20 @@ def test_each_kind_of_test_is_told_apart(user, wide):
     assert [cell.verdict.text for cell in cells] == ["✗ fails", "✓ passes", "skipped", "xfailed", "may fail"]
     assert ["".join(piece.text for piece in cell.value) for cell in cells[:3]] == ["5.0", "area() → 4.0", ""]
     assert not user.window.session.problem
+
+
+def test_a_test_that_hangs_is_drawn_and_stepped_as_far_as_it_got(user, window_context, tmp_path):
+    endless = BROKEN_PAIRS.replace(
+        "    return", "    while len(following) < len(ring):\n        pass\n    return"
+    )
+    made = imported(tmp_path, BEFORE | {PAIRS: endless}, FIX, arguments=[MOVED], timeout=5)
+    object.__setattr__(window_context, "seconds", 1)
+    user.open(made.path)
+    assert user.column(user.window.matrix, 1) == ["timeout"]
+    assert "does not leave the loop" in user.sentence()
+    assert user.window.pictures.canvases[0].picture
+    user.press("To the end")
+    assert places(user)[0][0] == PAIRS
 
 
 def test_what_needs_a_solve_is_off_until_a_script_is_selected(user, tmp_path):

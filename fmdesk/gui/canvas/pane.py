@@ -18,6 +18,7 @@ from fmdesk.gui.canvas.picking import Hit
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import Theme, version_colour
 from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, panel, row
+from fmdesk.model.outcome import Status
 from fmdesk.model.shape import Form, Picture, Tone
 from fmdesk.session.selection import LEFT, RIGHT, STEP, THIRD
 from fmdesk.session.session import Session
@@ -145,7 +146,8 @@ class CanvasPane(QWidget):
             if side >= len(shown):
                 canvas.show_picture(None, "ink")
                 continue
-            canvas.show_picture(picture := shown[side], colours[side], colours[RIGHT])
+            is_bare = not pictures.overlay and self._has_nothing_to_draw(selection.sides[side])
+            canvas.show_picture(picture := None if is_bare else shown[side], colours[side], colours[RIGHT])
             if picture:
                 canvas.box.invertY(picture.y_down != self.flipped)
             self.titles[side].setText(shorten(selection.versions[side].title, 24))
@@ -198,15 +200,27 @@ class CanvasPane(QWidget):
         for label, text in zip(self.captions, texts, strict=False):
             label.setText(text)
 
+    def _has_nothing_to_draw(self, version: str) -> bool:
+        """As in a test that is skipped. One that hangs is drawn as far as it was recorded."""
+        case, state = self._session.selection.case, self._session.states.of(version)
+        if not (case and case.project and state) or self._session.stepper.comparison:
+            return False
+        return not (state.function or state.outcome.status.costs_the_child) and state.outcome.actual is ABSENT
+
     def _words(self, version: str, picture: Picture | None) -> str:
         session = self._session
         state, run = session.states.of(version), session.results.run(version)
         outcome = state.outcome if state else session.states.outcome(version)
         failure = outcome.failure if outcome else run.failure
         said = [failure.summary] if failure and not session.stepper.comparison else []
+        if outcome and self._has_nothing_to_draw(version):
+            is_skipped = outcome.status is Status.SKIPPED
+            return " · ".join(said) or (
+                "skipped" if is_skipped else "this test calls no function of the project"
+            )
         case = session.selection.case
-        if case and case.project and state and not session.stepper.comparison:
-            said[:0] = [state.function or "this test calls no function of the project"]
+        if case and case.project and state and state.function and not session.stepper.comparison:
+            said.insert(0, state.function)
         if not picture or (state and not state.snapshot.final):
             busy = "waiting…" if run.finished and session.selection.fixture is None else "running…"
             return " · ".join(said) or (busy if session.jobs.busy() else "not run")

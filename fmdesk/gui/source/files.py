@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QSizePolicy, QTabBar, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QSizePolicy, QTabBar, QToolButton, QWidget
 
 from fmdesk.gui.dialogs import ask_form
 from fmdesk.gui.source.rows import MOST_MATCHES, FoldedDiff
@@ -78,6 +78,8 @@ class _FlatTabs(QTabBar):
     def __init__(self, theme: Theme) -> None:
         super().__init__(expanding=False)
         self._theme = theme
+        for button in self.findChildren(QToolButton):
+            button.setToolTip("Show more of the changed files")
 
     def tabSizeHint(self, index: int) -> QSize:
         metrics = self.fontMetrics()
