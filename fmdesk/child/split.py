@@ -5,9 +5,10 @@ candidate. Nothing here runs the script, so the application uses it too.
 """
 
 import ast
+import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from .data import SHORTEST_LINE, Data, data_line
@@ -145,23 +146,18 @@ class Split:
 
     def _mark_drivers(self) -> None:
         """`solve` and the definitions that it leads to are never drivers, even if they call it back."""
-        rest, helpers = list(self.statements), {ENTRY}
-        while found := {part for part in rest if part.provides(helpers)}:
-            rest = [part for part in rest if part not in found]
-            helpers |= {name for part in found for name in part.names.reads} - {CHECK}
-        driving = {ENTRY, CHECK}
-        is_method = not any(CHECK in part.names.binds for part in rest)
-        for part in rest:
-            part.drives = is_method and f".{CHECK}(" in part.text
-        while True:
-            for part in rest:
-                if part.drives and (part.defines or type(getattr(part.node, "value", 0)) in _ALIASES):
-                    driving |= part.names.binds
-            rest = [part for part in rest if not part.drives]
-            if not (found := {part for part in rest if part.names.reads & driving}):
-                return
-            for part in found:
-                part.drives = True
+        rest, helpers, driving = dict(enumerate(self.statements)), {ENTRY}, {ENTRY, CHECK}
+        for part in _taken(rest, lambda _, part: part.provides(helpers)):
+            helpers.update(part.names.reads - {CHECK})
+        is_method = not any(CHECK in part.names.binds for part in rest.values())
+
+        def drives(_: int, part: Statement) -> object:
+            return part.names.reads & driving or (is_method and f".{CHECK}(" in part.text)
+
+        for part in _taken(rest, drives):
+            part.drives = True
+            if part.defines or type(getattr(part.node, "value", 0)) in _ALIASES:
+                driving |= part.names.binds
 
     def _secrets(self, host: "Split | None") -> set[Statement]:
         """The statements that can never be the subject's."""
@@ -188,19 +184,18 @@ class Split:
         early = {name for at, part in open_.items() if at < self.first_run for name in part.names.binds}
 
         def take(wants: Callable[[int, Statement], object]) -> None:
-            while found := [at for at, part in open_.items() if wants(at, part)]:
-                for part in map(open_.pop, found):
-                    part.in_subject = True
-                    self.needed |= part.names.reads
-                    bound.update(() if part.imports else part.names.binds)
+            for part in _taken(open_, wants):
+                part.in_subject = True
+                self.needed |= part.names.reads
+                bound.update(() if part.imports else part.names.binds)
 
         def is_needed(at: int, part: Statement) -> object:
             binds = part.names.binds
             if part.imports or part.sets_variant or (at < entry and part.is_constant):
                 return True
             if at < self.first_run:
-                return binds & self.needed - _loop_variables(part) or part.names.changes & bound
-            return binds & (self.needed - early)
+                return (binds & self.needed) - _loop_variables(part) or part.names.changes & bound
+            return (binds & self.needed) - early
 
         take(is_needed)
         # What is left is the harness's if the harness uses it, or if it uses the harness.
@@ -209,25 +204,35 @@ class Split:
         own = {name for part in self.statements if part.in_subject for name in part.names.binds}
         reads: set[str] = set()
         binds: set[str] = set()
-        found = harness
-        while found:
-            reads |= {name for part in found for name in part.names.reads} - own
-            binds |= {name for part in found for name in part.names.binds - _loop_variables(part)} - own
-            found = {
-                part
-                for part in open_.values()
-                if part not in harness
-                and (
-                    part.names.binds - _loop_variables(part) & reads
-                    or part.names.reads - part.names.binds & binds
-                )
-            }
-            harness |= found
+
+        def is_linked(_: int, part: Statement) -> object:
+            names = part.names
+            return names.binds - _loop_variables(part) & reads or names.reads - names.binds & binds
+
+        others = {at: part for at, part in open_.items() if part not in harness}
+        for part in itertools.chain(list(harness), _taken(others, is_linked)):
+            harness.add(part)
+            reads |= part.names.reads - own
+            binds |= part.names.binds - _loop_variables(part) - own
         # The rest sets the subject up out of sight: it fills a table, registers a function, sets a limit.
         take(lambda at, part: part not in harness or is_needed(at, part))
 
 
 _ALIASES = (ast.Name, ast.Lambda)
+
+
+def _taken(parts: dict[int, Statement], wants: Callable[[int, Statement], object]) -> Iterator[Statement]:
+    """Takes out those that are wanted, until none is. What the caller does with one may make others wanted.
+
+    It goes down and up by turns, so that a long chain of statements costs two passes in either direction.
+    """
+    order, count = list(parts), -1
+    while count != len(parts):
+        count = len(parts)
+        for at in order:
+            if wants(at, parts[at]):
+                yield parts.pop(at)
+        order = [at for at in reversed(order) if at in parts]
 
 
 def _loop_variables(part: Statement) -> set[str]:

@@ -45,7 +45,7 @@ EXAMPLES = {
     ),
     "import git": (
         ("import git . --commit HEAD -o bug.zip", "with the test files that it touches"),
-        ("import git . --broken . --fixed HEAD -o mine.zip -- tests", "why your change breaks a test"),
+        ("import git . --broken . --fixed HEAD -o why.zip -- tests", "why your change breaks a test"),
     ),
     "import quixbugs": (("import quixbugs QuixBugs -o quixbugs", ""),),
     "import humaneval": (("import humaneval HumanEval.jsonl.gz -o humaneval", ""),),

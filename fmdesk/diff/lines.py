@@ -162,6 +162,16 @@ def unified_diff(left: str, right: str, left_name: str, right_name: str) -> str:
     return "".join(line + "\n" for line in lines)
 
 
+def changed_lines(version: Version, other: Version) -> dict[str, list[int]]:
+    """Of a project's version, by file and from 1. Where the other adds lines, it is the line before them."""
+    found: dict[str, list[int]] = {}
+    for name, _ in version.changed_files(other):
+        ours, theirs = (source_lines(one.files.get(name, "")) for one in (version, other))
+        changes = (chunk.left for chunk in chunks(ours, theirs) if not chunk.equal)
+        found[name] = [index + 1 for lines in changes for index in lines or [lines.start - 1]]
+    return found
+
+
 def version_diff(left: Version, right: Version, left_name: str, right_name: str) -> str:
     """The names are for two scripts. A project's files have their own, as git writes them."""
     if not isinstance(left.files, Tree):

@@ -8,7 +8,6 @@ import re
 import time
 from typing import NamedTuple
 
-from fmdesk.child.recording.codes import FUNCTION, LINE, PLAIN
 from fmdesk.diff.lines import Chunk, source_lines
 from fmdesk.formats.text import encode_python
 from fmdesk.model.case import BROKEN, Case, Version
@@ -18,7 +17,7 @@ from fmdesk.runner.pool import Context
 from fmdesk.runner.project import Session
 from fmdesk.trace.align import ONLY_LEFT, ONLY_RIGHT
 from fmdesk.trace.comparison import RunComparison
-from fmdesk.trace.evaluate import header, statement_at
+from fmdesk.trace.evaluate import lines_run
 from fmdesk.trace.recording import Recording
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -132,15 +131,10 @@ def _behind_the_difference(comparison: RunComparison, needed: list[Change], word
 
 
 def _change_at(recording: Recording, step: int, side: int, needed: list[Change]) -> Change | None:
-    site = recording.site(step)
-    if recording.kind(step) != LINE and site.kind != FUNCTION:
-        return None
-    head = header(statement_at(recording, step)) if site.kind != FUNCTION else None
-    is_whole = head is not None and site.kind == PLAIN
-    last = site.body_end if is_whole else getattr(head, "end_lineno", site.line)
+    file, run = recording.site(step).file, lines_run(recording, step)
     for change in needed:
         lines = change.chunk.right if side else change.chunk.left
-        if change.file == site.file and lines and lines.start < last and site.line <= lines.stop:
+        if change.file == file and any(line - 1 in lines for line in run):
             return change
     return None
 

@@ -5,11 +5,13 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 
 from fmdesk.child.recording.codes import CALL, EXCEPTION, RESUME, RETURN, YIELD
+from fmdesk.diff.lines import changed_lines
 from fmdesk.diff.values import contrast
 from fmdesk.model.outcome import Outcome
+from fmdesk.model.project import Tree
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import differ_acceptably, differences
-from fmdesk.trace.evaluate import exception_text
+from fmdesk.trace.evaluate import exception_text, function_text, lines_run
 from fmdesk.trace.explain import explain
 from fmdesk.trace.lasting import Lasting, first_lasting
 from fmdesk.trace.recording import Recording
@@ -34,7 +36,10 @@ class RunComparison:
         """`outcomes` are the two runs' verdicts, which may show a difference that the recordings do not."""
         self.names, self._pause, self._outcomes = names, pause, outcomes
         self.alignment = Alignment(recordings[0], recordings[1], pause, equal)
-        ahead, every = itertools.tee(differences(self.alignment, pause))
+        start = _first_change(self.alignment)
+        ahead, every = itertools.tee(
+            one for one in differences(self.alignment, pause) if one.position >= start
+        )
         self.first = _first(self.alignment, ahead)
         found = list(itertools.islice(every, most))
         self.differences = sorted(found, key=lambda difference: difference.position)
@@ -76,6 +81,38 @@ class RunComparison:
             f"Only {winner} passes{given}. The recorded values do not show why: the cause may lie in "
             "which objects are shared, in a library's own state, or in another call."
         )
+
+
+def _first_change(alignment: Alignment) -> int:
+    """Where two versions of a project first run code that differs, if they differ only inside functions.
+
+    Whatever differs before that comes of chance: an address, the time, the name of a temporary file.
+    """
+    versions = [recording.version for recording in alignment.recordings]
+    if not isinstance(versions[0].files, Tree):
+        return 0
+    found = []
+    for side, recording in enumerate(alignment.recordings):
+        files, changed = versions[side].files, changed_lines(versions[side], versions[1 - side])
+        for file, lines in changed.items():
+            if not file.endswith(".py") or any(_is_outer_code(files.get(file, ""), line) for line in lines):
+                return 0
+        firsts = dict(zip(reversed(recording.codes), reversed(range(len(recording))), strict=True))
+        step = min(
+            (
+                at
+                for at in firsts.values()
+                if set(changed.get(recording.site(at).file, ())) & set(lines_run(recording, at))
+            ),
+            default=None,
+        )
+        found += [] if step is None else [alignment.position_of(side, step)]
+    return min(found, default=0)
+
+
+def _is_outer_code(source: str, line: int) -> bool:
+    text = "".join(source.split("\n")[line - 1 : line]).strip()
+    return not (text.startswith(("#", "import ", "from ")) or not text or function_text(source, line))
 
 
 def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | None:

@@ -6,7 +6,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from fmdesk.child.recording.codes import LINE
+from fmdesk.child.recording.codes import CALL, LINE
 from fmdesk.runner.syntax import UNPARSABLE, parse
 from fmdesk.trace.expressions import look_up
 from fmdesk.trace.recording import Recording
@@ -54,6 +54,17 @@ def header(statement: ast.AST | None) -> ast.AST | None:
     return next(
         filter(None, parts), None if isinstance(getattr(statement, "body", None), list) else statement
     )
+
+
+def lines_run(recording: Recording, step: int) -> range:
+    """Those of the statement that a step runs, less the blocks that it holds. For a call, the signature."""
+    site, statement = recording.site(step), statement_at(recording, step)
+    if recording.kind(step) not in (LINE, CALL):
+        return range(0)
+    last = getattr(header(statement), "end_lineno", site.line)
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
+        last = max(getattr(one, "end_lineno", site.line) for one in ast.walk(statement.args))
+    return range(site.line, last + 1)
 
 
 def names_in_reach(recording: Recording, step: int, frame_at: int | None = None) -> dict[str, Value]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fmdesk.child.wire import Message
-from fmdesk.diff.lines import chunks, source_lines
+from fmdesk.diff.lines import changed_lines
 from fmdesk.model.case import BROKEN, FIXED, Case, Version
 from fmdesk.model.outcome import Call, Failure, Outcome, Snapshot
 from fmdesk.model.project import source_files
@@ -42,7 +42,7 @@ def surveys(
     verdicts = {one.label: one for one in known}
     with _surveying.setdefault(version.digest, threading.Lock()):
         found = {label: _surveys[key, label] for label in labels if (key, label) in _surveys}
-        changed = _changed_lines(version, other)
+        changed = changed_lines(version, other)
         wanted = [label for label in labels if label not in found]
         found |= dict.fromkeys(wanted, Survey())
         wanted = [one for one in wanted if not (one in verdicts and verdicts[one].status.costs_the_child)]
@@ -66,16 +66,6 @@ def surveys(
             _surveys.clear()
             _surveying.clear()
         _surveys.update({(key, label): one for label, one in found.items()})
-    return found
-
-
-def _changed_lines(version: Version, other: Version) -> dict[str, list[int]]:
-    """Where lines are added, it is the line before them."""
-    found: dict[str, list[int]] = {}
-    for name, _ in version.changed_files(other):
-        ours, theirs = (source_lines(one.files.get(name, "")) for one in (version, other))
-        changes = (chunk.left for chunk in chunks(ours, theirs) if not chunk.equal)
-        found[name] = [index + 1 for lines in changes for index in lines or [lines.start - 1]]
     return found
 
 

@@ -177,3 +177,16 @@ def test_a_method_is_judged_by_its_object_and_a_generator_by_its_items(tmp_path)
     ).path
     captions = [fmdesk.draw(path, fixture=index).to_json()["caption"] for index in (0, 1)]
     assert "last is 2, expected 3" in captions[0] and "2" in captions[1] and "generator" not in captions[1]
+
+
+def test_what_differs_by_chance_before_the_change_runs_is_not_the_first_difference(tmp_path):
+    module = (
+        "import os\ndef token():\n    return os.urandom(8).hex()\ndef size(text):\n    return len(text) + 1\n"
+    )
+    tests = "import flat\ndef test_size():\n    text = flat.token()\n    assert flat.size('ab') == 2\n"
+    path = imported(
+        tmp_path, {"flat.py": module}, {"flat.py": module.replace(" + 1", ""), "test_flat.py": tests}
+    ).path
+    assert (
+        fmdesk.why(path).explanation == "Line 5 of flat.py: from size, broken returns 3 and fixed returns 2."
+    )
