@@ -37,7 +37,6 @@ class _Follower:
 
     def call(self, function: Callable[..., Any], marked: Any) -> None:
         (args, kwargs), self.lines = self._convert(marked, 0), 0
-        self._visits.clear()
         with contextlib.suppress(BaseException):
             sys.settrace(self._trace)
             try:
@@ -80,7 +79,7 @@ class _Follower:
             raise _Spent
         place = frame.f_code, frame.f_lineno
         visits = self._visits[place] = self._visits.get(place, 0) + 1
-        if visits <= 3 or (event == "return" and visits <= 12):
+        if visits <= 6 or (event == "return" and visits <= 16):
             for name, value in frame.f_locals.items():
                 if type(value) is Followed:
                     if value.kind == "input":

@@ -283,6 +283,13 @@ def _scaled(value: Any, model: Followed, by: Any) -> Any:
     return _wrapped(value, terms, model.kind if kept else "", model.factors)
 
 
+def _divided(left: Any, right: Any) -> None:
+    """One side of a position is never divided by the other in whole numbers."""
+    (ours, kind, _), (theirs, other_kind, _) = _parts(left), _parts(right)
+    if kind == "input" == other_kind and _rows(ours) == _rows(theirs):
+        note("divided", *slots(ours), *slots(theirs))
+
+
 def _quotient(divide: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     value, terms = divide(_plain(left), _plain(right)), _parts(left)[0]
     _used("computed", left, right)
@@ -290,6 +297,7 @@ def _quotient(divide: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
         return _scaled(value, left, 1 / right)
     if divide is not operator.floordiv:
         return _wrapped(value, {})
+    _divided(left, right)
     for slot in slots(terms):
         note("binned", slot)
     return _wrapped(value, terms, "cell")
@@ -297,6 +305,7 @@ def _quotient(divide: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
 
 def _other(compute: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     _used("computed", left, right)
+    _divided(left, right)
     return _wrapped(compute(_plain(left), _plain(right)), {})
 
 

@@ -18,7 +18,7 @@ from fmdesk.values.nodes import ABSENT, Node, Value
 QUADTREE, GRID, SPLITS, VOLUMES = "quadtree", "grid", "splits", "volumes"
 TREE_WORDS = "tree bvh rtree hierarchy kd kdtree quadtree mbr"
 
-_BINS = re.compile(r"//|\b(?:floor|int|round|divmod)\(|>>")
+_BINS = re.compile(r"//|\b(?:floor|int|divmod)\(|\bround\([^,\n]*\)[,)]|>>")
 _HALVES = re.compile(r"/=?\s*2\b|\.5\b|>>=?\s*1\b|\(1,\s*2\)")
 _FROM_CENTRE = re.compile(
     r"""\bc?x['"\]]* *- *(?:\w+[.\[]['"]?)*(?:w|width|s|size|h|hw|half\w*|r)\b|[(\[](?:-1, *1|1, *-1)[)\]]"""

@@ -30,8 +30,11 @@ class _Vote(NamedTuple):
     reason: str = ""
 
 
-def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tuple[str, str] | None:
-    """Whether a list of points is a ring or a path, and why. In doubt it is loose points."""
+def chain_of(holder: Part, layout: Layout, clues: Clues, extras: float) -> tuple[str, str] | None:
+    """Whether a list of points is a ring or a path, and why. In doubt it is loose points.
+
+    `extras` is how much the rows' other fields say that each is a thing of its own.
+    """
     tags = [step.text.lower() for step in holder.pattern if is_tag(step)]
     if tags and tags[-1] in GEOJSON:
         return None if "point" in tags[-1] else (PATH if "string" in tags[-1] else RING, "")
@@ -40,7 +43,7 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, has_extras: bool) -> tu
     long = [points for one in holder.nodes[:24] if len(points := layout.vertices(one) or []) > 3]
     shape, words = list(_by_shape(long)), list(_by_words(holder, clues))
     use = list(_by_use(holder, (*holder.pattern, EACH, *layout.x.first), clues))
-    scores, reasons = {POINT: 0.3 + has_extras, RING: 0.1 * bool(holder.holder), PATH: 0.0}, dict[str, str]()
+    scores, reasons = {POINT: 0.3 + extras, RING: 0.1 * bool(holder.holder), PATH: 0.0}, dict[str, str]()
     for form, weight, reason in (*shape, *words, *use, *[_Vote(clues.chain, 1.5)] * bool(clues.chain)):
         scores[form] += weight
         reasons[form] = reasons.get(form) or reason

@@ -27,7 +27,9 @@ def _others(search: Search) -> Iterator[Index | None]:
         return  # The other kinds are known only by how they fit the input's things.
     yield from keyed_indexes(search)
     if may_have_volumes(search):
-        yield from linked_volumes(search)
+        yield from (linked := list(linked_volumes(search)))
+        if any(index.cells[-1].depth and len(index.cells) > 2 for index in linked):
+            return  # The lists beside it are its own nodes, or a search's.
         pooled += itertools.islice(packed_nodes(search), _MOST_POOLS)
         yield from (pooled_volumes(name, nodes, search) for name, nodes in pooled)
     yield from split_trees(search)

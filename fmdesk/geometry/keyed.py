@@ -44,16 +44,25 @@ def keyed_indexes(search: Search) -> Iterator[Index]:
     like, tried = search.like, 0
     for found in search.containers:
         assert isinstance(found.value, Node)
-        if like and found.name != like.name:
+        if (like and found.name != like.name) or _is_plain_data(found, search):
             continue
         if counted := _counted(found, search):
             yield counted
-        for entries in _entries(found, search):
+        for entries in filter(None, _entries(found, search)):
             known = like.decode if like else None
             tried += 1
             if tried <= 12 and (index := _index(found, entries, search, known)):
                 yield index
                 break
+
+
+def _is_plain_data(found: Found, search: Search) -> bool:
+    """The things' own list is no index. Others that are given or returned are only if called so."""
+    if is_sequence(found.value) and found.name in search.inputs.tables:
+        return True
+    if not is_sequence(found.value) or hinted(found.name, _HINTS + " entries keyed code"):
+        return False
+    return found.name.partition("[")[0] in ("result", *getattr(search.inputs.root, "keys", ()))
 
 
 def _entries(found: Found, search: Search) -> Iterator[Entries]:
@@ -76,7 +85,9 @@ def _entries(found: Found, search: Search) -> Iterator[Entries]:
     elif is_sequence(node) and type(first) is int and hinted(found.name, "head first"):
         yield _chained(node, search)
     elif is_sequence(node) and isinstance(first, Node):
-        if len(first.items) > 1 and all(isinstance(item, Node) or item is None for item in first.items):
+        if all(isinstance(level, Node) and level.kind == DICT for level in node.items[:40]):
+            yield _levels(node)
+        elif len(first.items) > 1 and all(isinstance(item, Node) or item is None for item in first.items):
             yield _rows(node)
         if not hinted(found.name, _HINTS + " entries keyed code"):
             return
@@ -136,6 +147,17 @@ def _rows(node: Node) -> Entries:
     ]
 
 
+def _levels(node: Node) -> Entries:
+    """A list of grids is one whose keys start with the level."""
+    return [
+        (Node(-1, "tuple", "tuple").fill([level, *cell]), item)
+        for level, grid in enumerate(node.items[:40])
+        if isinstance(grid, Node)
+        for key, item in zip(grid.keys, grid.items, strict=False)
+        if (cell := column_and_row(key))
+    ]
+
+
 def _members(value: Value, search: Search) -> list[Value]:
     if not isinstance(value, Node):
         return [] if value is None or isinstance(value, bool) else [value]
@@ -176,7 +198,7 @@ def _index(found: Found, entries: Entries, search: Search, decode: Decode | None
         is_spoken = (
             len(judged) > 2 and search.mentions(_KINDS) and (search.bins or not best or best[1] != GRID)
         )
-        if not best or not (is_named or is_spoken or (len(judged) > 3 and best[0] > 0.85)):
+        if not best or not (is_named or is_spoken or (len(judged) > 4 and best[0] > 0.85)):
             return None
         _, kind, why, decode = best
     cells = []
@@ -216,6 +238,8 @@ def _best(judged: Sequence[tuple[Value, Bounds]], keys: Sequence[Value], search:
             if whole and (found := best_quarters(routes, search.worlds)):
                 why = f"its keys are {name}, and things lie in the cells that hold them"
                 depth = max(len(route) for route, _ in routes)
+                # A larger world with all the cells in its first quarter gives the same cells.
+                depth -= 2 * min(len(route) - len(bytes(route).lstrip(b"\0")) for route, _ in routes)
                 options.append(
                     (
                         found[0] + 0.001 * min(depth, 9),

@@ -27,6 +27,7 @@ _PHRASES = {
     "line[ -]segment": "segment",
     "ring.?buffer|(?:hash|token).ring|segment.tree|(?:floating|fixed|decimal|code).point": "thing",
     "(?:time|sliding).window|(?:upper|lower).bound|least.square|file.path|line.number": "thing",
+    "(?:csv|text|log|input|source).line": "thing",
 }
 _FORM_OF = {noun: form for form, nouns in _NOUNS.items() for noun in nouns.split()}
 GEOMETRY_WORDS = (
@@ -193,6 +194,8 @@ def spelled_layouts(text: str) -> list[Spelled]:
         inner = re.findall(rf"[\[(]({_NAME}(?: *, *{_NAME})+)[\])]", match[0][1:-1])
         found += [Spelled(tuple(re.findall(_NAME, one)), before, after) for one in inner]
         last = match.end()
+    for match in re.finditer(r'"(\w+(?:,\w+){2,})"', text):
+        found.append(Spelled(tuple(match[1].split(",")), text[: match.start()][-40:], ""))
     for match in re.finditer(r"flat (?:list|array|buffer) of (\w+(?:, ?\w+)+)\b(?!, ?\.)", text):
         found.append(Spelled(tuple(re.findall(r"\w+", match[1])), text[: match.start()][-20:], ""))
     return found

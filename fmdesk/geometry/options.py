@@ -27,6 +27,7 @@ from fmdesk.geometry.schema import NUMBER, Part
 
 Pair = tuple[Field, Field]
 
+_SHIFTS = "direction|velocity|vector|offset|displacement|normal"
 _ROLES = {
     Extent.POINT: ("point", ""),
     Extent.ENDS: ("first", "second"),
@@ -170,8 +171,25 @@ def _is_subscripts(option: Option, row: Row) -> bool:
     return all(row.usage.has("index", one.slot) and not row.usage.is_used(one.slot) for one in option.first)
 
 
+def _is_a_fraction(option: Option, row: Row) -> bool:
+    return row.usage.has("divided", *(one.slot for one in option.first))
+
+
 def _is_a_displacement(option: Option, row: Row) -> bool:
-    return option.place_named < 1 and row.usage.moves(*(one.slot for one in option.first))
+    return option.place_named < 1 and is_displacement(option.first, row)
+
+
+def is_displacement(pair: Pair, row: Row) -> bool:
+    """By its use, or by what the contract calls it."""
+    (x, y), name = pair, pair[0].record.name
+    if row.usage.moves(x.slot, y.slot):
+        return True
+    if row.part.holder or len(x.record.parts) > 2 or not name:
+        return False
+    called = re.search(
+        rf"\b(?:{_SHIFTS}) {re.escape(name)}\b|\b{re.escape(name)} is \w+ (?:{_SHIFTS})", row.clues.said
+    )
+    return bool(called) or (row.usage.is_only_a_vector(x.slot, y.slot) and not row.nouns.get(x.record))
 
 
 def _is_a_reach(option: Option, row: Row) -> bool:
@@ -235,6 +253,7 @@ _OBJECTIONS = (
     _tears_a_record,
     _is_backwards,
     _is_subscripts,
+    _is_a_fraction,
     _is_a_displacement,
     _is_a_reach,
     _is_turned,

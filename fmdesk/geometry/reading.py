@@ -11,7 +11,7 @@ from fmdesk.geometry.chains import chain_of, indexed_figures
 from fmdesk.geometry.clues import Clues, Reading, slots_of
 from fmdesk.geometry.figures import BOX, POINT, Axis, Layout
 from fmdesk.geometry.names import sense
-from fmdesk.geometry.options import Option, Pair, is_ruled_out, options, pairs
+from fmdesk.geometry.options import Option, Pair, is_displacement, is_ruled_out, options, pairs
 from fmdesk.geometry.paths import Path
 from fmdesk.geometry.rows import Row
 from fmdesk.geometry.schema import NUMBER, RECORD, Part, describe, is_tag, untagged
@@ -67,7 +67,8 @@ class _Reader:
             return Reading(option.record.pattern, option.layout(strip), why, _outer_id(part, row.clues))
         layout, ident = option.layout(), row.ident(option.fields)
         listed = option.form == POINT and part.parent is holder and not self.found
-        if listed and (chain := chain_of(holder, layout, row.clues, ident is not None or len(row.free) > 1)):
+        extras = 2.5 if ident and ident.kind != NUMBER else float(ident is not None or len(row.free) > 1)
+        if listed and (chain := chain_of(holder, layout, row.clues, extras)):
             why = "; ".join(filter(None, (why, chain[1])))
             return Reading(holder.pattern, layout._replace(form=chain[0]), why, _outer_id(holder, row.clues))
         if ident:
@@ -76,7 +77,7 @@ class _Reader:
 
     def _is_heading(self, pair: Pair) -> bool:
         x, y = pair
-        return x.fit("x", "shift") + y.fit("y", "shift") > 1 or self.row.usage.moves(x.slot, y.slot)
+        return x.fit("x", "shift") + y.fit("y", "shift") > 1 or is_displacement(pair, self.row)
 
     def with_heading(self, found: list[Reading]) -> list[Reading]:
         """Gives a pair that is only a displacement to the figure that it moves."""

@@ -166,13 +166,13 @@ class Inputs(Memoized):
         return bool(thing and len(node.items) > 2 and same(thing.figures[0].value, node))
 
     def sole(self, value: Value) -> Thing | None:
-        found = self.resolve([value])[0]
-        return found if found and isinstance(value, Node) else None
+        """The thing that a value is a copy of."""
+        return self._copy(value, defaultdict(int)) if isinstance(value, Node) else None
 
     def resolve(self, values: Sequence[Value]) -> list[Thing | None]:
         """What each of the items of an index stands for. Equal figures take turns, so each gets its own."""
         plain = [value for value in values if not isinstance(value, Node)]
-        ways = [(table, by) for table in self.stored[:3] for by in (ID, POSITION)]
+        ways = [(table, by) for table in self.stored[:3] for by in (ID, POSITION) if plain]
         way = max(
             ways, key=lambda way: sum(bool(way[0].get(one, way[1])) for one in plain[:40]), default=None
         )

@@ -28,7 +28,7 @@ from fmdesk.geometry.claims import (
     for_each_thing,
 )
 from fmdesk.geometry.clues import Clues, Reading, slots_of
-from fmdesk.geometry.figures import PATH, POINT, RING
+from fmdesk.geometry.figures import PATH, POINT, RING, contains, point_layout
 from fmdesk.geometry.names import hinted
 from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.paths import Path, follow
@@ -54,6 +54,7 @@ _POSITIONS = "index indice indices indexe idx position i j id pair triple"
 _POSITIONS += " order permutation owner first nearest closest"
 _QUANTITIES = "count number many total depth level area length distance visited size sum time perimeter"
 _EACH = "each per every respective parallel"
+_PLACES = "point midpoint centre center centroid anchor position"
 _CELLS = "cell tile pixel"
 
 
@@ -120,9 +121,12 @@ class _Interpreter:
             self.plan = Plan(readings, [*spellings, *flat])
         else:
             flat_input = bool(self.flat) or hinted(self.said, "flat")
-            spellings = list(spellings_in(describe(values), "flat" if flat_input else ""))
+            schema = describe(values)
+            spellings = list(spellings_in(schema, "flat" if flat_input else ""))
             spellings = [one for one in spellings if one.name != "flat" or flat_input]
-            readings = self._figures(describe([opened(value, spellings) for value in values]))
+            readings = self._figures(
+                describe([opened(one, spellings) for one in values]) if spellings else schema
+            )
             self.plan = Plan(readings, spellings if readings else [])
         self.values = [opened(value, self.plan.spellings) for value in values]
 
@@ -180,6 +184,8 @@ class _Interpreter:
                 given = {"w" if "x" in sizes else "h"}
             if len(given) == 1:
                 found[one.pattern] = str(given.pop())
+        if len(record.parts) == 2 == len(fields) and self._lies_among_the_input(record, found):
+            return {one.pattern: axis for one, axis in zip(fields, "xy", strict=True)}
         flat = [one for one in self.given if one.layout.is_chain and one.pattern in self.flat]
         if flat and len(fields) == 2 and record.nodes[0].type_name == "flat":
             return slots_of(Reading(record.pattern, flat[0].layout._replace(form=POINT), ""))
@@ -192,6 +198,16 @@ class _Interpreter:
                 if known >= 0.6 * len(rows) and len(fields) <= len(layout.paths) + 1:
                     return slots_of(Reading(record.pattern, layout, ""))
         return found
+
+    def _lies_among_the_input(self, pair: Part, named: dict[Path, str]) -> bool:
+        """A computed pair is a point if it always falls among the figures, and something hints at one."""
+        axes = [named.get(one.pattern, "") for one in pair.parts]
+        is_hinted = axes in (["x", ""], ["", "y"]) or (not named and hinted(self.said, _PLACES))
+        rows = [(at, node) for at, node in zip(pair.fixtures, pair.nodes, strict=True) if at < self.right]
+        points = [(at, point) for at, node in rows[:24] if (point := point_layout().figure(node))]
+        is_computed = any(type(number) is float for _, one in points for number in one.points[0])
+        inside = all(contains(self.inputs[at].bounds, one.bounds) for at, one in points)
+        return is_hinted and is_computed and inside and len(points) > 2
 
     def _are_positions(self, fields: Sequence[Part]) -> bool:
         origins = {how for one in fields for how, _ in self.usage.origins(one.pattern)}

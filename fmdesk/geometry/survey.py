@@ -147,9 +147,10 @@ class Survey:
 
     @cached_property
     def _opened(self) -> tuple[list[Spelling], list[Value], Part]:
-        spellings = list(spellings_in(describe(self.records, True), f"{self.contract}\n{self.code}"))
+        schema = describe(self.records, True)
+        spellings = list(spellings_in(schema, f"{self.contract}\n{self.code}"))
         records = [opened(record, spellings) for record in self.records]
-        return spellings, records, describe(records, True)
+        return spellings, records, describe(records, True) if spellings else schema
 
     @property
     def spellings(self) -> list[Spelling]:
@@ -240,7 +241,9 @@ class Survey:
             clues = replace(clues, said=self.contract)
         if mode == LENIENT:
             clues = replace(clues, chain=POINT)
-        found = read(schema, clues, readings)
+        strict = self.plan(STRICT, stated).readings if mode else []
+        is_settled = mode and not any(one.layout.is_chain for one in strict)
+        found = list(strict) if is_settled and not stated else read(schema, clues, readings)
         if mode:
             enough = 0.9 if mode == LENIENT else 0.6
             more = read(schema, replace(clues, geometric=True, enough=enough), [*readings, *found])

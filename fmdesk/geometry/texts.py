@@ -1,5 +1,7 @@
-"""Coordinates that are written in text: WKT, straight SVG paths, CSV with a header, and plain pairs."""
+"""Coordinates that are written in text: WKT, straight SVG paths, CSV, and plain pairs."""
 
+import csv
+import io
 import re
 from typing import Any
 
@@ -14,12 +16,17 @@ _PAIR = rf"({_NUMBER}), ?({_NUMBER})"
 _LINE = rf"\s*M\s*{_NUMBER}[ ,]+{_NUMBER}(?:(?:\s*L\s*|[\s,]+){_NUMBER}[ ,]+{_NUMBER})++\s*"
 _SVG = re.compile(rf"(?:{_LINE})++|(?:{_LINE}[Zz]\s*)++")
 """Its parts are all open, or all closed."""
-_CSV = re.compile(r"\w{1,30}(?:,\w{1,30}){1,9}\r?\n")
+_CSV = re.compile(r'[\w "]{1,30}([,;\t])(?:[\w "]{0,30}\1?){1,9}+\r?\n')
+_LINE_OF_FIELDS = re.compile(r"[\w.-]{1,30}(?:,[\w.-]{1,30}){2,8}")
 _PAIRS = re.compile(rf"{_PAIR}(?:(?: |; ?){_PAIR})*+")
 
 
 def _number(text: str) -> Value:
     return float(text) if "." in text else int(text)
+
+
+def _cell(text: str) -> Value:
+    return _number(text) if re.fullmatch(_NUMBER, text.strip()) else text
 
 
 def _built(part: Any) -> Value:
@@ -45,8 +52,10 @@ def from_text(value: Value) -> Value:
         kind = "Polygon" if value.rstrip().endswith(("Z", "z")) else "MultiLineString"
         lines = _built(list(map(_pairs, value.split("M")[1:])))
         return Node(-1, DICT, "SVG").fill([kind, lines], ["type", "coordinates"])
-    if _CSV.match(value):
-        return _table(value)
+    if header := _CSV.match(value):
+        return _table(value, header[1])
+    if _LINE_OF_FIELDS.fullmatch(value) and len(re.findall(rf"(?:^|,){_NUMBER}(?=,|$)", value)) > 1:
+        return Node(-1, TUPLE, ",").fill(list(map(_cell, value.split(","))))
     try:
         found = read_wkt(value)
     except FormatError:
@@ -54,14 +63,20 @@ def from_text(value: Value) -> Value:
     return _built(found[0]) if len(found) == 1 else value
 
 
-def _table(text: str) -> Value:
-    names, *lines = (line.split(",") for line in text.strip().splitlines())
+def _table(text: str, delimiter: str) -> Value:
+    try:
+        header, *lines = filter(
+            None, csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)
+        )
+    except csv.Error:
+        return text
+    names = [name.strip() for name in header]
     if not {sense(name).axis for name in names} >= {"x", "y"} or any(len(one) != len(names) for one in lines):
         return text
-    rows = [[_number(cell) if re.fullmatch(_NUMBER, cell) else cell for cell in line] for line in lines]
-    return Node(-1, LIST, f"CSV {','.join(names)}").fill(
-        [Node(-1, DICT, DICT).fill(row, names) for row in rows]
-    )
+    rows = [list(map(_cell, line)) for line in lines]
+    # The header is kept as it was written, and ends in the delimiter.
+    kind = f"CSV {text.splitlines()[0]}{delimiter}"
+    return Node(-1, LIST, kind).fill([Node(-1, DICT, DICT).fill(row, names) for row in rows])
 
 
 def to_text(value: Value) -> Value:
@@ -72,8 +87,10 @@ def to_text(value: Value) -> Value:
             lines = (" L ".join(map(text, sequence(line))) for line in sequence(part.items[1]))
             return " ".join(f"M {line}" + " Z" * (part.items[0] == "Polygon") for line in lines)
         if part.type_name.startswith("CSV "):
-            rows = [",".join(map(str, row.items)) for row in part.items if isinstance(row, Node)]
-            return "\n".join([part.type_name.removeprefix("CSV "), *rows])
+            out = io.StringIO()
+            rows = (row.items for row in part.items if isinstance(row, Node))
+            csv.writer(out, delimiter=part.type_name[-1], lineterminator="\n").writerows(rows)
+            return f"{part.type_name[len('CSV ') : -1]}\n{out.getvalue()}".removesuffix("\n")
         if part.keys:
             return f"{str(part.items[0]).upper()} {text(part.items[1])}"
         if not part.items:

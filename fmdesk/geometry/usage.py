@@ -11,7 +11,19 @@ from fmdesk.geometry.schema import EACH, MANY, NUMBER, UNION, Part, is_tag, tag_
 from fmdesk.geometry.spellings import Spelling, closed
 from fmdesk.values.nodes import TUPLE, Node, Value
 
-_OF_TWO = ("axis", "plane", "vector", "edge", "beside", "reach", "minus", "sum", "between", "moved")
+_OF_TWO = (
+    "axis",
+    "plane",
+    "vector",
+    "edge",
+    "beside",
+    "reach",
+    "minus",
+    "sum",
+    "between",
+    "moved",
+    "divided",
+)
 """The facts that are about two slots. The others are about one."""
 
 
@@ -113,6 +125,13 @@ class Usage:
         ours, theirs = self._moved.get(x, set()), self._moved.get(y, set())
         met = any(self.has("axis", x, one) or self.has("between", x, one) for one in ours)
         return not met and any(a != b and {a, b}.isdisjoint((x, y)) for a in ours for b in theirs)
+
+    def is_only_a_vector(self, x: Path, y: Path) -> bool:
+        """Its own length or angle is taken, and it is never measured from anything."""
+        alone = all(
+            set(fact[1:]) <= {x, y} for fact in self._facts if fact[0] == "plane" and {x, y} & {*fact[1:]}
+        )
+        return self.has("plane", x, y) and alone and not (self.held_against(x) or self.held_against(y))
 
     def is_used(self, slot: Path) -> bool:
         """As a quantity. An id is only tested for equality, used as a key, sorted or returned."""

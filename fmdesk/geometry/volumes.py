@@ -130,8 +130,11 @@ def linked_volumes(search: Search) -> Iterator[Index]:
         if tried > _MOST_TRIED or root in seen or not _has_depth(root):
             continue
         tried += 1
-        walks = [_walk(root, search, _Boxes(search, ranged)) for ranged in (False, True)]
-        cells, inside, visited = max(walks, key=lambda walk: sum(walk[1]))
+        cells, inside, visited = walk = _walk(root, search, _Boxes(search, False))
+        if sum(inside) < 0.85 * len(inside) or (len(visited) > 6 and not inside):
+            cells, inside, visited = max(
+                walk, _walk(root, search, _Boxes(search, True)), key=lambda w: sum(w[1])
+            )
         tops = [cell for cell in cells if not cell.depth]
         fits = len(inside) > 1 < len(cells) and sum(inside) >= 0.6 * len(inside)
         if fits and any(_holds_several(top, things) for top in tops):
@@ -161,8 +164,10 @@ def _walk(root: Node, search: Search, own_box: _Boxes) -> tuple[list[Cell], list
     for node, parent, listed, hops in itertools.islice(pending, _MOST_NODES):
         own = own_box(node)
         fields = [(key, item) for key, item in node.entries() if not (own and key in own.keys)]
-        if own and parent and not fields and not node.keys and floats(own.box) not in own_box.things:
-            own, fields = None, list(node.entries())  # Four ids, and not a box.
+        under_record = parent and isinstance(parent.node, Node) and parent.node.keys
+        is_bare = not fields or (under_record and all(map(is_number, node.items)))
+        if own and parent and is_bare and not node.keys and floats(own.box) not in own_box.things:
+            own, fields = None, list(node.entries())  # Ids, and not a box.
         inner = [item for key, item in fields if isinstance(item, Node) and not hinted(key, UPWARD)]
         if own:
             cell = Cell(node, own.box, parent.depth + 1 if parent else 0, parent=parent)

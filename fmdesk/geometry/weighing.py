@@ -141,7 +141,8 @@ class Weighing:
             total += 0.8
         if usage.has("index", x) and usage.has("index", y) and option.form == POINT:
             total -= 1.5
-        return total - 0.6 * (usage.is_used(x) != usage.is_used(y))
+        is_plain = option.place_named >= 2 and all(one.kinds == {"place"} for one in option.first)
+        return total - 0.6 * (usage.is_used(x) != usage.is_used(y) and not is_plain)
 
     def _linked(self, axes: Mapping[Path, str]) -> float:
         linked = [
@@ -265,6 +266,11 @@ class Weighing:
             not first.keys and option.place_named < 1
         ):  # A few numbers of a long row may go together by chance.
             total -= max(0, sum(one.kind == NUMBER for one in record.parts) - len(option.fields) - 2)
+        if option.extent is Extent.START_SIZE and self._extent <= 0 and "low" not in option.first[0].kinds:
+            # Nothing shows a size added to it, so the contract may well say that x and y are the centre.
+            total -= 1.2 * (
+                hinted(clues.said, "centre center centred centered") and not hinted(clues.said, "corner")
+            )
         total -= 2 * all(one.kinds == {"other"} for one in option.first)
         # The contract may call them something else altogether.
         spelled = [row.spelled[one.part] for one in option.fields if one.part in row.spelled]

@@ -63,7 +63,10 @@ def choose_scene(shown: Sequence[Evidence], siblings: Sequence[Evidence] = ()) -
         own = max((scene.fit(one if in_run else one.sampled) for one in shown), default=0)
         if own >= 1:
             return scene.NAME
-        scores[scene.NAME] = own if in_run else fmean([own, *(scene.fit(one.sampled) for one in siblings)])
+        is_beaten = not own and max(scores.values(), default=0) >= 0.9
+        scores[scene.NAME] = (
+            own if in_run or is_beaten else fmean([own, *(scene.fit(one.sampled) for one in siblings)])
+        )
     return max(scores, key=scores.__getitem__)
 
 

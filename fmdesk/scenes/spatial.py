@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
-from fmdesk.geometry.cells import QUADTREE, Index, Search
+from fmdesk.geometry.cells import QUADTREE, TREE_WORDS, Index, Search
 from fmdesk.geometry.claims import RESULT, Claim
 from fmdesk.geometry.clues import Clues
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
@@ -72,11 +72,13 @@ class Spatial:
         )
 
     @cached_property
-    def indexes(self) -> list[Index]:
+    def search(self) -> Search:
         evidence, like = self.evidence, self.ending.index if self.ending else None
-        return indexes(
-            Search(self.inputs, evidence.state, evidence.actual, evidence.source, evidence.about, like)
-        )
+        return Search(self.inputs, evidence.state, evidence.actual, evidence.source, evidence.about, like)
+
+    @cached_property
+    def indexes(self) -> list[Index]:
+        return indexes(self.search)
 
     @cached_property
     def index(self) -> Index | None:
@@ -247,9 +249,22 @@ def indexed(evidence: Evidence) -> Spatial:
     if evidence.ending:
         return spatial(evidence, STRICT if indexed(evidence.ending) is spatial(evidence.ending) else LENIENT)
     strict = spatial(evidence)
-    if strict.trees or (strict.inputs.stored and strict.index and strict.index.kind != QUADTREE):
+    may_have_tree = strict.search.halves or strict.search.mentions(TREE_WORDS)
+    if strict.trees or not (may_have_tree or strict.index):
         return strict
-    if strict.survey.plan(LENIENT, strict.stated).readings == strict.plan.readings:
+    if _layouts(strict.survey.plan(LENIENT, strict.stated)) == _layouts(strict.plan):
         return strict
     lenient = spatial(evidence, LENIENT)
+    if (
+        lenient.index
+        and lenient.index.kind == QUADTREE
+        and (lenient.index.layout or not strict.inputs.stored)
+    ):
+        return lenient
+    if strict.index and strict.index.kind != QUADTREE and strict.inputs.stored:
+        return strict
     return lenient if not strict.index or (lenient.index and lenient.index.kind == QUADTREE) else strict
+
+
+def _layouts(plan: Plan) -> list[object]:
+    return [(one.pattern, one.layout) for one in plan.readings]

@@ -129,3 +129,99 @@ def test_objects_that_coincide_are_counted(context):
     """
     picture = drawn(context, subject, "solve([[12, 13], [3, 5], [3, 5], [3, 5]])")
     assert "3 objects lie at (3, 5)" in picture.caption
+
+
+TWO_CLUSTERS = [[0, 0, 2, 2], [3, 1, 5, 4], [1, 5, 2, 7], [9, 9, 12, 10], [10, 12, 11, 15], [13, 8, 15, 9]]
+UNION = """
+def union(rows):
+    return [pick(column) for pick, column in zip((min, min, max, max), zip(*rows))]
+"""
+SIDE_BY_SIDE = {
+    "one flat list": "packed = [v for b in (*boxes, *leaves, union(leaves)) for v in b]",
+    "levels": "levels = [list(boxes), leaves, [union(leaves)]]",
+    "pairs of ranges": "table = {k: (b[::2], b[1::2]) for k, b in zip('TLR', [union(leaves), *leaves])}",
+    "entries with names": "root = {'mbr': union(leaves), 'children': [{'mbr': union(boxes[i : i + 3]),"
+    " 'entries': [(tuple(b), 'n') for b in boxes[i : i + 3]]} for i in (0, 3)]}",
+}
+
+
+@pytest.mark.parametrize("name", SIDE_BY_SIDE)
+def test_an_r_tree_is_found_however_its_nodes_are_kept(context, name):
+    subject = f"{UNION}\ndef solve(boxes):\n    leaves = [union(boxes[:3]), union(boxes[3:])]\n"
+    subject += f"    {SIDE_BY_SIDE[name]}\n    return 1"
+    picture = drawn(
+        context, subject, f"solve({TWO_CLUSTERS})", contract="boxes [x0, y0, x1, y1] go in an R-tree."
+    )
+    assert sorted(of(picture, "node", "box")) == [[0, 0, 5, 7], [0, 0, 15, 15], [9, 8, 15, 15]]
+    assert sorted(of(picture, "node", "depth")) == [0, 1, 1]
+
+
+def test_a_counting_sort_is_a_grid(context):
+    subject = """
+        def solve(points):
+            ox, oy, size = -8, 0, 8
+            start = [0] * 7
+            for x, y in points:
+                start[(y - oy) // size * 3 + (x - ox) // size + 1] += 1
+            for cell in range(6):
+                start[cell + 1] += start[cell]
+            return start[-1]
+    """
+    picture = drawn(context, subject, f"solve({POINTS})")
+    holds = dict(zip(map(tuple, of(picture, "node", "box")), of(picture, "node", "holds"), strict=True))
+    assert len(holds) == 6
+    assert {box: count for box, count in holds.items() if count} == {
+        (0, 0, 8, 8): 3,
+        (8, 0, 16, 8): 1,
+        (0, 8, 8, 16): 1,
+    }
+
+
+def test_counts_under_keys_are_not_positions_of_things(context):
+    subject = """
+        def solve(points, size):
+            leaves = {}
+            for x, y in points:
+                key = (x // 8 + 2 * (y // 8), 1)
+                leaves[key] = leaves.get(key, 0) + 1
+            return len(leaves)
+    """
+    picture = drawn(
+        context, subject, f"solve({POINTS}, 16)", contract="Leaves are keyed by Morton code and level."
+    )
+    assert sorted(of(picture, "node", "box")) == [[0, 0, 8, 8], [0, 8, 8, 16], [8, 0, 16, 8]]
+
+
+def test_a_list_of_grids_is_one_index(context):
+    subject = """
+        def solve(points):
+            grids = [{}, {}]
+            for i, (x, y) in enumerate(points):
+                side = 4 << i % 2
+                grids[i % 2].setdefault((x // side, y // side), []).append(i)
+            return 1
+    """
+    boxes = of(drawn(context, subject, f"solve({POINTS})"), "node", "box")
+    assert sorted(boxes) == [[0, 0, 4, 4], [0, 8, 8, 16], [4, 0, 8, 4], [4, 4, 8, 8], [8, 0, 16, 8]]
+
+
+def test_the_inputs_own_list_is_no_index(context):
+    subject = "def solve(nodes):\n    return [int(n['x']) // 21 for n in nodes]"
+    call = "solve([dict(x=x, y=y) for x, y in ((8, 7), (31, 7), (10, 24), (35, 22))])"
+    assert not of(drawn(context, subject, call), "node", "box")
+
+
+def test_a_tree_that_is_an_argument_is_the_index_and_no_input(context):
+    subject = """
+        class Quad:
+            def __init__(self, x, y, size, items=()):
+                self.center, self.width, self.height = (x, y), size, size
+                self.items, self.children = list(items), []
+        def solve(tree, bbox):
+            return 1
+    """
+    call = "solve(Quad(5, 5, 10, [{'x': 1, 'y': 2}]), (0, 0, 3, 3))"
+    picture = drawn(context, subject, call)
+    assert of(picture, "node", "box") == [[0, 0, 10, 10]]
+    assert of(picture, "query", "box") == [[0, 0, 3, 3]]
+    assert of(picture, "object", "points") == [[[1, 2]]]

@@ -119,3 +119,35 @@ def test_a_caption_keeps_the_part_that_differs():
     caption = picture_of(given(start + "14 days", start + "41 days", text="x")).caption
     assert "14 days" in caption
     assert "41 days" in caption
+
+
+SITES = [{"id": name, "x": x, "y": y} for name, x, y in (("a", 0, 0), ("b", 4, 0), ("c", 4, 3), ("d", 0, 3))]
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "caption"),
+    [
+        (
+            {"in": ["a", "b"], "out": ["c", "d"]},
+            {"in": ["a"], "out": ["b", "c", "d"]},
+            "B gets 'in', expected 'out'",
+        ),
+        (["b", "c", "d", "a"], ["a", "b", "c", "d"], "Starts at b, not a"),
+    ],
+)
+def test_a_thing_in_the_wrong_class_or_at_the_wrong_start_is_named(actual, expected, caption):
+    picture = picture_of(given(expected, actual, sites=SITES))
+    assert picture.caption == caption
+    assert [[4, 0]] in of(picture, "differs", "points")
+
+
+def test_a_wrong_triangle_is_marked_whole():
+    a, b, c, d = square = [[0, 0], [4, 0], [4, 3], [0, 3]]
+    picture = picture_of(given([[a, b, c], [a, c, d]], [[a, b, d], [b, c, d]], polygon=square))
+    assert of(picture, "extra", "points") == [[a, b, d], [b, c, d]]
+    assert of(picture, "missing", "points") == [[a, b, c], [a, c, d]]
+
+
+def test_y_goes_down_where_the_contract_says_so():
+    assert picture_of(given(about="Sites on a screen, with y down.", sites=SITES)).y_down
+    assert not picture_of(given(about="Sites on a map.", sites=SITES)).y_down

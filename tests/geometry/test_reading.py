@@ -168,3 +168,138 @@ def test_what_the_user_says_wins(context):
     )
     assert inputs(drawn(context, subject, call, **{"read data": "values"})) == []
     assert inputs(drawn(context, subject, call, **{"read data": "no such form"}))[0] == ("box", [7, 2, 10, 6])
+
+
+MOVING = "[[211, 12, 6, -3, 2], [205, 27, 26, 0, 3], [220, 11, 18, -1, 2]]"
+DOTS = "[[1, 1], [9, 2], [7, 8], [2, 6]]"
+EVIDENCE = {
+    "compared cross products": (
+        "def solve(v):\n    return [(b[0]-a[0])*(c[1]-a[1]) > (b[1]-a[1])*(c[0]-a[0]) for a, b, c in [v]]",
+        "solve([[1, 5], [9, 2], [7, 8]])",
+        "",
+        ("point", [[1, 5]]),
+    ),
+    "complex arithmetic": (
+        "def solve(v):\n    return [abs(complex(*a[1:3]) - complex(*b[1:3])) < a[3] for a in v for b in v]",
+        f"solve({ROWS[0]})",
+        "",
+        ("circle", [2, 3, 4]),
+    ),
+    "a limit with some slack": (
+        "def solve(v):\n    return [(a[1]-b[1])**2 + (a[2]-b[2])**2 < a[3]**2 + 1e-9 for a in v for b in v]",
+        f"solve({ROWS[0]})",
+        "",
+        ("circle", [2, 3, 4]),
+    ),
+    "a velocity is no second end": (
+        "import math\ndef solve(v):\n    t = 0.3\n"
+        "    return [math.hypot(b[1]-a[1] + (b[3]-a[3])*t, b[2]-a[2] + (b[4]-a[4])*t) for a in v for b in v]",
+        f"solve({MOVING})",
+        "v are [id, x, y, p, q].",
+        ("point", [[12, 6]]),
+    ),
+    "a centre by the contract": (
+        "def solve(v):\n    return len(v)",
+        "solve([dict(x=8, y=7, width=12, height=6)])",
+        "v are boxes, x and y being the centre.",
+        ("box", [2, 4, 14, 10]),
+    ),
+    "a noun for another argument": (
+        "def solve(zones, pings):\n    return len(pings)",
+        f"solve([[2, 3, 1]], {DOTS[:-9]}])",
+        "pings are [x, y]. zones are [cx, cy, r]. Each is filed under its path.",
+        ("point", [[1, 1]]),
+    ),
+    "a verb that is not is": (
+        "def solve(stops):\n    return [x for x, y in stops]",
+        f"solve({DOTS})",
+        "stops form an open route of [x, y].",
+        ("path", [[1, 1], [9, 2], [7, 8], [2, 6]]),
+    ),
+    "edges by id": (
+        "def solve(joints, pipes):\n    return len(pipes)",
+        "solve([[59, 4, 7], [28, 5, 3], [40, 9, 6]], [dict(a=59, b=40, bore=100), dict(a=28, b=40, bore=5)])",
+        "joints are [id, x, y].",
+        ("path", [[4, 7], [9, 6]]),
+    ),
+    "an SVG path of two parts": (
+        "def solve(d):\n    return len(d)",
+        "solve('M 2 12 L 4 4 L 12 3 Z M 22 18 L 10 15 L 13 5 Z')",
+        "",
+        ("ring", [[22, 18], [10, 15], [13, 5]]),
+    ),
+    "lines of fields": (
+        "def solve(sites):\n    return len(sites)",
+        "solve(['D0,6,15,8', 'D1,1,7,9', 'D2,3,13,7'])",
+        'sites are CSV lines "id,x,y,n" on the plane.',
+        ("point", [[1, 7]]),
+    ),
+    "CSV as a spreadsheet writes it": (
+        "def solve(text):\n    return len(text)",
+        r"""solve('"name"; "x"; "y"\r\n"a; b"; 1.5; 2\r\n"c"; 3; 4\r\n')""",
+        "",
+        ("point", [[1.5, 2]]),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EVIDENCE)
+def test_each_kind_of_evidence_gives_its_figure(context, name):
+    subject, call, contract, figure = EVIDENCE[name]
+    picture = drawn(context, subject, call, contract=contract)
+    assert figure in inputs(picture)
+
+
+@pytest.mark.parametrize(
+    ("subject", "call", "contract"),
+    [
+        (
+            "def solve(arcs):\n    return [r for x, y, r in arcs if [1, 2, 3][x] < [3, 2, 1][y]]",
+            "solve([[0, 1, 5], [2, 1, 3]])",
+            "",
+        ),
+        ("def solve(pairs):\n    return [x % y for x, y in pairs]", f"solve({DOTS})", "pairs are [x, y]."),
+        (
+            "def solve(v):\n    return [a[0] / (a[0] + a[2]) + a[1] / (a[1] + a[3]) for a in v]",
+            f"solve({ROWS[1]})",
+            "",
+        ),
+        (
+            "def solve(v):\n    return [(a[0]-b[0])**2 + (a[1]-b[1])**2 for a in v for b in v]",
+            "solve([[9, 5, 1], [3, 7, 2]])",
+            "Colours are [r, g, b].",
+        ),
+    ],
+    ids=["subscripts", "divided", "counts", "colours"],
+)
+def test_evidence_against_outweighs_a_likeness(context, subject, call, contract):
+    assert not picture_json(drawn(context, subject, call, contract=contract))["plane"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "call", "contract", "forms"),
+    [
+        (
+            "import math\ndef solve(a, b):\n    ((x0, y0), r0), ((x1, y1), r1) = a, b\n"
+            "    return math.hypot(x1 - x0, y1 - y0) < r0 + r1",
+            "solve(((0, 7), 8), ((9, 12), 3))",
+            "",
+            ["circle", "circle"],
+        ),
+        (
+            "def solve(px, py, x0, y0, x1, y1):\n    return (x1 - x0) * (py - y0) - (y1 - y0) * (px - x0)",
+            "solve(2, 4, 13, 16, 14, 8)",
+            "Which side of a segment is a point on?",
+            ["path", "point"],
+        ),
+        (
+            "import math\ndef solve(cue, aim):\n    x, y, r = cue\n    return math.hypot(*aim) < r",
+            "solve([5, 18, 2], [5, 1])",
+            "",
+            ["circle"],
+        ),
+    ],
+    ids=["two circles", "a point and a segment", "a direction"],
+)
+def test_arguments_are_not_joined_into_a_figure_that_is_not_there(context, subject, call, contract, forms):
+    assert sorted(form for form, _ in inputs(drawn(context, subject, call, contract=contract))) == forms
