@@ -225,8 +225,10 @@ class Piece(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, left: str, right: str, *, of_project: bool = False) -> None:
-        self.lines, self._of_project = (source_lines(left), source_lines(right)), of_project
+    def __init__(self, left: str | None, right: str | None, *, of_project: bool = False) -> None:
+        """None stands for a file that one side lacks."""
+        ours, theirs = ([] if text is None else source_lines(text) for text in (left, right))
+        self.lines, self._of_project = (ours, theirs), of_project
         self.rows = aligned_rows(*self.lines)
         self.row_of = [
             {line: index for index, row in enumerate(self.rows) if (line := row.line(side)) is not None}

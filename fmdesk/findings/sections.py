@@ -90,7 +90,7 @@ def diff_section(subject: Subject) -> Html:
 
 def _file_diff(case: Case, versions: Sequence[Version], files: Sequence[str]) -> Html:
     sides = list(zip(versions, files, strict=True))
-    left, right = (one.files.get(file, "") for one, file in sides)
+    left, right = (one.files.get(file) for one, file in sides)
     comparison = Comparison(left, right, of_project=bool(case.project))
     items = comparison.shown(()) if comparison.changes else [range(len(comparison.rows))]
 

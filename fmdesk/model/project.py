@@ -94,20 +94,20 @@ class Project:
     def titles(self) -> dict[str, str]:
         """Each test's name, with its class and file only where another test has the same.
 
-        One with parameters loses its `test_`, to make room for them.
+        A long one with parameters loses its `test_`, to make room for them.
         A very long one is cut, if its start tells it apart.
         """
         functions = {label: label.partition("[")[0] for label in self.fixtures}
         short = short_names(set(functions.values()), "::")
         titles = {label: short[function] + label[len(function) :] for label, function in functions.items()}
-        titles = {label: one.removeprefix("test_") if "[" in one else one for label, one in titles.items()}
         starts = Counter(one[:_TITLE_START] for one in titles.values())
-        return {
-            label: f"{one[:_TITLE_START]}…"
-            if len(one) > _LONGEST_TITLE and starts[one[:_TITLE_START]] == 1
-            else one
-            for label, one in titles.items()
-        }
+
+        def shortened(title: str) -> str:
+            if len(title) > _LONGEST_TITLE and starts[title[:_TITLE_START]] == 1:
+                return f"{title[:_TITLE_START]}…"
+            return title.removeprefix("test_") if "[" in title and len(title) > _TITLE_START else title
+
+        return {label: shortened(title) for label, title in titles.items()}
 
 
 def short_names(names: Collection[str], separator: str) -> dict[str, str]:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 import fmdesk
 from fmdesk.gui.new_case import NewCaseDialog
 from fmdesk.model.case import DRAFT, LOCAL
+from fmdesk.model.project import Project
 from fmdesk.storage.interpreters import chosen_interpreter
 from tests.gui.conftest import case_processes
 from tests.projects.repositories import (
@@ -172,6 +173,18 @@ def test_a_long_file_is_folded_past_its_start_and_next_change_reaches_its_end(us
     user.press("Previous change")
     assert view.textCursor().block().text() == "N2999 = 5998"
     assert len(view.rows) < 600
+
+
+def test_a_test_is_called_by_as_little_of_its_id_as_tells_it_apart():
+    titles = {
+        "tests/a.py::Small::test_size": "Small::test_size",
+        "tests/a.py::Large::test_size": "Large::test_size",
+        "tests/a.py::test_both[x::y]": "tests/a.py::test_both[x::y]",
+        "tests/b.py::test_both": "tests/b.py::test_both",
+        "tests/b.py::test_fix_polygon[flat-False-171]": "fix_polygon[flat-False-171]",
+        "tests/b.py::test_star_" + "0_" * 50: "test_star_0_0_0_0_0_0_0_…",
+    }
+    assert Project((), tuple(titles)).titles == titles
 
 
 def test_each_kind_of_test_is_told_apart(user, wide):
