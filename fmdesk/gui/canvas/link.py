@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 
 from fmdesk.gui.canvas.batch import Floats, bounds
 from fmdesk.gui.canvas.canvas import Camera, Canvas
@@ -26,9 +26,12 @@ class Link(QObject):
         self._extent: Extent | None = None
         """It only grows until the next fit, so that the view stays still from one step to the next."""
         self._asked: Extent | None = None
+        self._is_resized = False
         for canvas in canvases:
             canvas.moved.connect(self._follow)
-            canvas.resized.connect(self.refresh)
+            canvas.resized.connect(self._note_resize)
+            # A change of layout resizes each canvas several times. They are fitted once, before painting.
+            canvas.resized.connect(self._follow_resize, Qt.ConnectionType.QueuedConnection)
 
     def fit(self, extent: Extent | None = None) -> None:
         self._camera, self._held, self._extent, self._asked = None, None, None, extent
@@ -62,7 +65,15 @@ class Link(QObject):
         else:
             self.fit()
 
+    def _note_resize(self) -> None:
+        self._is_resized = True
+
+    def _follow_resize(self) -> None:
+        if self._is_resized:
+            self.refresh()
+
     def refresh(self) -> None:
+        self._is_resized = False
         if camera := self._chosen() or self._held or self._fitting():
             for canvas in self._canvases:
                 canvas.look(camera)
