@@ -10,6 +10,7 @@ import threading
 from collections import Counter
 from pathlib import Path
 
+import bs4.dammit  # noqa: F401 - or its first use, at any point of a soak, would look like growth
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
@@ -52,7 +53,6 @@ def read():
         "threads": threading.active_count(),
         "children": len(descendants(os.getpid())),
         "Qt objects": qt_objects().total(),
-        "Python objects": len(gc.get_objects()) + gc.get_freeze_count(),
     }
     if Path("/proc/self/statm").exists():
         # Freed memory that the allocator is sitting on is no leak.
@@ -60,6 +60,10 @@ def read():
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         figures["megabytes"] = pages * os.sysconf("SC_PAGE_SIZE") >> 20
         figures["descriptors"] = descriptors().total()
+    # Dead cycles that the window has set aside count as memory above. They are no leak: it sweeps them later.
+    gc.unfreeze()
+    gc.collect()
+    figures["Python objects"] = len(gc.get_objects())
     return figures
 
 
