@@ -20,8 +20,8 @@ from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.model.outcome import Argument, Call
 from fmdesk.repair import found
 from fmdesk.repair.answer import with_candidate_file
+from fmdesk.repair.found import Progress
 from fmdesk.repair.local import with_local_repair
-from fmdesk.repair.suggest import Progress
 from fmdesk.runner.decode import from_python
 from fmdesk.runner.launcher import UNCONFINED
 from fmdesk.storage.interpreters import chosen_interpreter

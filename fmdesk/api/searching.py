@@ -128,7 +128,7 @@ class Attack(NamedTuple):
 
     @classmethod
     def choose(
-        cls, case: Case, sides: Sequence[Version], search: Callable[[], suggesting.Progress] | None
+        cls, case: Case, sides: Sequence[Version], search: Callable[[], found.Progress] | None
     ) -> "Attack":
         """Given a `search` for repairs, the best right version replaces a wrong one opposite a candidate."""
         targets = [one for one in sides if one.candidate]
@@ -167,12 +167,12 @@ def _keep(case: Case, call: Call, expected: Value) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Suggestions(Result):
-    search: suggesting.Progress
+    search: found.Progress
     disagreements: Mapping[int, Challenge]
     """By a repair's position: an input that tells it from the first."""
 
     @property
-    def repairs(self) -> Sequence[suggesting.Repair]:
+    def repairs(self) -> Sequence[found.Repair]:
         """Best first, each with its `source` and `diff`."""
         return self.search.repairs
 
@@ -217,7 +217,7 @@ def suggest(
     case = open_case(context, case)
     case.require_script("a search for repairs")
     permit_case(context, case)
-    search, apart = suggesting.Progress(), {}
+    search, apart = found.Progress(), {}
     with user.get().progress("Searching") as show:
         for update in search_repairs(context, case, seconds):
             if isinstance(update, Separation):
@@ -232,9 +232,9 @@ def search_repairs(
     case: Case,
     seconds: float = suggesting.DEFAULT_SECONDS,
     separating_seconds: float = _SEPARATING_SECONDS,
-    known: suggesting.Progress | None = None,
+    known: found.Progress | None = None,
     own: Sequence[OwnFixture] | None = None,
-) -> Iterator[suggesting.Progress | Separation | None]:
+) -> Iterator[found.Progress | Separation | None]:
     """The search as it goes, then None, and then each input that tells a later repair from the first.
 
     `known` takes the place of the search. `own` are the user's fixtures, if they may not all be saved yet.

@@ -26,7 +26,7 @@ from fmdesk.gui.dialogs import ask_form, choose, keep_repair
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, Message, column, row, tooltip
 from fmdesk.model.case import BROKEN, DRAFT, Version
-from fmdesk.repair.suggest import Repair
+from fmdesk.repair.found import Repair
 from fmdesk.session.selection import RIGHT, SIDES
 from fmdesk.session.session import Session
 from fmdesk.values.nodes import ABSENT

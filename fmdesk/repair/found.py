@@ -3,20 +3,58 @@
 import contextlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from fmdesk.diff.lines import unified_diff
 from fmdesk.model.case import BROKEN, FIXED, FOUND, LOCAL, Case, Version
 from fmdesk.model.errors import FmdeskError
-from fmdesk.repair.suggest import Progress, Repair, suggest
 from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.questions import call_solve
 from fmdesk.storage.case_store import FOUND_REPAIRS, CaseStore, OwnFixture
 from fmdesk.storage.identity import revision_hash
 from fmdesk.values.nodes import ABSENT
+from fmdesk.values.text import plural
 
 DEFAULT_SECONDS = 8.0
 """For a search that is only a part of a command."""
+
+
+class Repair(NamedTuple):
+    source: str
+    diff: str
+    origin: str
+    """Where it came from, as in "an edit of the attempt"."""
+
+    @classmethod
+    def of(cls, broken: str, source: str, origin: str) -> "Repair":
+        return cls(source, unified_diff(broken, source, "broken.py", "repair.py"), origin)
+
+
+@dataclass(frozen=True)
+class Progress:
+    repairs: tuple[Repair, ...] = ()
+    """Best first."""
+    tried: int = 0
+    share: float = 0
+    """Of the time allowed."""
+    checks: int = 0
+    inputs: int = 0
+
+    limit: str = ""
+    """What kept the search from trying more, as a sentence."""
+
+    @property
+    def failure(self) -> str:
+        """What to say when nothing was found."""
+        tried = f"None of the {plural(self.tried, 'edit')} tried passes every check." * bool(self.tried)
+        return f"{tried or 'No edit was tried.'} {self.limit}".strip()
+
+    @property
+    def claim(self) -> str:
+        """All that is known of a repair. Passing the checks does not make it correct."""
+        return f"passes {plural(self.checks, 'check')} ({plural(self.inputs, 'distinct input')})"
 
 
 def found_version(found: Progress, position: int = 0) -> Version:
@@ -59,6 +97,8 @@ def find(
     show: Callable[[float], None] = lambda _: None,
 ) -> Progress:
     """The remembered repairs, or else those of a new search."""
+    from fmdesk.repair.suggest import suggest  # Slow to import, and most commands never search.
+
     if not (found := recall(case)):
         for found in suggest(context, case, seconds):
             show(found.share)

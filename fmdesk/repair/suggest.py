@@ -4,24 +4,24 @@ import contextlib
 import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from fmdesk.diff.lines import unified_diff
 from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.case import FOUND, Case, Version
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Call
 from fmdesk.repair.challenge import Finding, challenge
 from fmdesk.repair.edits.script import Base, Script
+from fmdesk.repair.found import Progress, Repair
 from fmdesk.repair.inputs.stream import Inputs
 from fmdesk.repair.ranking import Ranking
 from fmdesk.repair.search import Search
 from fmdesk.repair.trials import Statements, Surveyed, behaviours, plan_for, survey
 from fmdesk.runner.checks import finished_runs
 from fmdesk.runner.pool import Context
-from fmdesk.values.text import plural, value_text
+from fmdesk.values.text import value_text
 
 DEFAULT_SECONDS = 20.0
 MOST_REPAIRS = 5
@@ -30,42 +30,6 @@ _MOST_COMPARED, _MOST_SIMPLIFIED, _SIMPLIFYING_ROUNDS = 14, 3, 3
 _NEW_INPUTS, _MAKING_SECONDS = 250, 0.4
 _FINISHING_SHARE = 0.1
 """Of the time allowed. It is kept for simplifying and ranking."""
-
-
-class Repair(NamedTuple):
-    source: str
-    diff: str
-    origin: str
-    """Where it came from, as in "an edit of the attempt"."""
-
-    @classmethod
-    def of(cls, broken: str, source: str, origin: str) -> "Repair":
-        return cls(source, unified_diff(broken, source, "broken.py", "repair.py"), origin)
-
-
-@dataclass(frozen=True)
-class Progress:
-    repairs: tuple[Repair, ...] = ()
-    """Best first."""
-    tried: int = 0
-    share: float = 0
-    """Of the time allowed."""
-    checks: int = 0
-    inputs: int = 0
-
-    limit: str = ""
-    """What kept the search from trying more, as a sentence."""
-
-    @property
-    def failure(self) -> str:
-        """What to say when nothing was found."""
-        tried = f"None of the {plural(self.tried, 'edit')} tried passes every check." * bool(self.tried)
-        return f"{tried or 'No edit was tried.'} {self.limit}".strip()
-
-    @property
-    def claim(self) -> str:
-        """All that is known of a repair. Passing the checks does not make it correct."""
-        return f"passes {plural(self.checks, 'check')} ({plural(self.inputs, 'distinct input')})"
 
 
 def suggest(

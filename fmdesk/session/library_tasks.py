@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from fmdesk.api import library
+import fmdesk
 from fmdesk.api.common import User, user
 from fmdesk.api.engine import Context, Priority
 from fmdesk.library import adding
@@ -206,23 +206,23 @@ def _carry_out(task: LibraryTask, context: Context, tell: Callable[[None], None]
 
 
 def _numbers(picked: Picked) -> Sequence[int]:
-    numbers = library.find(picked, needed=False) if isinstance(picked, Query) else picked
+    numbers = fmdesk.library.find(picked, needed=False) if isinstance(picked, Query) else picked
     if not numbers:
         raise InputError("The library", "no case matches the search and the filters")
     return numbers
 
 
 def _add(task: LibraryTask, context: Context) -> str:
-    library.add_sources(task.sources, task.tally)
+    fmdesk.library.add_sources(task.sources, task.tally)
     return task.tally.sentence
 
 
 def _add_case(case: Case, task: LibraryTask, context: Context) -> str:
-    return f"{case.id} was {'added to the library' if library.add_case(case) else 'already there'}"
+    return f"{case.id} was {'added to the library' if fmdesk.library.add_case(case) else 'already there'}"
 
 
 def _import_quixbugs(checkout: Path, task: LibraryTask, context: Context) -> str:
-    library.add_quixbugs(context, checkout, task.tally, task.remarks)
+    fmdesk.library.add_quixbugs(context, checkout, task.tally, task.remarks)
     return task.tally.sentence
 
 
@@ -232,24 +232,23 @@ def _verify(picked: Picked, task: LibraryTask, context: Context) -> str:
         task.summary.add(verdict)
         task.sentence = task.summary.text
 
-    return library.verify_numbered(context, _numbers(picked), ALL_VARIANTS, note).summary
+    return fmdesk.library.verify_numbered(context, _numbers(picked), ALL_VARIANTS, note).summary
 
 
 def _export(picked: Picked, path: Path, task: LibraryTask, context: Context) -> str:
-    return (
-        f"Wrote {plural(library.export_numbered(_numbers(picked), path, force=True).cases, 'case')} to {path}"
-    )
+    exported = fmdesk.library.export_numbered(_numbers(picked), path, force=True)
+    return f"Wrote {plural(exported.cases, 'case')} to {path}"
 
 
 def _split(picked: Picked, share: float, seed: str, folder: Path, task: LibraryTask, context: Context) -> str:
-    sides = library.split_numbered(_numbers(picked), share, seed, folder, force=True)
+    sides = fmdesk.library.split_numbered(_numbers(picked), share, seed, folder, force=True)
     return f"{sides.sentence}, with seed {seed}. Wrote {listed(list(SPLIT_NAMES))} to {folder}"
 
 
 def _remove(numbers: Sequence[int], task: LibraryTask, context: Context) -> str:
-    library.remove_numbered(numbers)
+    fmdesk.library.remove_numbered(numbers)
     return f"Removed {plural(len(numbers), 'case')}. Your work on them is kept."
 
 
 def _rebuild(task: LibraryTask, context: Context) -> str:
-    return library.rebuild().sentence
+    return fmdesk.library.rebuild().sentence

@@ -1,23 +1,21 @@
 """The two searches: for a repair, and for an input that tells two versions apart.
 
 A case whose repair is withheld is searched as soon as it is opened. That never takes a side from the user.
+The searches themselves are imported when first needed, since they would add a twentieth to every launch.
 """
+
+from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fmdesk.api.engine import Context, Priority
-from fmdesk.api.explaining import Unrepaired, unrepaired
-from fmdesk.api.searching import Attack, search_repairs
 from fmdesk.model.case import ATTEMPT, BROKEN, FIXED, Case, Location, Version
 from fmdesk.model.errors import InputError
 from fmdesk.repair import found
-from fmdesk.repair.cause import Cause, cause_from_repair
-from fmdesk.repair.challenge import Finding, same_input
-from fmdesk.repair.project_cause import needed_changes, project_cause
-from fmdesk.repair.suggest import Progress, Separation
+from fmdesk.repair.found import Progress
 from fmdesk.session.inspections import Recordings
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.selection import LEFT, RIGHT, Selection
@@ -25,6 +23,14 @@ from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT, Value, same
 from fmdesk.values.text import plural
+
+if TYPE_CHECKING:
+    from fmdesk.api.explaining import Unrepaired
+    from fmdesk.repair.cause import Cause
+    from fmdesk.repair.challenge import Finding
+    from fmdesk.repair.suggest import Separation
+
+    _News = Progress | Separation | Unrepaired | list[Cause | None] | None
 
 GROUP = "search"
 _FINDING, _BREAKING, _NAMING = (GROUP, "repair"), (GROUP, "input"), (GROUP, "cause")
@@ -37,9 +43,6 @@ class _Breaking(NamedTuple):
     versions: list[Version]
     finding: Finding
     expected: Value = ABSENT
-
-
-_News = Progress | Separation | Unrepaired | list[Cause | None] | None
 
 
 class Searches:
@@ -133,6 +136,8 @@ class Searches:
             return
 
         def work(context: Context) -> Iterator[Cause | None]:
+            from fmdesk.repair.project_cause import needed_changes, project_cause
+
             broken, repair = case.version(BROKEN), case.version(FIXED)
             needed = needed_changes(context, case, repair, outcome.label, _UNDOING_SECONDS)
             yield project_cause(broken, repair, needed, outcome, recorded.comparison)
@@ -163,6 +168,9 @@ class Searches:
         self._selection.put_versions(list(versions.values()), names, earlier)
 
     def _update(self, news: _News) -> None:
+        from fmdesk.api.explaining import Unrepaired
+        from fmdesk.repair.suggest import Separation
+
         if isinstance(news, Progress):
             self.found = news
             self._tell(_FINDING, f"Looking for a repair: {plural(news.tried, 'edit')} tried", news.share)
@@ -201,6 +209,8 @@ class Searches:
         """A later repair becomes the first when the user says that it is right where the two disagree."""
         own = self._selection.own
         for finding in self.apart.values() if own and own.expected is not ABSENT else ():
+            from fmdesk.repair.challenge import same_input
+
             assert own
             if same_input(own.call, finding.call or ()) and same(own.expected, finding.answers[1].value):
                 self._selection.put_versions([], {LEFT: BROKEN})
@@ -224,6 +234,8 @@ class Searches:
             self.changed.emit()
 
     def _open(self, finding: Finding, expected: Value = ABSENT) -> None:
+        from fmdesk.repair.challenge import same_input
+
         call = finding.call or ()
         if known := next((one for one in self._own.fixtures if same_input(one.call, call)), None):
             self._selection.select_own(known)
@@ -244,6 +256,10 @@ def _find(
     known, search = None if anew else found.recall(case), Progress()
     if unasked and not known:
         context.cancel.wait(_SETTLING_SECONDS)
+    from fmdesk.api.explaining import unrepaired
+    from fmdesk.api.searching import search_repairs
+    from fmdesk.repair.cause import cause_from_repair
+
     with contextlib.suppress(*[InputError] * unasked):
         for news in search_repairs(
             context, case, separating_seconds=_SEPARATING_SECONDS, known=known, own=fixtures
@@ -263,6 +279,8 @@ def _find(
 
 
 def _break(case: Case, sides: list[Version], known: Progress, context: Context) -> Iterator[_Breaking]:
+    from fmdesk.api.searching import Attack
+
     attack = Attack.choose(case, sides, lambda: known if known.repairs else found.find(context, case))
     for finding in attack.findings(context):
         expected = ABSENT if finding.call is None else attack.expected(context, finding.call)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fmdesk.api.cases import export
+import fmdesk
 from fmdesk.api.engine import Context
 from fmdesk.formats.fields import UnknownFields
 from fmdesk.formats.read import CLIPBOARD, read_case, read_pasted
@@ -137,7 +137,7 @@ class Session:
     def export(self, path: Path, version: str | None = None) -> None:
         """The user has agreed to replace what is there. Their own repair goes out only if `version` is it."""
         if case := self.selection.case:
-            self.save_file(path, partial(export, case, output=path, version=version, force=True))
+            self.save_file(path, partial(fmdesk.export, case, output=path, version=version, force=True))
 
     def remember(self, key: str, value: object) -> None:
         self.settings.set(key, value)

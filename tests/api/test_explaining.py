@@ -48,7 +48,7 @@ def test_a_withheld_repair_is_found_explained_and_remembered(monkeypatch):
     assert answer["repair"]["source"] == program("x > best")
     assert all_progress() == {}
 
-    monkeypatch.setattr(found, "suggest", None)
+    monkeypatch.setattr("fmdesk.repair.suggest.suggest", None)
     assert fmdesk.explain(WITHHELD).to_json() == answer
     assert found.recall(make_case(program("x < best", "([1, 2], [4, 3])"))) is None
 

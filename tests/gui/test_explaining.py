@@ -49,8 +49,8 @@ def test_with_none_found_the_likeliest_line_is_named_where_the_sides_differ(user
 
 def test_the_repair_that_the_user_says_is_right_becomes_the_first(user):
     broken, sources = WITHHELD.versions[0].source, (program("x > best and len(xs) < 5"), program("x > best"))
-    repairs = tuple(suggesting.Repair.of(broken, source, "an edit") for source in sources)
-    found.remember(WITHHELD, suggesting.Progress(repairs, 2, 1, 30, 6))
+    repairs = tuple(found.Repair.of(broken, source, "an edit") for source in sources)
+    found.remember(WITHHELD, found.Progress(repairs, 2, 1, 30, 6))
     user.open(WITHHELD)
     session = user.window.session
     session.searches.show_separation(1)

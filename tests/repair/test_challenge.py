@@ -8,10 +8,11 @@ from fmdesk.formats.read import read_case
 from fmdesk.model.case import Version
 from fmdesk.model.outcome import Status
 from fmdesk.repair.challenge import challenge
+from fmdesk.repair.found import Repair
 from fmdesk.repair.inputs.mutate import mutated
 from fmdesk.repair.inputs.pattern import Pattern
 from fmdesk.repair.inputs.shrink import smaller
-from fmdesk.repair.suggest import Repair, separations
+from fmdesk.repair.suggest import separations
 from fmdesk.repair.trials import survey
 from fmdesk.runner.decode import from_python
 from fmdesk.values.nodes import TUPLE, Node
