@@ -146,7 +146,8 @@ def draw_sides(
     last = last or Drawing()
     finals = [_reused(painter.final(context, side), last.finals) for side in range(len(painter.sides))]
     known = [evidence for evidence in finals if evidence]
-    scene = painter.scene or choose_scene(known, sibling_evidence(painter.case, painter.fixtures))
+    alike = () if painter.case.project else painter.fixtures  # A project's other tests call other functions.
+    scene = painter.scene or choose_scene(known, sibling_evidence(painter.case, alike))
     shown = [final and (final.at(step) if step else final) for final, step in zip_longest(finals, snapshots)]
     pictures = [draw_scene(scene, evidence) if evidence else None for evidence in shown]
     left, right = [*pictures, None][:2]

@@ -225,7 +225,8 @@ def _products(left: Any, right: Any, sign: int) -> tuple[str, Any] | None:
     )
     if crossed > straight:
         c, d = d, c
-    if slots(a) == slots(b) or (sign > 0 and not any(map(is_difference, (a, b)))):
+    is_total = sorted(map(slots, (a, b))) == sorted(map(slots, (c, d)))  # Such as of areas, row by row.
+    if slots(a) == slots(b) if sign < 0 else is_total or not any(map(is_difference, (a, b))):
         return "", None
     _plane(a, c)
     _plane(b, d)
@@ -313,7 +314,8 @@ def _ordering(compare: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
     (ours, kind, _), (theirs, other_kind, _) = _parts(left), _parts(right)
     _relate(left, right)
     _products(left, right, -1)
-    if len(ours) + len(theirs) == 3 and "gap" not in (kind, other_kind):
+    is_offset = len(ours) + len(theirs) == 3 and (is_difference(ours) or is_difference(theirs))
+    if is_offset and "gap" not in (kind, other_kind):
         _added(ours, theirs, -1)  # `p - x < w` says what `p < x + w` does.
     if slots(ours) != slots(theirs):
         _used("compared", left, right)

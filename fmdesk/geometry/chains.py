@@ -48,6 +48,10 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, extras: float) -> tuple
         scores[form] += weight
         reasons[form] = reasons.get(form) or reason
     best = max(scores, key=scores.__getitem__)
+    # The fault may well be in the closing edge, so what it is called outweighs how it is walked.
+    called = {vote.form for vote in words if vote.weight >= 2}
+    if best != POINT and called in ({RING}, {PATH}) and not any(vote.weight > 2 for vote in shape):
+        (best,) = called
     is_called_ring = any(vote.form == RING for vote in words) or any(vote.weight > 2 for vote in shape)
     # One that only looks like a ring, and is walked like a path, is claimed for neither.
     is_doubted = best == RING and not is_called_ring and _Vote(PATH, 1.6, _WALKED) in use

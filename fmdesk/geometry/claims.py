@@ -64,8 +64,8 @@ def as_chain(reading: Reading, value: Value, inputs: Inputs, claim: Claim) -> It
         yield claim._replace(value=value)
 
 
-def as_cell(size_at: Path, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
-    size, at = follow(inputs.root, size_at) if size_at else 1, list(filter(is_number, sequence(value)))
+def as_cell(size_at: Path, usual: int, value: Value, inputs: Inputs, claim: Claim) -> Iterator[Claim]:
+    size, at = follow(inputs.root, size_at) if size_at else usual, list(filter(is_number, sequence(value)))
     if is_number(size) and len(at) == 2:
         corners = [((real(at[0]) + far) * real(size), (real(at[1]) + far) * real(size)) for far in (0, 1)]
         yield claim._replace(figure=Figure(BOX, corners, ident=f"cell {value_text(value, 40)}", value=value))

@@ -159,6 +159,14 @@ def _tears_a_record(option: Option, row: Row) -> bool:
     )
 
 
+def _is_half_a_box(option: Option, row: Row) -> bool:
+    """Two of a record's four sides are no point."""
+    sides = [
+        one for one in row.free if one.record is option.record and one.kinds & {"low", "high"} and one.axes
+    ]
+    return option.form == POINT and len(sides) == 4 and set(option.first) < set(sides)
+
+
 def _is_backwards(option: Option, row: Row) -> bool:
     """Only names can say that the second end is given first."""
     if option.extent is not Extent.ENDS or not option.second or option.second[0].kinds & {"high", "end"}:
@@ -176,7 +184,23 @@ def _is_a_fraction(option: Option, row: Row) -> bool:
 
 
 def _is_a_displacement(option: Option, row: Row) -> bool:
-    return option.place_named < 1 and is_displacement(option.first, row)
+    if option.place_named < 1 and is_displacement(option.first, row):
+        return True
+    return not any(one.kinds & {"place", "centre"} for one in option.first) and _is_only_added(option, row)
+
+
+def _is_only_added(option: Option, row: Row) -> bool:
+    """As a step or a margin is: each to one side of some other position, and never compared by itself."""
+    usage = row.usage
+
+    def places(one: Field) -> set[Field]:
+        added = [other for other in row.free if usage.sums(other.slot, one.slot)]
+        if usage.is_compared(one.slot) or not set(added).isdisjoint(option.fields):
+            return set()
+        return {other for other in added if "place" in other.kinds or usage.is_compared(other.slot)}
+
+    across = places(option.first[0])
+    return bool(across and places(option.first[1]) - across)
 
 
 def is_displacement(pair: Pair, row: Row) -> bool:
@@ -194,11 +218,16 @@ def is_displacement(pair: Pair, row: Row) -> bool:
 
 def _is_a_reach(option: Option, row: Row) -> bool:
     """A point may have a range or a sight, and still be no circle."""
-    if option.form != CIRCLE or not option.size or option.extent_named > 0:
+    if option.form != CIRCLE or not option.size:
         return False
     part, said = option.size.part, row.clues.said
     name = part.key if isinstance(part.key, str) else row.spelled.get(part, (0, ""))[1]
-    return len(name) > 3 and CIRCLE not in forms_named(said) and not hinted(said, "radius")
+    return (
+        len(name) > 3
+        and not names.sense(name).kinds
+        and CIRCLE not in forms_named(said)
+        and not hinted(said, "radius")
+    )
 
 
 def _is_turned(option: Option, row: Row) -> bool:
@@ -237,6 +266,14 @@ def _is_of_unrelated_arguments(option: Option, row: Row) -> bool:
     (x, _), (a, b), said = option.first, option.second, row.clues.said
     if x.record is a.record:
         return False
+    if option.form == CIRCLE:
+        # A point with a distance to search within is no circle, and its reach is drawn as a guide.
+        spoken = re.search(
+            rf"\b{re.escape(x.part.name)},? (?:with|of|and) radius {re.escape(a.part.name)}\b", said
+        )
+        if spoken or "centre" not in x.kinds:
+            is_beside = row.atoms.index(a.part) - row.atoms.index(x.part) == 2
+            return not (CIRCLE in forms_named(said) and (spoken or (is_beside and option.extent_named > 1)))
     if option.extent is not Extent.ENDS:
         beside = row.atoms.index(a.part) - row.atoms.index(x.part) == 2 or x.fit("x", "centre") > 0.5
         is_square = a is b and option.form != CIRCLE and x.fit("x", "point") <= 0.5
@@ -244,13 +281,14 @@ def _is_of_unrelated_arguments(option: Option, row: Row) -> bool:
     if option.form == BOX:
         return not {"low", "high"} <= x.kinds | a.kinds
     ends = rf"\b{re.escape(x.part.name)}(|-|–|->| to ){re.escape(a.part.name)}\b"
-    spoken = re.search(ends, said) and {SEGMENT, PATH} & set(forms_named(said))
-    return not (spoken or option.third or SEGMENT in forms_named(names.said_of(a.part.name, said)))
+    is_joined = re.search(ends, said) and {SEGMENT, PATH} & set(forms_named(said))
+    return not (is_joined or option.third or SEGMENT in forms_named(names.said_of(a.part.name, said)))
 
 
 _OBJECTIONS = (
     _is_of_unrelated_arguments,
     _tears_a_record,
+    _is_half_a_box,
     _is_backwards,
     _is_subscripts,
     _is_a_fraction,

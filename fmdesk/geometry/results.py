@@ -327,6 +327,13 @@ class _Interpreter:
                 inner = part.parts[0]
                 refers = self._table(inner, phrase)
                 shuffled = refers and refers[0] == name and self._are_distinct(inner)
+                own_id = inner.parts[0] if inner.kind == RECORD else None
+                if (
+                    own_id
+                    and self._table(own_id, "id") == (name, ID)
+                    and not hinted(phrase, "nearest closest")
+                ):
+                    continue  # Each row says for itself which thing it is about.
                 drawn = any(one.pattern[: len(inner.pattern)] == inner.pattern for one in self.plan.readings)
                 if spoken or table.is_query or ((varied or len(lists) < 3) and not shuffled and not drawn):
                     options.append((self._preference(table, phrase, "") + 2 * table.is_query, name))
@@ -427,9 +434,11 @@ class _Interpreter:
             for path in given
             if hinted(path[-1], "cell size tile cs s") and is_number(follow(root, path))
         ]
-        if not sizes and not hinted(self.contract, "unit pixel integer"):
+        stated = re.search(r"\b(?:cell|tile)s? of (?:side |size )?(\d{1,9})\b", self.contract)
+        is_unit = hinted(self.contract, "unit pixel integer") and not hinted(phrase, "tile")
+        if not (sizes or stated or is_unit):
             return None
-        return partial(as_cell, sizes[0] if sizes else ())
+        return partial(as_cell, sizes[0] if sizes else (), int(stated[1]) if stated else 1)
 
 
 def _keys(part: Part) -> Part:

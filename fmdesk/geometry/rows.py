@@ -174,7 +174,9 @@ class Row:
         general = (is_alone or len({one.names for one in fitting}) == 1) and sense(
             fitting[0].names[0]
         ).kinds != ("shift",)
-        if general and not any(sense(name).axis for name in fitting[0].names):
+        if general and not any(
+            set(sense(name).kinds) & {"place", "low", "centre"} for name in fitting[0].names
+        ):
             others = {one.name for one in record.root.walk() if one.name not in (record.name, "a", "x")}
             general = others.isdisjoint(fitting[0].before.split())
         if not (named or general or (is_result and len(fitting) == 1)):
@@ -188,9 +190,8 @@ class Row:
 
     def _is_alone(self, record: Part, count: int | None = None) -> bool:
         """Whether it is the only record of numbers, or of so many, that the contract could be speaking of."""
-        others = (
-            one for one in record.root.walk() if one.kind == RECORD and one.parent and one is not record
-        )
+        own = set(record.walk())
+        others = (one for one in record.root.walk() if one.kind == RECORD and one.parent and one not in own)
         sizes = {len(list(one.fields())) for one in others if any(p.kind == NUMBER for p in one.parts)}
         return bool(record.holder) and (count not in sizes if count else not sizes)
 
@@ -216,6 +217,8 @@ class Row:
             given = given[1:]  # One letter among others that mean nothing.
         every = {*counts, *(one.key for one in siblings), *(name for _, name in self.spelled.values())}
         meant = {name: word for series in _SERIES if every >= set(series) for name, word in series.items()}
+        if every >= {"cx", "rx"} and len(siblings) < 7:
+            meant |= dict.fromkeys(("rx", "ry"), "value")  # An ellipse's.
         if hinted(self.clues.said, "diameter") or every >= {"cx", "cy"}:
             meant["d"] = "diameter"
         found = [
@@ -228,6 +231,8 @@ class Row:
 
 def _within(record: Part, numbers: list[Part], part: Part, own: list[Name]) -> list[Name]:
     """In `min[0]` and `size.x`, the record says what the number is, and the field only its axis."""
+    if not (record.holder or isinstance(record.key, str)) and record.parent and record.parent.holder:
+        return own  # The name is that of the whole row.
     senses = map(sense, [record.name, *sorted(names.words(record.name))])
     kinds = next((one.kinds for one in senses if one.kinds and not one.axis), ())
     if len(record.parts) not in (2, 3) or not kinds or kinds[0] in ("radius", "id", "other", "angle"):

@@ -120,6 +120,10 @@ class Usage:
     def held_against(self, slot: Path) -> set[Path]:
         return self._against.get(slot, set())
 
+    def is_compared(self, slot: Path) -> bool:
+        """By itself, with another number of the input."""
+        return bool(self._neighbours.get(slot))
+
     def moves(self, x: Path, y: Path) -> bool:
         """Whether some multiple of each is added to one side of a position, as a velocity is."""
         ours, theirs = self._moved.get(x, set()), self._moved.get(y, set())

@@ -74,6 +74,8 @@ class Weighing:
                 return False  # A box starts at its corner, unless something says otherwise.
         if self.row.is_loose(option.record):
             is_apart = option.first[0].record is not option.second[0].record
+            if is_apart and option.form == BOX and option.extent in SIZED and usage:
+                return self._extent > 0.5 or BOX in forms_named(self.clues.said)
             return is_apart or option.extent_named > 0.5 or self._shown > 2
         idle = (
             bool(usage) and not usage.is_used(option.second[0].slot) and usage.is_used(option.first[0].slot)
@@ -93,7 +95,14 @@ class Weighing:
             total += 1.3
         # Sums and comparisons alone are also what schedules and ranges of ports are made of.
         silent = len(clues.said) > 20 and not (geometric or forms_named(clues.said) or clues.is_spatial)
-        return total - 2 * (silent and named < 1 and self._noun < 1 and not self._is_on_a_plane)
+        # An x and a y that are only ever keys are as often people, or the ends of an edge.
+        is_idle = bool(self.usage) and not any(self.usage.is_used(one.slot) for one in option.fields)
+        return total - 2 * (
+            silent
+            and (named < 1 or (is_idle and not option.second))
+            and self._noun < 1
+            and not self._is_on_a_plane
+        )
 
     # Nouns
 
@@ -104,7 +113,10 @@ class Weighing:
             self._reasons["noun"] = "it is GeoJSON or WKT"
             return 9 if option.form == POINT and [one.part.key for one in option.first] == [0, 1] else _NEVER
         suits = {option.form} | {SEGMENT: {PATH}, TRIANGLE: {RING}}.get(option.form, set())
-        if option.form == POINT and record.holder:
+        # Where the list is called "lines", each row is one, and is no vertex.
+        key = record.holder.key if record.holder else ""
+        is_plural = isinstance(key, str) and key.endswith("s") and bool({RING, PATH} & set(forms_named(key)))
+        if option.form == POINT and record.holder and (not is_plural or POINT in forms_named(record.name)):
             suits |= {RING, PATH, TRIANGLE}
         owners = [record, *([row.part] if row.part.holder and record is not row.part else [])]
         nouns = [] if row.is_loose(record) else [one for owner in owners for one in row.nouns.get(owner, [])]

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from fmdesk.geometry.cells import QUADTREE
 from fmdesk.geometry.figures import BOX, CIRCLE, PATH, POINT, RING, Bounds, Figure
 from fmdesk.geometry.names import QUERY_WORDS, WORLD_WORDS, hinted
+from fmdesk.geometry.numbers import is_number
 from fmdesk.geometry.references import POSITION, Thing
 from fmdesk.geometry.schema import EACH, untagged
 from fmdesk.geometry.survey import Group
@@ -43,6 +44,7 @@ class InputView:
             else:
                 yield from self._group(group)
         yield from self._sight_lines()
+        yield from self._reach()
 
     @property
     def queries(self) -> list[Bounds]:
@@ -155,6 +157,17 @@ class InputView:
             if re.search(rf"\b(line|ray|segment|shot) from {first} to {last}\b", self.found.survey.contract):
                 ends = [start.figures[0].points[0], end.figures[0].points[0]]
                 yield Shape("ray", _query_layer(PATH, "query" if self.tree else first), Form.PATH, ends)
+
+    def _reach(self) -> Iterator[Shape]:
+        """Round a lone point, a distance that is given beside it and that things are tested against."""
+        probes, usage, given = self.inputs.probes, self.found.survey.usage, self.found.evidence.arguments
+        if len(probes) != 1 or probes[0].figures[0].form != POINT:
+            return
+        radii = [one for one in given if is_number(one.value) and usage.has("radius", (one.name,))]
+        for radius in radii if len(radii) == 1 and not probes[0].figures[0].heading else ():
+            circle = Figure(CIRCLE, probes[0].figures[0].points, radius.value)  # type: ignore[arg-type]
+            layer = replace(_QUERY, name=radius.name, stroke=Stroke.DOTTED, width=1, fill=0.04)
+            yield shape_of("reach", layer, circle, detail=f"Within {radius.name} of {probes[0].name}")
 
     @cached_property
     def _referred(self) -> set[Thing]:

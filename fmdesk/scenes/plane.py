@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fmdesk.geometry.cells import GRID, Index
+from fmdesk.geometry.cells import GRID, TREE_WORDS, Index
 from fmdesk.geometry.claims import Claim
 from fmdesk.geometry.figures import PATH, POINT, RING
 from fmdesk.geometry.schema import sampled
@@ -56,8 +56,11 @@ class _Quadtree(_Scene):
         return indexed(evidence)
 
     def fit(self, evidence: Evidence) -> float:
+        usual = spatial(evidence)
+        if not (usual.search.halves or usual.search.mentions(TREE_WORDS) or usual.index):
+            return 0  # There is no tree to be worth a second, readier reading.
         found = indexed(evidence)
-        sure = found is spatial(evidence)
+        sure = found is usual
         # Only halving is evidence enough by itself. The other kinds lean on the input's figures.
         return max((one.sureness for one in found.indexes if sure or (one.layout or one.note)), default=0)
 

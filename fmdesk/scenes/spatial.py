@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
-from fmdesk.geometry.cells import QUADTREE, TREE_WORDS, Index, Search
+from fmdesk.geometry.cells import QUADTREE, Index, Search
 from fmdesk.geometry.claims import RESULT, Claim
 from fmdesk.geometry.clues import Clues
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, atoms, point_layout
@@ -249,8 +249,7 @@ def indexed(evidence: Evidence) -> Spatial:
     if evidence.ending:
         return spatial(evidence, STRICT if indexed(evidence.ending) is spatial(evidence.ending) else LENIENT)
     strict = spatial(evidence)
-    may_have_tree = strict.search.halves or strict.search.mentions(TREE_WORDS)
-    if strict.trees or not (may_have_tree or strict.index):
+    if strict.trees:
         return strict
     if _layouts(strict.survey.plan(LENIENT, strict.stated)) == _layouts(strict.plan):
         return strict

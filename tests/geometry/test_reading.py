@@ -219,7 +219,7 @@ EVIDENCE = {
     "edges by id": (
         "def solve(joints, pipes):\n    return len(pipes)",
         "solve([[59, 4, 7], [28, 5, 3], [40, 9, 6]], [dict(a=59, b=40, bore=100), dict(a=28, b=40, bore=5)])",
-        "joints are [id, x, y].",
+        "joints are [id, x, y] on the plane.",
         ("path", [[4, 7], [9, 6]]),
     ),
     "an SVG path of two parts": (
@@ -303,3 +303,33 @@ def test_evidence_against_outweighs_a_likeness(context, subject, call, contract)
 )
 def test_arguments_are_not_joined_into_a_figure_that_is_not_there(context, subject, call, contract, forms):
     assert sorted(form for form, _ in inputs(drawn(context, subject, call, contract=contract))) == forms
+
+
+@pytest.mark.parametrize(
+    ("body", "call", "contract", "forms"),
+    [
+        (
+            "x, y, w, h = a\n    l, t, r, b = b\n    return [x + l < 5 < x + w - r, y + t < 5 < y + h - b]",
+            "solve([0, 1, 15, 16], [1, 0, 4, 4])",
+            "",
+            ["box"],
+        ),
+        (
+            "return [(p[0] - b[0]) ** 2 + (p[1] - b[1]) ** 2 <= r * r for p in a]",
+            "solve([[1, 5], [9, 2], [7, 8]], [4, 4], 6)",
+            "",
+            ["point"] * 4,
+        ),
+        (
+            "return sum(math.dist(a[i - 1], a[i]) for i in range(len(a)))",
+            "solve([[12, 2], [16, 9], [15, 15], [10, 15], [2, 10], [5, 3]])",
+            "Input: a GPS track.",
+            ["path"],
+        ),
+    ],
+    ids=["a margin", "a distance to search within", "a track that is wrongly closed"],
+)
+def test_what_only_moves_or_measures_a_figure_is_none(context, body, call, contract, forms):
+    picture = drawn(context, f"import math\ndef solve(a, b=0, r=0):\n    {body}", call, contract=contract)
+    assert [form for form, _ in inputs(picture)] == forms
+    assert [one.facts["radius"] for one in picture.shapes if one.role == "reach"] == [6] * (len(forms) == 4)
