@@ -35,6 +35,8 @@ def run_window(session: Session, caught: Sequence[int], screenshot: Path | None)
             signal.raise_signal(early)
         if not screenshot:
             window.restore_layout()
+            session.spares.at_rest = True
+            session.jobs.changed.emit()  # The first case may be done already.
         window.show()
         if screenshot:
             _exit_when_drawn(window)

@@ -1,6 +1,5 @@
 """The user's own versions: the draft, the local repair, disputes, and candidates from files."""
 
-import math
 import os
 import re
 import sys
@@ -20,11 +19,9 @@ from fmdesk.session.inspections import States
 from fmdesk.session.jobs import Jobs, Signal
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
+from fmdesk.session.spares import Spares
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import DISPUTED, REPAIR
-
-_SPARES_FOR_A_RERUN = 4
-"""The harness and the draft, and the draft again for its picture and for its recording."""
 
 
 class RepairEditor:
@@ -36,7 +33,7 @@ class RepairEditor:
         results: Results,
         states: States,
         own: OwnFixtures,
-        jobs: Jobs,
+        spares: Spares,
         report: Callable[[str], None],
     ) -> None:
         self.changed = Signal()
@@ -44,9 +41,9 @@ class RepairEditor:
         """As it is stored: the top of a script, or the files that it changes in a project."""
         self.flaw: Flaw | None = None
         self.disputes: dict[str, str] = {}
-        self._editing = self._has_spares = False
+        self._editing, self._spares = False, spares
         self._sources: set[str] = set()
-        self._states, self._jobs, self._context = states, jobs, jobs.context
+        self._states = states
         self._selection, self._results, self._own, self._report = selection, results, own, report
         selection.case_changed.connect(self._load)
         for signal in (self.changed, selection.changed):
@@ -109,7 +106,7 @@ class RepairEditor:
         elif text != self.draft:
             self._store(text)
             if self.editing_side is not None:
-                self._keep_spares(_SPARES_FOR_A_RERUN)
+                self._spares.expect_draft(True)
 
     def run_draft(self) -> None:
         """If it does not compile, the last draft that did stays on show."""
@@ -200,16 +197,9 @@ class RepairEditor:
         self.flaw = found if isinstance(found, Flaw) else None
         return _draft(case, found) if isinstance(found, str) else None
 
-    def _keep_spares(self, count: int) -> None:
-        """Children are started while the user types, so that the rerun does not wait for them."""
-        self._has_spares, case = count > 0, self._selection.case
-        self._jobs.call(
-            ("spares",), lambda _: self._context.pool.keep_spares(case, count), lambda _: None, math.inf
-        )
-
     def _end_unwanted_spares(self) -> None:
-        if self._has_spares and self.editing_side is None:
-            self._keep_spares(0)
+        if self.editing_side is None:
+            self._spares.expect_draft(False)
 
     def _alone_on(self, side: int, name: str) -> dict[int, str]:
         other, sides = 1 - side, self._selection.sides

@@ -33,6 +33,7 @@ from fmdesk.session.results import Results
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import OVERVIEW, Selection
+from fmdesk.session.spares import Spares
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver
 from fmdesk.storage.interpreters import remember_interpreter
@@ -73,8 +74,9 @@ class Session:
             self.selection, self.results, self.states, self.pictures, self.own, self.jobs
         )
         self.candidates = Candidates(self.selection, self.jobs, self.report)
+        self.spares = Spares(self.selection, self.own, self.jobs)
         self.repair = RepairEditor(
-            self.selection, self.results, self.states, self.own, self.jobs, self.report
+            self.selection, self.results, self.states, self.own, self.spares, self.report
         )
         self.searches = Searches(self.selection, self.own, self.recordings, self.jobs)
         self.notes = Notes(self.selection, self.own)

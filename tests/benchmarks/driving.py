@@ -33,6 +33,7 @@ def settle(window):
 def opened(context, case):
     window = Window(Session(context), MENUS)
     share_python_with_workers(window)
+    window.session.spares.at_rest = True  # As in the application.
     window.show()
     window.session.browser.add_open([case])
     window.session.selection.select_case(case)

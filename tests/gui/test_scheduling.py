@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from PySide6.QtCore import QEvent, QObject, QTimer
 
 from fmdesk.gui.scheduling import Debouncer
@@ -65,3 +66,15 @@ def test_children_wait_for_a_draft_only_while_it_is_being_edited(user):
     assert case_processes() - others
     user.press("Stop editing")
     assert not case_processes() - others
+
+
+def test_children_wait_at_rest_for_the_next_case_and_go_with_the_window(user, window, pool):
+    if not pool.protection().confined:
+        pytest.skip("Only forked children are kept at rest")
+    others, window.session.spares.at_rest = case_processes(), True
+    user.open("FD-002")
+    waiting = case_processes() - others
+    assert 0 < len(waiting) <= pool.size
+    user.open("FD-001")
+    assert len(case_processes() - others - waiting) == len(waiting) and not waiting & case_processes()
+    assert user.column(window.scores, 1) == ["3/8", "3/8", "8/8"]
