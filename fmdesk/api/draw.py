@@ -135,7 +135,8 @@ def draw(
             raise BadKeyword("variable", f"no variable {variable!r} for the {drawing.scene} scene; {offer}")
     picture, failure = drawing.pictures[0], state.outcome.failure
     assert picture
-    result = Drawn(case, side.version, side.label, picture, failure.summary if failure else "", path)
+    label = f"{side.label}, {state.function}" if case.project and state.function else side.label
+    result = Drawn(case, side.version, label, picture, failure.summary if failure else "", path)
     if path:
         save(path, result.png if picture_kind(path) == ".png" else result.svg, force, has_seal(_SEAL))
     return result

@@ -59,11 +59,11 @@ class Runs(Result):
     def summary(self) -> str:
         names = dict.fromkeys(run.version for run in self.runs)
         checks = {
-            n: [one.passed for run in self.runs if run.version == n for one in run.outcomes] for n in names
+            n: tuple(one for run in self.runs if run.version == n for one in run.outcomes) for n in names
         }
         own = {run.version: f" (yours {run.score})" for run in self.own}
         return ", ".join(
-            f"{name} {sum(each)} / {len(each)}{own.get(name, '')}" for name, each in checks.items()
+            f"{name} {Run(name, 0, each).score}{own.get(name, '')}" for name, each in checks.items()
         )
 
     def document(self) -> dict[str, Any]:

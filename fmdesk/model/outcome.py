@@ -104,7 +104,9 @@ class Run:
 
     @property
     def score(self) -> str:
-        return f"{self.passes} / {len(self.outcomes)}"
+        """A test that was skipped, or failed as marked, is in neither number."""
+        aside = sum(one.status in (Status.SKIPPED, Status.XFAILED) for one in self.outcomes)
+        return f"{self.passes - aside} / {len(self.outcomes) - aside}"
 
     def find(self, fixture: str) -> int | None:
         """A fixture's index, given that or its label."""

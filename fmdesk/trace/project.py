@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import changed_lines
 from fmdesk.model.case import BROKEN, FIXED, Case, Version
-from fmdesk.model.outcome import Call, Failure, Outcome, Snapshot
+from fmdesk.model.outcome import Call, Failure, Outcome, Snapshot, Status
 from fmdesk.model.project import source_files
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
@@ -16,6 +16,10 @@ from fmdesk.runner.project import Session
 from fmdesk.values.nodes import ABSENT, same
 
 _MOST_SURVEYS = 2000
+
+
+class Disturbed(Exception):
+    """The test ends otherwise when it is recorded, as it may if the project swaps its own code objects."""
 
 
 @dataclass(frozen=True)
@@ -90,17 +94,34 @@ def _watch(
 def record_test(
     context: Context, target: Target, options: Message, hear: Callable[[Message], None]
 ) -> Failure | None:
-    """Passes on the recorder's messages, and gives what lost the child or kept the test from running."""
+    """Passes on the recorder's messages, and gives what lost the child or kept the test from running.
+
+    With the option `narrow`, only the test's own file and those that the versions differ in are recorded.
+    """
     case, version, known = target.case, target.version, target.earlier
     assert case.project
     label = case.project.fixtures[target.fixture]
     survey = surveys(context, case, version, [label], known)[label]
     every = dict.fromkeys(name for name in version.files if name.endswith(".py"))
-    options = options | {
-        "functions": every if survey.functions is None else survey.functions,
-        "tests": {label: None},
-    }
-    return _watch(context, case, version, options, hear, survey.is_alone)[label].failure
+    functions: Mapping[str, list[int] | None] = every if survey.functions is None else survey.functions
+    if options.get("narrow"):
+        kept = {
+            label.partition("::")[0],
+            *(name for one in case.versions for name, _ in one.changed_files(version)),
+        }
+        functions = {name: lines for name, lines in functions.items() if name in kept}
+    options = options | {"functions": functions, "tests": {label: None}}
+    outcome = _watch(context, case, version, options, hear, survey.is_alone)[label]
+    both = [outcome, *known[target.fixture :][:1]]
+    if not any(one.status.costs_the_child for one in both) and len(set(map(_ending, both))) > 1:
+        raise Disturbed
+    return outcome.failure
+
+
+def _ending(outcome: Outcome) -> str:
+    """Its status, or the type of its exception."""
+    failure = outcome.failure if outcome.status is Status.ERROR else None
+    return failure.summary.partition(":")[0] if failure else outcome.status
 
 
 def drawn_calls(

@@ -17,7 +17,7 @@ from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
 from fmdesk.runner.programs import host
 from fmdesk.trace.evaluate import exception_text
-from fmdesk.trace.project import record_test
+from fmdesk.trace.project import Disturbed, record_test
 from fmdesk.trace.recording import Recording
 
 MOST_STEPS = 2_000_000
@@ -107,9 +107,11 @@ def _attempt(context: Context, target: Target, options: Message) -> tuple[Record
             failure = watch(context, target, options, hear).failure
     except _CutShort:
         return recording, None
-    except _Unusable as why:
+    except (_Unusable, Disturbed) as why:
+        if isinstance(why, Disturbed) and not options.get("narrow"):
+            return _attempt(context, target, options | {"narrow": True})
         nothing = Recording(target.version)
-        nothing.ending = str(why)
+        nothing.ending = str(why) or "The test ends otherwise when it is recorded, so its steps would mislead"
         return nothing, None
     if recording.complete:
         # With no steps, a failure such as a bad import is all there is to tell.

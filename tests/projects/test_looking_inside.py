@@ -190,3 +190,21 @@ def test_what_differs_by_chance_before_the_change_runs_is_not_the_first_differen
     assert (
         fmdesk.why(path).explanation == "Line 5 of flat.py: from size, broken returns 3 and fixed returns 2."
     )
+
+
+def test_code_that_recording_would_break_is_stepped_over(tmp_path):
+    lazy = """
+        def swapped():
+            def inner():
+                return 0
+            inner.__code__ = eval("lambda: 1").__code__
+            return inner()
+    """
+    module = "import lazy\ndef total():\n    return lazy.swapped() + 2\n"
+    tests = "import flat\ndef test_total():\n    assert flat.total() == 2\n"
+    fix = {"flat.py": module.replace("+ 2", "+ 1"), "test_flat.py": tests}
+    path = imported(tmp_path / "a", {"flat.py": module, "lazy.py": lazy}, fix).path
+    assert fmdesk.why(path).explanation.endswith("broken returns 3 and fixed returns 2.")
+    fix["lazy.py"] = lazy.replace("return 0", "return None")
+    with pytest.raises(fmdesk.FmdeskError, match="ends otherwise when it is recorded"):
+        fmdesk.why(imported(tmp_path / "b", {"flat.py": module, "lazy.py": lazy}, fix).path)

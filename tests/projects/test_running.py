@@ -137,6 +137,7 @@ def test_the_verdicts_are_those_of_plain_pytest(kinds):
     assert list(rest.values()) == ["skipped", "xfailed", "xfailed", "failed"]
     assert "test_never" in made.notes[0] and "not today" in broken["test_skipped"]["output"]
     assert fmdesk.verify(made.path).exit_code == 0
+    assert fmdesk.run(made.path, version="fixed").runs[0].score == "15 / 16"
 
 
 @pytest.mark.parametrize(
