@@ -1,9 +1,9 @@
 """A close look at one version on one fixture or input, and at where two such runs part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fmdesk.model.case import BROKEN, FIXED, Case, Version
 from fmdesk.model.errors import InputError
@@ -13,6 +13,7 @@ from fmdesk.runner.equality import Equality
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, final_state, final_states
 from fmdesk.runner.project import run_of_one
+from fmdesk.runner.questions import call_solve
 from fmdesk.trace.comparison import MOST_DIFFERENCES, RunComparison
 from fmdesk.trace.evaluate import endless_loop
 from fmdesk.trace.project import drawn_calls
@@ -156,10 +157,19 @@ def inspect_input(
     context: Context, case: Case, versions: Sequence[Version], variant: int, call: Call, label: str
 ) -> list[Inspection]:
     """What is expected is what the repair returns. It is unknown if there is none, or if it fails."""
-    every = {one.name: one for one in (*versions, *([case.version(FIXED)] if case.has_repair else []))}
-    made = {name: Inspection.of_input(case, one, variant, call, label) for name, one in every.items()}
-    context.together(*(one.state for one in made.values()))
-    expected = made[FIXED].outcome(context).actual if case.has_repair else ABSENT
+    made = {one.name: Inspection.of_input(case, one, variant, call, label) for one in versions}
+
+    def repaired(context: Context) -> Value:
+        if FIXED in made:
+            return made[FIXED].outcome(context).actual
+        return (
+            call_solve(context, case, case.version(FIXED), variant, call).result
+            if case.has_repair
+            else ABSENT
+        )
+
+    others: list[Callable[[Context], Any]] = [one.state for name, one in made.items() if name != FIXED]
+    expected, *_ = context.together(repaired, *others)
     for version in versions:
         made[version.name].expect(context, expected)
     return [made[version.name] for version in versions]

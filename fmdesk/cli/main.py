@@ -11,7 +11,7 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if
 
 def main() -> None:
     # At the usual threshold, collecting takes most of the time of decoding a large value.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     with contextlib.ExitStack() as stack:
         for number in _SIGNALS:
             if (usual := signal.getsignal(number)) is not signal.SIG_IGN:

@@ -138,14 +138,15 @@ def _blemishes(role: str, chain: Figure, is_wrong: bool) -> Iterator[Shape]:
 
 def _tips(places: list[Any]) -> list[int]:
     """Where the outline turns straight back, whether or not it goes as far as it came."""
-    tips, (a, b), (x, y) = [], places[-1], places[0]
+    count, tips = len(places), []
     try:
-        for at, (c, d) in enumerate(places[1:] + places[:1]):
-            # Comparing is quicker than multiplying, and most vertices go on in the same direction.
-            turns = (a < x) == (c < x) and (b < y) == (d < y)
-            if turns and (x - a) * (d - y) == (y - b) * (c - x) and (x - a) * (c - x) + (y - b) * (d - y) < 0:
+        # Few vertices have both neighbours to one side. They are found without a step of Python for each.
+        xs = list(map(operator.itemgetter(0), places))
+        sides = (map(operator.lt, beside, xs) for beside in (xs[-1:] + xs[:-1], xs[1:] + xs[:1]))
+        for at in itertools.compress(range(count), map(operator.eq, *sides)):
+            (a, b), (x, y), (c, d) = places[at - 1], places[at], places[(at + 1) % count]
+            if (x - a) * (d - y) == (y - b) * (c - x) and (x - a) * (c - x) + (y - b) * (d - y) < 0:
                 tips.append(at)
-            a, b, x, y = x, y, c, d
         return tips
     except (ArithmeticError, TypeError):  # Numbers of kinds that do not mix, or too large for a float.
         return []
