@@ -83,10 +83,10 @@ def _by_words(holder: Part, clues: Clues) -> Iterator[_Vote]:
             yield from _votes(forms_named(held), 0.8, f"the program calls it {held}")
     if name in clues.one_by_one:
         yield _Vote(POINT, 2)
-    if hinted(name, names.QUERY_WORDS) and not own:
-        yield _Vote(POINT, 0.8)
     others = {one.name for one in holder.root.walk() if one.parts} - {name, *map(str, holder.pattern)}
     said = names.said_of(name, clues.said) if name else ""
+    if hinted(name, names.QUERY_WORDS) and not own and not forms_named(said):
+        yield _Vote(POINT, 0.8)
     text = said or (clues.said if clues.is_result else names.about(name, others, clues.said))
     taken = () if said else [form for other in others for form in forms_named(other)]
     forms = [form for form in forms_named(text) if form not in taken]

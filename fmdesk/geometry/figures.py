@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from enum import Enum, auto
@@ -56,7 +57,7 @@ class Figure(NamedTuple):
             (a, b), (c, d) = self.points[0], self.points[-1]
             xs, ys = [real(a), real(c)], [real(b), real(d)]
         else:
-            xs, ys = ([real(point[axis]) for point in self.points] for axis in (0, 1))
+            xs, ys = (_ends(list(map(operator.itemgetter(axis), self.points))) for axis in (0, 1))
         return min(xs) - reach, min(ys) - reach, max(xs) + reach, max(ys) + reach
 
     @property
@@ -65,6 +66,13 @@ class Figure(NamedTuple):
             return self.points[0]
         left, low, right, high = self.bounds
         return (left + right) / 2, (low + high) / 2
+
+
+def _ends(numbers: list[Number]) -> list[float]:
+    """Some that include the least and the greatest. Plain ones need not each be converted."""
+    return list(
+        map(real, (min(numbers), max(numbers)) if set(map(type, numbers)) <= _PLAIN_NUMBERS else numbers)
+    )
 
 
 class Extent(Enum):
