@@ -17,7 +17,7 @@ from fmdesk.model.project import import_folders, source_files
 from tests.projects.repositories import BEFORE, FIX, imported, write
 from tests.support import ROOT
 
-REPEATS = 5
+REPEATS = 3
 
 
 def generated(folder, count):

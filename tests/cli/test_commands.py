@@ -10,6 +10,7 @@ import pytest
 import fmdesk as api
 from fmdesk.cli.commands import commands
 from tests.authoring.lookalike import checkout
+from tests.projects.repositories import repository
 from tests.support import doubling, make_case, script, write_lines, write_record
 
 CALLS = {
@@ -31,6 +32,9 @@ CALLS = {
         "mine.py", "mine.py", input="in.json", args="1 -> 2", output="a.json", root_cause="x"
     ),
     "import quixbugs qb -o out": lambda: api.import_quixbugs("qb", output="out"),
+    "import git shapes --commit HEAD -o bug.zip --force": lambda: api.import_git(
+        "shapes", commit="HEAD", output="bug.zip", force=True
+    ),
     "explain T-1": lambda: api.explain("T-1"),
     "prompts T-1 -o p.jsonl": lambda: api.prompts("T-1", output="p.jsonl"),
     "score samples.jsonl --cases cases.jsonl": lambda: api.score("samples.jsonl", cases="cases.jsonl"),
@@ -66,6 +70,8 @@ def test_json_and_exit_code_are_those_of_the_function(fmdesk, tmp_path, monkeypa
     (tmp_path / "mine.py").write_text("def solve(x):\n    return x + x\n")
     (tmp_path / "in.json").write_text("[3]")
     checkout(tmp_path / "qb", ["pairs"])
+    if line.startswith("import git"):
+        repository(tmp_path / "shapes")
     (tmp_path / "samples.jsonl").write_text(
         json.dumps({"task_id": "T-1", "solution": "def solve(x): return 2 * x"})
     )

@@ -27,9 +27,8 @@ _SETTINGS = {
     "numprocesses": 0,
     "dist": "no",
     "no_cov": True,
-    "hypothesis_seed": "0",
 }
-"""Whatever the project's own settings say, every test runs, in this process, and alike each time."""
+"""Whatever the project's own settings say, every test runs, and in this process."""
 _MOST_TRACEBACK = 20_000
 _Hook = TypeVar("_Hook")
 
@@ -81,10 +80,13 @@ def _problem(error: BaseException) -> Message:
     return failure.describe(error) | {"missing": missing or ""}
 
 
-def _lift_deadline(item: Any) -> None:
-    """Hypothesis fails an example that takes 0.2 s, as any may on a busy machine, or while it is recorded."""
+def _steady(item: Any) -> None:
+    """Gives a test of Hypothesis's a seed. It also lifts the usual deadline of 0.2 s for an example, which
+    any may pass on a busy machine, or while it is recorded."""
     hypothesis, test = sys.modules["hypothesis"], getattr(item, "function", None)
     own = getattr(test, "_hypothesis_internal_use_settings", None)
+    if test and own and getattr(test, "_hypothesis_internal_use_seed", None) is None:
+        test._hypothesis_internal_use_seed = 0
     if test and own and own.deadline == hypothesis.settings.get_profile("default").deadline:
         waived = [*own.suppress_health_check, hypothesis.HealthCheck.too_slow]
         test._hypothesis_internal_use_settings = hypothesis.settings(
@@ -94,6 +96,8 @@ def _lift_deadline(item: Any) -> None:
 
 def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout, watcher: Watcher) -> Any:
     """Its class is made here, because the project may bring its own copy of what pytest is built on."""
+    # It would rewrite the asserts of each plugin's whole package, in every run: it cannot keep the result.
+    pytest.Config._mark_plugins_for_rewrite = lambda *_: None
     wanted: list[str] | None = request["tests"]
     watched: Message = request["watch"]["tests"] if request["watch"] else {}
     around: Callable[[_Hook], _Hook] = pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -151,7 +155,7 @@ def _plugin(pytest: Any, request: Message, channel: Channel, checkout: Checkout,
             unique = {item.nodeid: item for item in items}
             items[:] = unique.values() if wanted is None else [unique[one] for one in wanted if one in unique]
             for item in items if "hypothesis" in sys.modules else ():
-                _lift_deadline(item)
+                _steady(item)
             channel.send("collected", tests=[item.nodeid for item in items])
 
         def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
