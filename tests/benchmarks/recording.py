@@ -139,14 +139,16 @@ def peak_megabytes(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-class WeighingLauncher(Pool):
-    """Notes the peak memory of the warm parent and its child, just before the child is ended."""
+def weighed(launcher):
+    """A list that gets the peak memory of the warm parent and its child, just before each child is ended."""
+    weights, end = [], launcher.end
 
-    megabytes = 0
+    def weigh_and_end(process):
+        weights.append(sum(map(peak_megabytes, descendants(os.getpid()))))
+        return end(process)
 
-    def end(self, process):
-        self.megabytes = sum(map(peak_megabytes, descendants(os.getpid())))
-        return super().end(process)
+    launcher.end = weigh_and_end
+    return weights
 
 
 def show(recording, step):
@@ -156,12 +158,13 @@ def show(recording, step):
 
 
 def weigh_and_scrub(workload):
-    with WeighingLauncher() as pool:
+    with Pool() as pool:
+        weights = weighed(pool.launcher())
         recording = record(Context(pool, 60), target(*a_million_steps(workload)))
     assert recording.complete and len(recording) >= MILLION, len(recording)
     steps = random.Random(0).sample(range(len(recording)), 300)
     seconds = sorted(timed(lambda step=step: show(recording, step))[0] for step in steps)
-    return len(recording), peak_megabytes(os.getpid()), pool.megabytes, seconds
+    return len(recording), peak_megabytes(os.getpid()), max(weights), seconds
 
 
 def long_runs():
