@@ -164,6 +164,8 @@ def _mesh(row: Part, table: Part, layout: Layout, clues: Clues) -> Iterator[Read
     looked_up = [one for one in ends if clues.usage.has("index", one.pattern)]
     forms = set(forms_named(f"{row.name} {names.said_of(row.name, clues.said)}"))
     is_face = bool(forms & {RING, TRIANGLE}) or hinted(row.name, "face tri")
+    if is_face and len(row.parts) == 2 and row.nodes[0].type_name == "flat":
+        return  # A face's corners, taken two at a time as if they were coordinates, are not its edges.
     ends = looked_up if len(looked_up) == 2 and not is_face else ends
     is_edge = len(ends) == 2 and row.kind == RECORD
     if len(ends) < len(row.parts) and not is_edge:

@@ -353,3 +353,14 @@ def test_a_short_name_for_a_query_gives_way_to_the_contract(context):
     call = "solve([[7, 2], [12, 5], [17, 8], [20, 9]], [[4, 3], [5, 2], [10, 6], [15, 3]])"
     picture = drawn(context, subject, call, contract="solve(p, q): p and q are open polylines.")
     assert [form for form, _ in inputs(picture)] == ["path", "path"]
+
+
+def test_a_faces_corners_are_not_taken_in_pairs_for_its_edges(context):
+    subject = """def solve(corners, loops):
+    return [sum(math.dist(corners[a], corners[b]) for a, b in zip(r, r[1:] + r[:1])) for r in loops]"""
+    call = "solve([(1, 1), (8, 1), (17, 2), (2, 7), (9, 9), (15, 10)], [[0, 1, 2, 5, 4, 3], [1, 2, 5, 4]])"
+    picture = drawn(
+        context, f"import math\n{subject}", call, contract="loops are rings of positions in corners."
+    )
+    forms = {form for form, _ in inputs(picture)}
+    assert "point" in forms and "path" not in forms
