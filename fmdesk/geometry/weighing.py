@@ -87,9 +87,6 @@ class Weighing:
         """`axes` tells the x and y of the figures known so far, and `geometric` whether there are any."""
         option, clues = self.option, self.clues
         named, use = option.place_named, self._planar + self._linked(axes)
-        is_bare = self.usage and named <= 0 and self._noun < 0.6 and use <= 0 and not self.row.part.holder
-        if is_bare and option.second and not self.row.is_loose(option.record):
-            return _NEVER  # A plain list of numbers, such as heights, that meets no other figure.
         total = named + self._noun + use + self._shown + self._setting(geometric, use)
         if option.third:
             last = zip(option.third, "xy", strict=False)

@@ -335,19 +335,6 @@ def test_what_only_moves_or_measures_a_figure_is_none(context, body, call, contr
     assert [one.facts["radius"] for one in picture.shapes if one.role == "reach"] == [6] * (len(forms) == 4)
 
 
-def test_a_list_of_values_beside_the_points_is_no_figure(context):
-    subject = """def solve(points, levels, pairs):
-    spans = [math.dist(points[a], points[b]) for a, b in pairs]
-    return [0.25 * levels[a] + 0.75 * levels[b] for a, b in pairs], spans"""
-    call = "solve([[0, 0], [4, 1], [8, 0], [1, 5], [4, 6], [9, 5]], {}, [[0, 2], [1, 3], [4, 5]])"
-    levels = ([143, 150, 104, 108, 133, 122], [127, 113, 120, 157, 151, 132])
-    picture = drawn(
-        context, f"import math\n{subject}", call.format(levels[0]), others=[call.format(levels[1])]
-    )
-    found = inputs(picture)
-    assert found and max(number for _, points in found for point in points for number in point) == 9
-
-
 def test_a_short_name_for_a_query_gives_way_to_the_contract(context):
     subject = "import math\ndef solve(p, q):\n    return max(math.dist(a, b) for a in p for b in q)"
     call = "solve([[7, 2], [12, 5], [17, 8], [20, 9]], [[4, 3], [5, 2], [10, 6], [15, 3]])"

@@ -83,7 +83,7 @@ def test_a_bare_repository_and_two_revisions(tmp_path):
         tmp_path / "shapes.git", broken="HEAD~2", fixed="main", output=tmp_path / "bug.zip"
     )
     assert made.fail_to_pass == (MOVED,) and made.case.id.startswith("shapes-")
-    assert [one.subject for one in recent_commits(folder)] == ["Close the ring"] * 2
+    assert [one.subject for one in recent_commits(folder).commits] == ["Close the ring"] * 2
     with pytest.raises(fmdesk.FmdeskError, match="bare, and has no working tree"):
         fmdesk.import_git(tmp_path / "shapes.git", broken="HEAD", output=tmp_path / "other.zip")
 
