@@ -25,7 +25,7 @@ from fmdesk.trace.evaluate import function_text
 READ = "read "
 """Among the user's choices, what stands before the name of a variable that they said how to read."""
 
-_FOLLOWING_SECONDS, _MOST_SURVEYS, _LONGEST_CONTRACT = 2, 16, 5000
+_FOLLOWING_SECONDS, _MOST_SURVEYS, _LONGEST_CONTRACT = 2, 64, 5000
 _surveys: dict[object, Survey] = {}
 _surveying = threading.Lock()
 
@@ -83,14 +83,14 @@ def _functions_in(version: Version, state: Snapshot) -> str:
 def survey_fixtures(context: Context, case: Case, variant: int, outcomes: Sequence[Outcome]) -> Survey | None:
     """None if no fixture has arguments. It needs no state, so it can be made while those are being taken."""
     fixtures = [one for one in outcomes if one.arguments][:MOST_FIXTURES]
-    calls = tuple(one.arguments for one in fixtures)
-    return _survey(context, case, variant, fixtures, calls) if fixtures and not case.project else None
+    labels = tuple(one.label for one in fixtures)
+    return _survey(context, case, variant, fixtures, labels) if fixtures and not case.project else None
 
 
-def _survey(context: Context, case: Case, variant: int, fixtures: Sequence[Outcome], calls: object) -> Survey:
-    """Following the numbers costs a child, so it is done once for the same `calls`."""
+def _survey(context: Context, case: Case, variant: int, fixtures: Sequence[Outcome], which: object) -> Survey:
+    """Following the numbers costs a child, so it is done once. `which` tells these fixtures from others."""
     version = case.version(BROKEN)
-    key = (version.source, case.contract, variant, calls)
+    key = (version.source, case.contract, case.title, case.category, variant, which)
     with _surveying:
         if key not in _surveys:
             survey = Survey(

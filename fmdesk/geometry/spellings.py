@@ -158,12 +158,10 @@ def _parallel(part: Part, said: str) -> list[Value]:
 
 def _is_columns(part: Part, said: str) -> bool:
     """Whether it is `[xs, ys]`, as the program's unpacking of it shows."""
-    found = (
-        re.search(rf"(\w+), (\w+)(?:, \w+)? = {re.escape(part.name)}$", said, re.MULTILINE)
-        if part.name
-        else None
-    )
-    if not found or [sense(name).axis for name in found.groups()] != ["x", "y"] or not part.nodes:
+    if not part.nodes or f" = {part.name}\n" not in said:
+        return False
+    found = re.search(rf"\b(\w+), (\w+)(?:, \w+)? = {re.escape(part.name)}$", said, re.MULTILINE)
+    if not found or [sense(name).axis for name in found.groups()] != ["x", "y"]:
         return False
     lengths = [{len(sequence(column)) for column in node.items} for node in part.nodes]
     return all(len(one) == 1 for one in lengths) and max(map(max, lengths)) > 2

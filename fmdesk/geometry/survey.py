@@ -173,6 +173,8 @@ class Survey:
 
     def including(self, call: Call, expected: Value) -> "Survey":
         """Itself, unless the call is built in some way that no fixture is."""
+        if call in self.calls:
+            return self
         record = as_record(call)
         builds = frozenset(outline(record)), tuple(record.keys)
         if self.calls and builds[0] <= self._builds[0] and builds[1] in self._builds[1]:

@@ -12,6 +12,7 @@ from fmdesk.gui.widgets import CommandButton, ElidedLabel, Prose, column, panel,
 from fmdesk.model.case import ATTEMPT, BROKEN, LOCAL
 from fmdesk.session.selection import COMPARE, STEP, VIEWS
 from fmdesk.session.session import Session
+from fmdesk.session.signal import after_any
 from fmdesk.values.text import literal_line, shorten
 
 LONGEST_CONTRACT = 1100
@@ -42,8 +43,8 @@ class Header(QWidget):
         lines.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setLayout(lines)
         self._said: object = None
-        for part in (session.searches, session.selection, session.jobs, session.recordings):
-            part.changed.connect(self._refresh_cause)
+        parts = session.searches, session.selection, session.jobs, session.recordings
+        after_any((part.changed for part in parts), self._refresh_cause)
         session.selection.case_changed.connect(self._follow_case)
         for part in (session.searches, session.selection):
             part.changed.connect(self._follow_project)

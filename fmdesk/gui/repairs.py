@@ -29,6 +29,7 @@ from fmdesk.model.case import BROKEN, DRAFT, Version
 from fmdesk.repair.found import Repair
 from fmdesk.session.selection import RIGHT, SIDES
 from fmdesk.session.session import Session
+from fmdesk.session.signal import after_any
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import ELLIPSIS, literal, literal_line, plural, shorten, value_text
 
@@ -73,8 +74,7 @@ class RepairsPane(QWidget):
         self.repairs.currentRowChanged.connect(self._choose)
         self.repairs.itemClicked.connect(lambda item: self._choose(self.repairs.row(item)))
         self.separate.clicked.connect(self._show_separation)
-        for signal in (self._searches.changed, session.jobs.changed, session.selection.changed):
-            signal.connect(self._refresh)
+        after_any((self._searches.changed, session.jobs.changed, session.selection.changed), self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
 

@@ -53,6 +53,8 @@ def _shown(text: str) -> str:
 
 
 class Label(QLabel):
+    _colour: QColor | None = None
+
     def __init__(self, text: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -62,9 +64,10 @@ class Label(QLabel):
         super().setText(_shown(text))
 
     def set_colour(self, colour: QColor) -> None:
-        palette = QPalette()
-        palette.setColor(QPalette.ColorRole.WindowText, colour)
-        self.setPalette(palette)
+        if colour != self._colour:
+            self._colour, palette = colour, QPalette()
+            palette.setColor(QPalette.ColorRole.WindowText, colour)
+            self.setPalette(palette)
 
 
 class Message(Label):

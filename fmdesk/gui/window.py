@@ -27,6 +27,7 @@ from fmdesk.scenes import structure
 from fmdesk.session.browser import LIBRARY
 from fmdesk.session.selection import COMPARE, OVERVIEW, STEP, VIEWS
 from fmdesk.session.session import Session
+from fmdesk.session.signal import after_any
 from fmdesk.values.text import literal_line
 
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -101,15 +102,8 @@ class Window(QMainWindow):
         for widget in (self, *self.findChildren(QWidget)):
             if widget.acceptDrops():
                 widget.installEventFilter(self)
-        for part in (
-            session.selection,
-            session.jobs,
-            session.stepper,
-            session.own,
-            session.repair,
-            session.browser,
-        ):
-            part.changed.connect(self.menus.refresh)
+        parts = session.selection, session.jobs, session.stepper, session.own, session.repair, session.browser
+        after_any((part.changed for part in parts), self.menus.refresh)
         for signal in (session.selection.view_changed, session.selection.case_changed):
             signal.connect(TIME_SLICE.spend)
         session.selection.view_changed.connect(self._follow_view)

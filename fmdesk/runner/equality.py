@@ -68,12 +68,14 @@ class Equality:
     def reconciled(self, outcome: Outcome, fixture: int | None) -> Value:
         """The expected value, made the same as the actual one wherever the check accepts the difference."""
         actual, expected = outcome.actual, outcome.expected
-        if actual is ABSENT or expected is ABSENT or compares_plainly(self.case.versions[0].source):
+        if actual is ABSENT or expected is ABSENT or same(actual, expected):
             return expected
         if outcome.passed:
             return actual
         gaps: set[float] = set()
         _blended(actual, expected, gaps.add, iter(range(_MOST_RECONCILED)))
+        if not gaps or compares_plainly(self.case.versions[0].source):  # That has to parse the script.
+            return expected
 
         def within(gap: float) -> Value:
             return _blended(actual, expected, lambda one: one <= gap, iter(range(_MOST_RECONCILED)))

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 from fmdesk.child import scratch
@@ -71,8 +72,11 @@ class Launcher:
                 return self._spares.pop(0)
         return self._start_child(parent, seconds)
 
-    def keep_spares(self, count: int) -> None:
-        """Start or end children until so many are waiting for `start`, which does not replace them."""
+    def keep_spares(self, count: int, goes_on: Callable[[], bool]) -> None:
+        """Start or end children until so many are waiting for `start`, which does not replace them.
+
+        `goes_on` is asked after each one that is started.
+        """
         while len(self._spares) < count:
             with self._lock:
                 parent = self._ready_parent()
@@ -80,10 +84,12 @@ class Launcher:
             with contextlib.suppress(OSError):
                 spare.write(memoryview(pack({"t": "rehearse"})))
             with self._lock:
-                if parent is self._parent and not self._closed:
+                if is_kept := parent is self._parent and not self._closed:
                     self._spares.append(spare)
-                    continue
-            self.end(spare)
+            if not is_kept:
+                self.end(spare)
+            elif not goes_on():
+                break
         with self._lock:
             self._end_spares(count)
 

@@ -166,12 +166,12 @@ class Pool:
             free -= one.trim_spares(free + (one is launcher)) - (one is launcher and one.has_spares)
         self._end_idle(free)
 
-    def keep_spares(self, case: Case | None, count: int) -> None:
+    def keep_spares(self, case: Case | None, count: int, goes_on: Callable[[], bool] = lambda: True) -> None:
         """Start so many children ahead, for a run that is about to be asked for. 0 ends them."""
         wanted = self.launcher(case) if count else None
         for launcher in list(self._launchers.values()):
             free = self.size - sum(self._busy.values()) - len(self._idle)
-            launcher.keep_spares(min(count, free) if launcher is wanted else 0)
+            launcher.keep_spares(min(count, free) if launcher is wanted else 0, goes_on)
 
     @contextlib.contextmanager
     def reusing(self) -> Iterator[None]:

@@ -11,8 +11,9 @@ from fmdesk.library.catalogue import Catalogue, Query, Row
 from fmdesk.library.index import open_library
 from fmdesk.model.case import Case
 from fmdesk.repair.local import with_local_repair
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.user_work import OwnFixtures, Saver
 from fmdesk.storage.case_store import NEW, all_progress
 

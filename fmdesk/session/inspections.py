@@ -13,9 +13,10 @@ from fmdesk.api.overview import is_refuted
 from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.outcome import Call, Outcome, Run, Snapshot, Status
 from fmdesk.repair.groups import same_behaviour
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.results import Results
 from fmdesk.session.selection import OVERVIEW, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT
@@ -54,7 +55,7 @@ class States:
 
     def __init__(self, selection: Selection, results: Results, own: OwnFixtures, jobs: Jobs) -> None:
         self.changed = Signal()
-        self.inputs_ran = Signal()
+        self.inputs_ran = Signal(coalesced=True)
         """There are more results on the user's fixtures, whether or not they are on show."""
         self._selection, self._results, self._own, self._jobs = selection, results, own, jobs
         self._of_fixture: dict[str, tuple[Outcome, Inspected | None]] = {}
@@ -204,7 +205,7 @@ class States:
             results = results._replace(versions=known.versions | results.versions)
         before = self._on_show()
         self._of_inputs[results.fixture.key] = results
-        self._jobs.emit_afterwards(self.inputs_ran)
+        self.inputs_ran.emit()
         # Results for another fixture or version are no reason to draw again.
         if list(map(id, before)) != list(map(id, self._on_show())):
             self.changed.emit()

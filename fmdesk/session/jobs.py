@@ -1,13 +1,13 @@
 """Work on worker threads, with its results handed back on the session's thread."""
 
 import contextlib
-import itertools
 import math
 import queue
 import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -15,33 +15,8 @@ from typing import TypeVar
 from fmdesk.api.engine import Context, Priority
 from fmdesk.model.cancellation import Cancellation, Cancelled
 from fmdesk.model.errors import FmdeskError, Untrusted
+from fmdesk.session.signal import Signal, survive
 from fmdesk.storage.store import log_fault
-
-
-class Signal:
-    """Says only that something changed. Listeners read the new state themselves, so it is never stale."""
-
-    _clock = itertools.count(1)
-
-    def __init__(self) -> None:
-        self._listeners: list[Callable[[], object]] = []
-        self._emitted_at = self._told = 0
-
-    def connect(self, listener: Callable[[], object]) -> None:
-        self._listeners.append(listener)
-
-    def emit(self) -> None:
-        self._emitted_at, self._told = next(self._clock), len(self._listeners)
-        for listener in self._listeners:
-            listener()
-
-    @staticmethod
-    def catch_up(signals: "Iterable[Signal]") -> None:
-        """Call the listeners that connected after their signal was last emitted, the oldest news first."""
-        for signal in sorted((one for one in signals if one._emitted_at), key=lambda one: one._emitted_at):
-            late, signal._told = signal._listeners[signal._told :], len(signal._listeners)
-            for listener in late:
-                listener()
 
 
 class Gate:
@@ -108,15 +83,15 @@ class Jobs:
     """
 
     def __init__(self, context: Context, report: Callable[[str], None]) -> None:
-        self.changed = Signal()
+        self.changed = Signal(coalesced=True)
         self.pictures_first = Gate(_PICTURES_FIRST_SECONDS)
         """Taken while the pictures are blank. Work that they do not need waits for it."""
         self.context, self._report = context, report
         self._wake: Callable[[], None] = lambda: None
         self._current: dict[Key, _Job] = {}
-        self._threads: list[threading.Thread] = []
+        self._threads = ThreadPoolExecutor(sys.maxsize, "fmdesk job")
+        """No job waits for a thread. They are kept, since starting one holds up the window."""
         self._mail: queue.SimpleQueue[tuple[_Job, Callable[[], None]]] = queue.SimpleQueue()
-        self._afterwards: list[Signal] = []
         self._woken = threading.Event()
         self._closed = False
 
@@ -219,26 +194,19 @@ class Jobs:
     def deliver(self) -> None:
         self._woken.clear()
         until = time.monotonic() + _SLICE_SECONDS
-        while not self._mail.empty():
-            if time.monotonic() > until:
-                self._ask_for_delivery()
-                break
-            job, action = self._mail.get()
-            if self._current.get(job.key) is job:
-                _survive(action)
-        while self._afterwards:
-            _survive(self._afterwards.pop().emit)
-
-    def emit_afterwards(self, signal: Signal) -> None:
-        """Once, after all the results that are being delivered now."""
-        if signal not in self._afterwards:
-            self._afterwards.append(signal)
+        with Signal.one_change():
+            while not self._mail.empty():
+                if time.monotonic() > until:
+                    self._ask_for_delivery()
+                    break
+                job, action = self._mail.get()
+                if self._current.get(job.key) is job:
+                    survive(action)
 
     def close(self) -> None:
         self._closed = True
         self.cancel(*(str(key[0]) for key in self._current if key[0] != _SAVE))
-        for thread in self._threads:
-            thread.join()
+        self._threads.shutdown()
         while self._current:
             if waiting := self._current.popitem()[1].successor:
                 self._work(waiting)
@@ -252,9 +220,7 @@ class Jobs:
                 return
             old.cancel.set()
         self._current[job.key], job.started = job, time.monotonic()
-        thread = threading.Thread(target=self._work, args=(job,), name=f"fmdesk {job.key[0]}", daemon=True)
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-        thread.start()
+        self._threads.submit(self._work, job)
         self.changed.emit()
 
     def _work(self, job: _Job) -> None:
@@ -275,7 +241,7 @@ class Jobs:
         if job.successor:
             self._start(job.successor)
         if last:
-            _survive(last)
+            survive(last)
         self.changed.emit()
 
     def _post(self, job: _Job, action: Callable[[], None]) -> None:
@@ -286,11 +252,3 @@ class Jobs:
         if not self._woken.is_set():
             self._woken.set()
             self._wake()
-
-
-def _survive(action: Callable[[], None]) -> None:
-    """A fault in one listener is reported, and the other results still arrive."""
-    try:
-        action()
-    except Exception as error:
-        sys.excepthook(type(error), error, error.__traceback__)

@@ -18,7 +18,8 @@ from fmdesk.library.export import SPLIT_NAMES
 from fmdesk.model.case import ALL_VARIANTS, Case
 from fmdesk.model.errors import InputError
 from fmdesk.session.browser import LIBRARY, Browser
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.signal import Signal
 from fmdesk.values.text import listed, plural
 from fmdesk.verification.report import Summary, write_report
 from fmdesk.verification.verify import Verdict

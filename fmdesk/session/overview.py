@@ -11,10 +11,11 @@ from fmdesk.api.overview import EVERY, Cell, Cells, Column, Overview, OwnRow, Ro
 from fmdesk.model.case import BROKEN
 from fmdesk.model.shape import Picture
 from fmdesk.session.inspections import States
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.pictures import Pictures
 from fmdesk.session.results import Results
 from fmdesk.session.selection import COMPARE, LEFT, OVERVIEW, RIGHT, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.user_work import OwnFixtures
 
 GROUP = "overview"
@@ -38,7 +39,7 @@ class Contacts:
         jobs: Jobs,
     ) -> None:
         self.changed = Signal()
-        self.cells_changed = Signal()
+        self.cells_changed = Signal(coalesced=True)
         self.sheet: Overview | None = None
         self.show, self.all_variants = EVERY, False
         self.has_pictures: bool | None = None
@@ -193,7 +194,7 @@ class Contacts:
                 self.has_pictures = bool(cell.picture)
         while len(self._drawn) > _MOST_CELLS + len(self._wanted):
             self._drawn.popitem(last=False)
-        self._jobs.emit_afterwards(self.cells_changed)
+        self.cells_changed.emit()
 
 
 def _sources(sheet: Overview, place: Place) -> list[object]:

@@ -5,8 +5,9 @@ from functools import partial
 from fmdesk.api.engine import Context, Protection
 from fmdesk.model.case import Case, Version
 from fmdesk.model.errors import InputError
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
 from fmdesk.storage.trust import remember_answer, strangers, was_refused
 
 _GROUP = "permission"

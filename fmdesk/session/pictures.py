@@ -12,9 +12,10 @@ from fmdesk.model.shape import Picture
 from fmdesk.scenes.catalogue import SCENES
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.session.inspections import Recordings, States
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.results import Results
 from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import PICTURE
@@ -208,7 +209,11 @@ class Pictures:
         self.lit = self._lit_by(self.picked)
         self.changed.emit()
         if is_news and not self._own.editing:  # Finding them takes a quarter as long as drawing.
-            self._jobs.call(_LISTING, lambda _: list(drawing.variables), self._listed)
+            self._jobs.call(_LISTING, partial(self._list, drawing), self._listed)
+
+    def _list(self, drawing: Drawing, _: Context) -> list[str]:
+        self._jobs.pictures_first.give_way()
+        return list(drawing.variables)
 
     def _listed(self, variables: list[str]) -> None:
         self.variables = variables

@@ -16,9 +16,10 @@ from fmdesk.repair.candidate import Flaw, draft_script, head_and_tail, syntax_fl
 from fmdesk.repair.local import dispute_key, local_version, standing, stored_text
 from fmdesk.repair.project import project_candidate, read_changes, stored_changes
 from fmdesk.session.inspections import States
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.results import Results
 from fmdesk.session.selection import LEFT, RIGHT, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.spares import Spares
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import DISPUTED, REPAIR

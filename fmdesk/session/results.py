@@ -10,8 +10,9 @@ from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run, counted
 from fmdesk.repair.groups import group_sentence, same_behaviour
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
 from fmdesk.values.text import listed
 
 GROUP, _ALIKE = "checks", "alike"
@@ -19,7 +20,7 @@ GROUP, _ALIKE = "checks", "alike"
 
 class Results:
     def __init__(self, selection: Selection, jobs: Jobs, report: Callable[[str], None]) -> None:
-        self.changed = Signal()
+        self.changed = Signal(coalesced=True)
         self.wanted_fixture: str | None = None
         """An index or label to select once it is known, in place of the first failing fixture."""
         self.obstacle = ""
@@ -181,7 +182,7 @@ class Results:
         if run.finished and self._is_finished(run.version):
             self._find_alike()
         if run.finished or run.variant == self._selection.variant:
-            self._jobs.emit_afterwards(self.changed)
+            self.changed.emit()
 
     def _is_finished(self, version: str) -> bool:
         return all(run.finished for run in self.runs_of(version))

@@ -21,8 +21,9 @@ from fmdesk.scoring.ledger import Group, Ledger, Scored, kept_titles
 from fmdesk.scoring.run import Scoring
 from fmdesk.scoring.sniffing import answers_one_case, holds_samples
 from fmdesk.session.browser import Browser
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import COMPARE, OVERVIEW, RIGHT, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.user_work import OwnFixtures
 
 GROUP = "scoring"

@@ -17,8 +17,9 @@ from fmdesk.model.errors import InputError
 from fmdesk.repair import found
 from fmdesk.repair.found import Progress
 from fmdesk.session.inspections import Recordings
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import LEFT, RIGHT, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.user_work import OwnFixtures
 from fmdesk.storage.case_store import OwnFixture
 from fmdesk.values.nodes import ABSENT, Value, same

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fmdesk.model.case import BROKEN, Case, Version
-from fmdesk.session.jobs import Signal
+from fmdesk.session.signal import Signal
 from fmdesk.storage.case_store import OwnFixture
 
 LEFT, RIGHT, THIRD = 0, 1, 2
@@ -51,8 +51,9 @@ class Selection:
         self.case, self.variant, self.fixture = case, variant or case.variant, None
         self.own, self.sides = None, tuple(sides) or (BROKEN, case.best.name)
         self.sides_chosen = bool(sides)
-        self.case_changed.emit()
-        self.changed.emit()
+        with Signal.one_change():
+            self.case_changed.emit()
+            self.changed.emit()
 
     def put_versions(
         self, versions: Sequence[Version], shown: Mapping[int, str], dropped: Collection[str] = ()
@@ -71,8 +72,9 @@ class Selection:
         ]
         self.sides = (*pair, *(name for name in sides[THIRD:] if name in case.names))
         self.sides_chosen |= bool(shown)
-        self.versions_changed.emit()
-        self.changed.emit()
+        with Signal.one_change():
+            self.versions_changed.emit()
+            self.changed.emit()
 
     def select_variant(self, variant: int) -> None:
         if self.case and variant in self.case.variants and variant != self.variant:

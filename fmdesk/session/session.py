@@ -22,7 +22,7 @@ from fmdesk.scenes.ring_text import ring_handles, with_rings
 from fmdesk.session import places
 from fmdesk.session.browser import Browser
 from fmdesk.session.inspections import Recordings, States
-from fmdesk.session.jobs import INTERPRETER, Jobs, Signal
+from fmdesk.session.jobs import INTERPRETER, Jobs
 from fmdesk.session.library_tasks import LibraryTasks
 from fmdesk.session.overview import GROUP as CELLS
 from fmdesk.session.overview import Contacts
@@ -33,6 +33,7 @@ from fmdesk.session.results import Results
 from fmdesk.session.searches import Searches
 from fmdesk.session.seeking import Seeking
 from fmdesk.session.selection import OVERVIEW, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.session.spares import Spares
 from fmdesk.session.stepper import Stepper
 from fmdesk.session.user_work import Notes, OwnFixtures, Saver

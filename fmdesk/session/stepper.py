@@ -5,8 +5,9 @@ from functools import partial
 
 from fmdesk.model.case import Location
 from fmdesk.session.inspections import Recordings
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import LEFT, SIDES, STEP, Selection
+from fmdesk.session.signal import Signal
 from fmdesk.trace import navigate
 from fmdesk.trace.align import BOTH, Alignment
 from fmdesk.trace.comparison import RunComparison, narrate

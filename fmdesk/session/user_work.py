@@ -11,8 +11,9 @@ from typing import NamedTuple
 from fmdesk.model.case import Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Call
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
+from fmdesk.session.signal import Signal
 from fmdesk.storage.case_store import DONE, NOTES, CaseStore, OwnFixture
 from fmdesk.storage.settings import Settings
 from fmdesk.values.nodes import ABSENT, Value

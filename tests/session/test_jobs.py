@@ -2,7 +2,8 @@ import threading
 
 from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.errors import InputError
-from fmdesk.session.jobs import Jobs, Signal
+from fmdesk.session.jobs import Jobs
+from fmdesk.session.signal import Signal
 
 
 def finish(jobs, woken):

@@ -11,6 +11,7 @@ from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, row
 from fmdesk.model.case import ATTEMPT, DRAFT, LOCAL
 from fmdesk.session.selection import RIGHT
 from fmdesk.session.session import Session
+from fmdesk.session.signal import after_any
 from fmdesk.values.text import literal_line
 
 
@@ -18,6 +19,7 @@ class VersionPicker(QWidget):
     def __init__(self, session: Session, theme: Theme, side: int) -> None:
         super().__init__()
         self._session, self._theme, self._side = session, theme, side
+        self._listed: object = None
         self.box = QComboBox()
         self.box.setAccessibleName(("Left", "Right", "Third")[side] + " version")
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -42,15 +44,17 @@ class VersionPicker(QWidget):
         case = selection.case
         if not case or self._side >= len(selection.sides):
             return
-        self.box.clear()
-        for version in case.versions:
-            swatch = QPixmap(10, 10)
-            swatch.fill(self._theme.colour(version_colour(case, version.name)))
-            self.box.addItem(QIcon(swatch), literal_line(version.title))
-        model = self.box.model()
-        if case.withheld and isinstance(model, QStandardItemModel):
-            self.box.addItem("Repair (withheld)")
-            model.item(len(case.versions)).setEnabled(False)
+        entries = [(one.title, self._theme.hex(version_colour(case, one.name))) for one in case.versions]
+        if (entries, case.withheld) != self._listed:
+            self._listed = entries, case.withheld
+            self.box.clear()
+            for title, colour in entries:
+                swatch = QPixmap(10, 10)
+                swatch.fill(colour)
+                self.box.addItem(QIcon(swatch), literal_line(title))
+            if case.withheld and isinstance(model := self.box.model(), QStandardItemModel):
+                self.box.addItem("Repair (withheld)")
+                model.item(len(entries)).setEnabled(False)
         shown = selection.versions[self._side]
         self.box.setCurrentIndex(case.names.index(shown.name))
         self.score.setFont(self._theme.font(bold=True))
@@ -83,14 +87,8 @@ class SideButtons(QWidget):
         self.setLayout(
             row((self.note, 1), self.write, self.find_repair, self.keep, self.edit, self.done, spacing=3)
         )
-        for signal in (
-            session.selection.changed,
-            session.results.changed,
-            session.repair.changed,
-            session.states.inputs_ran,
-            session.own.changed,
-        ):
-            signal.connect(self._refresh)
+        parts = session.selection, session.results, session.repair, session.own
+        after_any((session.states.inputs_ran, *(part.changed for part in parts)), self._refresh)
         theme.changed.connect(self._refresh)
         self._refresh()
 
