@@ -110,6 +110,7 @@ def _survey(context: Context, case: Case, variant: int, fixtures: Sequence[Outco
                     heard.append,
                 )
                 survey.usage = Usage(wanted[0], heard[-1] if heard else None)
+            survey.plan()  # Now, while the states are still being taken.
             if len(_surveys) >= _MOST_SURVEYS:
                 del _surveys[next(iter(_surveys))]
             _surveys[key] = survey

@@ -1,5 +1,6 @@
 """The contact sheet: a row for each fixture, a column for each group of versions, and what is in a cell."""
 
+import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -234,6 +235,7 @@ class Cells:
     choices: Mapping[str, str]
     """The user's own choices for the case's pictures."""
     _passes: OrderedDict[tuple[str, int, int], tuple[Run, list[State]]] = field(default_factory=OrderedDict)
+    _making: dict[tuple[str, int, int], threading.Lock] = field(default_factory=dict)
     _read: tuple[Row | None, Sequence[Evidence | None]] = (None, ())
     """For the latest row, so that the version which the others are marked against is drawn once."""
 
@@ -283,18 +285,22 @@ class Cells:
     def _state(self, context: Context, sheet: Overview, row: Row, name: str) -> State | None:
         if row.own:
             return sheet.own[row.number].states.get(name)
-        size = _block(sheet.case)
-        block, place = divmod(row.number, size)
-        run, key = sheet.run(name, row.variant), (name, row.variant, block)
-        if not run.finished or row.number >= len(run.outcomes):
-            return None
-        if self._passes.get(key, (None,))[0] is not run:
-            among = range(block * size, (block + 1) * size)
-            inspections = inspect_run(context, sheet.case, sheet.case.version(name), run, among)
-            with context.pool.reusing():
-                self._passes[key] = run, [one.state(context) for one in inspections]
-        self._passes.move_to_end(key)
-        return self._passes[key][1][place]
+        run, (block, place) = sheet.run(name, row.variant), divmod(row.number, _block(sheet.case))
+        is_known = run.finished and row.number < len(run.outcomes)
+        return self.states(context, sheet.case, run, block)[place] if is_known else None
+
+    def states(self, context: Context, case: Case, run: Run, block: int = 0) -> list[State]:
+        """Of one block of a finished run. Whoever asks while it is being made waits for the same pass."""
+        key, size = (run.version, run.variant, block), _block(case)
+        with self._making.setdefault(key, threading.Lock()):
+            known = self._passes.pop(key, None)
+            if not known or known[0] is not run:
+                among = range(block * size, (block + 1) * size)
+                inspections = inspect_run(context, case, case.version(run.version), run, among)
+                with context.pool.reusing():
+                    known = run, [one.state(context) for one in inspections]
+            self._passes[key] = known
+        return known[1]
 
 
 def _of_a_test(outcome: Outcome, state: State | None) -> list[Marked]:

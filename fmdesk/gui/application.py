@@ -98,7 +98,10 @@ def _exit_when_drawn(window: Window) -> None:
 
 
 def share_python_with_workers(window: Window) -> None:
-    Collector(window, window.session.jobs.busy, lambda: QApplication.activeWindow() is not None)
+    session = window.session
+    Collector(
+        window, session.jobs.busy, lambda: QApplication.activeWindow() is not None, lambda: session.urgent
+    )
     # Qt calls into Python many times a frame, and each call waits this long for a busy worker thread.
     sys.setswitchinterval(0.0003)
     if sys.platform == "linux":

@@ -18,6 +18,7 @@ from fmdesk.gui.widgets import Document, Message, column, row
 from fmdesk.model.case import BROKEN, Case, Version, prose_fields
 from fmdesk.model.errors import FormatError
 from fmdesk.model.outcome import EXCUSED, NOT_REQUIRED, Call, Outcome, Status, change, set_aside
+from fmdesk.session.selection import COMPARE
 from fmdesk.session.session import Session
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import value_text
@@ -32,11 +33,14 @@ class FixturePane(Document):
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         for part in (session.selection, session.results, session.states, session.jobs, session.repair):
             part.changed.connect(self._refresher.request)
+        session.selection.view_changed.connect(self._refresher.request)
         theme.changed.connect(self._rewrite)
 
     def _refresh(self) -> None:
         """Rewrite only for news, so that results for other fixtures do not disturb the reader."""
         selection, results, states = self._session.selection, self._session.results, self._session.states
+        if selection.view != COMPARE:
+            return
         if selection.own and self._session.own.editing and not any(map(states.outcome, selection.sides)):
             return  # The newest position of a drag is still running, and an empty pane would flicker.
         news: list[object] = [selection.case, results.running and selection.fixture is None, self._dispute()]

@@ -122,14 +122,20 @@ class Collector(QTimer):
     The timer also gives Python a turn in which to handle Ctrl+C.
     """
 
-    def __init__(self, parent: QObject, busy: Callable[[], bool], in_use: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        parent: QObject,
+        busy: Callable[[], bool],
+        in_use: Callable[[], bool],
+        urgent: Callable[[], bool] = lambda: False,
+    ) -> None:
         super().__init__(parent, interval=250)
         self._busy, self._in_use = busy, in_use
         self._least_blocks = sys.getallocatedblocks()
         self._has_grown, self._rested = False, 0
         gc.disable()
         gc.freeze()
-        self.timeout.connect(Debouncer(self, self.collect).request)
+        self.timeout.connect(Debouncer(self, self.collect, TABLE_MS, urgent).request)
         self.start()
 
     def collect(self) -> None:

@@ -146,6 +146,11 @@ class Contacts:
     def _follow_results(self) -> None:
         if not self._waits_for_runs():
             self._arrange()
+        elif self._is_early and (case := self._selection.case) and not case.project:
+            # Their first cells will be in view, so their passes need not wait for the other versions.
+            for run in (self._results.run(one.name) for one in case.own_versions):
+                if run.finished and run.outcomes and not self._jobs.running(key := (GROUP, run.version, 0)):
+                    self._jobs.call(key, partial(self._cells.states, case=case, run=run), lambda _: None)
 
     def _waits_for_runs(self) -> bool:
         """Most runs end in a moment, and drawing each result as it comes would only hold them up."""

@@ -156,6 +156,8 @@ def overview(context):
     window.show_view("overview")
     for case in inputs.archive_cases():
         times = []
+        session.selection.select_case(case)
+        settle(window)  # A repair that is found is kept, and has a column from then on.
         for _ in range(5):
             session.selection.select_case(find_case("FD-010"))
             settle(window)

@@ -57,7 +57,7 @@ def _boxes(painter: QPainter, batch: Batch, view: View, ink: Ink) -> None:
     elif len(rectangles):
         array = _primitives(QRectF, rectangles)
         painter.drawRects(*array.drawargs())
-    if not crowded and layer.stroke is not Stroke.NONE:
+    if len(rectangles) < len(low) and layer.stroke is not Stroke.NONE:
         # A box with no width, no height or neither must still be seen.
         lines = np.hstack([low, high])[flat_x ^ flat_y]
         if len(lines):

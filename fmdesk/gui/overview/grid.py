@@ -29,7 +29,7 @@ from fmdesk.values.text import listed
 
 _TITLE, _NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 140, 168, 520, 134, 340
 _MOST_BANKS = 3
-_PAINTING_SECONDS = 0.012
+_PAINTING_SECONDS = 0.018
 """Of the processor. Cells that are not ready by then are painted in the next frame."""
 TITLES = -1
 """Stands for the column of the fixtures' titles, or the row of the versions' headings."""

@@ -15,6 +15,7 @@ from fmdesk.gui.overview.grid import Grid
 from fmdesk.gui.scheduling import Debouncer
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, ElidedLabel, Label, column, row
+from fmdesk.session.overview import GROUP as CELLS
 from fmdesk.session.session import Session
 from fmdesk.values.text import plural
 
@@ -58,7 +59,7 @@ class OverviewPane(QWidget):
         self._listed: tuple[int, ...] = ()
         session.contacts.changed.connect(self._refresh)
         theme.changed.connect(self._refresh)
-        describer = Debouncer(self, self._describe, _LEGEND_MS)
+        describer = Debouncer(self, self._describe, _LEGEND_MS, lambda: session.jobs.busy(CELLS))
         for signal in (session.contacts.changed, session.contacts.cells_changed):
             signal.connect(describer.request)
         theme.changed.connect(describer.request)
