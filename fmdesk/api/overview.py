@@ -16,6 +16,7 @@ from fmdesk.model.case import BROKEN, FIXED, Case
 from fmdesk.model.errors import FmdeskError
 from fmdesk.model.outcome import Change, Outcome, Run, change, counted, set_aside
 from fmdesk.model.shape import Picture
+from fmdesk.runner.pool import usable_cores
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.storage.shipped import version_colour
 from fmdesk.values.nodes import ABSENT, same
@@ -247,9 +248,8 @@ class Cells:
             for name in filter(None, (version, sheet.reference(row, version)))
             if not row.own
         }
-        context.together(
-            *(partial(self._state, sheet=sheet, row=row, name=key[0]) for key, row in wanted.items())
-        )
+        passes = (partial(self._state, sheet=sheet, row=row, name=key[0]) for key, row in wanted.items())
+        context.together(*passes, at_once=usable_cores())
         while len(self._passes) > max(len(wanted), _MOST_PASSES):
             self._passes.popitem(last=False)
 

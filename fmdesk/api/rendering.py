@@ -16,14 +16,15 @@ from typing import Any, NamedTuple
 
 from fmdesk.api.overview import ContactSheet
 from fmdesk.formats.write import write_errors_named
-from fmdesk.model.cancellation import checkpoint
+from fmdesk.model.cancellation import checkpoint, chunks
 from fmdesk.model.errors import FmdeskError
-from fmdesk.model.shape import Handle, Picture
+from fmdesk.model.shape import Handle, Picture, Shape
 from fmdesk.values.nodes import ABSENT, Node
 
 CANNOT_START = 2
 """The renderer's exit code when Qt lacks something. Its standard error then says what."""
 _POLL_SECONDS = 0.05
+_MOST_POINTS_AT_ONCE = 2000
 
 
 class Figure(NamedTuple):
@@ -84,7 +85,14 @@ def _last_words(process: subprocess.Popen[bytes]) -> str:
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
         """A shape's handle and the program's value, which may be huge or deep, are not needed to paint."""
+        if isinstance(value, Shape) and len(value.points) > _MOST_POINTS_AT_ONCE:
+            # In pieces, or the window would wait while the pickler grew and freed its table of every point.
+            return _with_points, (replace(value, points=()), list(map(pickle.dumps, chunks(value.points))))
         return (_absent, ()) if value is ABSENT or isinstance(value, Node | Handle) else NotImplemented
+
+
+def _with_points(shape: Shape, pieces: list[bytes]) -> Shape:
+    return replace(shape, points=[point for piece in pieces for point in pickle.loads(piece)])
 
 
 def _absent() -> object:

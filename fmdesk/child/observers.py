@@ -125,13 +125,13 @@ class Watcher(Observer):
             self.finish()
 
     def end(self, index: int, fixture: Fixture) -> None:
-        self.finish()
+        self.finish(is_last=index + 1 == self._among.stop)
 
-    def finish(self) -> None:
+    def finish(self, is_last: bool = False) -> None:
         if self._watching:
             self._watching = False
             self.stop()
-            if self._fixture is not None:
+            if is_last or self._fixture is not None:
                 self.channel.send("watched")
                 self.channel.receive()  # Nothing comes: the application ends this process.
 

@@ -12,7 +12,7 @@ from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Box, Point
-from fmdesk.values.nodes import ABSENT, SET, Node, Number, Rows, Value
+from fmdesk.values.nodes import ABSENT, SET, LazyItems, Node, Number, Value
 
 POINT, PATH, RING, BOX, CIRCLE = "point", "path", "ring", "box", "circle"
 SEGMENT, TRIANGLE = "segment", "triangle"
@@ -161,8 +161,9 @@ class Layout(NamedTuple):
         if not isinstance(value, Node):
             return None
         items, bare = value.items, (self.x.first, self.y.first) == ((0,), (1,))
-        if bare and type(items) is Rows and items.block.width == 2:
-            return items.numbers
+        in_bulk = items.plain_rows() if bare and isinstance(items, LazyItems) else None
+        if in_bulk and set(map(len, in_bulk.numbers)) == {2}:
+            return in_bulk.numbers
         points: list[Any] = []
         for rows in chunks(items):
             # Bare pairs are nearly all of a large input, and are checked without a call for each number.

@@ -221,6 +221,8 @@ class Matrix(Table):
             room -= self.column_width(Cell(case.version(name).title, bold=True), _widest(case, name))
             if room >= 0 or name in needed or (len(case.names) <= _ALWAYS_FITTING and not case.project):
                 chosen.add(name)
+            else:
+                break
         return tuple(name for name in case.names if name in chosen)
 
     def _compare(self, index: QModelIndex) -> None:

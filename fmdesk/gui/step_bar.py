@@ -157,7 +157,7 @@ class Timeline(QAbstractSlider):
         self.setMinimumSize(80, 24)
         self._session, self._theme = session, theme
         self._comparison: RunComparison | None = None
-        self._marked: tuple[object, int] | None = None
+        self._marked_width = 0
         self.bands: list[list[int]] = [[], []]
         """For each side, the pixel columns in which it moves alone."""
         self.ticks: set[int] = set()
@@ -198,9 +198,9 @@ class Timeline(QAbstractSlider):
                 painter.drawEllipse(QPointF(self.x_of(stepper.position), track.center().y()), 4.5, 8)
 
     def _mark(self, comparison: RunComparison) -> None:
-        if self._marked == (comparison, self.width()):
+        if self._marked_width == self.width():
             return
-        self._marked = (comparison, self.width())
+        self._marked_width = self.width()
         movers, width = comparison.alignment.movers, self.width() - 2 * _INSET
         last = self.maximum()
         edges = [x * last // width for x in range(width + 1)]
@@ -215,7 +215,9 @@ class Timeline(QAbstractSlider):
 
     def _follow(self) -> None:
         recorded = self._session.recordings.recorded
-        self._comparison = recorded.comparison if recorded else None
+        comparison = recorded.comparison if recorded else None
+        if comparison is not self._comparison:
+            self._comparison, self._marked_width = comparison, 0
         with QSignalBlocker(self):
             self.setMaximum(len(self._comparison.alignment) - 1 if self._comparison else 0)
             self.setPageStep(max(1, self.maximum() // 10))

@@ -102,7 +102,7 @@ class Run:
             self.finished and bool(self.outcomes) and self.passes == len(self.outcomes) and not self.failure
         )
 
-    @property
+    @cached_property
     def score(self) -> str:
         """A test that was skipped, or failed as marked, is in neither number."""
         aside = sum(one.status in (Status.SKIPPED, Status.XFAILED) for one in self.outcomes)

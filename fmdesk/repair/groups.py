@@ -114,9 +114,17 @@ def _spelling(value: Value, is_loose: bool, room: int = _MOST_SPELLED, depth: in
 
 
 def same_behaviour(
-    context: Context, case: Case, runs: Iterable[Run], own_input: bool = False
+    context: Context,
+    case: Case,
+    runs: Iterable[Run],
+    own_input: bool = False,
+    known: dict[str, Behaviour] | None = None,
 ) -> list[tuple[list[str], int]]:
-    """Each group of two or more versions, with the number of checks on which they agree."""
+    """Each group of two or more versions, with the number of checks on which they agree.
+
+    `known` keeps each version's behaviour, for a caller who asks again as more versions finish.
+    """
+    known = {} if known is None else known
     by_version: dict[str, list[Run]] = {}
     for run in runs:
         by_version.setdefault(run.version, []).extend([run] if run.outcomes else [])
@@ -124,7 +132,8 @@ def same_behaviour(
     leaders: dict[str, list[tuple[str, Behaviour]]] = {}
     with context.pool.reusing():
         for name in filter(by_version.get, by_version):
-            own = behaviour(case, by_version[name], own_input, strict=True)
+            if not (own := known.get(name)):
+                own = known[name] = behaviour(case, by_version[name], own_input, strict=True)
             near = {one: other for key in own.keys for one, other in leaders.get(key, [])[:MOST_COMPARED]}
             leader = next((one for one, other in near.items() if own.is_like(other, context, case)), name)
             groups.setdefault(leader, []).append(name)

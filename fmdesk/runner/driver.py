@@ -165,6 +165,8 @@ class Driver:
                 case "check":
                     if self._checked(task, message) and not self._batched and _is_worth_telling(task):
                         yield replace(task.run, outcomes=tuple(task.outcomes))
+                    elif self._watch:
+                        self._context.stop_if_cancelled()  # It may be held up here, between two clocks.
                 case "batch" if self._batched:
                     batch = message["messages"][::-1]
                     continue

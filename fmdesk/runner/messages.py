@@ -37,9 +37,13 @@ def compact(value: Any) -> str:
 
 
 def parse(body: bytes, between_pieces: Callable[[], None]) -> Any:
-    """Raises ValueError. A long message must be compact, as `wire.pack` writes it."""
+    """Raises ValueError."""
     _check_shape(body)
-    text = body.decode("ascii")
+    return loads(body.decode("ascii"), between_pieces)
+
+
+def loads(text: str, between_pieces: Callable[[], None]) -> Any:
+    """Raises ValueError. A long text must be compact, as `wire.encode` writes it."""
     if len(text) <= _PIECE:
         return json.loads(text)
     value, end = _Pieces(text, between_pieces).value(0)

@@ -247,7 +247,7 @@ class Context:
     def stop_if_cancelled(self) -> None:
         self.cancel.check()
 
-    def together(self, *tasks: Callable[["Context"], _T]) -> list[_T]:
+    def together(self, *tasks: Callable[["Context"], _T], at_once: int = 0) -> list[_T]:
         """Run the tasks side by side. If one raises, or on Ctrl+C, the others are cancelled."""
         inner = replace(self, cancel=Cancellation(self.cancel))
 
@@ -255,7 +255,7 @@ class Context:
             with inner.cancel.in_force():
                 return task(inner)
 
-        with ThreadPoolExecutor(self.pool.size) as threads:
+        with ThreadPoolExecutor(at_once or self.pool.size) as threads:
             try:
                 return list(threads.map(carry_out, tasks))
             finally:

@@ -300,10 +300,17 @@ class Recordings:
         self._copies = {one: self._copies.get(one) or copy.copy(one) for one in known}
         sides = known if len(known) == 2 and not self._own.editing else []
         if sides != self._sides:
-            self._sides, self.recorded, self.whole = sides, None, False
+            self._sides, self.whole = sides, False
+            self._replace(None)
             self._jobs.cancel(RECORD)
             self._start()
             self.changed.emit()
+
+    def _replace(self, recorded: Divergence | None) -> None:
+        """A large recording is slow to free, so a worker lets go of it last."""
+        last, self.recorded = [self.recorded], recorded
+        if last[0]:
+            self._jobs.call(("free",), lambda _: last.clear(), lambda _: None)
 
     def _start(self) -> None:
         sides, whole = [self._copies[one] for one in self._sides], self._wants_whole
@@ -316,7 +323,8 @@ class Recordings:
 
         def arrived(recorded: Divergence) -> None:
             short = all(len(recording) < PREVIEW_STEPS for recording in recorded.recordings)
-            self.recorded, self.whole = recorded, whole or short or not recorded.comparison
+            self.whole = whole or short or not recorded.comparison
+            self._replace(recorded)
             self.changed.emit()
 
         if sides:

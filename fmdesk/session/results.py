@@ -9,7 +9,7 @@ from fmdesk.api.inspection import default_fixture, fixture_index
 from fmdesk.model.case import BROKEN, DRAFT, Case, Version
 from fmdesk.model.errors import InputError, Untrusted
 from fmdesk.model.outcome import SHARED_PROCESS, Outcome, Run, counted
-from fmdesk.repair.groups import group_sentence, same_behaviour
+from fmdesk.repair.groups import Behaviour, group_sentence, same_behaviour
 from fmdesk.session.jobs import Jobs
 from fmdesk.session.selection import Selection
 from fmdesk.session.signal import Signal
@@ -33,6 +33,7 @@ class Results:
         self._runs: dict[tuple[str, int], Run] = {}
         self._mismatches: dict[str, dict[int, str]] = {}
         self._versions: dict[str, Version] = {}
+        self._behaviours: dict[str, Behaviour] = {}
         self._queue: list[str] = []
         """Versions that wait here, and not each on a thread of its own, for their turn to run."""
         self._priorities: dict[str, Priority] = {}
@@ -96,7 +97,7 @@ class Results:
     def run_all(self) -> None:
         self.cancel()
         self._runs, self._mismatches, self._versions, self.alike, self.groups = {}, {}, {}, "", []
-        self.obstacle = ""
+        self.obstacle, self._behaviours = "", {}
         self._run_what_is_new()
 
     def cancel(self) -> None:
@@ -120,7 +121,9 @@ class Results:
             self._mismatches.pop(name, None)
             self._jobs.drop((GROUP, name))
         if stale:
-            self.alike = ""
+            # A new dict, since a job that is being cancelled may still write to the old one.
+            known = self._behaviours.copy()
+            self.alike, self._behaviours = "", {name: known[name] for name in known.keys() - stale}
             self.groups = [
                 rest for group in self.groups if (rest := [one for one in group if one not in stale])
             ]
@@ -192,9 +195,10 @@ class Results:
             return
         titles = {one.name: one.title for one in case.versions if self._is_finished(one.name)}
         runs = [run for name in titles for run in self.runs_of(name)]
+        known = self._behaviours
 
         def work(context: Context) -> Iterator[tuple[list[list[str]], str]]:
-            groups = same_behaviour(context, case, runs)
+            groups = same_behaviour(context, case, runs, known=known)
             sentences = [group_sentence(*group, titles) for group in groups]
             shared = list(dict.fromkeys(titles[run.version] for run in runs if run.isolated is False))
             sentences += [f"{listed(shared)} {SHARED_PROCESS}"] * bool(shared)

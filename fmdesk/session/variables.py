@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from fmdesk.child.recording.codes import EXCEPTION, RETURN
+from fmdesk.model.cancellation import checkpoint
 from fmdesk.model.case import Location
 from fmdesk.trace.evaluate import exception_text
 from fmdesk.trace.heap import GLOBALS
@@ -232,6 +233,7 @@ def _visibly_differ(first: Value, second: Value) -> bool:
             if not same(ours, theirs):
                 return True
         elif (ours.oid, theirs.oid) not in seen:
+            checkpoint()
             seen.add((ours.oid, theirs.oid))
             if (ours.kind, len(ours.items)) != (theirs.kind, len(theirs.items)):
                 return True

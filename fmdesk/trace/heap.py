@@ -10,9 +10,10 @@ from collections.abc import Callable, Hashable, Iterator, MutableSequence, Seque
 from typing import Any, NamedTuple, overload
 
 from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RESET, ROTATE, SIFT, STORE
+from fmdesk.model.cancellation import cancellable
 from fmdesk.runner.decode import field_names, text
-from fmdesk.trace.pages import Pages, is_row, require
-from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, Node, Value
+from fmdesk.trace.pages import Pages, is_reference, is_row, require
+from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, LazyItems, Node, PlainRows, Value
 
 GLOBALS = 0
 """The node that holds the subject's globals."""
@@ -22,6 +23,7 @@ GONE = object()
 
 _LEAST_SPACING = 512
 _EAGER_ITEMS = 64
+_PLAIN_NUMBERS = {int, float}
 
 
 class Checkpoint(NamedTuple):
@@ -109,6 +111,14 @@ class Heap:
     def size(self, oid: int) -> int:
         """How many places the node has in the end."""
         return len(self.histories[oid].live if oid in self.histories else self.row(oid)[2])
+
+    def plain_row(self, frozen: Any) -> list[Any] | None:
+        """What it refers to, if that is a list or a tuple of numbers which never changes, such as a point."""
+        if not is_reference(frozen) or frozen[0] in self.histories:
+            return None
+        row = self.row(frozen[0])
+        is_plain = row[0] == row[1] and row[0] in (LIST, TUPLE) and not row[3]
+        return row if is_plain and _PLAIN_NUMBERS.issuperset(map(type, row[2])) else None
 
     def birth(self, oid: int) -> int:
         """The step that first put the node within the recording's sight."""
@@ -280,16 +290,25 @@ class RecordedNode(Node):
         return table.keys if self.type_name == "dict_keys" else table.items
 
 
-class _Values(Sequence[Value]):
+class _Values(LazyItems):
     def __init__(self, moment: Moment, frozen: list[Any]) -> None:
         self._moment, self._frozen = moment, frozen
         self._held: set[Node] = set()
+
+    def plain_rows(self) -> PlainRows | None:
+        kinds, numbers, plain_row = set(), [], self._moment.heap.plain_row
+        for frozen in cancellable(self._frozen):
+            if not (row := plain_row(frozen)):
+                return None
+            kinds.add(row[0])
+            numbers.append(tuple(row[2]))
+        return PlainRows(kinds.pop(), numbers) if len(kinds) == 1 else None
 
     def __len__(self) -> int:
         return len(self._frozen)
 
     def __iter__(self) -> Iterator[Value]:
-        return map(self._value, self._frozen)
+        return map(self._value, cancellable(self._frozen))
 
     @overload
     def __getitem__(self, index: int) -> Value: ...

@@ -4,8 +4,8 @@ That is long after the child has gone, so nothing here raises: what is malformed
 """
 
 import binascii
+import contextlib
 import functools
-import json
 import threading
 from array import array
 from bisect import bisect_right
@@ -16,8 +16,9 @@ from fmdesk.child.layout import VIEWS
 from fmdesk.child.recording.codes import EXCEPTION, FUNCTION, KINDS, PAGE, TEXT
 from fmdesk.child.wire import Message
 from fmdesk.diff.lines import source_lines
+from fmdesk.model.cancellation import Cancelled, checkpoint
 from fmdesk.model.case import Version
-from fmdesk.runner import decode
+from fmdesk.runner import decode, messages
 from fmdesk.runner.decode import text, whole
 from fmdesk.values.nodes import DICT, LIST, OBJECT, SET, TUPLE, Opaque, Value
 from fmdesk.values.nodes import KINDS as NODE_KINDS
@@ -25,6 +26,9 @@ from fmdesk.values.nodes import KINDS as NODE_KINDS
 UNREADABLE = Opaque("unreadable", "<unreadable>")
 _UNREADABLE_ROW: list[Any] = [OBJECT, UNREADABLE.text, [], []]
 SHORT_KEY = 16
+_LONG_PAGE, _MOST_SHORT_PAGES, _MOST_LONG_PAGES = 1 << 15, 128, 256
+"""All that is kept decoded is freed in one go with the recording, and the window waits for that.
+A page with a long list in it is kept apart, so that going through the list's items does not push it out."""
 
 
 def is_reference(frozen: Any) -> bool:
@@ -65,7 +69,9 @@ class Pages:
         self.count = 0
         self._starts: list[int] = []
         self._sent: list[tuple[int, str]] = []
-        self._page = functools.lru_cache(maxsize=512)(functools.partial(_decoded, self._sent))
+        decoded = functools.partial(_decoded, self._sent)
+        self._short_page = functools.lru_cache(_MOST_SHORT_PAGES)(decoded)
+        self._long_page = functools.lru_cache(_MOST_LONG_PAGES)(decoded)
         self._identities: dict[int, Hashable] = {}
         self._tokens: dict[Hashable, object] = {}
         self._strands: list[_Strand] = []
@@ -110,7 +116,8 @@ class Pages:
         if not 0 <= oid < self.count:
             return _UNREADABLE_ROW
         page = bisect_right(self._starts, oid) - 1
-        rows, place = self._page(page), oid - self._starts[page]
+        rows = (self._long_page if len(self._sent[page][1]) > _LONG_PAGE else self._short_page)(page)
+        place = oid - self._starts[page]
         return rows[place] if place < len(rows) else _UNREADABLE_ROW
 
     def identity(self, key: Any) -> Hashable:
@@ -142,10 +149,18 @@ class Pages:
                 pending += [(oid, True), *((item[0], False) for item in items if is_reference(item))]
 
 
+class _Page(list[list[Any]]):
+    def __del__(self) -> None:
+        """Freeing a recording is long work too, and can be held up between its pages."""
+        with contextlib.suppress(Cancelled):
+            checkpoint()
+
+
 def _decoded(sent: list[tuple[int, str]], number: int) -> list[list[Any]]:
     count, text = sent[number]
     try:
-        return [row if is_row(row) else _UNREADABLE_ROW for row in json.loads(text)[:count]]
+        rows = messages.loads(text, checkpoint)[:count]
+        return _Page(row if is_row(row) else _UNREADABLE_ROW for row in rows)
     except decode.MALFORMED:
         return []
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from fmdesk.model.cancellation import cancellable
 from fmdesk.trace.pages import Pages, is_reference
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import LIST, TUPLE, Node, Value, are_comparable, same
@@ -78,12 +79,14 @@ class Twins:
                 equal = False
             elif rows[0][0] in (LIST, TUPLE) or (keys and keys == other_keys and list not in map(type, keys)):
                 equal &= len(items) == len(other_items)
-                for first, second in zip(items, other_items, strict=False):
+                for first, second in zip(cancellable(items), other_items, strict=False):
                     if not (is_reference(first) and is_reference(second)):
                         equal = equal and self.equal(first, second, steps)
                     elif (first[0], second[0]) not in self._pairs:
-                        self._join((first[0], second[0]))
-                        pending.append((first[0], second[0]))
+                        # Equal points never part, and there are too many to keep track of.
+                        if not (row := left.heap.plain_row(first)) or row != right.heap.plain_row(second):
+                            self._join((first[0], second[0]))
+                            pending.append((first[0], second[0]))
                     elif self._is_fresh((first[0], second[0]), steps):
                         equal = False
             else:

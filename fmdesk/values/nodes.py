@@ -1,11 +1,12 @@
 """A program's values as the application sees them: inert, and with identity kept."""
 
 import zlib
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
@@ -118,13 +119,29 @@ class Block:
         return made.get(oid) or made.setdefault(oid, Node(oid, self.kind, self.kind, list(self.rows[oid])))
 
 
-class Rows(Sequence[Node]):
-    """The items of a long list that are all in one block. Bulk work takes `numbers`, and makes no nodes."""
+class PlainRows(NamedTuple):
+    kind: str
+    numbers: list[tuple[Any, ...]]
+
+
+class LazyItems(Sequence["Value"]):
+    """The items of a long list. Each gets its Node only when it is looked at."""
+
+    @abstractmethod
+    def plain_rows(self) -> PlainRows | None:
+        """For bulk work, if all are lists, or all tuples, of plain numbers. It makes no nodes."""
+
+
+class Rows(LazyItems):
+    """Those that are all in one block."""
 
     def __init__(self, block: Block, oids: Sequence[int]) -> None:
         """Raises KeyError if one is not in the block."""
         self.block, self.oids = block, oids
         self.numbers = list(map(block.rows.__getitem__, oids))
+
+    def plain_rows(self) -> PlainRows:
+        return PlainRows(self.block.kind, self.numbers)
 
     def __len__(self) -> int:
         return len(self.oids)
@@ -179,9 +196,9 @@ def same(first: Value, second: Value) -> bool:
         parts = _in_own_order if left.type_name == right.type_name == _ORDERED else ordered_parts
         if equal := equal and not (known and left.known.unlike is known.like):
             work += len(left.items)
-            if _are_equal_rows(left, right):
-                continue
-            for one, other in zip(parts(left), parts(right), strict=True):
+            in_bulk = _are_equal_rows(left.items, right.items) if left.kind in (LIST, TUPLE) else None
+            equal = in_bulk is not False
+            for one, other in zip(parts(left), parts(right), strict=True) if in_bulk is None else ():
                 if isinstance(one, Node) and isinstance(other, Node):
                     # Most nodes are rows of atoms, such as points, which Python compares far faster.
                     if one.type_name == other.type_name and one.kind in (LIST, TUPLE) and one not in glanced:
@@ -203,11 +220,19 @@ def same(first: Value, second: Value) -> bool:
     return True
 
 
-def _are_equal_rows(left: Node, right: Node) -> bool:
-    ours, theirs = left.items, right.items
-    if not (type(ours) is Rows and type(theirs) is Rows):
-        return False
-    return ours.block.kind == theirs.block.kind and ours.numbers == theirs.numbers
+def _are_equal_rows(left: Sequence[Value], right: Sequence[Value]) -> bool | None:
+    """None unless both are long lists of plain rows. They have one length."""
+    if type(left) is list or not (isinstance(left, LazyItems) and isinstance(right, LazyItems)):
+        return None
+    if not ((ours := left.plain_rows()) and (theirs := right.plain_rows())):
+        return None
+    return ours.kind == theirs.kind and (
+        ours.numbers == theirs.numbers
+        or all(
+            one == other or (len(one) == len(other) and all(map(same, one, other)))
+            for one, other in zip(ours.numbers, theirs.numbers, strict=True)
+        )
+    )
 
 
 def are_comparable(kind: str, name: str, other_name: str) -> bool:

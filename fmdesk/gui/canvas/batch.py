@@ -27,6 +27,11 @@ class View(NamedTuple):
     def pixels(self, points: Floats) -> Floats:
         return points * self.scale + self.shift
 
+    def in_data(self) -> "View":
+        """The same area in the data's own coordinates, to tell what it holds without converting it all."""
+        corners = (np.array([self.low, self.high]) - self.shift) / self.scale
+        return View(np.ones(2), np.zeros(2), corners.min(axis=0), corners.max(axis=0))
+
     def holds(self, pixels: Floats, margin: float = 0) -> NDArray[np.bool_]:
         x, y = pixels[:, 0], pixels[:, 1]
         (left, top), (right, bottom) = self.low - margin, self.high + margin

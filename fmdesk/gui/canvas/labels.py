@@ -109,14 +109,15 @@ class Labels:
         return middles - half, middles + half
 
     def _vertex_numbers(self, batch: Batch) -> None:
-        pixels = self._view.pixels(batch.points)
-        shown = np.flatnonzero(self._view.holds(pixels))
+        view = self._view
+        shown = np.flatnonzero(view.in_data().holds(batch.points))
         shown = shown[:: max(1, len(shown) // 1000)]
         numbers: dict[tuple[float, ...], list[str]] = {}
-        for point in self._thinned(shown, pixels[shown]):
+        chosen = self._thinned(shown, view.pixels(batch.points[shown]))
+        for point, pixel in zip(chosen, view.pixels(batch.points[chosen]).tolist(), strict=True):
             vertex, points = batch.vertices[point], batch.shape_at(point).points
             if not (vertex and vertex == len(points) - 1 and points[0] == points[-1]):
-                numbers.setdefault(tuple(pixels[point]), []).append(str(vertex))
+                numbers.setdefault(tuple(pixel), []).append(str(vertex))
         for (x, y), together in numbers.items():
             text = ",".join(together[:4]) + ("…" if len(together) > 4 else "")
             # Brackets, so that the input's numbers differ from the result's by more than colour.

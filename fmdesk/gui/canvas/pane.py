@@ -81,7 +81,7 @@ class CanvasPane(QWidget):
         session.pictures.picked_changed.connect(self._light)
         session.jobs.changed.connect(self._caption)
         session.stepper.changed.connect(self._arrange)
-        session.selection.view_changed.connect(self._arrange)
+        session.selection.view_changed.connect(self._follow_view)
         theme.changed.connect(self._refresh)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -118,6 +118,13 @@ class CanvasPane(QWidget):
             self._painted.request()
         else:
             self._blank.request()
+
+    def _follow_view(self) -> None:
+        """The new view's first frame is painted before a recording takes the processor."""
+        self._arrange()
+        if any(self._session.pictures.drawn):
+            self._session.jobs.pictures_first.take()
+            self._painted.postpone()
 
     def _arrange(self) -> None:
         pictures = self._session.pictures
