@@ -1,6 +1,7 @@
 """Checks that Qt can start. When it cannot, Qt aborts the process and leaves nothing to catch."""
 
 import builtins
+import contextlib
 import ctypes
 import importlib.util
 import os
@@ -100,13 +101,25 @@ def prepare_display(needs_screen: bool) -> None:
 
 
 def load_qt() -> None:
-    """Import PySide, without two things that would each add a twentieth to the launch."""
+    """Import PySide and pyqtgraph, without three things that together would add a third to the launch."""
     # NumPy's threads spin on the other cores as it loads, and the window does no linear algebra.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     plain = builtins.__import__
     importlib.import_module("PySide6.QtCore")
     # PySide's hook reads the source of every later import, to look for its `__feature__` switches.
     builtins.__import__ = plain
+    if "pyqtgraph" in sys.modules:
+        return
+    # pyqtgraph copies every name in these to modules of its own, and PySide then builds all their classes.
+    # So it is given the modules themselves, and meanwhile they list no names.
+    names = ("QtCore", "QtGui", "QtWidgets")
+    modules = {f"pyqtgraph.Qt.{name}": importlib.import_module(f"PySide6.{name}") for name in names}
+    sys.modules.update(modules)
+    with contextlib.ExitStack() as listings:
+        for module in modules.values():
+            listings.callback(setattr, module, "__dir__", module.__dir__)
+            vars(module)["__dir__"] = list
+        importlib.import_module("pyqtgraph")
 
 
 def missing_libraries(*groups: str) -> list[Library]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fmdesk.api.overview import ContactSheet
 from fmdesk.api.rendering import CANNOT_START
-from fmdesk.gui.display import prepare_display
+from fmdesk.gui.display import load_qt, prepare_display
 from fmdesk.model.errors import FmdeskError
 
 
@@ -16,6 +16,7 @@ def main(folder: Path) -> None:
     if sys.platform == "linux":  # Elsewhere, only the system's own platform finds its fonts.
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     prepare_display(needs_screen=False)
+    load_qt()
     from PySide6.QtWidgets import QApplication
 
     from fmdesk.gui.canvas.export import Panel, Sheet

@@ -185,3 +185,14 @@ def test_other_systems_are_left_alone(system, monkeypatch):
     monkeypatch.setattr(display, "sys", SimpleNamespace(platform=system))
     prepare_display(needs_screen=True)
     assert PLATFORM not in os.environ
+
+
+def test_the_quick_import_leaves_qt_whole():
+    program = (
+        "from fmdesk.gui.display import load_qt; load_qt(); import pyqtgraph, PySide6.QtWidgets as widgets;"
+        "assert 'QWizard' in dir(widgets); assert pyqtgraph.QtWidgets.QWizard is widgets.QWizard;"
+        "pyqtgraph.mkQApp(); assert pyqtgraph.plot([1, 3, 2]).grab().width()"
+    )
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
