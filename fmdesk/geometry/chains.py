@@ -22,6 +22,8 @@ from fmdesk.values.nodes import OBJECT, SET, Value
 
 _ASKED = names.QUERY_WORDS + " pair"
 _WALKED = "the program goes along its edges"
+_APART = "each is taken by itself"
+_SAID = "the contract says so"
 
 
 class _Vote(NamedTuple):
@@ -43,6 +45,13 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, extras: float) -> tuple
     long = [points for one in holder.nodes[:24] if len(points := layout.vertices(one) or []) > 3]
     shape, words = list(_by_shape(long)), list(_by_words(holder, clues))
     use = list(_by_use(holder, (*holder.pattern, EACH, *layout.x.first), clues))
+    is_walked = any(vote.reason == _WALKED for vote in use)
+    is_named = any(vote.form != POINT and vote.weight >= 2 for vote in words)
+    if is_walked and is_named:  # The stops of a route may have names, and be called points.
+        words, extras = [vote for vote in words if vote.form != POINT], 0
+    elif _Vote(POINT, 1.5, _APART) in use:
+        # A noun that is not said of this very list does not outweigh what the program does with it.
+        words = [vote._replace(weight=1) if vote == _Vote(PATH, 2, _SAID) else vote for vote in words]
     scores, reasons = {POINT: 0.3 + extras, RING: 0.1 * bool(holder.holder), PATH: 0.0}, dict[str, str]()
     for form, weight, reason in (*shape, *words, *use, *[_Vote(clues.chain, 1.5)] * bool(clues.chain)):
         scores[form] += weight
@@ -98,9 +107,7 @@ def _by_words(holder: Part, clues: Clues) -> Iterator[_Vote]:
     rivals = sum(one.kind == MANY and one.parts[0].kind == RECORD for one in holder.root.walk()) > 1
     is_late = not set(joined[:1]) <= set(forms_named(text.split(". ")[0]))
     if joined or not (clues.chain and hinted(text, "vertex vertices")):
-        yield from _votes(
-            joined or forms, 2.6 if said else 1 if rivals or is_late else 2, "the contract says so"
-        )
+        yield from _votes(joined or forms, 2.6 if said else 1 if rivals or is_late else 2, _SAID)
 
 
 def _by_use(holder: Part, x: Path, clues: Clues) -> Iterator[_Vote]:
@@ -115,7 +122,7 @@ def _by_use(holder: Part, x: Path, clues: Clues) -> Iterator[_Vote]:
         elif beside < rest + 0.15:
             yield _Vote(POINT, 0.8)
     elif usage.is_used(x) and not usage.has_meetings(holder.pattern):
-        yield _Vote(POINT, 1.5)  # Each is taken by itself.
+        yield _Vote(POINT, 1.5, _APART)
 
 
 def _is_looked_up(row: Part, table: Part, clues: Clues) -> bool:

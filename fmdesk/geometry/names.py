@@ -1,7 +1,7 @@
 """What names say: those of fields and variables, and the layouts that a contract spells out."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,12 @@ from fmdesk.geometry.figures import BOX, CIRCLE, PATH, POINT, RING, SEGMENT, TRI
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 _LONGEST_CODE_LINE = 200
+_PLURALS = (
+    ("(?<=vert)ices", "ex"),
+    ("ies", "y"),
+    ("((?<=ie|ea)|(?<=l))ves", "f"),
+    ("(((?<=ss|ch|sh)|(?<=x))es|(?<!s)s)", ""),
+)
 _NOUNS = {
     POINT: "point pt centroid site anchor seed particle landmark coordinate coord vertex vertices vert"
     " waypoint location city cities station star",
@@ -19,7 +25,8 @@ _NOUNS = {
     TRIANGLE: "triangle tri",
     RING: "ring polygon poly shell hole outline contour exterior interior footprint hull cycle multipolygon"
     " loop fence geofence quadrilateral",
-    PATH: "polyline linestring path route track trajectory stroke trail trace bezier spline line curve chain",
+    PATH: "polyline linestring path route track trajectory stroke trail trace bezier spline line curve chain"
+    " walk",
 }
 _PHRASES = {
     "closed (?:curve|path|polyline|chain|line|route|track)": "ring",
@@ -27,7 +34,7 @@ _PHRASES = {
     "line[ -]segment": "segment",
     "ring.?buffer|(?:hash|token).ring|segment.tree|(?:floating|fixed|decimal|code).point": "thing",
     "(?:time|sliding).window|(?:upper|lower).bound|least.square|file.path|line.number": "thing",
-    "(?:csv|text|log|input|source).line": "thing",
+    "(?:csv|text|log|input|source).line|(?:in|by|along) a straight.line|straight.line distance": "thing",
 }
 _FORM_OF = {noun: form for form, nouns in _NOUNS.items() for noun in nouns.split()}
 GEOMETRY_WORDS = (
@@ -54,7 +61,16 @@ WORLD_WORDS = "world bound boundary extent root universe domain arena"
 def words(text: str) -> frozenset[str]:
     """In lower case, and also without a plural's s."""
     found = {word.lower() for word in _WORD.findall(text)}
-    return frozenset(found | {word.removesuffix("s") for word in found if len(word) > 3})
+    return frozenset(
+        found | {word.removesuffix("s") for word in found if len(word) > 3} | set(map(singular, found))
+    )
+
+
+def singular(word: str) -> str:
+    for plural, one in _PLURALS if len(word) > 3 else ():
+        if (found := re.subn(f"{plural}$", one, word))[1]:
+            return found[0]
+    return word
 
 
 @lru_cache(maxsize=32)
@@ -108,6 +124,8 @@ _KINDS = {
     "angle": r"ang|angle|theta|rot|rotation|deg|degrees|yaw",
 }
 _AXES = (
+    (r"eastings?", "x", ("place",)),
+    (r"northings?", "y", ("place",)),
     (r"left|west", "x", ("low",)),
     (r"right|east", "x", ("high",)),
     (r"south", "y", ("low",)),
@@ -132,7 +150,8 @@ def sense(name: str) -> Sense:
     squashed = name[:40].lower().replace("_", "").replace(" ", "")
     if (found := _sense(squashed)).kinds:
         return found
-    return _sense(squashed.removesuffix("s"))
+    last = name.rpartition("_")[2].lower()
+    return _sense(f"t{last}" if last in ("w", "h") else squashed.removesuffix("s"))  # As in `tile_w`.
 
 
 def _sense(name: str) -> Sense:
@@ -180,6 +199,15 @@ def given_and_returned(contract: str) -> tuple[str, str]:
     return contract[: found.start()], contract[found.end() :] + (
         " " + re.sub(r"[][()]", "", lead[0]) if lead else ""
     )
+
+
+def said_of_arguments(contract: str, arguments: Iterable[str]) -> str:
+    """One may be brought in only beside the result, as in "return those inside the box band [x, y, w, h]"."""
+    given, returned = given_and_returned(contract)
+    late = (
+        re.search(rf"(?:\w+ )?\b{re.escape(name)} (?:= )?{_SPELLED.pattern}", returned) for name in arguments
+    )
+    return " ".join([given, *(f"{found[0]}." for found in late if found)])
 
 
 @lru_cache(maxsize=64)

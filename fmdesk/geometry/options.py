@@ -160,11 +160,30 @@ def _tears_a_record(option: Option, row: Row) -> bool:
 
 
 def _is_half_a_box(option: Option, row: Row) -> bool:
-    """Two of a record's four sides are no point."""
+    """Two of a record's four sides are no point, nor the end of any figure."""
     sides = [
         one for one in row.free if one.record is option.record and one.kinds & {"low", "high"} and one.axes
     ]
-    return option.form == POINT and len(sides) == 4 and set(option.first) < set(sides)
+    return len(sides) == 4 and 0 < len(set(option.fields) & set(sides)) < 4
+
+
+def _joins_two_circles(option: Option, row: Row) -> bool:
+    """In `x0, y0, r0, x1, y1, r1` each end has a radius of its own."""
+    if option.extent is not Extent.ENDS or not option.second:
+        return False
+    return all(
+        any(y.before(one) == 1 and one.fit("", "radius") > 0.5 for one in row.free)
+        for _, y in (option.first, option.second)
+    )
+
+
+def _is_part_of_a_column(option: Option, row: Row) -> bool:
+    """A list such as `heights` has a number for each of some things, however long it is in every fixture."""
+    record = option.record
+    is_list = not (record.holder or record.nodes[0].keys) and len(record.parts) > 4
+    is_plural = isinstance(record.key, str) and record.key.endswith("s")
+    is_unnamed = not (row.nouns.get(record) or option.place_named > 0)
+    return is_list and is_plural and is_unnamed and all(one.kind == NUMBER for one in record.parts)
 
 
 def _is_backwards(option: Option, row: Row) -> bool:
@@ -177,6 +196,12 @@ def _is_backwards(option: Option, row: Row) -> bool:
 def _is_subscripts(option: Option, row: Row) -> bool:
     """The ends of a graph's edge are often called x and y."""
     return all(row.usage.has("index", one.slot) and not row.usage.is_used(one.slot) for one in option.first)
+
+
+def _is_a_size(option: Option, row: Row) -> bool:
+    """A width and a height go into distances too."""
+    senses = [names.sense(one.part.key) for one in option.first if isinstance(one.part.key, str)]
+    return senses == [("x", ("size",)), ("y", ("size",))]
 
 
 def _is_a_fraction(option: Option, row: Row) -> bool:
@@ -217,8 +242,11 @@ def is_displacement(pair: Pair, row: Row) -> bool:
 
 
 def _is_a_reach(option: Option, row: Row) -> bool:
-    """A point may have a range or a sight, and still be no circle."""
+    """A point may have a range or a sight, and still be no circle: it may also face some way."""
     if option.form != CIRCLE or not option.size:
+        return False
+    rest = [one for one in row.free if one not in option.fields and not row.is_id(one.part)]
+    if row.part.holder and not rest and row.usage.has("radius", option.size.slot):
         return False
     part, said = option.size.part, row.clues.said
     name = part.key if isinstance(part.key, str) else row.spelled.get(part, (0, ""))[1]
@@ -289,8 +317,11 @@ _OBJECTIONS = (
     _is_of_unrelated_arguments,
     _tears_a_record,
     _is_half_a_box,
+    _joins_two_circles,
+    _is_part_of_a_column,
     _is_backwards,
     _is_subscripts,
+    _is_a_size,
     _is_a_fraction,
     _is_a_displacement,
     _is_a_reach,

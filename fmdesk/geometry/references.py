@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fmdesk.geometry.figures import PATH, POINT, RING, Bounds, Figure, around, atoms
-from fmdesk.geometry.names import QUERY_WORDS, WORLD_WORDS, hinted
+from fmdesk.geometry.names import QUERY_WORDS, WORLD_WORDS, hinted, singular
 from fmdesk.geometry.numbers import is_number, label_text, point_text
 from fmdesk.geometry.paths import follow
 from fmdesk.geometry.schema import EACH, untagged
@@ -45,13 +45,7 @@ class Thing:
 
 def _singular(word: str) -> str:
     """What one of a list with this name is called, if the name says."""
-    if len(word) < 4 or word in ("coordinates", "coords"):
-        return ""
-    return (
-        "vertex"
-        if word == "vertices"
-        else re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<!s)s$", "", re.sub("ies$", "y", word))
-    )
+    return "" if len(word) < 4 or word in ("coordinates", "coords") else singular(word)
 
 
 class Table:

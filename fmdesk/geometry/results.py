@@ -337,7 +337,9 @@ class _Interpreter:
                 drawn = any(one.pattern[: len(inner.pattern)] == inner.pattern for one in self.plan.readings)
                 if spoken or table.is_query or ((varied or len(lists) < 3) and not shuffled and not drawn):
                     options.append((self._preference(table, phrase, "") + 2 * table.is_query, name))
-        return max(options)[1] if options else ""
+        options.sort(reverse=True)
+        # Of two lists that are always as long as each other, a guess would pin the values on the wrong one.
+        return options[0][1] if options and (len(options) < 2 or options[0][0] > options[1][0]) else ""
 
     # Readers
 

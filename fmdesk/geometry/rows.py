@@ -169,6 +169,7 @@ class Row:
         own, is_result = names.words(record.name) - {"a", "x"}, self.clues.is_result
         named = [one for one in fitting if own & names.words(f"{one.before[-40:]} {one.after}")]
         named.sort(key=lambda one: not own & names.words(" ".join(one.before.split()[-3:])))
+        named = [one for one in fitting if is_tag(record.key) and record.name in one.names[:2]] or named
         # A layout that is said of no argument by name may stand for several, unless it is no position.
         is_alone = self._is_alone(record, len(atoms))
         general = (is_alone or len({one.names for one in fitting}) == 1) and sense(
@@ -233,6 +234,11 @@ def _within(record: Part, numbers: list[Part], part: Part, own: list[Name]) -> l
     """In `min[0]` and `size.x`, the record says what the number is, and the field only its axis."""
     if not (record.holder or isinstance(record.key, str)) and record.parent and record.parent.holder:
         return own  # The name is that of the whole row.
+    whole = sense(record.key) if isinstance(record.key, str) else Sense()
+    if whole.axis and len(numbers) == len(record.parts) == 2 and not record.nodes[0].keys:
+        return [
+            Name(record.name, 1, Sense(whole.axis, (("low",), ("high",))[numbers.index(part)]))
+        ]  # A range.
     senses = map(sense, [record.name, *sorted(names.words(record.name))])
     kinds = next((one.kinds for one in senses if one.kinds and not one.axis), ())
     if len(record.parts) not in (2, 3) or not kinds or kinds[0] in ("radius", "id", "other", "angle"):

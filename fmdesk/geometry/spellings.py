@@ -110,6 +110,21 @@ def _are_positions(part: Part) -> bool:
     return small and max(map(len, lists)) > 3
 
 
+def _index_a_table(part: Part) -> bool:
+    """Whether every number is a position in some list of rows beside it, as a face's corners are."""
+
+    def fits(table: Part) -> bool:
+        lengths = {at: len(node.items) for at, node in zip(table.fixtures, table.nodes, strict=False)}
+        return all(
+            type(item) is int and 0 <= item <= lengths.get(at, 0)
+            for at, node in zip(part.fixtures, part.nodes, strict=False)
+            for item in node.items
+        )
+
+    tables = (one for one in part.root.walk() if one.kind == MANY and one.parts[0].kind == RECORD)
+    return any(fits(table) for table in tables if not table.holder and table is not part.holder)
+
+
 def _stride(part: Part, said: str) -> int:
     """How many numbers make a row, if this may be a flat list of rows."""
     if not _numbers_only(part):
@@ -126,6 +141,8 @@ def _stride(part: Part, said: str) -> int:
     if hinted(part.name, "idx indices face tri triangle") and not part.holder and _are_positions(part):
         return 0 if any(len(items) % 3 for items in lists) else 3
     if any(len(items) % stride for items in lists) or max(map(len, lists)) < max(6, stride + 2):
+        return 0
+    if part.holder and _index_a_table(part):
         return 0
     shut = all(list(items[:2]) == list(items[-2:]) for items in lists)
     named = RING in forms or PATH in forms or bool(stepped or _FLAT.search(said))
@@ -151,9 +168,19 @@ def _parallel(part: Part, said: str) -> list[Value]:
             else None
         )
         in_step = lengths[0] > 2 and ((zipped and lengths[0] != 4) or hinted(said, "parallel"))
-        if len(numeric) > 1 and (axes >= {"x", "y"} or len(set(lengths)) > 1 or in_step):
+        if (
+            len(numeric) > 1
+            and not _are_ranges(numeric)
+            and (axes >= {"x", "y"} or len(set(lengths)) > 1 or in_step)
+        ):
             return [inner.key for inner in together]
     return []
+
+
+def _are_ranges(lists: list[Part]) -> bool:
+    """As in `{"x": [low, high], "y": [low, high]}`, which is one box and not two points."""
+    ends = [[real(one) for one in node.items if is_number(one)] for part in lists for node in part.nodes]
+    return all(len(pair) == 2 and pair[0] <= pair[1] for pair in ends)
 
 
 def _is_columns(part: Part, said: str) -> bool:

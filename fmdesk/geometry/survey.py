@@ -231,7 +231,7 @@ class Survey:
                 own, flat = stated_readings(text, pattern, values)
                 readings, spellings, claimed = [*readings, *own], [*spellings, *flat], [*claimed, pattern]
         clues = Clues(
-            names.given_and_returned(self.contract)[0],
+            names.said_of_arguments(self.contract, (one.name for one in places.values() if one.name)),
             self.usage,
             one_by_one=names.asked_about(self.contract),
         )

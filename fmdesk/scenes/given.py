@@ -44,10 +44,15 @@ class InputView:
             else:
                 yield from self._group(group)
         yield from self._sight_lines()
-        yield from self._reach()
+        if self._reach:
+            name, circle = self._reach
+            layer = replace(_QUERY, name=name, stroke=Stroke.DOTTED, width=1, fill=0.04)
+            yield shape_of("reach", layer, circle, detail=f"Within {name} of {self.inputs.probes[0].name}")
 
     @property
     def queries(self) -> list[Bounds]:
+        if self._reach:
+            return [self._reach[1].bounds]
         return [
             one.bounds for group in filter(self._is_query, self.inputs.groups) for one in group.figures[:20]
         ]
@@ -158,16 +163,16 @@ class InputView:
                 ends = [start.figures[0].points[0], end.figures[0].points[0]]
                 yield Shape("ray", _query_layer(PATH, "query" if self.tree else first), Form.PATH, ends)
 
-    def _reach(self) -> Iterator[Shape]:
+    @cached_property
+    def _reach(self) -> tuple[str, Figure] | None:
         """Round a lone point, a distance that is given beside it and that things are tested against."""
         probes, usage, given = self.inputs.probes, self.found.survey.usage, self.found.evidence.arguments
         if len(probes) != 1 or probes[0].figures[0].form != POINT:
-            return
+            return None
         radii = [one for one in given if is_number(one.value) and usage.has("radius", (one.name,))]
-        for radius in radii if len(radii) == 1 and not probes[0].figures[0].heading else ():
-            circle = Figure(CIRCLE, probes[0].figures[0].points, radius.value)  # type: ignore[arg-type]
-            layer = replace(_QUERY, name=radius.name, stroke=Stroke.DOTTED, width=1, fill=0.04)
-            yield shape_of("reach", layer, circle, detail=f"Within {radius.name} of {probes[0].name}")
+        if len(radii) != 1 or probes[0].figures[0].heading:
+            return None
+        return radii[0].name, Figure(CIRCLE, probes[0].figures[0].points, radii[0].value)  # type: ignore[arg-type]
 
     @cached_property
     def _referred(self) -> set[Thing]:
