@@ -75,7 +75,7 @@ def import_git(
     form = whole_case_form(path)
     check_name(path, is_folder=form == FOLDER)
     repository = Repository(Path(repo))
-    change = project.Change.of(repository, commit or None, broken, fixed)
+    change = project.Fix.of(repository, commit or None, broken, fixed)
     context = new_context(python or project.default_interpreter(repository), timeout, trust)
     context = permit_files(replace(context, cancel=inherited()), Path(repo))
     with user.get().progress("Running the tests"):

@@ -20,7 +20,6 @@ from fmdesk.api.result import Line, Result
 from fmdesk.api.running import inspect
 from fmdesk.model.case import BROKEN, Case
 from fmdesk.model.errors import InputError
-from fmdesk.model.project import Tree
 from fmdesk.trace.comparison import MOST_DIFFERENCES
 from fmdesk.trace.recording import KIND_NAMES, Recording
 from fmdesk.values.nodes import ABSENT
@@ -51,7 +50,7 @@ class Step:
     @classmethod
     def of(cls, recording: Recording, step: int) -> "Step":
         frame, outcome = recording.snapshot(step).stack[-1], recording.outcome(recording.moment(step))
-        in_project = isinstance(recording.version.files, Tree)
+        in_project = recording.version.of_project
         return cls(
             recording.version.name,
             step,

@@ -13,7 +13,7 @@ from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Status
 from fmdesk.model.project import Project, Tree, is_test_module, source_files
 from fmdesk.runner.pool import Context
-from fmdesk.runner.project import Session, missing_package
+from fmdesk.runner.project import PytestRun, missing_package
 from fmdesk.storage.interpreters import active_interpreter, interpreter_in
 from fmdesk.values.text import listed, plural, shorten
 
@@ -32,7 +32,7 @@ _MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Change:
+class Fix:
     """From one revision to another. Either may be the working tree."""
 
     repository: Repository
@@ -42,9 +42,7 @@ class Change:
     """If it is just one."""
 
     @classmethod
-    def of(
-        cls, repository: Repository, commit: str | None, broken: str | None, fixed: str | None
-    ) -> "Change":
+    def of(cls, repository: Repository, commit: str | None, broken: str | None, fixed: str | None) -> "Fix":
         if commit is None:
             given = (one or WORKING_TREE for one in (broken, fixed))
             before, after = (one if one == WORKING_TREE else repository.commit(one).id for one in given)
@@ -88,9 +86,7 @@ def default_interpreter(repository: Repository) -> str | None:
     return active_interpreter() or next(filter(None, own), None)
 
 
-def make_project(
-    context: Context, change: Change, arguments: Sequence[str], output: Path | None = None
-) -> Made:
+def make_project(context: Context, change: Fix, arguments: Sequence[str], output: Path | None = None) -> Made:
     before, after = (change.repository.files(one, output) for one in (change.broken, change.fixed))
     _level_line_ends(*((before, after) if change.broken == WORKING_TREE else (after, before)))
     tests_from = before if change.broken == WORKING_TREE else after
@@ -163,7 +159,7 @@ def _touched_tests(before: Files, after: Files, tests_from: Files, touched: list
 
 
 def _unrun(
-    change: Change, before: Files, after: Files, tests_from: Files, arguments: list[str], touched: list[str]
+    change: Fix, before: Files, after: Files, tests_from: Files, arguments: list[str], touched: list[str]
 ) -> Case:
     where = change.repository.where
     sources = source_files({*before.data, *after.data}, arguments)
@@ -190,17 +186,17 @@ def _unrun(
     )
 
 
-def _run_repair(context: Context, case: Case) -> tuple[Session, list[str]]:
+def _run_repair(context: Context, case: Case) -> tuple[PytestRun, list[str]]:
     """With the stand-in files that it needed, which the session's case then has."""
     added = []
-    while stand_in := _stand_in(fixed := Session(context, case, case.version(FIXED), None).run()):
+    while stand_in := _stand_in(fixed := PytestRun(context, case, case.version(FIXED), None).run()):
         added.append(stand_in[0])
         trees = ((one, one.tree.with_changes({stand_in[0]: stand_in[1].encode()})) for one in case.versions)
         case = replace(case, versions=tuple(replace(one, files=tree) for one, tree in trees))
     return fixed, added
 
 
-def _run_broken(context: Context, fixed: Session) -> Session:
+def _run_broken(context: Context, fixed: PytestRun) -> PytestRun:
     """The repair's run has shown which tests there are, and how long they take."""
     case = fixed.case
     assert case.project
@@ -212,10 +208,10 @@ def _run_broken(context: Context, fixed: Session) -> Session:
     }
     case = replace(case, project=replace(case.project, tests=tuple(fixed.outcomes), seconds=seconds))
     brisk = replace(context, seconds=min(context.seconds, _BROKEN_SECONDS))
-    return Session(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run()
+    return PytestRun(brisk, case, case.version(BROKEN), list(fixed.outcomes)).run()
 
 
-def _stand_in(session: Session) -> tuple[str, str] | None:
+def _stand_in(session: PytestRun) -> tuple[str, str] | None:
     """A file and its text, if the project misses only what building it would write: its version number."""
     files = session.version.files
     for module in filter(_VERSION_MODULE.fullmatch, session.missing):
@@ -236,7 +232,7 @@ def _spelled(distribution: str) -> str:
     return re.sub(r"[-_.]+", "_", distribution).lower()
 
 
-def _why_not_collected(context: Context, fixed: Session) -> str:
+def _why_not_collected(context: Context, fixed: PytestRun) -> str:
     if problem := missing_package(fixed, context.pool.launcher(fixed.case).interpreter):
         return problem
     failures = {name: one for name, one in fixed.uncollected.items() if one.status is not Status.SKIPPED}
@@ -266,7 +262,7 @@ def _not_built(name: str) -> str:
     )
 
 
-def _with_results(case: Case, broken: Session, fixed: Session) -> Case:
+def _with_results(case: Case, broken: PytestRun, fixed: PytestRun) -> Case:
     assert case.project
     passing = [label for label, one in fixed.outcomes.items() if one.status is Status.PASSED]
     project = replace(
@@ -275,7 +271,7 @@ def _with_results(case: Case, broken: Session, fixed: Session) -> Case:
         pass_to_pass=tuple(label for label in passing if broken.outcomes[label].status is Status.PASSED),
     )
 
-    def recorded(version: Version, session: Session) -> Version:
+    def recorded(version: Version, session: PytestRun) -> Version:
         checks = [{"check": label, "passed": session.outcomes[label].passed} for label in project.fixtures]
         passed = all(check["passed"] for check in checks)
         return replace(version, sha256=version.digest, recorded={"passed": passed, "observations": checks})
@@ -286,7 +282,7 @@ def _with_results(case: Case, broken: Session, fixed: Session) -> Case:
     return replace(case, project=project, versions=versions, contract=contract if mended else "", origin="")
 
 
-def _remarks(broken: Session, fixed: Session) -> list[str]:
+def _remarks(broken: PytestRun, fixed: PytestRun) -> list[str]:
     remarks = [
         f"In the {side.version.name} version pytest cannot {f'collect {name}' if name else 'run'}, "
         f"so those tests {fate}: {one.summary}"
@@ -301,7 +297,7 @@ def _remarks(broken: Session, fixed: Session) -> list[str]:
     return remarks
 
 
-def _why_no_case(change: Change, broken: Session, fixed: Session, touched: list[str]) -> str:
+def _why_no_case(change: Fix, broken: PytestRun, fixed: PytestRun, touched: list[str]) -> str:
     failing = [one for one in fixed.outcomes.values() if not one.passed]
     start = "no test fails before the change and passes after it"
     if worse := [one.label for one in failing if broken.outcomes[one.label].passed]:

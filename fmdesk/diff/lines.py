@@ -9,7 +9,6 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from fmdesk.model.case import Version
-from fmdesk.model.project import Tree
 from fmdesk.values.text import plural
 
 _MOST_COMPARISONS = 4_000_000
@@ -174,7 +173,7 @@ def changed_lines(version: Version, other: Version) -> dict[str, list[int]]:
 
 def version_diff(left: Version, right: Version, left_name: str, right_name: str) -> str:
     """The names are for two scripts. A project's files have their own, as git writes them."""
-    if not isinstance(left.files, Tree):
+    if not left.of_project:
         return unified_diff(left.source, right.source, left_name, right_name)
     lines: list[str] = []
     for name, _ in left.changed_files(right):

@@ -96,6 +96,10 @@ class Version:
         return self.files.get(self.entry, "")
 
     @property
+    def of_project(self) -> bool:
+        return isinstance(self.files, Tree)
+
+    @property
     def tree(self) -> Tree:
         """Only a project's version has one."""
         assert isinstance(self.files, Tree)
@@ -104,17 +108,17 @@ class Version:
     @property
     def digest(self) -> str:
         """Of all the code that it runs."""
-        return self.files.digest if isinstance(self.files, Tree) else source_hash(self.source)
+        return self.tree.digest if self.of_project else source_hash(self.source)
 
     def changed_files(self, other: "Version") -> list[tuple[str, str]]:
         """Each file that differs, by its name here and in the other. Two scripts are always one such pair."""
-        if isinstance(self.files, Tree):
-            return [(name, name) for name in self.files.changed(other.tree)]
+        if self.of_project:
+            return [(name, name) for name in self.tree.changed(other.tree)]
         return [(self.entry, other.entry)]
 
     def place(self, location: Location) -> str:
         """For a sentence: "line 3", and in a project, "line 3 of a/b.py"."""
-        return f"line {location.line}" + f" of {location.file}" * isinstance(self.files, Tree)
+        return f"line {location.line}" + f" of {location.file}" * self.of_project
 
     def line(self, location: Location) -> str:
         return "".join(self.files.get(location.file, "").split("\n")[location.line - 1 : location.line])

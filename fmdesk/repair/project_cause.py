@@ -14,7 +14,7 @@ from fmdesk.model.case import BROKEN, Case, Version
 from fmdesk.model.outcome import Outcome, Status
 from fmdesk.repair.cause import Cause, cause_at, changes
 from fmdesk.runner.pool import Context
-from fmdesk.runner.project import Session
+from fmdesk.runner.project import PytestRun
 from fmdesk.trace.align import ONLY_LEFT, ONLY_RIGHT
 from fmdesk.trace.comparison import RunComparison
 from fmdesk.trace.evaluate import lines_run
@@ -26,29 +26,29 @@ _BOUND = re.compile(
 )
 
 
-class Change(NamedTuple):
+class Hunk(NamedTuple):
     file: str
     chunk: Chunk
 
 
-def _changes(broken: Version, repair: Version) -> list[Change]:
+def _changes(broken: Version, repair: Version) -> list[Hunk]:
     return [
-        Change(name, chunk)
+        Hunk(name, chunk)
         for name, _ in broken.changed_files(repair)
         for chunk in changes(broken.files.get(name, ""), repair.files.get(name, ""))
     ]
 
 
-def needed_changes(context: Context, case: Case, repair: Version, test: str, seconds: float) -> list[Change]:
+def needed_changes(context: Context, case: Case, repair: Version, test: str, seconds: float) -> list[Hunk]:
     """Those without which the test fails, and any that there was no time to try."""
     broken, deadline = case.version(BROKEN), time.monotonic() + seconds
-    every, undone = _changes(broken, repair), list[Change]()
+    every, undone = _changes(broken, repair), list[Hunk]()
     every = [change for change in every if not _is_only_wrapped(change, (broken, repair))] or every
 
-    def try_without(group: list[Change]) -> None:
+    def try_without(group: list[Hunk]) -> None:
         if len(undone) + len(group) < len(every) and time.monotonic() < deadline:
             trial = _without(broken, repair, [*undone, *group])
-            if Session(context, case, trial, [test]).run().outcomes[test].status is Status.PASSED:
+            if PytestRun(context, case, trial, [test]).run().outcomes[test].status is Status.PASSED:
                 undone.extend(group)
                 return
         # In halves, since a large commit mostly needs few of its changes.
@@ -59,14 +59,14 @@ def needed_changes(context: Context, case: Case, repair: Version, test: str, sec
     return [change for change in every if change not in undone]
 
 
-def _lines(change: Change, versions: tuple[Version, Version]) -> list[list[str]]:
+def _lines(change: Hunk, versions: tuple[Version, Version]) -> list[list[str]]:
     return [
         source_lines(version.files.get(change.file, ""))[own.start : own.stop]
         for version, own in zip(versions, (change.chunk.left, change.chunk.right), strict=True)
     ]
 
 
-def _is_only_wrapped(change: Change, versions: tuple[Version, Version]) -> bool:
+def _is_only_wrapped(change: Hunk, versions: tuple[Version, Version]) -> bool:
     """As a formatter breaks a long line, or joins one."""
     ours, theirs = _lines(change, versions)
     return (
@@ -75,7 +75,7 @@ def _is_only_wrapped(change: Change, versions: tuple[Version, Version]) -> bool:
     )
 
 
-def _without(broken: Version, repair: Version, undone: list[Change]) -> Version:
+def _without(broken: Version, repair: Version, undone: list[Hunk]) -> Version:
     files: dict[str, bytes | None] = {}
     for name in {change.file for change in undone}:
         files[name] = broken.tree.data.get(name)
@@ -89,7 +89,7 @@ def _without(broken: Version, repair: Version, undone: list[Change]) -> Version:
 
 
 def project_cause(
-    broken: Version, repair: Version, needed: list[Change], outcome: Outcome, comparison: RunComparison | None
+    broken: Version, repair: Version, needed: list[Hunk], outcome: Outcome, comparison: RunComparison | None
 ) -> Cause | None:
     """`outcome` is the broken version's. What it says is the only clue if the test never starts."""
     if not needed:
@@ -102,7 +102,7 @@ def project_cause(
     return cause_at(ours, theirs, found.chunk, repair, len(_changes(broken, repair)) - 1, found.file)
 
 
-def _behind_the_difference(comparison: RunComparison, needed: list[Change], words: set[str]) -> Change | None:
+def _behind_the_difference(comparison: RunComparison, needed: list[Hunk], words: set[str]) -> Hunk | None:
     """The last that either side ran before they part, best in a call that is still running. Else the next.
 
     The names that the parting statement reads are added to `words`.
@@ -113,7 +113,7 @@ def _behind_the_difference(comparison: RunComparison, needed: list[Change], word
         recording = alignment.recordings[side]
         running.update((side, recording.frame(at)) for at in recording.stack(step))
         words.update(_WORD.findall(recording.version.line(recording.location(step))))
-    known: dict[tuple[int, int], Change | None] = {}
+    known: dict[tuple[int, int], Hunk | None] = {}
     last = last_running = None
     for position, mover in enumerate(alignment.movers):
         for side in (one for one in (1, 0) if mover != (ONLY_RIGHT, ONLY_LEFT)[one]):
@@ -130,7 +130,7 @@ def _behind_the_difference(comparison: RunComparison, needed: list[Change], word
     return last_running or last
 
 
-def _change_at(recording: Recording, step: int, side: int, needed: list[Change]) -> Change | None:
+def _change_at(recording: Recording, step: int, side: int, needed: list[Hunk]) -> Hunk | None:
     file, run = recording.site(step).file, lines_run(recording, step)
     for change in needed:
         lines = change.chunk.right if side else change.chunk.left
@@ -139,7 +139,7 @@ def _change_at(recording: Recording, step: int, side: int, needed: list[Change])
     return None
 
 
-def _likelihood(change: Change, versions: tuple[Version, Version], words: set[str]) -> tuple[bool, ...]:
+def _likelihood(change: Hunk, versions: tuple[Version, Version], words: set[str]) -> tuple[bool, ...]:
     lines = [line for own in _lines(change, versions) for line in own]
     bound = {
         word

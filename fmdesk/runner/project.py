@@ -25,6 +25,8 @@ from fmdesk.values.text import value_text
 
 MEGABYTES = 4096
 """Of address space, much of which scientific libraries only reserve."""
+IN_WORDS = "condition"
+"""The type name of an expected value that is no value, but a condition in words."""
 _STARTING_SECONDS, _SLOWDOWN, _WATCHED_SLOWDOWN = 30, 10, 3
 _TELLING_SECONDS = 0.1
 _STATUSES = (Status.PASSED, Status.FAILED, Status.ERROR, Status.SKIPPED, Status.XFAILED)
@@ -37,7 +39,7 @@ _WANTED = {"holds": "something that holds", "lacks": "something without", "is": 
 
 
 @dataclass
-class Session:
+class PytestRun:
     """One version under pytest. Give it no `tests` to run all that the project's arguments collect."""
 
     context: Context
@@ -58,7 +60,7 @@ class Session:
     _running: str | None = None
     _size: int = 0
 
-    def run(self) -> "Session":
+    def run(self) -> "PytestRun":
         for _ in self.steps():
             pass
         return self
@@ -179,14 +181,14 @@ def _wanted(relation: str, value: Value) -> Value:
     if relation == "==":
         return value
     words = _WANTED.get(relation, f"something that is {relation.removeprefix('is ')}")
-    return Opaque("condition", f"{words} {value_text(value, 500)}")
+    return Opaque(IN_WORDS, f"{words} {value_text(value, 500)}")
 
 
 def project_runs(context: Context, case: Case, version: Version) -> Iterator[Run]:
     """The run as it grows, and lastly with `finished` set. The tests run in pytest's own order."""
     assert case.project
     labels, outcomes = case.project.fixtures, list[Outcome]()
-    session = Session(context, case, version, case.project.tests)
+    session = PytestRun(context, case, version, case.project.tests)
     run = Run(version.name, case.variant)
     if prying := _prying(case, version):
         summary = f"It uses `{prying[0]}`, and was not run: that could change the tests or their verdicts"
@@ -219,7 +221,7 @@ def run_of_one(context: Context, case: Case, version: Version, fixture: str) -> 
     run = Run(version.name, case.variant, tuple(known), finished=True)
     if (index := run.find(fixture)) is None or version.candidate:
         return None
-    session = Session(context, case, version, [labels[index]]).run()
+    session = PytestRun(context, case, version, [labels[index]]).run()
     known[index] = replace(session.outcomes[labels[index]], index=index)
     is_usual = known[index].passed == run.outcomes[index].passed and not session.missing
     return replace(run, outcomes=tuple(known)) if is_usual else None
@@ -238,7 +240,7 @@ def _prying(case: Case, version: Version) -> list[str]:
     return sorted(used(version).difference(*map(used, case.own_versions)))
 
 
-def missing_package(session: Session, interpreter: str) -> str:
+def missing_package(session: PytestRun, interpreter: str) -> str:
     """What to tell the user, if it was the interpreter that kept the tests from running."""
     case = session.case
     own = {

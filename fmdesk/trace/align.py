@@ -19,7 +19,6 @@ from fmdesk.child.recording.codes import (
     YIELD,
 )
 from fmdesk.diff.lines import Comparison
-from fmdesk.model.project import Tree
 from fmdesk.trace.pages import Site
 from fmdesk.trace.recording import Recording
 from fmdesk.values.nodes import Value, same
@@ -224,7 +223,7 @@ class Alignment:
 
 
 def _file_pairs(left: Recording, right: Recording) -> list[tuple[str, str]]:
-    if not isinstance(left.version.files, Tree):
+    if not left.version.of_project:
         return [(left.version.entry, right.version.entry)]
     return [(name, name) for name in {site.file for site in (*left.sites, *right.sites)}]
 

@@ -8,7 +8,6 @@ from fmdesk.child.recording.codes import CALL, EXCEPTION, RESUME, RETURN, YIELD
 from fmdesk.diff.lines import changed_lines
 from fmdesk.diff.values import contrast
 from fmdesk.model.outcome import Outcome
-from fmdesk.model.project import Tree
 from fmdesk.trace.align import Alignment
 from fmdesk.trace.differences import differ_acceptably, differences
 from fmdesk.trace.evaluate import exception_text, function_text, lines_run
@@ -89,7 +88,7 @@ def _first_change(alignment: Alignment) -> int:
     Whatever differs before that comes of chance: an address, the time, the name of a temporary file.
     """
     versions = [recording.version for recording in alignment.recordings]
-    if not isinstance(versions[0].files, Tree):
+    if not versions[0].of_project:
         return 0
     found = []
     for side, recording in enumerate(alignment.recordings):

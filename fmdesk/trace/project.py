@@ -12,7 +12,7 @@ from fmdesk.model.project import source_files
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target
-from fmdesk.runner.project import Session
+from fmdesk.runner.project import IN_WORDS, PytestRun
 from fmdesk.values.nodes import ABSENT, same
 
 _MOST_SURVEYS = 2000
@@ -88,7 +88,7 @@ def _watch(
         return {}
     sources = sorted(source_files(version.files, case.project.arguments))
     chosen = [tests[at] for at in places] if is_alone else tests[: places[-1] + 1]
-    return Session(context, case, version, chosen, options | {"sources": sources}, hear).run().outcomes
+    return PytestRun(context, case, version, chosen, options | {"sources": sources}, hear).run().outcomes
 
 
 def record_test(
@@ -171,7 +171,7 @@ def drawn_calls(
 
 def _is_value(outcome: Outcome) -> bool:
     """Whether its expected value is one, and not a condition in words."""
-    return getattr(outcome.expected, "type_name", "") != "condition"
+    return getattr(outcome.expected, "type_name", "") != IN_WORDS
 
 
 def _are_same(one: Call, other: Call) -> bool:

@@ -11,7 +11,6 @@ from fmdesk.child.wire import Message
 from fmdesk.model.case import Case
 from fmdesk.model.errors import InputError
 from fmdesk.model.outcome import Failure, Status
-from fmdesk.model.project import Tree
 from fmdesk.runner import decode
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
@@ -136,7 +135,7 @@ def _add(context: Context, recording: Recording, chunk: Message) -> None:
 def _ending(recording: Recording, why: str, seconds: float) -> str:
     last = len(recording) - 1
     if why == "complete" and last < 0:
-        if isinstance(recording.version.files, Tree):
+        if recording.version.of_project:
             return "This test runs none of the project's functions"
         return "This fixture runs none of `solve` or its helpers, or only code that `exec` or a library made"
     if why == "complete":

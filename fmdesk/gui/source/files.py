@@ -12,7 +12,7 @@ from fmdesk.gui.source.rows import MOST_MATCHES, FoldedDiff
 from fmdesk.gui.theme import GAP, Theme
 from fmdesk.gui.widgets import CommandButton, row, tooltip
 from fmdesk.model.case import Location, Version
-from fmdesk.model.project import Tree, short_names
+from fmdesk.model.project import short_names
 from fmdesk.trace.recording import Recording
 from fmdesk.values.text import literal_line
 
@@ -27,7 +27,7 @@ class FileDiffs:
 
     def __init__(self, versions: Sequence[Version]) -> None:
         self.versions = list(versions)
-        self.of_project = any(isinstance(one.files, Tree) for one in versions)
+        self.of_project = any(one.of_project for one in versions)
         self.changed = versions[0].tree.changed(versions[1].tree) if self.of_project else [SCRIPT]
         self.compared: dict[str, FoldedDiff] = {}
 
