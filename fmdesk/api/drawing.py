@@ -16,6 +16,7 @@ from fmdesk.model.outcome import Outcome, Snapshot
 from fmdesk.model.shape import Picture
 from fmdesk.runner.pool import Context
 from fmdesk.runner.probe import Target, watch
+from fmdesk.scenes import structure
 from fmdesk.scenes.catalogue import SCENES, choose_scene, draw_scene
 from fmdesk.scenes.compare import differs_in_nothing, overlaid, with_differences
 from fmdesk.scenes.evidence import Evidence, evidence_of, sibling_evidence
@@ -153,11 +154,15 @@ def draw_sides(
     pictures = [draw_scene(scene, evidence) if evidence else None for evidence in shown]
     left, right = [*pictures, None][:2]
     names = [version.title for version, _ in painter.sides[:2]]
-    overlay = overlaid(left, right, names) if overlaying and left and right else None
-    marked = [
-        with_differences(picture, other) if picture and other else picture
-        for picture, other in zip(pictures, (right, left, left), strict=False)
-    ]
+    # Two diagrams of values would have their words on top of each other.
+    overlay = (
+        overlaid(left, right, names) if overlaying and left and right and scene != structure.NAME else None
+    )
+    passes = [state and state.outcome.passed for _, state in painter.sides]
+    marked = list(pictures)
+    for side, other in zip(range(len(pictures)), (1, 0, 0), strict=False) if pictures[1:] else ():
+        if (ours := pictures[side]) and (theirs := pictures[other]):
+            marked[side] = with_differences(ours, theirs, bool(passes[side]) and not passes[other])
     for side, (before, now) in enumerate(zip(last.pictures, marked, strict=False)):
         if before and now and differs_in_nothing(before, now):
             marked[side] = before

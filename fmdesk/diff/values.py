@@ -177,21 +177,29 @@ def _pieces(
     opening, closing = brackets(value)
     retyped = any(other.kind != value.kind for other in nodes)
     entries, against, shown, equal = matched(value, *nodes)
-    yield Marked(opening, retyped)
+    gap = _first_missing(value, nodes[0]) if equal else None
+    yield Marked(opening, retyped or gap == 0)
     for before, position in itertools.pairwise([-1, *shown, len(entries)]):
         if position > before + 1:
-            yield Marked(f", {ELLIPSIS}", False)
+            yield Marked(f", {ELLIPSIS}", gap in range(before + 1, position))
         if position == len(entries):
             break
         key, item = entries[position]
         if position:
-            yield Marked(", ", False)
+            yield Marked(", ", position == gap)
         opposite = [theirs[position] for theirs in against]
         if value.keys:
             yield Marked(_label(value, key), any(item is ABSENT for item in opposite))
         yield from _pieces(item, opposite, depth - 1, equal_width, matched)
-    # A closing bracket that comes too soon is the only place to show a missing element.
-    yield Marked(closing, retyped or equal)
+    yield Marked(closing, retyped or gap == len(entries))
+
+
+def _first_missing(value: Node, other: Node) -> int:
+    """Where the other has an element that this one lacks. The comma or bracket there is marked."""
+    if value.kind not in (LIST, TUPLE):
+        return value.size
+    pairs = enumerate(zip(value.items, other.items, strict=False))
+    return next((at for at, (ours, theirs) in pairs if not same(ours, theirs)), value.size)
 
 
 def _alike(value: Node, other: Node) -> bool:

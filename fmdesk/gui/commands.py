@@ -9,6 +9,7 @@ from fmdesk.gui.menus import RECENT, Command, MenuTable
 from fmdesk.gui.theme import DARK, LIGHT, SYSTEM
 from fmdesk.gui.window import Window
 from fmdesk.model.case import LOCAL
+from fmdesk.scenes import structure
 from fmdesk.session.selection import COMPARE, LEFT, OVERVIEW, RIGHT, STEP
 
 Test = Callable[[Window], bool]
@@ -55,6 +56,11 @@ def _stepping(window: Window) -> bool:
 
 def _has_picture(window: Window) -> bool:
     return any(window.session.pictures.drawn)
+
+
+def _can_overlay(window: Window) -> bool:
+    pictures = window.session.pictures
+    return _has_case(window) and (pictures.overlaying or pictures.scene != structure.NAME)
 
 
 def _has_family(window: Window) -> bool:
@@ -423,7 +429,7 @@ MENUS: MenuTable[Window] = {
                 "Overlay the sides",
                 "Ctrl+T",
                 lambda w: w.session.pictures.set_overlaying(not w.session.pictures.overlaying),
-                _has_case,
+                _can_overlay,
                 lambda w: w.session.pictures.overlaying,
             )
         ),

@@ -57,10 +57,14 @@ class Header(QWidget):
             self.setMinimumHeight(0)
 
     def _follow_case(self) -> None:
-        """It does not shrink for the next case, or all below it would move and be painted again."""
-        if self.isVisible():
-            self.setMinimumHeight(self.height())
+        """It does not shrink by just a line for the next case, or all below it would move for little."""
+        self.setMinimumHeight(0)
         self._refresh()
+        if (
+            self.isVisible()
+            and self.height() - self.heightForWidth(self.width()) < 1.5 * self.fontMetrics().height()
+        ):
+            self.setMinimumHeight(self.height())
 
     def _follow_project(self) -> None:
         """Its summary is the line at fault, which is known once a failing test has been recorded."""
@@ -98,7 +102,8 @@ class Header(QWidget):
         if searches.explaining:
             text = searches.status
         elif not (text := searches.cause) and searches.found.repairs:
-            text = "A repair has been found. It is in the Repairs tab, and in the lists above the sources."
+            text = "A repair has been found. It is in the lists above the sources."
+            text = f"In Broken: {searches.first_cause}" if searches.first_cause else text
         elif not text and (case := selection.case):
             text = "Your own repair is kept with the case." if LOCAL in case.names else "No repair is known."
         more = ""

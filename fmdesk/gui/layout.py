@@ -13,8 +13,9 @@ _SCREEN_SHARE, _LARGEST = 0.88, QSize(1920, 1200)
 _USUAL_FRAME = QSize(2, 28)
 _MOST_SIDEBAR = 1 / 3
 WORK, STEPPING, PROJECT = "work", "work, stepping", "work, project"
+STEPPING_A_PROJECT = "work, stepping a project"
 """The names of the sizes that the splitter "work" can have."""
-_USUAL_SIZES = {STEPPING: [5620, 4380], PROJECT: [4800, 5200]}
+_USUAL_SIZES = {STEPPING: [5620, 4380], PROJECT: [4800, 5200], STEPPING_A_PROJECT: [6100, 3900]}
 
 
 class PaneLayout:
@@ -32,6 +33,7 @@ class PaneLayout:
         self._work = WORK
         self._scale, self._scaled = theme.scale, (0, 0.0)
         """The sidebar's width as last scaled, and what it would be with text of the usual size."""
+        splitters[WORK].splitterMoved.connect(self._note_drag)
         theme.changed.connect(lambda: self._follow_text(theme.scale))
 
     def focused_pane(self) -> QWidget | None:
@@ -115,8 +117,12 @@ class PaneLayout:
 
     def _note_sizes(self) -> None:
         for name, divider in self._splitters.items():
-            if divider.isVisible() and all(divider.sizes()):
-                self._sizes[self._work if name == WORK else name] = divider.sizes()
+            if divider.isVisible() and all(divider.sizes()) and (name != WORK or self._work == WORK):
+                self._sizes[name] = divider.sizes()
+
+    def _note_drag(self) -> None:
+        """The other sizes of "work" change only by hand. Between two views they are squeezed for a moment."""
+        self._sizes[self._work] = self._splitters[WORK].sizes()
 
     def _follow_text(self, scale: float) -> None:
         """The sidebar holds nothing but text, so it grows and shrinks with it."""

@@ -34,6 +34,7 @@ from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import ELLIPSIS, literal, literal_line, plural, shorten, value_text
 
 _CONTEXT, _LONGEST_CHANGE, _MOST_LINES = 18, 160, 8
+_HOW_TO_READ = "The lines are set against Broken. Click to put it on the right."
 _HINT = (
     "A repair is looked for among small edits of the broken version. "
     "A counterexample is an input on which the two sides disagree."
@@ -66,7 +67,8 @@ class RepairsPane(QWidget):
         challenge = CommandButton(
             actions["Break: find an input that tells the sides apart"], theme, text="Find a counterexample"
         )
-        buttons = row(find, challenge, (self.progress, 1), self.cancel, None)
+        # In one row they would widen the sidebar for as long as a search runs.
+        buttons = column(row(find, challenge, None), row((self.progress, 1), self.cancel), spacing=2)
         parts = (buttons, self.status, (self.repairs, 100), self.separate, self.choice, None)
         self.setLayout(column(*parts, margin=GAP, spacing=4))
         self._listed: object = None
@@ -96,7 +98,7 @@ class RepairsPane(QWidget):
                 ]
                 for page in self.pages.pages:
                     item = QListWidgetItem(page.toPlainText(), self.repairs)
-                    item.setToolTip(tooltip(f"It {searches.found.claim}. Click to put it on the right."))
+                    item.setToolTip(tooltip(f"It {searches.found.claim}. {_HOW_TO_READ}"))
                 self.repairs.setCurrentRow(max(0, current))
         self.repairs.setVisible(self.repairs.count() > 0)
         self.status.setVisible(not (asking and self.repairs.count()))
@@ -171,17 +173,24 @@ def _changed_lines(before: str, after: str) -> Iterator[tuple[bool, list[Marked]
     """Whether each line is added or removed, and its text round the change."""
     comparison = Comparison(before, after)
     for change in comparison.changes:
-        for side in SIDES:
-            for pair in map(comparison.rows.__getitem__, change):
-                if (line := pair.line(side)) is not None:
-                    yield (
-                        bool(side),
-                        _round_changes(comparison.lines[side][line], comparison.spans(pair, side)),
-                    )
+        lines = [
+            (side, pair, comparison.lines[side][line])
+            for side in SIDES
+            for pair in map(comparison.rows.__getitem__, change)
+            if (line := pair.line(side)) is not None
+        ]
+        margin = min((_indent(text) for _, _, text in lines if text.strip()), default=0)
+        for side, pair, text in lines:
+            nesting = Marked("\xa0" * (_indent(text) - margin), False)
+            yield bool(side), [nesting, *_round_changes(text, comparison.spans(pair, side))]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _round_changes(line: str, spans: list[Span]) -> list[Marked]:
-    indent = position = len(line) - len(line.lstrip())
+    indent = position = _indent(line)
     if not spans:
         return [Marked(shorten(line[indent:], _LONGEST_CHANGE), False)]
     pieces = []

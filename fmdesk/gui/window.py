@@ -11,7 +11,7 @@ from fmdesk.gui.canvas.pane import CanvasPane
 from fmdesk.gui.details import AboutPane, FixturePane, InputEditor, NotesPane
 from fmdesk.gui.files import Files, dropped_paths
 from fmdesk.gui.header import Header
-from fmdesk.gui.layout import PROJECT, STEPPING, USUAL_SIZE, WORK, PaneLayout
+from fmdesk.gui.layout import PROJECT, STEPPING, STEPPING_A_PROJECT, USUAL_SIZE, WORK, PaneLayout
 from fmdesk.gui.library.pane import CasesPane
 from fmdesk.gui.menus import Menus, MenuTable
 from fmdesk.gui.overview.pane import OverviewPane
@@ -209,7 +209,8 @@ class Window(QMainWindow):
         hidden += [self.sources, self.pictures] if view == OVERVIEW else [self.overview]
         hidden += [self.pictures] if view == STEP and self._only_values else []
         self.steps.setVisible(view != OVERVIEW)
-        self.panes.arrange(hidden, STEPPING if view == STEP else PROJECT if self._shows_project else WORK)
+        sizes = (PROJECT, STEPPING_A_PROJECT) if self._shows_project else (WORK, STEPPING)
+        self.panes.arrange(hidden, sizes[view == STEP])
         self._maximise(None)
         self.menus.refresh()
 

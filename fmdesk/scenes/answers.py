@@ -9,7 +9,7 @@ from typing import Any
 from fmdesk.geometry.claims import Claim
 from fmdesk.geometry.figures import PATH, POINT, RING, Figure, contains
 from fmdesk.geometry.names import given_and_returned, hinted
-from fmdesk.geometry.numbers import label_text, real
+from fmdesk.geometry.numbers import is_number, label_text, real
 from fmdesk.geometry.references import Inputs, figure_text
 from fmdesk.model.shape import Form, Layer, Marker, Origin, Point, Shape, Stroke, Tone
 from fmdesk.scenes.outlines import blemishes, shape_of, start_of
@@ -112,6 +112,9 @@ def claim_shapes(
         if claim.value is not ABSENT and not (says or claim.things or claim.figure):
             continue
         label = label_text(claim.value, 18) if says else ""
+        # On a thing that goes by a number, a bare number would pass for its name.
+        is_like_a_name = is_number(claim.value) and any(not one.has_id for one in claim.things)
+        label = f"→ {label}" if label and is_like_a_name else label
         for at, figure in enumerate(placed(claim, inputs)):
             label = "" if at else label
             is_own = figure is claim.figure and figure.form in (RING, PATH) and len(figure.points) > 2

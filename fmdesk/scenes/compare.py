@@ -4,19 +4,18 @@ import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
-from fmdesk.model.shape import Form, Layer, Origin, Picture, Shape, Stroke, Tone
+from fmdesk.model.shape import Form, Layer, Picture, Shape, Stroke, Tone
 
 _ONLY_HERE = Layer("only on this side", Tone.DIFFERS, width=2, fill=0.1, z=3)
 _ONLY_IN_THE_RIGHT_ONE = replace(_ONLY_HERE, tone=Tone.VERSION, fill=0.06)
 
 
-def with_differences(picture: Picture, other: Picture) -> Picture:
-    """The picture, with a mark on each box that the other lacks."""
+def with_differences(picture: Picture, other: Picture, is_the_right_one: bool = False) -> Picture:
+    """The picture, with a mark on each box that the other lacks. The right one's are in its own colour."""
     theirs = {shape.key for shape in other.shapes}
     if picture.scene != other.scene or theirs <= {None}:
         return picture
-    wrong = [any(shape.origin is Origin.MARK for shape in one.shapes) for one in (picture, other)]
-    layer = _ONLY_IN_THE_RIGHT_ONE if wrong == [False, True] else _ONLY_HERE
+    layer = _ONLY_IN_THE_RIGHT_ONE if is_the_right_one else _ONLY_HERE
     marks = [
         Shape("only_here", layer, shape.form, shape.points)
         for shape in picture.shapes

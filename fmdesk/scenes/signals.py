@@ -10,7 +10,7 @@ from fmdesk.scenes import signals_reader as reader
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.handles import Switch
 from fmdesk.scenes.signals_reader import Channel, Fault
-from fmdesk.values.nodes import ABSENT, Node, Number, Value
+from fmdesk.values.nodes import ABSENT, Node, Number, Value, same
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural
 
@@ -238,7 +238,10 @@ def _in_hand(evidence: Evidence, channels: list[Channel], places: dict[Value, fl
     """A channel is in hand when a variable holds its record, or a number of its that is no index."""
     held = [value for name, value in evidence.in_hand().items() if name not in evidence.code.indexes]
     idents = [
-        value.items[0] if isinstance(value, Node) and len(value.items) == 3 else value for value in held
+        next((one.ident for one in channels if same(one.value, value)), None)
+        if isinstance(value, Node)
+        else value
+        for value in held
     ]
     idents = [ident for ident in idents if type(ident) in (int, str) and ident in places]
     for channel in channels:

@@ -215,6 +215,7 @@ class Spatial:
                     len(value.items) <= 9
                     and not isinstance(value.items[-1], Node if not value.keys else ())
                     and (thing := inputs.sole(value))
+                    and _is_little_more(value, thing.figures[0].value)
                 ):
                     yield name, thing.figures[0]
                 elif (box := next(filter(None, boxes), None)) and chains and box[:2] in self._vertices:
@@ -227,6 +228,11 @@ class Spatial:
         for (name, x), (other, y) in itertools.pairwise(numbers.items()):
             if (sense(name).axis, sense(other).axis) == ("x", "y") and (x, y) in self._vertices:
                 yield f"{name}, {other}", Figure(POINT, [(x, y)])
+
+
+def _is_little_more(value: Value, row: Value) -> bool:
+    """As a copy with an id or a key is. A node that holds the row, or the whole input, is not the row."""
+    return len(list(atoms(value))) <= len(list(atoms(row))) + 2
 
 
 def _lone_survey(evidence: Evidence) -> Survey:

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from fmdesk.geometry.cells import GRID, QUADTREE, Cell, Index
@@ -18,8 +19,12 @@ from fmdesk.scenes.spatial import Spatial
 from fmdesk.values.nodes import ABSENT, LIST, Node, Value
 from fmdesk.values.text import plural
 
-_NODE = Layer("nodes", Tone.VERSION, anchor=Anchor.CORNER, z=1)
-_INNER_NODE = Layer("nodes", Tone.VERSION, anchor=Anchor.CENTRE, z=2)
+_NODES = (
+    Layer("nodes", Tone.VERSION, anchor=Anchor.CENTRE, z=2),
+    Layer("nodes", Tone.VERSION, anchor=Anchor.CORNER, z=1),
+)
+"""Inner ones, and leaves."""
+_COUNTED_NODES = tuple(replace(layer, name="nodes, with object counts") for layer in _NODES)
 _IMPLIED_NODE = Layer("empty cells", Tone.FAINT, z=0)
 _LOOSE = Layer("loose bounds", Tone.VERSION, Stroke.DOTTED, opacity=0.45, z=0)
 _HIT = Layer("hit by query", Tone.QUERY, Stroke.NONE, fill=0.09)
@@ -72,10 +77,11 @@ class IndexView:
     def _node(self, index: Index, cell: Cell, hit: bool) -> Shape:
         count = len(cell.held)
         name = f"Node at depth {cell.depth}" if cell.key is ABSENT else f"Cell {label_text(cell.key)}"
-        is_counted = (count or cell.is_leaf) and self._holds_any and index.kind in (QUADTREE, GRID)
+        has_counts = self._holds_any and index.kind in (QUADTREE, GRID)
+        is_counted = has_counts and (count or cell.is_leaf)
         return Shape(
             "node",
-            _NODE if cell.is_leaf else _INNER_NODE,
+            (_NODES, _COUNTED_NODES)[has_counts][cell.is_leaf],
             Form.BOX,
             corners(cell.box),
             str(count) if is_counted else "",

@@ -86,6 +86,12 @@ class Searches:
         return cause.sentence if (cause := self._cause()) else ""
 
     @property
+    def first_cause(self) -> str:
+        """The broken version's, as the first found repair shows it, whatever the sides are."""
+        causes = (self._causes.get(repair.source) for repair in self.found.repairs[:1])
+        return next((cause.sentence for cause in causes if cause), "")
+
+    @property
     def suspect(self) -> Location | None:
         """In the broken version. A script's file is not named."""
         return Location(cause.file, cause.line) if (cause := self._cause()) else None

@@ -17,6 +17,8 @@ from fmdesk.trace.twins import Difference
 SEEK = ("seek",)
 """The key of the job that looks for somewhere to go. Any move supersedes it."""
 
+_STILL_TO_RUN = " Step over the line to see it happen."
+
 Move = Callable[[RunComparison], object]
 
 
@@ -197,7 +199,8 @@ class Stepper:
             self.say(comparison.agreement())
             return
         self.position, self.steps = difference.position, list(difference.steps)
-        self._moved(sentence or comparison.explain(difference))
+        is_ahead = difference.name and difference.seen_at != difference.steps
+        self._moved((sentence or comparison.explain(difference)) + _STILL_TO_RUN * bool(is_ahead))
         if difference in comparison.differences:
             self._difference = comparison.differences.index(difference)
 

@@ -15,7 +15,7 @@ from fmdesk.trace.explain import explain
 from fmdesk.trace.lasting import Lasting, first_lasting
 from fmdesk.trace.recording import Recording
 from fmdesk.trace.twins import Difference
-from fmdesk.values.nodes import ABSENT, Value, same
+from fmdesk.values.nodes import ABSENT, LIST, TUPLE, Node, Value, same
 from fmdesk.values.text import plural, value_text
 
 MOST_DIFFERENCES = 2000
@@ -39,7 +39,7 @@ class RunComparison:
         ahead, every = itertools.tee(
             one for one in differences(self.alignment, pause) if one.position >= start
         )
-        self.first = _first(self.alignment, ahead)
+        self.first = _first(self.alignment, _retyped_last(self.alignment, ahead))
         found = list(itertools.islice(every, most))
         self.differences = sorted(found, key=lambda difference: difference.position)
         self.capped = len(found) == most
@@ -112,6 +112,25 @@ def _first_change(alignment: Alignment) -> int:
 def _is_outer_code(source: str, line: int) -> bool:
     text = "".join(source.split("\n")[line - 1 : line]).strip()
     return not (text.startswith(("#", "import ", "from ")) or not text or function_text(source, line))
+
+
+def _retyped_last(alignment: Alignment, found: Iterator[Difference]) -> Iterator[Difference]:
+    """That a variable is a list here and a tuple there is seldom the fault, unless nothing else differs."""
+    put_off: list[Difference] = []
+    for one in found:
+        sides = zip(alignment.recordings, one.seen_at, one.frozen, strict=True)
+        left, right = (recording.moment(step).value(frozen) for recording, step, frozen in sides)
+        if len(put_off) < MOST_DIFFERENCES and _is_retyped(left, right):
+            put_off.append(one)
+        else:
+            yield one
+    yield from put_off
+
+
+def _is_retyped(left: Value, right: Value) -> bool:
+    if not (isinstance(left, Node) and isinstance(right, Node) and {left.kind, right.kind} == {LIST, TUPLE}):
+        return False
+    return left.size == right.size and all(map(same, left.items, right.items))
 
 
 def _first(alignment: Alignment, found: Iterator[Difference]) -> Difference | None:

@@ -51,7 +51,9 @@ def test_into_over_and_out_go_both_ways(user):
 def test_variables_mark_changes_differences_and_aliases(user):
     user.open(doubling())
     user.press("First difference")
-    assert user.sentence() == "Line 6: twice becomes 4 in Broken and 6 in Repair."
+    assert user.sentence() == (
+        "Line 6: twice becomes 4 in Broken and 6 in Repair. Step over the line to see it happen."
+    )
     user.press("Step into")
     assert (user.variable(0, "twice"), user.variable(1, "twice")) == ("4", "6")
     twice, n = user.variables()["twice"], user.variables()["n"]

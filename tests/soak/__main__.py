@@ -11,7 +11,6 @@ import os
 import random
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -121,7 +120,7 @@ class Soak:
         user.open(user.material.shipped[0])
         self.fresh.forget()
         # Cancelled work takes a moment to end.
-        user.waited(lambda: threading.active_count() == 1, 10)
+        user.waited(lambda: len(gauges.other_threads()) == 1 and not user.window.session.jobs.busy(), 10)
         user.pause(200)
         figures = gauges.read()
         print(f"{when}: " + ", ".join(f"{figure:,} {name}" for name, figure in figures.items()), flush=True)

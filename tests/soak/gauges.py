@@ -40,6 +40,11 @@ def descriptors():
     return kinds
 
 
+def other_threads():
+    """Those for jobs are kept while idle, as many as have ever run at once. Closing checks that they end."""
+    return [one for one in threading.enumerate() if not one.name.startswith("fmdesk job")]
+
+
 def read():
     QPixmapCache.clear()  # Each file dialog adds its icons, up to Qt's limit of 10 MB.
     # A bounded cache holds the trees of the last few scripts, so its size depends on which came last.
@@ -50,7 +55,7 @@ def read():
     split._known_names.clear()
     gc.collect()
     figures = {
-        "threads": threading.active_count(),
+        "threads": len(other_threads()),
         "children": len(descendants(os.getpid())),
         "Qt objects": qt_objects().total(),
     }

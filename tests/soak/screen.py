@@ -121,9 +121,12 @@ class _Screen:
     def pictures(self):
         wanted = [self._picture(side) for side in range(len(self._states))]
         left, right = wanted[:2]
+        passes = [bool(state and state[1].passed) for state in self._states]
         marked = [
-            with_differences(one, other) if one and other else one
-            for one, other in zip(wanted, (right, left, left), strict=False)
+            with_differences(one, wanted[other], passes[side] > passes[other])
+            if one and wanted[other]
+            else one
+            for side, (one, other) in enumerate(zip(wanted, (1, 0, 0), strict=False))
         ]
         if self._session.pictures.overlay and left and right:
             marked[:2] = overlaid(left, right, self._names()), None

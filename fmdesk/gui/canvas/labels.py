@@ -167,8 +167,14 @@ class Labels:
         if text == "0" and layer.anchor is Anchor.CORNER:
             if min(box.width(), box.height()) > 4 * self._height:
                 self._zeros.append((area, layer.tone))
-        elif self._claim([area]):
-            self._badge(area, text, layer.tone)
+        elif free := self._claim(self._along_the_top(area, box) if layer.anchor is Anchor.CORNER else [area]):
+            self._badge(free, text, layer.tone)
+
+    def _along_the_top(self, area: QRectF, box: QRectF) -> Iterator[QRectF]:
+        """A leaf's corner is often its parent's centre, which has a badge of its own."""
+        yield area
+        shifted = (area.translated(self._height * times, 0) for times in (0.7, 1.4))
+        yield from (one for one in shifted if one.right() < box.right())
 
     def _badge(self, area: QRectF, text: str, tone: Tone) -> None:
         self._painter.setPen(Qt.PenStyle.NoPen)

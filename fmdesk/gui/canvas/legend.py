@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from fmdesk.gui.canvas.batch import Batch
 from fmdesk.gui.canvas.ink import Ink
 from fmdesk.gui.theme import Theme
-from fmdesk.model.shape import Form, Marker
+from fmdesk.model.shape import Form, Marker, Stroke
 from fmdesk.values.text import literal_line
 
 _SWATCH = QSize(18, 14)
@@ -131,7 +131,10 @@ class Legend(QListWidget):
             for position, (batch, ink) in enumerate(uses):
                 layer = batch.layer
                 painter.setClipRect(QRectF(width * position / len(uses), 0, width / len(uses), height))
-                painter.setPen(ink.pen(layer))
+                # A faint tint alone cannot be made out in so small a sample.
+                painter.setPen(
+                    ink.pen(layer) if layer.stroke is not Stroke.NONE else ink.colour(layer.tone, 0.4)
+                )
                 painter.setBrush(ink.brush(layer))
                 if layer.marker is not Marker.NONE and (batch.is_boxes or batch.form is Form.MARK):
                     ink.mark(painter, layer, layer.marker, min(layer.size, 10), [[width / 2, height / 2]])
