@@ -30,6 +30,7 @@ _NOUNS = {
 }
 _PHRASES = {
     "closed (?:curve|path|polyline|chain|line|route|track)": "ring",
+    r"(?:corners|vertices) of (?:\w+ ){1,3}in order": "ring",
     "control polygon|polygonal (?:chain|path|line)": "path",
     "line[ -]segment": "segment",
     "ring.?buffer|(?:hash|token).ring|segment.tree|(?:floating|fixed|decimal|code).point": "thing",
@@ -93,7 +94,9 @@ def forms_named(text: str) -> tuple[str, ...]:
     """The forms that the text has nouns for, in its order."""
     for phrase, noun in _PHRASES.items():
         text = re.sub(rf"(?i)\b(?:{phrase})", noun, text)
-    found = (word.lower() for word in _WORD.findall(text))
+    found = [word.lower() for word in _WORD.findall(text)]
+    if " " in text and not hinted(text, "polygon ring shell outer exterior outline boundary"):
+        found = [word for word in found if word not in ("hole", "holes")]  # It may be drilled, or played.
     forms = (_FORM_OF.get(word) or _FORM_OF.get(word.removesuffix("s")) for word in found)
     return tuple(dict.fromkeys(filter(None, forms)))
 

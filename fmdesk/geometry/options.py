@@ -171,10 +171,13 @@ def _joins_two_circles(option: Option, row: Row) -> bool:
     """In `x0, y0, r0, x1, y1, r1` each end has a radius of its own."""
     if option.extent is not Extent.ENDS or not option.second:
         return False
-    return all(
-        any(y.before(one) == 1 and one.fit("", "radius") > 0.5 for one in row.free)
-        for _, y in (option.first, option.second)
-    )
+    radii = [one for one in row.free if one.fit("", "radius") > 0.5]
+
+    def has_own(y: Field) -> bool:
+        around = {y.record, y.record.parent} - {option.record, option.record.parent}
+        return any(y.before(one) == 1 or one.record in around for one in radii)
+
+    return has_own(option.first[1]) and has_own(option.second[1])
 
 
 def _is_part_of_a_column(option: Option, row: Row) -> bool:

@@ -326,7 +326,8 @@ class _Interpreter:
             if lengths == [len(getattr(node, "items", ())) for node in whole] and max(lengths) > 1 - is_asked:
                 inner = part.parts[0]
                 refers = self._table(inner, phrase)
-                shuffled = refers and refers[0] == name and self._are_distinct(inner)
+                own = (name, name.replace("edges of ", "vertices of "))
+                shuffled = refers and refers[0] in own and self._are_distinct(inner)
                 own_id = inner.parts[0] if inner.kind == RECORD else None
                 if (
                     own_id

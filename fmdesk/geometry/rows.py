@@ -183,7 +183,8 @@ class Row:
         if not (named or general or (is_result and len(fitting) == 1)):
             return []
         spelled = (named or fitting)[0]
-        is_sure = bool(named) or (general and is_alone)
+        has_axes = {sense(name).axis for name in spelled.names} >= {"x", "y"}
+        is_sure = bool(named) or (general and (is_alone or (has_axes and bool(record.holder))))
         for atom, name in zip(atoms, spelled.names, strict=True):
             self.spelled.setdefault(atom, (1 if is_sure or is_result else 0.6, name))
         text = f"{spelled.before} {spelled.after}"

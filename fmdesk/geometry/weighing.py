@@ -118,6 +118,8 @@ class Weighing:
         is_plural = isinstance(key, str) and key.endswith("s") and bool({RING, PATH} & set(forms_named(key)))
         if option.form == POINT and record.holder and (not is_plural or POINT in forms_named(record.name)):
             suits |= {RING, PATH, TRIANGLE}
+        if option.form == POINT and len(record.parts) == 2:
+            suits |= {CIRCLE}  # A ball may be given by its centre alone.
         owners = [record, *([row.part] if row.part.holder and record is not row.part else [])]
         nouns = [] if row.is_loose(record) else [one for owner in owners for one in row.nouns.get(owner, [])]
         agreeing = [one for one in nouns if not suits.isdisjoint(one.forms)]

@@ -33,13 +33,13 @@ class FixturePane(Document):
         self._refresher = Debouncer(self, self._refresh, TABLE_MS, lambda: session.urgent)
         for part in (session.selection, session.results, session.states, session.jobs, session.repair):
             part.changed.connect(self._refresher.request)
-        session.selection.view_changed.connect(self._refresher.request)
+        session.selection.view_changed.connect(self._refresh)
         theme.changed.connect(self._rewrite)
 
     def _refresh(self) -> None:
         """Rewrite only for news, so that results for other fixtures do not disturb the reader."""
         selection, results, states = self._session.selection, self._session.results, self._session.states
-        if selection.view != COMPARE:
+        if selection.view != COMPARE:  # It is out of sight.
             return
         if selection.own and self._session.own.editing and not any(map(states.outcome, selection.sides)):
             return  # The newest position of a drag is still running, and an empty pane would flicker.

@@ -50,6 +50,16 @@ class IndexView:
         for home, thing in zip(held, found.inputs.resolve([item for _, item in held]), strict=True):
             if thing:
                 self.homes.setdefault(thing, []).append(home)
+        if self._is_a_pyramid():
+            self.homes = {
+                thing: [max(homes, key=lambda home: home[0].depth)] for thing, homes in self.homes.items()
+            }
+
+    def _is_a_pyramid(self) -> bool:
+        """Whether every level lists every thing by design. A node that is not emptied keeps only a few."""
+        depths = [sorted(cell.depth for cell, _ in homes) for homes in self.homes.values()]
+        is_deep = len(depths) > 3 and max(map(len, depths)) > 2
+        return is_deep and all(own == list(range(len(own))) and len(own) > 1 for own in depths)
 
     def cells(self, queries: Sequence[Bounds]) -> Iterator[Shape]:
         if not (index := self.index):

@@ -59,3 +59,12 @@ def test_cycles_end():
 @given(values, values)
 def test_something_is_marked_exactly_when_values_differ(value, other):
     assert bool(marks(value, other)) == (value != other)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [([2, 3], "<[>2, 3]"), ([1, 3], "[1<, >3]"), ([1, 2], "[1, 2<]>")],
+)
+def test_a_missing_item_is_marked_where_it_belongs(value, shown):
+    pieces = marked_text(from_python(value), [from_python([1, 2, 3])])
+    assert "".join(f"<{text}>" if differs else text for text, differs in pieces) == shown

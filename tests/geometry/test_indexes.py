@@ -225,3 +225,17 @@ def test_a_tree_that_is_an_argument_is_the_index_and_no_input(context):
     assert of(picture, "node", "box") == [[0, 0, 10, 10]]
     assert of(picture, "query", "box") == [[0, 0, 3, 3]]
     assert of(picture, "object", "points") == [[[1, 2]]]
+
+
+def test_a_pyramid_that_lists_things_on_every_level_has_no_fault_in_that(context):
+    subject = """
+        def solve(points):
+            tiles = {}
+            for i, (x, y) in enumerate(points):
+                for z in range(3):
+                    tiles.setdefault((z, x // (16 >> z), y // (16 >> z)), []).append(i)
+            return len(tiles)
+    """
+    picture = drawn(context, subject, f"solve({POINTS})", "-1", contract="A quadtree of tiles.")
+    assert of(picture, "object", "nodes") == [1] * 5
+    assert "several" not in picture.caption

@@ -71,6 +71,27 @@ CASES = {
         "",
         ["point"] * 8 + ["ring"] * 2,
     ),
+    "holes that are drilled": (
+        "xs, ys",
+        "[abs(xs[i] - xs[0]) + abs(ys[i] - ys[0]) for i in range(5)]",
+        "[12, 15, 9, 35, 17], [11, 6, 6, 16, 22]",
+        "The drill goes to hole i at (xs[i], ys[i]).",
+        ["point"] * 5,
+    ),
+    "two parts that each have a size": (
+        "pairs",
+        "[math.dist(p['a']['at'], p['b']['at']) < p['a']['r'] + p['b']['r'] for p in pairs]",
+        "[{'a': {'at': [8, 2], 'r': 3}, 'b': {'at': [4, 9], 'r': 1}}]",
+        "",
+        ["circle", "circle"],
+    ),
+    "players and a ball, of which only x is used": (
+        "ours, theirs, ball",
+        "[p[0] for p in ours if p[1] > max(ball[0], *(q[1] for q in theirs))]",
+        "[[16, 96, 46], [7, 84, 20]], [[1, 101, 31], [6, 78, 9]], [82, 24]",
+        "Players are [shirt, x, y]; ball is [x, y].",
+        ["point"] * 5,
+    ),
     "a box that is brought in beside the result": (
         "dots, band",
         "[x for x, y in dots if band[0] <= x]",

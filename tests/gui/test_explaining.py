@@ -73,3 +73,21 @@ def test_break_attacks_the_candidate_on_show(user, tmp_path):
     assert user.selection.sides == ("found", "four")
     states = user.window.session.states
     assert (states.refuting("four"), states.refuting("found")) == ([user.selection.own], [])
+
+
+def test_step_keeps_its_twenty_lines_after_a_visit_to_compare(user, window):
+    window.resize(1366, 740)
+    user.open(
+        make_case(script("def solve(x):\n    return x", "check('a', solve(1), 2)"), contract="Long. " * 120)
+    )
+    for view in ("Step", "Compare", "Step"):
+        user.press(view)
+    user.open(WITHHELD)
+    assert all(view.room()[1] >= 20 for view in window.sources.views)
+
+
+def test_the_cause_stays_on_show_when_the_repair_leaves_the_sides(user):
+    user.open(WITHHELD)
+    user.selection.select_version(1, "attempt")
+    user.settle()
+    assert user.window.header.cause.words.startswith("In Broken: Line 8 is at fault")

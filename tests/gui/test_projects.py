@@ -411,3 +411,10 @@ def test_the_findings_and_the_preview_show_every_changed_file(user, wide, tmp_pa
     user.open(wide)
     user.press("Browse the library")
     assert all(name in user.window.cases.preview.toPlainText() for name in (ADDED, PAIRS, DELETED, BINARY))
+
+
+def test_step_has_twenty_lines_below_the_file_tabs(user, window, wide):
+    window.resize(1366, 740)
+    user.open(wide)
+    user.press("To the start")
+    assert all(view.room()[1] >= 20 for view in window.sources.views)

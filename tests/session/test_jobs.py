@@ -82,3 +82,13 @@ def test_a_late_listener_hears_once_what_it_missed_in_the_order_that_it_happened
     for _ in range(2):
         Signal.catch_up([newer, silent, older])
     assert heard == ["early", "older", "newer"]
+
+
+def test_a_coalesced_signal_speaks_once_when_the_change_is_over():
+    heard, cause, effect = [], Signal(), Signal(coalesced=True)
+    effect.connect(lambda: heard.append("effect"))
+    for listener in (effect.emit, effect.emit, lambda: heard.append("last of the cause")):
+        cause.connect(listener)
+    cause.emit()
+    effect.emit()
+    assert heard == ["last of the cause", "effect", "effect"]

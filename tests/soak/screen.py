@@ -103,7 +103,11 @@ class _Screen:
 
     def values(self):
         text = _plain(self._user.values())
-        if not any(self._states) or (self._cancelled and "not run" in text):
+        if (
+            self._selection.view != "compare"
+            or not any(self._states)
+            or (self._cancelled and "not run" in text)
+        ):
             yield "the pane", "Expected" in text and not self._cancelled, False
             return
         outcomes = {}

@@ -231,3 +231,10 @@ def test_a_cause_inside_a_call_comes_before_the_test_that_makes_the_call(context
     comparison = compared(context, source.format(0), source.format(1))
     assert comparison.explain(comparison.first) == "Line 2: k becomes 0 in old and 1 in new."
     assert RunComparison(comparison.alignment.recordings, comparison.names, most=1).first == comparison.first
+
+
+@pytest.mark.parametrize(("added", "line"), [(" + 1", "Line 3"), ("", "Line 2")])
+def test_a_list_against_a_tuple_is_first_only_if_nothing_else_differs(context, added, line):
+    source = "def solve(xs):\n    pair = {}(xs)\n    total = sum(pair){}\n    return total\n"
+    comparison = compared(context, source.format("list", ""), source.format("tuple", added), [1, 2])
+    assert comparison.explain(comparison.first).startswith(line)
