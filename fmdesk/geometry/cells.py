@@ -61,6 +61,8 @@ class Index:
 @dataclass(eq=False)
 class Search:
     inputs: Inputs
+    arguments: Sequence[Value]
+    """As they were given. In `inputs`, their spellings are opened."""
     state: Snapshot
     result: Value
     source: str

@@ -21,6 +21,7 @@ from fmdesk.model.shape import Point
 from fmdesk.values.nodes import OBJECT, SET, Value
 
 _ASKED = names.QUERY_WORDS + " pair"
+_VERTICES = "point pt waypoint coord coordinate vertices vert"
 _WALKED = "the program goes along its edges"
 _APART = "each is taken by itself"
 _SAID = "the contract says so"
@@ -41,6 +42,8 @@ def chain_of(holder: Part, layout: Layout, clues: Clues, extras: float) -> tuple
     if tags and tags[-1] in GEOJSON:
         return None if "point" in tags[-1] else (PATH if "string" in tags[-1] else RING, "")
     if holder.nodes[0].kind in (SET, OBJECT) or holder.nodes[0].keys:
+        return None
+    if len(holder.nodes) > 3 and all(len(one.items) < 2 for one in holder.nodes):
         return None
     long = [points for one in holder.nodes[:24] if len(points := layout.vertices(one) or []) > 3]
     shape, words = list(_by_shape(long)), list(_by_words(holder, clues))
@@ -85,7 +88,7 @@ def _votes(forms: Sequence[str], weight: float, reason: str = "") -> list[_Vote]
 def _by_words(holder: Part, clues: Clues) -> Iterator[_Vote]:
     name, own = holder.name, forms_named(holder.name)
     # `points` is what many a polygon is called.
-    is_vague = own == (POINT,) and hinted(name, "point pt waypoint coord coordinate vertices vert")
+    is_vague = own == (POINT,) and hinted(name, _VERTICES)
     yield from _votes(own[::-1], 0.7 if is_vague else 2.5)
     for held in clues.usage.holder_names(holder.pattern)[:3]:
         if held != name and POINT not in forms_named(held):
@@ -94,6 +97,8 @@ def _by_words(holder: Part, clues: Clues) -> Iterator[_Vote]:
         yield _Vote(POINT, 2)
     others = {one.name for one in holder.root.walk() if one.parts} - {name, *map(str, holder.pattern)}
     said = names.said_of(name, clues.said) if name else ""
+    if own[-1:] in ((PATH,), (RING,)) and forms_named(said) == (POINT,) and hinted(said, _VERTICES):
+        return  # That a route is made of points says nothing against it.
     if hinted(name, names.QUERY_WORDS) and not own and not forms_named(said):
         yield _Vote(POINT, 0.8)
     text = said or (clues.said if clues.is_result else names.about(name, others, clues.said))

@@ -207,6 +207,14 @@ def _is_a_size(option: Option, row: Row) -> bool:
     return senses == [("x", ("size",)), ("y", ("size",))]
 
 
+def _is_one_of_two_sides(option: Option, row: Row) -> bool:
+    """A width beside a length is not the side of a square."""
+    if option.form != BOX or not option.size or not option.size.axes:
+        return False
+    others = (one for one in row.free if one not in option.fields and one.record is option.size.record)
+    return any(hinted(one.part.key, "length len depth breadth height width") for one in others)
+
+
 def _is_a_fraction(option: Option, row: Row) -> bool:
     return row.usage.has("divided", *(one.slot for one in option.first))
 
@@ -325,6 +333,7 @@ _OBJECTIONS = (
     _is_backwards,
     _is_subscripts,
     _is_a_size,
+    _is_one_of_two_sides,
     _is_a_fraction,
     _is_a_displacement,
     _is_a_reach,

@@ -81,7 +81,7 @@ def _linked(name: str, root: Node, search: Search) -> Index | None:
     things = search.inputs.resolve(cells[0].held[:20])
     inside = bool(things) and all(thing and overlaps(thing.bounds, cells[0].bounds) for thing in things)
     # An argument holds the input too, but is not built from it.
-    built = is_tree(root) or not any(same(root, part) for part in getattr(search.inputs.root, "items", ()))
+    built = is_tree(root) or not any(same(root, part) for part in search.arguments)
     if not built or not (named or inside or _has_room_for_children(root, geometry)):
         return None
     sureness = min(0.94, 0.1 + 0.2 * named + 0.3 * spoken + 0.8 * inside + 0.4 * (spoken and named))

@@ -27,6 +27,7 @@ _FITS: dict[str, dict[str, float]] = {
 _SERIES = (
     {"l": "left", "r": "right", "t": "top", "b": "bottom"},
     {"bx": "x", "cx": "x", "dx": "x", "cy": "y", "dy": "y"},
+    {"ra": "x", "dec": "y"},
     dict.fromkeys("rgb", "value"),
     dict.fromkeys("hsv", "value"),
 )

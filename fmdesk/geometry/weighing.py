@@ -97,9 +97,10 @@ class Weighing:
         silent = len(clues.said) > 20 and not (geometric or forms_named(clues.said) or clues.is_spatial)
         # An x and a y that are only ever keys are as often people, or the ends of an edge.
         is_idle = bool(self.usage) and not any(self.usage.is_used(one.slot) for one in option.fields)
+        is_named = named >= 1 and all(one.names for one in option.first)  # A lone y may be a year, or yellow.
         return total - 2 * (
             silent
-            and (named < 1 or (is_idle and not option.second))
+            and (not is_named or (is_idle and not option.second))
             and self._noun < 1
             and not self._is_on_a_plane
         )

@@ -74,7 +74,10 @@ class Spatial:
     @cached_property
     def search(self) -> Search:
         evidence, like = self.evidence, self.ending.index if self.ending else None
-        return Search(self.inputs, evidence.state, evidence.actual, evidence.source, evidence.about, like)
+        given = [one.value for one in evidence.arguments]
+        return Search(
+            self.inputs, given, evidence.state, evidence.actual, evidence.source, evidence.about, like
+        )
 
     @cached_property
     def indexes(self) -> list[Index]:

@@ -92,6 +92,27 @@ CASES = {
         "Players are [shirt, x, y]; ball is [x, y].",
         ["point"] * 5,
     ),
+    "inks, one of which is y": (
+        "inks",
+        "[min(c + y, m + k, y + k) for c, m, y, k in inks]",
+        "[[42, 40, 74, 91], [59, 19, 89, 83]]",
+        "inks are [c, m, y, k] percentages of a patch.",
+        [],
+    ),
+    "a width beside a length": (
+        "crates",
+        "[(c['x'] + c['width'] < 50, c['y'] + c['width'] < 50) for c in crates]",
+        "[{'x': 6, 'y': 5, 'length': 40, 'width': 20}, {'x': 9, 'y': 30, 'length': 45, 'width': 25}]",
+        "",
+        ["point", "point"],
+    ),
+    "a route that is only compared": (
+        "route",
+        "[a['x'] < b['x'] or a['y'] < b['y'] for a, b in zip(route, route[1:])]",
+        "[dict(x=19, y=9), dict(x=12, y=9), dict(x=12, y=2), dict(x=6, y=2)]",
+        "route is the waypoints of a vehicle.",
+        ["path"],
+    ),
     "a box that is brought in beside the result": (
         "dots, band",
         "[x for x, y in dots if band[0] <= x]",

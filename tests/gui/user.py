@@ -54,9 +54,9 @@ class User:
         QApplication.sendEvent(on or self.window, QDropEvent(QPointF(5, 5), *rest))
 
     def activate(self):
+        """Again and again, since the scoreboard may open meanwhile and take the keyboard."""
         if not self.window.isActiveWindow():
-            self.window.activateWindow()
-            self.wait(self.window.isActiveWindow)
+            self.wait(lambda: self.window.activateWindow() or self.window.isActiveWindow())
 
     def press(self, command, settle=True):
         """A command's real shortcut, by its name in the menu."""

@@ -9,7 +9,7 @@ from fmdesk.model.outcome import Status
 from fmdesk.scenes.compare import overlaid, with_differences
 from fmdesk.session.inspections import PREVIEW_STEPS
 from fmdesk.session.paired import paired_rows
-from fmdesk.session.selection import OVERVIEW, STEP
+from fmdesk.session.selection import COMPARE, OVERVIEW, STEP
 from fmdesk.trace.comparison import RunComparison, narrate
 from fmdesk.values.nodes import ABSENT
 from fmdesk.values.text import literal_line, value_text
@@ -103,11 +103,9 @@ class _Screen:
 
     def values(self):
         text = _plain(self._user.values())
-        if (
-            self._selection.view != "compare"
-            or not any(self._states)
-            or (self._cancelled and "not run" in text)
-        ):
+        if self._selection.view != COMPARE:
+            return
+        if not any(self._states) or (self._cancelled and "not run" in text):
             yield "the pane", "Expected" in text and not self._cancelled, False
             return
         outcomes = {}
