@@ -105,7 +105,7 @@ def _frozen(values: Sequence[Value], packs: bool = False) -> tuple[list[Any], li
     roots = list(map(refer, values))
     for count, (node, row) in enumerate(unfilled):  # It grows meanwhile.
         items = packed(node.items) if packs and node.type_name == LIST else None
-        row += [items or list(map(refer, node.items)), list(map(refer, node.keys))]
+        row += [items or list(map(refer, cancellable(node.items))), list(map(refer, node.keys))]
         if node.attributes and node.attributes.items:
             row += [None, refer(node.attributes)]
         if not count % 1000:

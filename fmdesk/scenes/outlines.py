@@ -11,6 +11,7 @@ from typing import Any
 from fmdesk.geometry.figures import BOX, CIRCLE, PATH, POINT, RING, Extent, Figure, span
 from fmdesk.geometry.numbers import point_text, real
 from fmdesk.geometry.references import Inputs
+from fmdesk.model.cancellation import cancellable
 from fmdesk.model.shape import Form, Layer, Marker, Point, Shape, Stroke, Tone
 
 _FORMS = {POINT: Form.MARK, PATH: Form.PATH, RING: Form.LOOP, BOX: Form.BOX, CIRCLE: Form.OVAL}
@@ -143,7 +144,7 @@ def _tips(places: list[Any]) -> list[int]:
         # Few vertices have both neighbours to one side. They are found without a step of Python for each.
         xs = list(map(operator.itemgetter(0), places))
         sides = (map(operator.lt, beside, xs) for beside in (xs[-1:] + xs[:-1], xs[1:] + xs[:1]))
-        for at in itertools.compress(range(count), map(operator.eq, *sides)):
+        for at in itertools.compress(cancellable(range(count)), map(operator.eq, *sides)):
             (a, b), (x, y), (c, d) = places[at - 1], places[at], places[(at + 1) % count]
             if (x - a) * (d - y) == (y - b) * (c - x) and (x - a) * (c - x) + (y - b) * (d - y) < 0:
                 tips.append(at)

@@ -12,6 +12,7 @@ from unittest import mock
 
 from PySide6.QtWidgets import QApplication
 
+from fmdesk.api import drawing
 from fmdesk.formats.read import read_case
 from fmdesk.library.adding import Source
 from fmdesk.library.index import find_case
@@ -85,6 +86,7 @@ def selecting(context):
         return scored and painted.shows(session.pictures.drawn)
 
     for case in cases * 5:
+        drawing._surveys.clear()  # As if the case had never been seen.
         began = time.perf_counter()
         session.selection.select_case(case)
         sources.count = 0

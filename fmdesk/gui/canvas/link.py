@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 
 from fmdesk.gui.canvas.batch import Floats, bounds
 from fmdesk.gui.canvas.canvas import Camera, Canvas
+from fmdesk.gui.scheduling import TIME_SLICE
 
 _MARGIN, _DIAGRAM_MARGIN = 24, 8
 
@@ -70,7 +71,8 @@ class Link(QObject):
 
     def _follow_resize(self) -> None:
         if self._is_resized:
-            self.refresh()
+            with TIME_SLICE.working():
+                self.refresh()
 
     def refresh(self) -> None:
         self._is_resized = False
