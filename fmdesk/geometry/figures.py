@@ -12,14 +12,13 @@ from fmdesk.geometry.numbers import is_number, real
 from fmdesk.geometry.paths import Path, follow
 from fmdesk.model.cancellation import chunks
 from fmdesk.model.shape import Box, Point
-from fmdesk.values.nodes import ABSENT, SET, LazyItems, Node, Number, Value
+from fmdesk.values.nodes import ABSENT, PLAIN_NUMBERS, SET, LazyItems, Node, Number, Value
 
 POINT, PATH, RING, BOX, CIRCLE = "point", "path", "ring", "box", "circle"
 SEGMENT, TRIANGLE = "segment", "triangle"
 """Layouts of one row. Their figures are a path of two points, and a ring of three."""
 
 _MOST_FIELDS, _MOST_EDGES = 16, 24
-_PLAIN_NUMBERS = {int, float}
 
 Bounds = tuple[float, float, float, float]
 
@@ -71,7 +70,7 @@ class Figure(NamedTuple):
 def _ends(numbers: list[Number]) -> list[float]:
     """Some that include the least and the greatest. Plain ones need not each be converted."""
     return list(
-        map(real, (min(numbers), max(numbers)) if set(map(type, numbers)) <= _PLAIN_NUMBERS else numbers)
+        map(real, (min(numbers), max(numbers)) if set(map(type, numbers)) <= PLAIN_NUMBERS else numbers)
     )
 
 
@@ -169,7 +168,7 @@ class Layout(NamedTuple):
             # Bare pairs are nearly all of a large input, and are checked without a call for each number.
             pairs = [tuple(row.items) for row in rows if type(row) is Node and not row.keys] if bare else []
             plain = len(pairs) == len(rows) and set(map(len, pairs)) == {2}
-            if plain and set(map(type, itertools.chain(*pairs))) <= _PLAIN_NUMBERS:
+            if plain and set(map(type, itertools.chain(*pairs))) <= PLAIN_NUMBERS:
                 points += pairs
             else:
                 points += [_pair(row, (self.x.first, self.y.first)) for row in rows]

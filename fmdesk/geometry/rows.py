@@ -238,9 +238,8 @@ def _within(record: Part, numbers: list[Part], part: Part, own: list[Name]) -> l
         return own  # The name is that of the whole row.
     whole = sense(record.key) if isinstance(record.key, str) else Sense()
     if whole.axis and len(numbers) == len(record.parts) == 2 and not record.nodes[0].keys:
-        return [
-            Name(record.name, 1, Sense(whole.axis, (("low",), ("high",))[numbers.index(part)]))
-        ]  # A range.
+        end = "low" if part is numbers[0] else "high"  # The two are a range on that axis.
+        return [Name(record.name, 1, Sense(whole.axis, (end,)))]
     senses = map(sense, [record.name, *sorted(names.words(record.name))])
     kinds = next((one.kinds for one in senses if one.kinds and not one.axis), ())
     if len(record.parts) not in (2, 3) or not kinds or kinds[0] in ("radius", "id", "other", "angle"):

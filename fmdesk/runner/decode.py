@@ -18,6 +18,7 @@ from fmdesk.values.nodes import (
     KINDS,
     LIST,
     OBJECT,
+    PLAIN_NUMBERS,
     SET,
     TUPLE,
     Block,
@@ -114,7 +115,7 @@ class Heap:
     def _add_rows(self, block: list[Any]) -> None:
         kind = (LIST, TUPLE)[(LIST, TUPLE).index(block[1])]
         whole(block[2], 1, 100)
-        if not set(map(type, block[3])) <= {int, float}:
+        if not set(map(type, block[3])) <= PLAIN_NUMBERS:
             raise TypeError("a packed row holds only numbers")
         rows = self._blocks.setdefault((kind, block[2]), Block(kind, block[2]))
         rows.rows.update(enumerate(block_rows(block), len(self._nodes)))

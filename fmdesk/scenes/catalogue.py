@@ -11,7 +11,7 @@ from fmdesk.model.shape import Form, Picture, Point, Shape
 from fmdesk.scenes import graph, grid, intervals, series, signals, structure
 from fmdesk.scenes.evidence import Evidence
 from fmdesk.scenes.plane import PLANE_SCENE, QUADTREE_SCENE, RING_SCENE
-from fmdesk.values.nodes import Number
+from fmdesk.values.nodes import PLAIN_NUMBERS, Number
 from fmdesk.values.plain import to_json
 from fmdesk.values.text import plural
 
@@ -110,7 +110,7 @@ def _shape_json(shape: Shape, plane: bool) -> dict[str, Any]:
 def _points_json(points: Sequence[Point]) -> Sequence[Sequence[Any]]:
     """A long ring of plain numbers is not copied: JSON writes its pairs as lists anyway."""
     kinds = set(map(type, itertools.chain.from_iterable(points))) if len(points) > _LONG else {None}
-    if kinds <= {int, float} and not undrawable(points):
+    if kinds <= PLAIN_NUMBERS and not undrawable(points):
         return points
     return [[_coordinate(x), _coordinate(y)] for x, y in points]
 

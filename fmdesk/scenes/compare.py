@@ -10,7 +10,7 @@ _ONLY_HERE = Layer("only on this side", Tone.DIFFERS, width=2, fill=0.1, z=3)
 _ONLY_IN_THE_RIGHT_ONE = replace(_ONLY_HERE, tone=Tone.VERSION, fill=0.06)
 
 
-def with_differences(picture: Picture, other: Picture, is_the_right_one: bool = False) -> Picture:
+def with_differences(picture: Picture, other: Picture, is_the_right_one: bool) -> Picture:
     """The picture, with a mark on each box that the other lacks. The right one's are in its own colour."""
     theirs = {shape.key for shape in other.shapes}
     if picture.scene != other.scene or theirs <= {None}:

@@ -13,7 +13,7 @@ from fmdesk.child.recording.codes import APPEND, DELETE, INSERT, PUT, REMOVE, RE
 from fmdesk.model.cancellation import cancellable
 from fmdesk.runner.decode import field_names, text
 from fmdesk.trace.pages import Pages, is_reference, is_row, require
-from fmdesk.values.nodes import DICT, LIST, SET, TUPLE, LazyItems, Node, PlainRows, Value
+from fmdesk.values.nodes import DICT, LIST, PLAIN_NUMBERS, SET, TUPLE, LazyItems, Node, PlainRows, Value
 
 GLOBALS = 0
 """The node that holds the subject's globals."""
@@ -23,7 +23,6 @@ GONE = object()
 
 _LEAST_SPACING = 512
 _EAGER_ITEMS = 64
-_PLAIN_NUMBERS = {int, float}
 
 
 class Checkpoint(NamedTuple):
@@ -118,7 +117,7 @@ class Heap:
             return None
         row = self.row(frozen[0])
         is_plain = row[0] == row[1] and row[0] in (LIST, TUPLE) and not row[3]
-        return row if is_plain and _PLAIN_NUMBERS.issuperset(map(type, row[2])) else None
+        return row if is_plain and PLAIN_NUMBERS.issuperset(map(type, row[2])) else None
 
     def birth(self, oid: int) -> int:
         """The step that first put the node within the recording's sight."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 LIST, TUPLE, SET, DICT, OBJECT = "list", "tuple", "set", "dict", "object"
 KINDS = (LIST, TUPLE, SET, DICT, OBJECT)
+PLAIN_NUMBERS = frozenset((int, float))
 
 _ORDERED, _NO_LISTS = "OrderedDict", frozenset(("deque", "bytearray", "array"))
 _ORDERED_ITEMS = 64
